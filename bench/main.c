@@ -5,28 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Beyond this, a row per record takes hours and tens of gigabytes. */
-#define ROW_BASELINE_MAX 100000000
-
 static bool wants(char **suites, const char *name)
 {
     return !suites || g_strv_contains((const char *const *)suites, name);
-}
-
-static void run_on_histories(const struct bench *bench, bool with_rows)
-{
-    struct history shorter = history_generate(bench, bench->builds / 10, false);
-    struct history longer =
-        history_generate(bench, bench->builds,
-                         with_rows && (int64_t)bench->builds * bench->records <= ROW_BASELINE_MAX);
-    bench_size(bench, &longer);
-    bench_kernel_history(bench, &shorter, &longer);
-    bench_check(bench, &longer);
-    bench_growth(bench, &shorter, &longer);
-    bench_contention(bench, &longer);
-    bench_rederiving(bench, &longer);
-    world_free(shorter.world);
-    world_free(longer.world);
 }
 
 int main(int argc, char **argv)
@@ -40,8 +21,8 @@ int main(int argc, char **argv)
         {"large", 0, 0, G_OPTION_ARG_INT, &bench.large_records,
          "Records in the large build (200000)", "N"},
         {"rounds", 0, 0, G_OPTION_ARG_INT, &bench.rounds, "Repetitions (7)", "N"},
-        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &suites, "large, rename, launcher or history",
-         "SUITE"},
+        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &suites,
+         "One of the suites in docs/performance.md", "SUITE"},
         {"no-rows", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &with_rows,
          "Skip the row-per-record baseline"},
         {"keep", 0, 0, G_OPTION_ARG_NONE, &keep, "Keep the generated logs and databases"},
@@ -65,14 +46,10 @@ int main(int argc, char **argv)
         g_error("cannot make a scratch folder");
     curl_global_init(CURL_GLOBAL_DEFAULT);
 
-    if (wants(suites, "large"))
-        bench_large_build(&bench);
-    if (wants(suites, "rename"))
-        bench_renamed_template(&bench);
-    if (wants(suites, "launcher"))
-        bench_launcher(&bench);
-    if (wants(suites, "history"))
-        run_on_histories(&bench, with_rows);
+    bench.with_rows = with_rows;
+    for (const struct suite *const *suite = suites_all(); *suite; suite++)
+        if (wants(suites, (*suite)->name))
+            (*suite)->run(&bench);
     if (keep)
         printf("\nThe files are in %s\n", folder);
     else

@@ -10,6 +10,7 @@ struct bench {
     int builds;
     int records; /* in each build of the history */
     int large_records;
+    bool with_rows; /* measure the baseline of a row per record too */
     int rounds;
 };
 

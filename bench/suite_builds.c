@@ -49,7 +49,7 @@ static void measure_through_daemon(const struct bench *bench, struct world *worl
     report_value("daemon's peak memory", server_stop(&server), "MB", 0);
 }
 
-void bench_large_build(const struct bench *bench)
+static void bench_large_build(const struct bench *bench)
 {
     static struct samples grep, parse, stored, peak;
     const char *log = bench_path(bench, "large.log"), *database = bench_path(bench, "large.db");
@@ -104,7 +104,7 @@ static double time_renamed_check(const struct bench *bench, int members)
     return samples_median(&checks);
 }
 
-void bench_renamed_template(const struct bench *bench)
+static void bench_renamed_template(const struct bench *bench)
 {
     report_heading("Every kernel of a template gains an argument (quadratic would be 4x)");
     double half = time_renamed_check(bench, TEMPLATE_MEMBERS / 2);
@@ -145,7 +145,7 @@ void bench_check(const struct bench *bench, const struct history *history)
 
 /* Compile times vary by more than the launcher costs, so that is measured around a stand-in that
  * replays the real compile's messages and object. */
-void bench_launcher(const struct bench *bench)
+static void bench_launcher(const struct bench *bench)
 {
     static struct samples real, bare, launched;
     g_autofree char *nvcc = g_find_program_in_path("nvcc");
@@ -176,3 +176,9 @@ void bench_launcher(const struct bench *bench)
     report_ratio("time added to a compile", samples_median(&launched) - samples_median(&bare),
                  "nvcc on the example's advect.cu", samples_median(&real), "ms", 0.01);
 }
+
+const struct suite large_suite = {"large", bench_large_build};
+
+const struct suite rename_suite = {"rename", bench_renamed_template};
+
+const struct suite launcher_suite = {"launcher", bench_launcher};

@@ -1,6 +1,6 @@
 /* The change-only layout beside an indexed row per record. */
 #include "bench/suites.h"
-#include "lib/api/lineage.h"
+#include "lib/history/lineage.h"
 #include "lib/kernel/name.h"
 #include "lib/store/projects.h"
 
@@ -46,9 +46,9 @@ static double time_lineage(struct api *api, const char *key, int *points)
 {
     double start = now_ms();
     g_autoptr(session_t) session = store_read(api_store(api));
-    g_autoptr(line_t) line =
-        line_load(session, store_find_project(session, PROJECT), "main", NULL, NULL);
-    g_autoptr(policy_t) policy = policy_load(session, line_policy_id(line), NULL);
+    g_autoptr(branch_history_t) line =
+        branch_history_load(session, store_find_project(session, PROJECT), "main", NULL, NULL);
+    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), NULL);
     g_autoptr(lineage_t) lineage =
         lineage_trace(session, line, policy, &(struct lineage_query){key, "sm_80"}, NULL);
     *points = 0;

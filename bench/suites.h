@@ -2,9 +2,13 @@
 #pragma once
 #include "bench/history.h"
 
-void bench_large_build(const struct bench *bench);
-void bench_renamed_template(const struct bench *bench);
-void bench_launcher(const struct bench *bench);
+struct suite {
+    const char *name; /* as --only takes it */
+    void (*run)(const struct bench *bench);
+};
+
+/* Ended by NULL. */
+const struct suite *const *suites_all(void);
 
 /* `shorter` has a tenth of the builds of `longer`. Those that upload add to the histories. */
 void bench_size(const struct bench *bench, const struct history *longer);

@@ -42,25 +42,3 @@ struct command {
 
 /* Ended by NULL. */
 const struct command *const *commands_all(void);
-
-/* --db and --server. */
-extern const struct option_spec connection_options[];
-/* --project and --variant. */
-extern const struct option_spec project_options[];
-/* --project alone. */
-extern const struct option_spec whole_project_options[];
-/* --gpu, --block-size and --dynamic-smem. */
-extern const struct option_spec launch_options[];
-/* --policy. */
-extern const struct option_spec policy_options[];
-
-/* The options that `operation` has parameters for, as a new object. If it needs a project and none
- * is given: PTXTRACK_PROJECT, or else the name of the git repository. If it takes a policy and
- * --policy is given: that file's text. */
-json_t *invocation_params(const struct invocation *invocation, const char *operation,
-                          GError **error);
-/* Those members of `params` that `operation` takes, as a new object. */
-json_t *params_for(const json_t *params, const char *operation);
-/* Without --policy, sets "policy" from the checked-in file, if there is one in `folder` or above it
- * within the repository. */
-bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error);

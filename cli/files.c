@@ -1,7 +1,7 @@
 #include "cli/files.h"
 
 #include "lib/base/error.h"
-#include "lib/parse/input.h"
+#include "lib/input/input.h"
 
 #include <errno.h>
 #include <fcntl.h>

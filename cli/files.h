@@ -1,6 +1,6 @@
 /* Facts files on disk. */
 #pragma once
-#include "lib/parse/facts_file.h"
+#include "lib/input/facts/facts_file.h"
 
 /* Adds a log or facts file to `facts`. */
 bool files_read(const char *path, struct facts *facts, GError **error);

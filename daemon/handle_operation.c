@@ -4,7 +4,7 @@
 #include "daemon/routes.h"
 #include "daemon/row_stream.h"
 #include "daemon/webhook.h"
-#include "lib/parse/input.h"
+#include "lib/input/input.h"
 
 static struct facts *read_upload(struct request *request, GError **error)
 {
@@ -34,7 +34,7 @@ bool handle_operation(struct request *request, GError **error)
     if (!result)
         return false;
     access_filter(request, result);
-    if (request->route->lane == LANE_UPLOAD && request->service->webhook)
+    if (request->route->work_queue == WORK_QUEUE_UPLOAD && request->service->webhook)
         webhook_wake(request->service->webhook);
 
     if (stream)

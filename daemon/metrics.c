@@ -121,9 +121,10 @@ static void append_requests(GString *out, const struct service *service)
                   "Bytes of request bodies.");
     const char *name = "ptxtrack_queue_length";
     append_heading(out, name, "gauge", "Requests arriving, waiting or running.");
-    for (int kind = LANE_QUERY; kind < LANE_COUNT; kind++)
-        g_string_append_printf(out, "%s{queue=\"%s\"} %d\n", name, lane_name(service->lanes[kind]),
-                               lane_occupied(service->lanes[kind]));
+    for (int kind = WORK_QUEUE_QUERY; kind < WORK_QUEUE_COUNT; kind++)
+        g_string_append_printf(out, "%s{queue=\"%s\"} %d\n", name,
+                               work_queue_name(service->work_queues[kind]),
+                               work_queue_occupied(service->work_queues[kind]));
 }
 
 static double file_bytes(const char *path, const char *suffix)

@@ -1,5 +1,5 @@
-/* The OpenAPI document: openapi.json, with paths made from the route table. Its x-results holds
- * the schema of each operation's result. */
+/* The OpenAPI document: the files of openapi/ merged, with paths made from the route table. Their
+ * x-results hold the schema of each operation's result. */
 #include "daemon/handlers.h"
 #include "daemon/reply.h"
 #include "daemon/routes.h"
@@ -73,7 +73,7 @@ static json_t *responses(const struct route *route, const json_t *results)
         json_put(content, "text/csv", json_object());
     json_t *all = json_pack("{s{ss so} s{ss}}", "200", "description", "Done", "content", content,
                             "default", "$ref", "#/components/responses/Problem");
-    if (route->lane == LANE_UPLOAD)
+    if (route->work_queue == WORK_QUEUE_UPLOAD)
         json_put(all, "201", json_pack("{ss sO}", "description", "Stored", "content", content));
     return all;
 }
@@ -94,7 +94,11 @@ static json_t *describe(const struct route *route, const json_t *results)
 
 bool handle_openapi(struct request *request, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(json_t) document = json_loads(openapi_files[0].bytes, 0, NULL);
+    g_autoptr(json_t) document = json_object();
+    for (const struct embedded_file *file = openapi_files; file->name; file++) {
+        g_autoptr(json_t) part = json_loads(file->bytes, 0, NULL);
+        json_object_update_recursive(document, part);
+    }
     json_put_text(json_object_get(document, "info"), "version", PACKAGE_VERSION);
     g_autofree char *base_url = request_base_url(request);
     json_put(document, "servers", json_pack("[{so}]", "url", json_text(base_url)));

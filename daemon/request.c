@@ -52,7 +52,7 @@ struct request *request_new(struct service *service, const struct listener *list
 
 void request_release(struct request *request)
 {
-    g_clear_pointer(&request->lane, lane_leave);
+    g_clear_pointer(&request->work_queue, work_queue_leave);
     if (request->spool_fd >= 0)
         close(request->spool_fd);
     request->spool_fd = -1;

@@ -24,7 +24,7 @@ struct request {
 
     const struct route *route; /* NULL if none matches */
     struct caller caller;
-    struct lane *lane; /* where it holds a place */
+    struct work_queue *work_queue; /* where it holds a place */
     json_t *params;
     bool wants_csv;
 
@@ -57,7 +57,7 @@ bool request_add_params(struct request *request, json_t *params, GError **error)
 bool request_begin_body(struct request *request, GError **error);
 bool request_add_body(struct request *request, const char *bytes, size_t length, GError **error);
 bool request_end_body(struct request *request, GError **error);
-/* Gives up the spool and the place in the lane. */
+/* Gives up the spool and the place in the work_queue. */
 void request_release(struct request *request);
 
 /* Undoes percent-encoding, and requires UTF-8. */

@@ -16,16 +16,16 @@ static const struct parameter view_parameters[] = {
 static const struct route http_routes[] = {
     {GET(.name = "badge", .path = "/api/v1/projects/{project}/badge.svg",
          .summary = "A badge with the number of open regressions", .parameters = view_parameters),
-     handle_badge, LANE_QUERY, .content_type = "image/svg+xml"},
+     handle_badge, WORK_QUEUE_QUERY, .content_type = "image/svg+xml"},
     {GET(.name = "feed", .path = "/api/v1/projects/{project}/regressions.atom",
          .summary = "An Atom feed of regressions", .parameters = view_parameters),
-     handle_feed, LANE_QUERY, .content_type = "application/atom+xml"},
+     handle_feed, WORK_QUEUE_QUERY, .content_type = "application/atom+xml"},
     {GET(.name = "backup", .path = "/api/v1/backup", .summary = "A copy of the database",
          .access = ACCESS_ADMIN),
-     handle_backup, LANE_MAINTENANCE, .content_type = "application/vnd.sqlite3"},
+     handle_backup, WORK_QUEUE_MAINTENANCE, .content_type = "application/vnd.sqlite3"},
     {GET(.name = "export", .path = "/api/v1/export", .summary = "Everything stored, as JSON Lines",
          .access = ACCESS_ADMIN),
-     handle_export, LANE_MAINTENANCE, .content_type = "application/jsonl"},
+     handle_export, WORK_QUEUE_MAINTENANCE, .content_type = "application/jsonl"},
     {GET(.name = "metrics", .path = "/metrics", .summary = "Metrics for Prometheus"),
      handle_metrics, .content_type = "text/plain; version=0.0.4; charset=utf-8"},
     {GET(.name = "session", .path = "/api/v1/session", .summary = "What the caller may do"),
@@ -38,21 +38,21 @@ static const struct route http_routes[] = {
      handle_dashboard_file, .open = true},
 };
 
-static enum lane_kind choose_lane(const struct operation *operation)
+static enum work_queue_kind choose_work_queue(const struct operation *operation)
 {
     if (operation->body != BODY_NONE && operation->access == ACCESS_READ)
-        return LANE_PREVIEW;
+        return WORK_QUEUE_PREVIEW;
     if (operation->body == BODY_FACTS)
-        return LANE_UPLOAD;
+        return WORK_QUEUE_UPLOAD;
     bool is_long = operation->access == ACCESS_ADMIN && !strstr(operation->path, "/tokens");
-    return is_long ? LANE_MAINTENANCE : LANE_QUERY;
+    return is_long ? WORK_QUEUE_MAINTENANCE : WORK_QUEUE_QUERY;
 }
 
 GArray *routes_new(void)
 {
     GArray *routes = g_array_new(false, false, sizeof(struct route));
     for (const struct operation *const *operation = api_operations(); *operation; operation++) {
-        struct route route = {*operation, handle_operation, choose_lane(*operation)};
+        struct route route = {*operation, handle_operation, choose_work_queue(*operation)};
         g_array_append_val(routes, route);
     }
     return g_array_append_vals(routes, http_routes, G_N_ELEMENTS(http_routes));

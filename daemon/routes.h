@@ -6,7 +6,7 @@ struct route {
     /* The method, path, access and parameters. For a route that only HTTP has, `run` is NULL. */
     const struct operation *operation;
     bool (*handle)(struct request *request, GError **error);
-    enum lane_kind lane;
+    enum work_queue_kind work_queue;
     bool open;                /* holds no project's data, and needs no access */
     const char *content_type; /* NULL for JSON */
 };

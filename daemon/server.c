@@ -34,12 +34,12 @@ static void await_headers(const struct service *service, struct MHD_Connection *
                   MIN(HEADER_SECONDS, service->settings->upload_timeout_seconds));
 }
 
-static bool enter_lane(struct request *request, GError **error)
+static bool enter_work_queue(struct request *request, GError **error)
 {
-    struct lane *lane = request->service->lanes[request->route->lane];
-    if (lane && !lane_enter(lane, error))
+    struct work_queue *work_queue = request->service->work_queues[request->route->work_queue];
+    if (work_queue && !work_queue_enter(work_queue, error))
         return false;
-    request->lane = lane;
+    request->work_queue = work_queue;
     return true;
 }
 
@@ -50,7 +50,7 @@ static bool admit(struct request *request, GError **error)
         return fail(error, ERROR_BUSY, "the server is stopping; try again shortly");
     return access_check_origin(request, error) && routes_match(request, error) &&
            access_identify(request, error) && request_read_query(request, error) &&
-           access_check(request, error) && enter_lane(request, error) &&
+           access_check(request, error) && enter_work_queue(request, error) &&
            request_begin_body(request, error);
 }
 
@@ -66,8 +66,8 @@ static enum MHD_Result answer(struct request *request)
     struct deadlines *deadlines = request->service->deadlines;
     int fd = socket_of(request->connection);
     deadlines_clear(deadlines, fd);
-    if (!request->error && request->lane)
-        lane_run(request->lane, handle, request);
+    if (!request->error && request->work_queue)
+        work_queue_run(request->work_queue, handle, request);
     else if (!request->error)
         handle(request);
     request_release(request);

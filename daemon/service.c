@@ -11,23 +11,24 @@
 #define PREVIEW_PLACES 16
 #define MAINTENANCE_PLACES 4
 
-static bool open_lanes(struct service *service, GError **error)
+static bool open_work_queues(struct service *service, GError **error)
 {
     const struct settings *settings = service->settings;
     const struct {
         const char *name;
         int threads;
         int places;
-    } plans[LANE_COUNT] = {
-        [LANE_QUERY] = {"query", QUERY_THREADS, settings->max_connections},
-        [LANE_UPLOAD] = {"upload", settings->upload_workers, settings->max_uploads},
-        [LANE_PREVIEW] = {"preview", 1, PREVIEW_PLACES},
-        [LANE_MAINTENANCE] = {"maintenance", 1, MAINTENANCE_PLACES},
+    } plans[WORK_QUEUE_COUNT] = {
+        [WORK_QUEUE_QUERY] = {"query", QUERY_THREADS, settings->max_connections},
+        [WORK_QUEUE_UPLOAD] = {"upload", settings->upload_workers, settings->max_uploads},
+        [WORK_QUEUE_PREVIEW] = {"preview", 1, PREVIEW_PLACES},
+        [WORK_QUEUE_MAINTENANCE] = {"maintenance", 1, MAINTENANCE_PLACES},
     };
-    for (int kind = LANE_QUERY; kind < LANE_COUNT; kind++) {
-        service->lanes[kind] = lane_new(plans[kind].name, plans[kind].threads, plans[kind].places,
-                                        kind != LANE_QUERY, error);
-        if (!service->lanes[kind])
+    for (int kind = WORK_QUEUE_QUERY; kind < WORK_QUEUE_COUNT; kind++) {
+        service->work_queues[kind] =
+            work_queue_new(plans[kind].name, plans[kind].threads, plans[kind].places,
+                           kind != WORK_QUEUE_QUERY, error);
+        if (!service->work_queues[kind])
             return false;
     }
     return true;
@@ -45,7 +46,7 @@ struct service *service_open(const struct settings *settings, const char *base_u
     scratch_sweep(settings->database);
     struct api_options options = {.create = true, .queue_webhooks = settings->webhook_url != NULL};
     service->api = api_open(settings->database, options, error);
-    if (!service->api || !open_lanes(service, error))
+    if (!service->api || !open_work_queues(service, error))
         return NULL;
     if (settings->webhook_url)
         service->webhook = webhook_start(settings, api_store(service->api), base_url);
@@ -54,8 +55,8 @@ struct service *service_open(const struct settings *settings, const char *base_u
 
 void service_close(struct service *service)
 {
-    for (int kind = 0; kind < LANE_COUNT; kind++)
-        lane_free(service->lanes[kind]);
+    for (int kind = 0; kind < WORK_QUEUE_COUNT; kind++)
+        work_queue_free(service->work_queues[kind]);
     g_clear_pointer(&service->webhook, webhook_stop);
     g_clear_pointer(&service->api, api_close);
     metrics_free(service->metrics);

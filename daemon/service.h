@@ -1,14 +1,14 @@
 /* What all requests share. */
 #pragma once
-#include "daemon/lane.h"
 #include "daemon/settings.h"
+#include "daemon/work_queue.h"
 #include "lib/api/api.h"
 
 struct service {
     const struct settings *settings;
     struct api *api;
     GArray *routes; /* struct route */
-    struct lane *lanes[LANE_COUNT];
+    struct work_queue *work_queues[WORK_QUEUE_COUNT];
     struct deadlines *deadlines;
     struct metrics *metrics;
     struct webhook *webhook; /* NULL without a URL */

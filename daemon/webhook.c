@@ -4,7 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/json.h"
 #include "lib/base/system.h"
-#include "lib/report/link.h"
+#include "lib/report/dashboard_url.h"
 #include "lib/store/outbox.h"
 
 #include <curl/curl.h>

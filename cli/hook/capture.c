@@ -7,7 +7,7 @@
 #include "cli/hook/record_file.h"
 #include "cli/process.h"
 #include "lib/base/error.h"
-#include "lib/parse/input.h"
+#include "lib/input/input.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/hook/device_link.h"
 
 #include "cli/hook/kernel_index.h"
-#include "lib/parse/input.h"
+#include "lib/input/input.h"
 
 /* File times lag the clock by up to a tick. */
 #define CLOCK_SLACK_US 20000

@@ -1,7 +1,7 @@
 #include "cli/hook/paths.h"
 
-#include "cli/git.h"
 #include "cli/hook/variables.h"
+#include "cli/vcs/git.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * describes, so that it can be told when that is no longer so. docs/hook.md has the members. */
 #pragma once
 #include "cli/hook/compile_line.h"
-#include "lib/parse/object.h"
+#include "lib/input/binary/object.h"
 
 #define RECORD_FILE_SUFFIX ".ptxtrack"
 

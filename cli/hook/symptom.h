@@ -1,6 +1,6 @@
 /* How some kernels got worse between a good and a bad build, and whether a third build shows it. */
 #pragma once
-#include "lib/compare/compare.h"
+#include "lib/verdict/judge.h"
 
 struct symptom_request {
     const char *pattern;

@@ -1,14 +1,14 @@
 #include "cli/hook/watched_build.h"
 
 #include "cli/files.h"
-#include "cli/git.h"
 #include "cli/hook/gather.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/variables.h"
 #include "cli/output.h"
+#include "cli/vcs/git.h"
 #include "lib/base/embedded.h"
 #include "lib/base/error.h"
-#include "lib/parse/input.h"
+#include "lib/input/input.h"
 
 #include <errno.h>
 #include <fcntl.h>

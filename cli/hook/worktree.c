@@ -1,7 +1,7 @@
 #include "cli/hook/worktree.h"
 
-#include "cli/git.h"
 #include "cli/hook/variables.h"
+#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "lib/api/alert.h"
 
-#include "lib/api/judge.h"
 #include "lib/api/scope.h"
+#include "lib/history/stored_verdict.h"
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
 

@@ -1,8 +1,8 @@
 #include "lib/api/api.h"
 
-#include "lib/api/kernel_table.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
+#include "lib/history/kernel_table.h"
 #include "lib/store/symbols.h"
 
 #include <string.h>

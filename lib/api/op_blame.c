@@ -1,8 +1,8 @@
 /* The commits at which a kernel got worse. */
-#include "lib/api/culprit.h"
-#include "lib/api/ledger_step.h"
 #include "lib/api/traced.h"
-#include "lib/compare/usage.h"
+#include "lib/history/regression_step.h"
+#include "lib/kernel/usage.h"
+#include "lib/report/culprit_json.h"
 
 #define CULPRITS_MAX 500
 
@@ -29,8 +29,8 @@ static int find_fix(const GPtrArray *runs, size_t index, enum verdict severity,
 
 static bool has_grown(const struct run *run)
 {
-    static const enum quantity watched[] = {QUANTITY_REGISTERS, QUANTITY_SMEM,
-                                            QUANTITY_LOCAL_MEMORY};
+    static const enum metric watched[] = {METRIC_REGISTERS, METRIC_STATIC_SMEM,
+                                          METRIC_LOCAL_MEMORY};
     for (size_t i = 0; run->before && i < G_N_ELEMENTS(watched); i++) {
         struct figures figures = usage_compare(run->before->record, run->record, watched[i]);
         if (figures.after > figures.before)

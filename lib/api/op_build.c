@@ -1,8 +1,8 @@
 /* Describes one build. */
-#include "lib/api/build_json.h"
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/base/hash.h"
+#include "lib/report/build_json.h"
 #include "lib/report/record_json.h"
 #include "lib/store/commits.h"
 #include "lib/store/projects.h"

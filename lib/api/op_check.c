@@ -1,12 +1,12 @@
 /* Judges a stored build, or a fresh log, against its baseline. */
-#include "lib/api/build_json.h"
-#include "lib/api/carry.h"
-#include "lib/api/judge.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/base/system.h"
+#include "lib/history/carry.h"
+#include "lib/history/stored_verdict.h"
+#include "lib/input/input.h"
 #include "lib/kernel/name.h"
-#include "lib/parse/input.h"
+#include "lib/report/build_json.h"
 #include "lib/report/changes_csv.h"
 #include "lib/store/projects.h"
 
@@ -172,7 +172,7 @@ const struct operation check_log_operation = {
     .transaction = TRANSACTION_READ,
     .parameters =
         (const struct parameter[]){
-            LINE_PARAMETERS,
+            BRANCH_PARAMETERS,
             {"commit", PARAMETER_LABEL, "The commit that was built"},
             ANCESTRY_PARAMETERS,
             CHECK_PARAMETERS,

@@ -1,9 +1,9 @@
 /* Deletes builds and projects. */
-#include "lib/api/build_json.h"
 #include "lib/api/scope.h"
 #include "lib/base/system.h"
+#include "lib/report/build_json.h"
 #include "lib/store/ids.h"
-#include "lib/store/ledger.h"
+#include "lib/store/index_steps.h"
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
 #include "lib/store/symbols.h"

@@ -1,11 +1,12 @@
 #include "lib/api/diff.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
-#include "lib/compare/compare.h"
+#include "lib/input/input.h"
+#include "lib/input/text_reader.h"
 #include "lib/kernel/name.h"
-#include "lib/parse/input.h"
-#include "lib/parse/text_reader.h"
 #include "lib/report/changes_csv.h"
+#include "lib/report/comparison_json.h"
+#include "lib/verdict/judge.h"
 
 static bool prepare(struct facts *facts, const char *label, GError **error)
 {
@@ -35,15 +36,15 @@ json_t *diff_facts(struct facts *before, struct facts *after, struct diff_labels
             "to compare with",
             labels.before);
 
-    g_autofree char *today = compare_today();
-    struct compare_request request = {.before = before,
-                                      .after = after,
-                                      .before_kernel_count = facts_count(before, RECORD_KERNEL),
-                                      .after_kernel_count = facts_count(after, RECORD_KERNEL),
-                                      .policy = policy,
-                                      .overrides = &overrides,
-                                      .today = today};
-    g_autoptr(comparison_t) comparison = compare_builds(&request);
+    g_autofree char *today = judge_today();
+    struct judge_request request = {.before = before,
+                                    .after = after,
+                                    .before_kernel_count = facts_count(before, RECORD_KERNEL),
+                                    .after_kernel_count = facts_count(after, RECORD_KERNEL),
+                                    .policy = policy,
+                                    .overrides = &overrides,
+                                    .today = today};
+    g_autoptr(comparison_t) comparison = judge_builds(&request);
     add_notes(comparison, before, labels.before);
     add_notes(comparison, after, labels.after);
     return comparison_json_limited(comparison, json_get_int(params, "limit", INT32_MAX));

@@ -1,7 +1,8 @@
 /* Kernels' numbers through the builds of a branch. */
-#include "lib/api/build_json.h"
 #include "lib/api/traced.h"
 #include "lib/kernel/name.h"
+#include "lib/report/build_json.h"
+#include "lib/report/kernel_json.h"
 #include "lib/report/record_json.h"
 
 #include <string.h>

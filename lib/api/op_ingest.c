@@ -1,14 +1,14 @@
 /* The upload of a build, or of one shard of it. */
 #include "lib/api/alert.h"
-#include "lib/api/ancestry.h"
-#include "lib/api/build_json.h"
-#include "lib/api/ingest.h"
-#include "lib/api/ledger.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
-#include "lib/parse/input.h"
+#include "lib/history/ancestry.h"
+#include "lib/history/ingest.h"
+#include "lib/history/regression_index.h"
+#include "lib/input/input.h"
+#include "lib/report/build_json.h"
 #include "lib/store/projects.h"
 
 #include <string.h>
@@ -58,9 +58,9 @@ static json_t *conclude(struct ingest *ingest, const char *outcome, GError **err
 {
     struct session *session = ingest->session;
     g_autoptr(build_t) build = store_load_build(session, ingest->build.id);
-    g_autoptr(line_t) line = line_load(session, ingest->build.project_id, ingest->build.branch,
-                                       ingest->build.variant, error);
-    if (!line || !ledger_keep_up(session, line, error))
+    g_autoptr(branch_history_t) line = branch_history_load(
+        session, ingest->build.project_id, ingest->build.branch, ingest->build.variant, error);
+    if (!line || !regression_index_keep_up(session, line, error))
         return NULL;
     /* A backfilled build is old news. */
     if (api_get_options(ingest->request->api).queue_webhooks && strcmp(outcome, "same") != 0 &&
@@ -123,7 +123,7 @@ const struct operation ingest_operation = {
     .transaction = TRANSACTION_WRITE,
     .parameters =
         (const struct parameter[]){
-            LINE_PARAMETERS,
+            BRANCH_PARAMETERS,
             {"commit", PARAMETER_LABEL, "The commit that was built", true},
             ANCESTRY_PARAMETERS,
             {"default_branch", PARAMETER_LABEL, "Declares the project's main branch"},

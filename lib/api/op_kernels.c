@@ -1,11 +1,12 @@
 /* One build's kernels: filtered, sorted, grouped and paged. */
-#include "lib/api/build_json.h"
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
-#include "lib/compare/usage.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/usage.h"
+#include "lib/report/build_json.h"
+#include "lib/report/kernel_json.h"
 #include "lib/report/record_json.h"
 
 #include <string.h>
@@ -118,7 +119,7 @@ static int32_t sort_number(const struct table_row *row, enum sort sort)
     case SORT_LOCAL_MEMORY:
         return record_local_memory(record);
     case SORT_SPILLS:
-        return usage_quantity(record, QUANTITY_SPILLS);
+        return metric_read(record, METRIC_SPILLS);
     case SORT_SMEM:
         return record_static_smem(record);
     case SORT_CMEM:

@@ -1,7 +1,8 @@
 /* The occupancy calculator: one launch shape, from numbers alone. */
 #include "lib/api/api.h"
-#include "lib/compare/assess.h"
+#include "lib/report/kernel_json.h"
 #include "lib/report/record_json.h"
+#include "lib/verdict/assess.h"
 
 static int32_t number_or_unknown(const json_t *params, const char *name)
 {

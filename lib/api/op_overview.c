@@ -1,10 +1,11 @@
 /* A branch at a glance. It takes no longer for a long history. */
-#include "lib/api/build_json.h"
-#include "lib/api/judge.h"
-#include "lib/api/ledger.h"
-#include "lib/api/regression_json.h"
-#include "lib/api/totals.h"
 #include "lib/api/view.h"
+#include "lib/history/regression_index.h"
+#include "lib/history/stored_verdict.h"
+#include "lib/history/totals.h"
+#include "lib/report/build_json.h"
+#include "lib/report/kernel_json.h"
+#include "lib/report/regression_json.h"
 
 #define TREND_BUILDS 120
 #define RECENT_BUILDS 10
@@ -55,7 +56,7 @@ static const char *step_verdict(const GArray *steps, const struct build *build)
     return build->status == BUILD_FAILED ? verdict_name(VERDICT_FAIL) : NULL;
 }
 
-static json_t *recent_builds_json(struct session *session, const struct line *line,
+static json_t *recent_builds_json(struct session *session, const struct branch_history *line,
                                   const GArray *steps, const char *head_verdict)
 {
     json_t *builds = json_array();
@@ -106,7 +107,7 @@ static json_t *run(const struct api_request *request, GError **error)
     struct session *session = request->session;
     const char *arch = json_get_text(request->params, "arch");
     int64_t ledger_id;
-    g_autoptr(line_t) line = ledger_require(request, &ledger_id, error);
+    g_autoptr(branch_history_t) line = regression_index_require(request, &ledger_id, error);
     if (!line || !scope_check_arch(request, line->project_id, error))
         return NULL;
     g_autoptr(view_t) view =
@@ -141,6 +142,6 @@ const struct operation overview_operation = {
     .path = "/api/v1/projects/{project}/overview",
     .summary = "A branch's latest verdict, open regressions, trends and kernels nearest a cliff",
     .transaction = TRANSACTION_READ,
-    .parameters = (const struct parameter[]){LINE_PARAMETERS, ARCH_PARAMETER, {0}},
+    .parameters = (const struct parameter[]){BRANCH_PARAMETERS, ARCH_PARAMETER, {0}},
     .run = run,
 };

@@ -1,7 +1,8 @@
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
+#include "lib/input/input.h"
 #include "lib/kernel/name.h"
-#include "lib/parse/input.h"
+#include "lib/report/kernel_json.h"
 #include "lib/report/record_json.h"
 
 /* The answer is built in memory, at a few kilobytes a record. */

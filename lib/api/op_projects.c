@@ -1,6 +1,6 @@
 /* Lists projects and builds. */
-#include "lib/api/build_json.h"
 #include "lib/api/scope.h"
+#include "lib/report/build_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/projects.h"
 #include "lib/store/symbols.h"

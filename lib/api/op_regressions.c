@@ -1,9 +1,9 @@
 /* Lists a branch's regressions, and takes what users say of them. */
-#include "lib/api/culprit.h"
-#include "lib/api/ledger.h"
-#include "lib/api/regression_json.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/history/regression_index.h"
+#include "lib/report/culprit_json.h"
+#include "lib/report/regression_json.h"
 
 #include <string.h>
 
@@ -33,11 +33,11 @@ static json_t *list(const struct api_request *request, GError **error)
     const json_t *params = request->params;
     struct session *session = request->session;
     int64_t ledger_id;
-    g_autoptr(line_t) line = ledger_require(request, &ledger_id, error);
+    g_autoptr(branch_history_t) line = regression_index_require(request, &ledger_id, error);
     if (!line || !scope_check_arch(request, line->project_id, error))
         return NULL;
     struct regression_filter filter = regression_filter_for(ledger_id);
-    g_autoptr(policy_t) policy = policy_load(session, line_policy_id(line), error);
+    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), error);
     if (!policy || !read_filter(params, &filter, error))
         return NULL;
 
@@ -67,7 +67,7 @@ const struct operation regressions_operation = {
     .transaction = TRANSACTION_READ,
     .parameters =
         (const struct parameter[]){
-            LINE_PARAMETERS,
+            BRANCH_PARAMETERS,
             ARCH_PARAMETER,
             {"status", PARAMETER_LABEL, "open, accepted, fixed or all (the default)"},
             {"severity", PARAMETER_LABEL, "fail (the default), or warn for warnings too"},
@@ -111,18 +111,19 @@ static GArray *find_by_id(struct session *session, int64_t ledger_id, int64_t bu
 }
 
 /* Brings up to date the ledger of a branch that has the build, and returns its line. */
-static struct line *find_line(const struct api_request *request, const struct build *build,
-                              int64_t *ledger_id, GError **error)
+static struct branch_history *find_line(const struct api_request *request,
+                                        const struct build *build, int64_t *ledger_id,
+                                        GError **error)
 {
     g_autoptr(json_t) params =
         json_pack("{sOss}", "project", json_object_get(request->params, "project"), "variant",
                   build->variant);
     struct api_request reading = {request->api, request->session, params};
-    g_autoptr(line_t) line = ledger_require(&reading, ledger_id, NULL);
+    g_autoptr(branch_history_t) line = regression_index_require(&reading, ledger_id, NULL);
     if (line && store_step_position(request->session, *ledger_id, build->id))
         return g_steal_pointer(&line);
     json_put_text(params, "branch", build->branch);
-    return ledger_require(&reading, ledger_id, error);
+    return regression_index_require(&reading, ledger_id, error);
 }
 
 static bool write_triage(const struct api_request *request, const struct build *build,
@@ -159,7 +160,7 @@ static json_t *triage(const struct api_request *request, GError **error)
     if (!project_id || !read_note(request->params, &note, error))
         return NULL;
     g_autoptr(build_t) build = store_load_build(session, g_ascii_strtoll(id, NULL, 10));
-    g_autoptr(line_t) line = NULL;
+    g_autoptr(branch_history_t) line = NULL;
     if (build && build->project_id == project_id &&
         !(line = find_line(request, build, &ledger_id, error)))
         return NULL;
@@ -167,7 +168,7 @@ static json_t *triage(const struct api_request *request, GError **error)
     if (!found || !found->len)
         return fail_null(error, ERROR_NOT_FOUND,
                          "there is no regression '%s'; 'ptxtrack regressions' lists the ids", id);
-    g_autoptr(policy_t) policy = policy_load(session, line_policy_id(line), error);
+    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), error);
     if (!policy ||
         !write_triage(request, build, &g_array_index(found, struct regression, 0), note, error))
         return NULL;

@@ -28,6 +28,7 @@ extern const struct operation revoke_token_operation;
 
 const struct operation *const *api_operations(void)
 {
+    // clang-format off
     static const struct operation *const all[] = {
         &blame_operation,
         &build_operation,
@@ -55,5 +56,6 @@ const struct operation *const *api_operations(void)
         &revoke_token_operation,
         NULL,
     };
+    // clang-format on
     return all;
 }

@@ -1,7 +1,7 @@
 /* Checks the parameters of a call, and reads those that several operations share. */
 #pragma once
 #include "lib/api/api.h"
-#include "lib/compare/assess.h"
+#include "lib/verdict/assess.h"
 
 /* A new object with every value in its declared type; null members are left out. */
 json_t *parameters_check(const struct operation *operation, const json_t *given, GError **error);

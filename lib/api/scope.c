@@ -1,26 +1,13 @@
 #include "lib/api/scope.h"
 
+#include "lib/base/choices.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/store/ids.h"
-#include "lib/store/order.h"
 #include "lib/store/projects.h"
 #include "lib/store/symbols.h"
 
 #include <string.h>
-
-#define CHOICES_SHOWN 10
-
-/* Takes over `texts`. */
-static char *list_choices(GPtrArray *texts)
-{
-    GString *list = g_string_new(texts->len ? NULL : "none");
-    for (size_t i = 0; i < MIN(texts->len, CHOICES_SHOWN); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (const char *)texts->pdata[i]);
-    g_string_append(list, texts->len > CHOICES_SHOWN ? ", ..." : "");
-    g_ptr_array_unref(texts);
-    return g_string_free(list, false);
-}
 
 int64_t scope_project(const struct api_request *request, GError **error)
 {
@@ -67,7 +54,7 @@ struct build *scope_build(const struct api_request *request, GError **error)
 {
     const char *commit = json_get_text(request->params, "commit");
     if (!commit) {
-        g_autoptr(line_t) line = scope_line(request, error);
+        g_autoptr(branch_history_t) line = scope_branch_history(request, error);
         return line ? g_steal_pointer(&line->head) : NULL;
     }
     int64_t project_id = scope_project(request, error);
@@ -76,57 +63,13 @@ struct build *scope_build(const struct api_request *request, GError **error)
                       : NULL;
 }
 
-struct line *line_load(struct session *session, int64_t project_id, const char *branch,
-                       const char *variant, GError **error)
-{
-    g_autofree char *default_branch = store_default_branch(session, project_id);
-    g_autoptr(line_t) line = g_new0(struct line, 1);
-    line->project_id = project_id;
-    line->branch = g_strdup(branch ? branch : default_branch);
-    line->is_default_branch = strcmp(line->branch, default_branch) == 0;
-    line->variant =
-        variant ? g_strdup(variant) : store_default_variant(session, project_id, line->branch);
-    int64_t head_id = store_branch_head(session, project_id, line->branch, line->variant);
-    line->head = store_load_build(session, head_id);
-    line->complete_head = store_nearest_complete(session, head_id, NULL);
-    if (line->head)
-        return g_steal_pointer(&line);
-    g_autofree char *branches = list_choices(store_list_branches(session, project_id));
-    g_autofree char *variants = list_choices(store_list_variants(session, project_id));
-    return fail_null(error, ERROR_NOT_FOUND,
-                     "branch '%s' has no build of variant '%s' (branches: %s; variants: %s)",
-                     line->branch, line->variant, branches, variants);
-}
-
-struct line *scope_line(const struct api_request *request, GError **error)
+struct branch_history *scope_branch_history(const struct api_request *request, GError **error)
 {
     int64_t project_id = scope_project(request, error);
-    return project_id
-               ? line_load(request->session, project_id, json_get_text(request->params, "branch"),
-                           json_get_text(request->params, "variant"), error)
-               : NULL;
-}
-
-int64_t line_policy_id(const struct line *line)
-{
-    return (line->complete_head ? line->complete_head : line->head)->policy_id;
-}
-
-void line_free(struct line *line)
-{
-    if (!line)
-        return;
-    g_free(line->branch);
-    g_free(line->variant);
-    g_free(line->head);
-    g_free(line->complete_head);
-    g_free(line);
-}
-
-struct policy *policy_load(struct session *session, int64_t policy_id, GError **error)
-{
-    g_autofree char *text = store_policy_text(session, policy_id);
-    return policy_parse(text, POLICY_FILE_NAME, error);
+    return project_id ? branch_history_load(request->session, project_id,
+                                            json_get_text(request->params, "branch"),
+                                            json_get_text(request->params, "variant"), error)
+                      : NULL;
 }
 
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error)

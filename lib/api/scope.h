@@ -1,7 +1,7 @@
 /* What a request is about: its project, build, branch and policy. */
 #pragma once
 #include "lib/api/parameters.h"
-#include "lib/store/builds.h"
+#include "lib/history/branch_history.h"
 
 /* For comparing without the waivers that expire. */
 #define DAY_AFTER_ALL_WAIVERS "9999-12-31"
@@ -13,7 +13,7 @@
     {"commit", PARAMETER_LABEL, "A commit or its first digits (default: the branch's newest)"}, \
     {"branch", PARAMETER_LABEL, "The branch, where no commit is given (default: the project's)"}, \
     {"variant", PARAMETER_LABEL, "The build configuration"}
-#define LINE_PARAMETERS \
+#define BRANCH_PARAMETERS \
     PROJECT_PARAMETER, \
     {"branch", PARAMETER_LABEL, "The branch (default: the project's)"}, \
     {"variant", PARAMETER_LABEL, "The build configuration"}
@@ -33,28 +33,8 @@ struct build *scope_find_build(struct session *session, int64_t project_id, cons
 /* The build that BUILD_PARAMETERS name. */
 struct build *scope_build(const struct api_request *request, GError **error);
 
-/* The builds of one branch and variant. */
-struct line {
-    int64_t project_id;
-    char *branch;
-    char *variant;
-    bool is_default_branch;
-    struct build *head;
-    struct build *complete_head; /* NULL if no build is complete */
-};
-
-/* A NULL branch or variant is the default one. */
-struct line *line_load(struct session *session, int64_t project_id, const char *branch,
-                       const char *variant, GError **error);
-/* The line that LINE_PARAMETERS name. */
-struct line *scope_line(const struct api_request *request, GError **error);
-/* The newest policy, which holds for the line's past too. */
-int64_t line_policy_id(const struct line *line);
-void line_free(struct line *line);
-typedef struct line line_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(line_t, line_free)
-
-struct policy *policy_load(struct session *session, int64_t policy_id, GError **error);
+/* The branch and variant that BRANCH_PARAMETERS name. */
+struct branch_history *scope_branch_history(const struct api_request *request, GError **error);
 /* The "policy" parameter's if there is one, else the stored one. */
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error);
 

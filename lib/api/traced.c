@@ -1,16 +1,16 @@
 #include "lib/api/traced.h"
 
-#include "lib/api/ledger_step.h"
+#include "lib/history/regression_step.h"
 
 bool traced_load(struct traced *traced, const struct api_request *request, GError **error)
 {
     const json_t *params = request->params;
     struct launch_overrides overrides;
-    *traced = (struct traced){.line = scope_line(request, error)};
+    *traced = (struct traced){.line = scope_branch_history(request, error)};
     if (!traced->line || !parameters_get_launch(params, &overrides, error) ||
         !scope_check_arch(request, traced->line->project_id, error))
         return false;
-    traced->policy = scope_policy(request, line_policy_id(traced->line), error);
+    traced->policy = scope_policy(request, branch_history_policy_id(traced->line), error);
     if (!traced->policy)
         return false;
     traced->assessor = assessor_new(traced->policy, &overrides);
@@ -26,7 +26,7 @@ void traced_clear(struct traced *traced)
     lineage_free(traced->lineage);
     g_clear_pointer(&traced->assessor, assessor_free);
     g_clear_pointer(&traced->policy, policy_free);
-    line_free(traced->line);
+    branch_history_free(traced->line);
 }
 
 enum verdict run_judge(const struct run *run, struct assessor *assessor, char **message)

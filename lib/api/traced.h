@@ -1,10 +1,10 @@
 /* The kernels that a request for history or blame names. */
 #pragma once
-#include "lib/api/lineage.h"
+#include "lib/history/lineage.h"
 
 // clang-format off
 #define LINEAGE_PARAMETERS \
-    LINE_PARAMETERS, \
+    BRANCH_PARAMETERS, \
     {"pattern", PARAMETER_TEXT, "A kernel's name, part of it, its key, or a pattern with * and ?", true}, \
     ARCH_PARAMETER, \
     {"source", PARAMETER_TEXT, "Only the kernels of this file"}, \
@@ -14,7 +14,7 @@
 
 /* What LINEAGE_PARAMETERS, and "limit" on the builds, ask for. */
 struct traced {
-    struct line *line;
+    struct branch_history *line;
     struct policy *policy;
     struct assessor *assessor;
     struct lineage *lineage;

@@ -6,14 +6,16 @@ struct view *view_open(const struct api_request *request, const struct build *bu
 {
     struct launch_overrides overrides;
     const char *branch = json_get_text(request->params, "branch");
-    g_autoptr(line_t) line = line_load(request->session, build->project_id,
-                                       branch ? branch : build->branch, build->variant, error);
+    g_autoptr(branch_history_t) line =
+        branch_history_load(request->session, build->project_id, branch ? branch : build->branch,
+                            build->variant, error);
     if (!line || !parameters_get_launch(request->params, &overrides, error))
         return NULL;
-    struct policy *policy = scope_policy(request, line_policy_id(line), error);
+    struct policy *policy = scope_policy(request, branch_history_policy_id(line), error);
     if (!policy)
         return NULL;
-    g_autofree char *opinion = kernel_table_opinion(line_policy_id(line), request->params);
+    g_autofree char *opinion =
+        kernel_table_opinion(branch_history_policy_id(line), request->params);
     struct view *view = g_new(struct view, 1);
     view->policy = policy;
     view->assessor = assessor_new(policy, &overrides);

@@ -1,6 +1,6 @@
 /* A stored build as a request sees it: under the newest policy of its branch. */
 #pragma once
-#include "lib/api/kernel_table.h"
+#include "lib/history/kernel_table.h"
 
 struct view {
     struct policy *policy;

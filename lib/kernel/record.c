@@ -11,7 +11,7 @@
 struct record record_blank(enum record_kind kind)
 {
     struct record record = {.kind = kind};
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         record.metrics[metric] = UNKNOWN;
     return record;
 }
@@ -22,14 +22,6 @@ struct record_detail record_detail_blank(void)
                                   .lmem_parts = {UNKNOWN, UNKNOWN},
                                   .gmem_bytes = -1,
                                   .line = UNKNOWN};
-}
-
-const char *metric_name(enum metric metric)
-{
-    static const char *const names[METRIC_COUNT] = {
-        "registers", "stack_frame", "cumulative_stack", "spill_stores", "spill_loads",
-        "lmem",      "smem",        "barriers",         "max_threads",  "code_size"};
-    return names[metric];
 }
 
 const char *record_kind_name(enum record_kind kind)
@@ -99,6 +91,18 @@ int arch_number(const char *arch)
     return number > 0 && number < 10000 ? (int)number : 0;
 }
 
+int32_t record_spill_bytes(const struct record *record, enum metric metric)
+{
+    int32_t bytes = record->metrics[metric];
+    return bytes == UNKNOWN ? UNKNOWN : MAX(bytes, 0);
+}
+
+int32_t record_spills(const struct record *record)
+{
+    return add_known(record_spill_bytes(record, METRIC_SPILL_STORES),
+                     record_spill_bytes(record, METRIC_SPILL_LOADS));
+}
+
 int32_t record_local_memory(const struct record *record)
 {
     /* The linker prints 0 for a call chain it cannot size; the frame is still a lower bound. */
@@ -146,7 +150,7 @@ int record_compare(const struct record *left, const struct record *right)
     RETURN_IF_DIFFERENT(g_strcmp0(left->symbol, right->symbol), 0);
     RETURN_IF_DIFFERENT(g_strcmp0(left->arch, right->arch), 0);
     RETURN_IF_DIFFERENT(g_strcmp0(left->source, right->source), 0);
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         RETURN_IF_DIFFERENT(left->metrics[metric], right->metrics[metric]);
     RETURN_IF_DIFFERENT(left->cmem.count, right->cmem.count);
     for (int i = 0; i < left->cmem.count; i++) {

@@ -1,11 +1,6 @@
 /* What a compiler said of one kernel, device function or module, or one of its diagnostics. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-/* A number that the input did not state. Not -1: spill counts can be negative. */
-#define UNKNOWN INT32_MIN
+#include "lib/kernel/metric.h"
 
 /* The numbers of these enums are stored. */
 enum record_kind {
@@ -26,20 +21,6 @@ enum severity {
     SEVERITY_INFO = 0,
     SEVERITY_WARNING = 1,
     SEVERITY_ERROR = 2,
-};
-
-enum metric {
-    METRIC_REGISTERS,
-    METRIC_STACK_FRAME,
-    METRIC_CUMULATIVE_STACK,
-    METRIC_SPILL_STORES,
-    METRIC_SPILL_LOADS,
-    METRIC_LMEM,
-    METRIC_SMEM, /* as printed; see record_static_smem */
-    METRIC_BARRIERS,
-    METRIC_MAX_THREADS, /* launch bounds */
-    METRIC_CODE_SIZE,
-    METRIC_COUNT,
 };
 
 #define CMEM_BANKS_PER_RECORD 7
@@ -77,7 +58,7 @@ struct record {
     const struct kernel_name *name; /* derived from the symbol; NULL until named */
     const struct record_detail *detail;
     int64_t id; /* the store's row; 0 for a record that is not from the store */
-    int32_t metrics[METRIC_COUNT];
+    int32_t metrics[METRIC_STORED_COUNT];
     struct cmem cmem;
     uint8_t kind;   /* enum record_kind */
     uint8_t tool;   /* enum record_tool: who printed the registers and smem */
@@ -89,8 +70,7 @@ struct record {
 struct record record_blank(enum record_kind kind);
 struct record_detail record_detail_blank(void);
 
-/* The JSON field and column names: "registers", "kernel", "ptxas", "warning". */
-const char *metric_name(enum metric metric);
+/* As JSON and facts files spell them: "kernel", "ptxas", "warning". */
 const char *record_kind_name(enum record_kind kind);
 const char *record_tool_name(enum record_tool tool);
 const char *severity_name(enum severity severity);
@@ -103,6 +83,12 @@ int32_t cmem_total(const struct cmem *cmem);
 
 /* 90 for "sm_90a"; 0 for NULL or anything else. */
 int arch_number(const char *arch);
+
+/* METRIC_SPILL_STORES or METRIC_SPILL_LOADS. With spilling to shared memory, ptxas prints negative
+ * counts for a kernel whose callees spill: those are 0 here. */
+int32_t record_spill_bytes(const struct record *record, enum metric metric);
+/* Spill stores plus spill loads. */
+int32_t record_spills(const struct record *record);
 
 /* lmem plus the cumulative stack, or plus the stack frame where that is all there is. */
 int32_t record_local_memory(const struct record *record);

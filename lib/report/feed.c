@@ -1,6 +1,6 @@
 #include "lib/report/feed.h"
 
-#include "lib/report/link.h"
+#include "lib/report/dashboard_url.h"
 #include "lib/report/xml.h"
 
 #define NEVER "1970-01-01T00:00:00Z"

@@ -35,8 +35,8 @@ static json_t *cmem_json(const struct cmem *cmem)
 
 void record_json_put_usage(json_t *object, const struct record *record, enum unknown_style style)
 {
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        put_number(object, metric_name(metric), record->metrics[metric], style);
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
+        put_number(object, metric_info(metric)->id, record->metrics[metric], style);
     json_put(object, "cmem", cmem_json(&record->cmem));
     if (record->detail) {
         put_parts(object, "smem_parts", record->detail->smem_parts);

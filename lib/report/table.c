@@ -5,7 +5,6 @@
 #define GAP_WIDTH 2
 #define NAME_WIDTH_COMFORTABLE 32
 #define NAME_WIDTH_LEAST 12
-#define COMMIT_WIDTH 10
 
 void text_append_printable(GString *out, const char *text)
 {
@@ -62,13 +61,6 @@ static char *cell_text(const json_t *row, const struct column *column)
     GString *cell = g_string_new(NULL);
     text_append_printable(cell, value && !json_is_null(value) ? text : "-");
     return g_string_free(cell, false);
-}
-
-int commit_shown_length(const char *commit)
-{
-    size_t length = strlen(commit);
-    bool is_hash = strspn(commit, "0123456789abcdef") == length;
-    return (int)(is_hash ? MIN(length, COMMIT_WIDTH) : length);
 }
 
 static int character_width(const char *at)

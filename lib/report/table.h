@@ -1,5 +1,6 @@
 /* An array of JSON objects as a text table or as CSV. */
 #pragma once
+#include "lib/base/commit.h"
 #include "lib/base/json.h"
 
 enum column_style {
@@ -26,7 +27,3 @@ void table_append_csv_row(GString *out, const json_t *row, const struct column *
 
 /* Appends users' text with control characters replaced, so that it cannot drive a terminal. */
 void text_append_printable(GString *out, const char *text);
-
-/* How much of a commit to show, for "%.*s": the start of a hash, or all of any other label. */
-int commit_shown_length(const char *commit);
-#define SHOWN_COMMIT(commit) commit_shown_length(commit), (commit)

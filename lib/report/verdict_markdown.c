@@ -1,5 +1,5 @@
 /* A comparison for a pull request. */
-#include "lib/compare/policy.h"
+#include "lib/policy/policy.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"

@@ -1,7 +1,7 @@
 #include "lib/report/verdict_parts.h"
 
 #include "lib/base/hash.h"
-#include "lib/report/link.h"
+#include "lib/report/dashboard_url.h"
 #include "lib/report/table.h"
 
 const char *text_of(const json_t *object, const char *key)

@@ -1,6 +1,6 @@
 /* A comparison as SARIF 2.1.0, in the form that GitHub code scanning takes. */
 #include "lib/base/hash.h"
-#include "lib/compare/policy.h"
+#include "lib/policy/policy.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
 

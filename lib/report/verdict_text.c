@@ -1,6 +1,6 @@
 /* A comparison for a terminal or a CI log. No line starts with a user's text, which a CI service
  * could take for a command. */
-#include "lib/compare/policy.h"
+#include "lib/policy/policy.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"

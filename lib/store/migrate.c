@@ -7,12 +7,18 @@
 
 extern const struct embedded_file schema_files[];
 
+/* The files are in order, and each name begins with the number of the format that it leads to. */
+static int format_of(const struct embedded_file *file)
+{
+    return (int)g_ascii_strtoll(file->name, NULL, 10);
+}
+
 int migrate_latest_version(void)
 {
-    int count = 0;
-    while (schema_files[count].name)
-        count++;
-    return count;
+    const struct embedded_file *file = schema_files;
+    while (file[1].name)
+        file++;
+    return format_of(file);
 }
 
 bool migrate_read_version(struct session *session, int *version, GError **error)
@@ -34,8 +40,9 @@ bool migrate_read_version(struct session *session, int *version, GError **error)
 
 void migrate_apply(struct session *session, int from_version, int to_version)
 {
-    for (int version = from_version; version < to_version; version++)
-        sql_script(session, schema_files[version].bytes);
+    for (const struct embedded_file *file = schema_files; file->name; file++)
+        if (format_of(file) > from_version && format_of(file) <= to_version)
+            sql_script(session, file->bytes);
     /* A pragma takes no bound values. */
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                              APPLICATION_ID, to_version);

@@ -3,7 +3,7 @@
 #include "lib/base/limits.h"
 #include "lib/store/commits.h"
 #include "lib/store/ids.h"
-#include "lib/store/ledger.h"
+#include "lib/store/index_steps.h"
 #include "lib/store/projects.h"
 #include "lib/store/sql.h"
 

@@ -1,6 +1,6 @@
 /* The regressions of a ledger, and what users said of them. */
 #pragma once
-#include "lib/store/ledger.h"
+#include "lib/store/index_steps.h"
 
 struct regression {
     int64_t id;

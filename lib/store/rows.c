@@ -17,7 +17,7 @@ enum {
 };
 
 /* A new metric needs a column, and must leave the fingerprint alone where it is unknown. */
-G_STATIC_ASSERT(METRIC_COUNT == 10);
+G_STATIC_ASSERT(METRIC_STORED_COUNT == 10);
 
 static int32_t pack_flags(const struct record *record)
 {
@@ -34,10 +34,10 @@ static uint64_t digest_numbers(int32_t *numbers, size_t count, uint64_t previous
 
 uint64_t record_fingerprint(const struct record *record)
 {
-    int32_t numbers[2 + METRIC_COUNT + 2 * CMEM_BANKS_PER_RECORD] = {record->kind,
-                                                                     pack_flags(record)};
+    int32_t numbers[2 + METRIC_STORED_COUNT + 2 * CMEM_BANKS_PER_RECORD] = {record->kind,
+                                                                            pack_flags(record)};
     size_t count = 2;
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         numbers[count++] = record->metrics[metric];
     for (int i = 0; i < record->cmem.count; i++) {
         numbers[count++] = record->cmem.bank[i];
@@ -246,7 +246,7 @@ static void load_row(struct loader *loader, const struct query *row)
     if (bank_zero != UNKNOWN)
         cmem_set(&record.cmem, 0, bank_zero);
     decode_other_banks(sql_text(row, 8), &record.cmem);
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         record.metrics[metric] = sql_number(row, 10 + metric);
     facts_add(loader->facts, &record);
 }

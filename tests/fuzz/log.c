@@ -1,6 +1,6 @@
 /* Logs, facts files and archives. Whatever is accepted must survive an upload unchanged. */
-#include "lib/parse/facts_file.h"
-#include "lib/parse/input.h"
+#include "lib/input/facts/facts_file.h"
+#include "lib/input/input.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Host objects, fat binaries and cubins. */
-#include "lib/parse/object.h"
+#include "lib/input/binary/object.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -1,7 +1,7 @@
 /* Policy files, and their patterns held against a kernel. */
-#include "lib/compare/policy.h"
+#include "lib/policy/policy.h"
+#include "lib/input/text/encoding.h"
 #include "lib/kernel/name.h"
-#include "lib/parse/encoding.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -1,6 +1,7 @@
 /* Properties of comparison, on random builds whose kernels are easily mistaken for one another. */
-#include "lib/compare/compare.h"
 #include "lib/kernel/name.h"
+#include "lib/report/comparison_json.h"
+#include "lib/verdict/judge.h"
 
 #define SEED 3
 #define TRIALS 150
@@ -82,9 +83,9 @@ static json_t *judge(struct facts *before, struct facts *after, size_t left_out,
     g_autoptr(GError) error = NULL;
     g_autoptr(policy_t) policy = policy_parse(text, "policy", &error);
     g_assert_no_error(error);
-    struct compare_request request = {before, after, facts_count(before, RECORD_KERNEL) + left_out,
-                                      facts_count(after, RECORD_KERNEL) + left_out, policy};
-    struct comparison *comparison = compare_builds(&request);
+    struct judge_request request = {before, after, facts_count(before, RECORD_KERNEL) + left_out,
+                                    facts_count(after, RECORD_KERNEL) + left_out, policy};
+    struct comparison *comparison = judge_builds(&request);
     json_t *result = comparison_json(comparison);
     comparison_free(comparison);
     facts_free(before);
@@ -119,7 +120,7 @@ static void equal_records_may_be_left_out(const GArray *before, const GArray *af
 {
     g_autoptr(facts_t) removed = build_of(before, NULL, NULL);
     g_autoptr(facts_t) added = build_of(after, NULL, NULL);
-    if (compare_needs_equal_records(removed, added))
+    if (judge_needs_equal_records(removed, added))
         return;
     g_autoptr(GArray) shared = random_records(rand);
     size_t kernels = 0;

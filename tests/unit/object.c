@@ -1,4 +1,4 @@
-#include "lib/parse/object.h"
+#include "lib/input/binary/object.h"
 
 #define DAMAGED_COPIES 2000
 

@@ -1,8 +1,8 @@
 #include "lib/base/error.h"
-#include "lib/parse/encoding.h"
-#include "lib/parse/facts_file.h"
-#include "lib/parse/input.h"
-#include "lib/parse/text_reader.h"
+#include "lib/input/facts/facts_file.h"
+#include "lib/input/input.h"
+#include "lib/input/text/encoding.h"
+#include "lib/input/text_reader.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -124,7 +124,7 @@ static void add_random_record(struct facts *facts, GRand *rand)
     record.tool = g_rand_int_range(rand, 0, TOOL_CUOBJDUMP + 1);
     record.ambiguous = g_rand_boolean(rand);
     record.carried = g_rand_boolean(rand);
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         record.metrics[metric] = random_number(rand);
     record.metrics[METRIC_REGISTERS] = g_rand_int_range(rand, 0, 256);
     record.metrics[METRIC_SPILL_LOADS] = g_rand_int_range(rand, -200, 200);

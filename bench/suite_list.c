@@ -1,0 +1,21 @@
+/* The suites, in the order that they run. */
+#include "bench/suites.h"
+
+extern const struct suite large_suite;
+extern const struct suite rename_suite;
+extern const struct suite launcher_suite;
+extern const struct suite history_suite;
+
+const struct suite *const *suites_all(void)
+{
+    // clang-format off
+    static const struct suite *const all[] = {
+        &large_suite,
+        &rename_suite,
+        &launcher_suite,
+        &history_suite,
+        NULL,
+    };
+    // clang-format on
+    return all;
+}

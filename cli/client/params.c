@@ -1,0 +1,142 @@
+/* From a command's options to an operation's parameters. */
+#include "cli/client/params.h"
+
+#include "cli/vcs/git.h"
+#include "lib/base/error.h"
+#include "lib/base/limits.h"
+#include "lib/base/system.h"
+#include "lib/input/text/encoding.h"
+#include "lib/occupancy/probe.h"
+#include "lib/policy/policy.h"
+
+// clang-format off
+#define PROJECT_OPTION \
+    {"project", PARAMETER_LABEL, "NAME", \
+     "The project (default: PTXTRACK_PROJECT, or the git repository's name)"}
+// clang-format on
+
+const struct option_spec project_options[] = {
+    PROJECT_OPTION,
+    {"variant", PARAMETER_LABEL, "NAME", "The build configuration, such as cuda12-debug"},
+    {0},
+};
+
+const struct option_spec whole_project_options[] = {PROJECT_OPTION, {0}};
+
+const struct option_spec launch_options[] = {
+    {"gpu", PARAMETER_LABEL, "GPU", "Compute occupancy for this GPU, where it runs the kernel"},
+    {"block-size", PARAMETER_NUMBER, "N", "Threads per block"},
+    {"dynamic-smem", PARAMETER_NUMBER, "BYTES", "Dynamic shared memory per block"},
+    {0},
+};
+
+const struct option_spec policy_options[] = {
+    {"policy", PARAMETER_TEXT, "FILE", "The policy file (default: " POLICY_FILE_NAME ")"},
+    {0},
+};
+
+/* Parsed here too, so that a mistake is reported with the file's name. */
+static bool add_policy(json_t *params, const char *path, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    gsize length;
+    if (!g_file_get_contents(path, &bytes, &length, error))
+        return false;
+    if (length > LIMIT_POLICY_BYTES)
+        return fail(error, ERROR_TOO_LARGE, "%s: a policy may have at most %d bytes", path,
+                    LIMIT_POLICY_BYTES);
+    g_autofree char *text = text_decode(bytes, length, error);
+    if (!text) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
+    g_autoptr(policy_t) policy = policy_parse(text, path, error);
+    if (policy)
+        json_put_text(params, "policy", text);
+    return policy != NULL;
+}
+
+static bool folder_has(const char *folder, const char *name, GFileTest test)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, test);
+}
+
+/* The folder of the nearest policy file, looking no higher than the repository's top. Outside a
+ * repository only `start` counts. */
+static char *find_policy_folder(const char *start)
+{
+    g_autofree char *folder = g_canonicalize_filename(start, NULL);
+    if (folder_has(folder, POLICY_FILE_NAME, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&folder);
+    g_autofree char *found = NULL;
+    while (!folder_has(folder, ".git", G_FILE_TEST_EXISTS)) {
+        if (g_str_equal(folder, "/"))
+            return NULL;
+        g_autofree char *child = g_steal_pointer(&folder);
+        folder = g_path_get_dirname(child);
+        if (!found && folder_has(folder, POLICY_FILE_NAME, G_FILE_TEST_IS_REGULAR))
+            found = g_strdup(folder);
+    }
+    return g_steal_pointer(&found);
+}
+
+bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error)
+{
+    g_autofree char *found = json_object_get(params, "policy") ? NULL : find_policy_folder(folder);
+    if (!found)
+        return true;
+    g_autofree char *path = g_build_filename(found, POLICY_FILE_NAME, NULL);
+    return add_policy(params, path, error);
+}
+
+static bool add_project(json_t *params, GError **error)
+{
+    const char *setting = environment_get("PTXTRACK_PROJECT");
+    g_autofree char *project = setting ? g_strdup(setting) : git_project_name(".");
+    if (!project)
+        return fail(error, ERROR_INVALID,
+                    "which project? This is no git repository, so give --project or set "
+                    "PTXTRACK_PROJECT");
+    json_put_text(params, "project", project);
+    return true;
+}
+
+/* The cards are this machine's, not the server's. */
+static bool add_gpu(json_t *params, const char *name, GError **error)
+{
+    const char *resolved = probe_resolve(name, error);
+    json_put_text(params, "gpu", resolved);
+    return resolved != NULL;
+}
+
+json_t *params_for(const json_t *params, const char *operation)
+{
+    json_t *taken = json_object();
+    for (const struct parameter *each = api_find(operation)->parameters; each->name; each++)
+        if (json_object_get(params, each->name))
+            json_object_set(taken, each->name, json_object_get(params, each->name));
+    return taken;
+}
+
+json_t *invocation_params(const struct invocation *invocation, const char *operation,
+                          GError **error)
+{
+    const struct operation *found = api_find(operation);
+    g_autoptr(json_t) params = json_object();
+    for (const struct parameter *each = found->parameters; each && each->name; each++) {
+        json_t *value = json_object_get(invocation->options, each->name);
+        bool done = true;
+        if (value && g_str_equal(each->name, "policy"))
+            done = add_policy(params, json_string_value(value), error);
+        else if (value && g_str_equal(each->name, "gpu"))
+            done = add_gpu(params, json_string_value(value), error);
+        else if (value)
+            json_put(params, each->name, json_incref(value));
+        else if (each->required && g_str_equal(each->name, "project"))
+            done = add_project(params, error);
+        if (!done)
+            return NULL;
+    }
+    return g_steal_pointer(&params);
+}

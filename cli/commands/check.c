@@ -1,0 +1,149 @@
+#include "cli/client/client.h"
+#include "cli/client/inputs.h"
+#include "cli/client/query.h"
+#include "cli/client/spool.h"
+#include "cli/client/upload.h"
+#include "cli/client/verdict_output.h"
+#include "cli/output.h"
+#include "cli/vcs/git.h"
+#include "lib/base/error.h"
+#include "lib/input/input.h"
+
+#define POLL_INTERVAL_US (G_USEC_PER_SEC / 2)
+#define POLL_INTERVAL_MAX_US (5 * G_USEC_PER_SEC)
+
+/* Once the time is up, the check itself says what is missing. */
+static void wait_for_build(const struct invocation *invocation, const json_t *params)
+{
+    gint64 deadline =
+        g_get_monotonic_time() + json_get_int(invocation->options, "wait", 0) * G_USEC_PER_SEC;
+    g_autoptr(json_t) question = params_for(params, "build");
+    json_put_bool(question, "brief", true);
+    gint64 interval = POLL_INTERVAL_US;
+    for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0;) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(json_t) build = client_call(invocation, "build", question, NULL, &error);
+        if (build ? g_strcmp0(json_get_text(build, "status"), "incomplete") != 0
+                  : !g_error_matches(error, PTX_ERROR, ERROR_NOT_FOUND))
+            return;
+        if (interval == POLL_INTERVAL_US)
+            output_message("waiting for the build to be complete");
+        g_usleep(MIN(interval, left));
+        interval = MIN(interval * 2, POLL_INTERVAL_MAX_US);
+    }
+}
+
+static json_t *check_stored(const struct invocation *invocation, GError **error)
+{
+    g_autoptr(json_t) params = invocation_params(invocation, "check", error);
+    if (!params)
+        return NULL;
+    if (json_get_bool(invocation->options, "partial") ||
+        json_object_get(invocation->options, "parent"))
+        return fail_null(error, ERROR_INVALID,
+                         "--partial and --parent describe an INPUT, and none is given");
+    query_resolve_commit(params, "commit");
+    query_resolve_commit(params, "base");
+    /* Never the newest build in place of this commit's: that would pass a build that was lost. */
+    g_autofree char *head = git_resolve_commit(".", "HEAD");
+    if (!json_object_get(params, "commit") && head) {
+        json_put_text(params, "commit", head);
+    } else if (!json_object_get(params, "commit")) {
+        g_autoptr(json_t) described = json_object();
+        if (!upload_describe(described, ".", error))
+            return NULL;
+        json_put_text(params, "commit", json_get_text(described, "commit"));
+    }
+    /* The file at hand belongs to HEAD; any other build has its own. */
+    if (g_strcmp0(head, json_get_text(params, "commit")) == 0 &&
+        !params_add_checked_in_policy(params, ".", error))
+        return NULL;
+    wait_for_build(invocation, params);
+    return client_call(invocation, "check", params, NULL, error);
+}
+
+static bool describe_fresh(json_t *params, GError **error)
+{
+    g_autofree char *head = git_resolve_commit(".", "HEAD");
+    bool named = json_object_get(params, "commit");
+    /* Uncommitted work is a child of HEAD, not HEAD's own build. */
+    bool uncommitted = !named && head && !json_object_get(params, "parent") && git_has_changes(".");
+    if (!named && !head)
+        json_put_text(params, "commit", UNCOMMITTED);
+    if (!upload_describe(params, ".", error))
+        return false;
+    if (uncommitted) {
+        json_put_text(params, "commit", UNCOMMITTED);
+        json_put(params, "parent", json_pack("[s]", head));
+    }
+    query_resolve_commit(params, "base");
+    return params_add_checked_in_policy(params, ".", error);
+}
+
+static json_t *check_fresh(const struct invocation *invocation, GError **error)
+{
+    g_autoptr(json_t) described = invocation_params(invocation, "check_log", error);
+    if (!described || !describe_fresh(described, error))
+        return NULL;
+    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
+    if (!facts || (!json_get_bool(described, "partial") &&
+                   !input_require_kernels(facts, invocation->arguments[0], error)))
+        return NULL;
+    json_object_clear(facts->header);
+    g_autoptr(json_t) params = params_for(described, "check_log");
+    return client_call(invocation, "check_log", params, facts, error);
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    if (!spool_flush(invocation, error))
+        return EXIT_ERROR;
+    g_autoptr(json_t) comparison =
+        invocation->arguments[0] ? check_fresh(invocation, error) : check_stored(invocation, error);
+    if (!comparison)
+        return EXIT_ERROR;
+    g_autofree char *server = NULL;
+    g_autofree char *database = NULL;
+    client_target(invocation, &server, &database);
+    const char *url = json_get_text(invocation->options, "url");
+    /* JSON stays the same with --db and with --server. */
+    if (url || (server && !g_str_equal(invocation->format, "json")))
+        json_put_text(comparison, "url", url ? url : server);
+    return verdict_print(invocation, comparison);
+}
+
+static const struct option_spec check_options[] = {
+    {"commit", PARAMETER_LABEL, "SHA", "The build to judge (default: git's HEAD)"},
+    {"base", PARAMETER_LABEL, "SHA", "Compare with this commit's build"},
+    {"base-variant", PARAMETER_LABEL, "NAME",
+     "Compare with this variant, as for a toolkit upgrade"},
+    {"target-branch", PARAMETER_LABEL, "NAME", "The branch that this one is to be merged into"},
+    {"allow-first", PARAMETER_FLAG, NULL, "Let a build pass that nothing was built before"},
+    {"wait", PARAMETER_NUMBER, "SECONDS", "Wait this long for the build and all its shards"},
+    {"url", PARAMETER_TEXT, "URL", "The dashboard that reports link to (default: the server)"},
+    {"branch", PARAMETER_LABEL, "NAME", "With INPUT: its branch (default: from CI or git)"},
+    {"parent", PARAMETER_LIST, "SHA", "With INPUT: its parent (default: from git)"},
+    {"toolkit", PARAMETER_LABEL, "VERSION", "With INPUT: the CUDA toolkit"},
+    {"partial", PARAMETER_FLAG, NULL, "With INPUT: take the kernels it lacks from the baseline"},
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .arguments = "[INPUT...]",
+    .max_arguments = -1,
+    .summary = "Judge a build against its baseline",
+    .description =
+        "Judges a stored build, or else fresh logs or a build folder, which are not stored. The "
+        "baseline is the nearest ancestor with a complete build of the same variant; for a branch, "
+        "from its merge base.\n\n"
+        "Exits with 0 for pass or warn and with 1 for fail. With nothing to judge (no build, no "
+        "baseline, shards missing) it exits with 2.\n\n"
+        "  ptxtrack check --format markdown > report.md\n"
+        "  ptxtrack check build/\n"
+        "  ptxtrack check --variant cuda13 --base-variant cuda12",
+    .options = {project_options, check_options, verdict_options, launch_options, policy_options,
+                connection_options},
+    .formats = VERDICT_FORMATS,
+    .run = run,
+};

@@ -1,0 +1,51 @@
+#include "lib/api/diff.h"
+#include "cli/client/inputs.h"
+#include "cli/client/params.h"
+#include "cli/client/verdict_output.h"
+#include "lib/base/error.h"
+#include "lib/policy/policy.h"
+
+static const char *label_of(const char *path)
+{
+    return g_str_equal(path, "-") ? "standard input" : path;
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    const char *old = invocation->arguments[0], *new = invocation->arguments[1];
+    if (g_str_equal(old, "-") && g_str_equal(new, "-")) {
+        fail(error, ERROR_INVALID, "only one of OLD and NEW can be standard input");
+        return EXIT_ERROR;
+    }
+    g_autoptr(json_t) params = invocation_params(invocation, "diff", error);
+    if (!params || !params_add_checked_in_policy(params, ".", error))
+        return EXIT_ERROR;
+    g_autoptr(facts_t) before = inputs_read((const char *[]){old, NULL}, error);
+    g_autoptr(facts_t) after = before ? inputs_read((const char *[]){new, NULL}, error) : NULL;
+    if (!after)
+        return EXIT_ERROR;
+
+    const char *policy = json_get_text(invocation->options, "policy");
+    struct diff_labels labels = {label_of(old), label_of(new), policy ? policy : POLICY_FILE_NAME};
+    g_autoptr(json_t) comparison = diff_facts(before, after, labels, params, error);
+    return comparison ? verdict_print(invocation, comparison) : EXIT_ERROR;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .arguments = "OLD NEW",
+    .min_arguments = 2,
+    .max_arguments = 2,
+    .summary = "Judge one build against another, without a database",
+    .description =
+        "OLD and NEW are logs, - for standard input, or folders built through `ptxtrack "
+        "cc`. The exit status is 1 if a kernel got worse: its occupancy fell, it spills "
+        "more, its local memory grew by 64 bytes or more, or it breaks the policy. It is "
+        "2 if there is nothing to judge.\n\n"
+        "  ptxtrack diff main.log branch.log\n"
+        "  ptxtrack diff --gpu H100 --block-size 256 build-cuda12 build-cuda13\n"
+        "  ptxtrack diff --format markdown main.log branch.log > comment.md",
+    .options = {verdict_options, launch_options, policy_options},
+    .formats = VERDICT_FORMATS,
+    .run = run,
+};

@@ -1,0 +1,290 @@
+#include "cli/client/client.h"
+#include "cli/client/query.h"
+#include "cli/output.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SPARKLINE_WIDTH_MAX 60
+#define SPARKLINE_MARGIN 32
+#define DETAILED_SERIES_MAX 4
+
+static const struct column point_columns[] = {
+    {"name"},
+    {"arch"},
+    {"commit", "COMMIT", COLUMN_COMMIT},
+    {"time"},
+    {"date", "DATE", COLUMN_TEXT, 3},
+    {"registers", "REGS", COLUMN_NUMBER},
+    {"local_memory", "LOCAL", COLUMN_NUMBER},
+    {"spill_stores", "SPILLS", COLUMN_NUMBER},
+    {"static_smem", "SMEM", COLUMN_NUMBER},
+    {"cmem_total", "CMEM", COLUMN_NUMBER, 4},
+    {"occupancy.occupancy", "OCC", COLUMN_PERCENT},
+    {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
+    {"remark", "REMARK", COLUMN_NAME, 1},
+    {"occupancy.gpu"},
+    {"occupancy.block_size_source"},
+    {"spill_loads"},
+    {"max_threads"},
+    {"source"},
+    {"key"},
+    {0},
+};
+
+static const struct column series_columns[] = {
+    {"name", "KERNEL", COLUMN_NAME},        {"arch", "ARCH", COLUMN_TEXT},
+    {"count", "BUILDS", COLUMN_NUMBER, 5},  {"registers", "REGISTERS", COLUMN_TEXT},
+    {"registers_line", "", COLUMN_TEXT},    {"occupancy", "OCCUPANCY", COLUMN_TEXT},
+    {"occupancy_line", "", COLUMN_TEXT, 4}, {"state", "", COLUMN_TEXT, 1},
+    {"file", "FILE", COLUMN_NAME, 2},       {0},
+};
+
+struct measure {
+    const char *label;
+    const char *key;
+    bool is_occupancy;
+};
+
+static const struct measure measures[] = {
+    {"registers", "registers"}, {"occupancy", "occupancy", true}, {"local memory", "local_memory"},
+    {"smem", "static_smem"},    {"cmem", "cmem_total"},
+};
+
+/* NAN if unknown. */
+static double value_at(const json_t *points, size_t index, const struct measure *measure)
+{
+    const json_t *value = json_object_get(json_array_get(points, index), measure->key);
+    if (measure->is_occupancy)
+        value = json_object_get(value, "occupancy");
+    return json_is_number(value) ? json_number_value(value) * (measure->is_occupancy ? 100 : 1)
+                                 : NAN;
+}
+
+/* Where several builds share a character, it shows the worst of them. */
+static char *sparkline(const json_t *points, const struct measure *measure, size_t width)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t count = json_array_size(points);
+    double low = NAN, high = NAN;
+    for (size_t i = 0; i < count; i++) {
+        low = fmin(low, value_at(points, i, measure));
+        high = fmax(high, value_at(points, i, measure));
+    }
+    const int top = G_N_ELEMENTS(bars) - 1;
+    GString *line = g_string_new(NULL);
+    width = MIN(width, count);
+    for (size_t cell = 0; cell < width; cell++) {
+        double worst = NAN;
+        for (size_t i = cell * count / width; i < (cell + 1) * count / width; i++)
+            worst = (measure->is_occupancy ? fmin : fmax)(worst, value_at(points, i, measure));
+        long bar = high > low ? lround((worst - low) / (high - low) * top) : 0;
+        g_string_append(line, isnan(worst) ? " " : bars[bar]);
+    }
+    return g_string_free(line, false);
+}
+
+/* "40 -> 69", or NULL if nothing is known. */
+static char *first_and_last(const json_t *points, const struct measure *measure)
+{
+    double first = NAN, last = NAN;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        double value = round(value_at(points, i, measure));
+        first = isnan(first) ? value : first;
+        last = isnan(value) ? last : value;
+    }
+    const char *unit = measure->is_occupancy ? "%" : "";
+    return isnan(first)    ? NULL
+           : first == last ? g_strdup_printf("%.0f%s", last, unit)
+                           : g_strdup_printf("%.0f%s -> %.0f%s", first, unit, last, unit);
+}
+
+static char *remark_on(const json_t *point)
+{
+    const json_t *renamed = json_object_get(point, "renamed");
+    const json_t *regression = json_object_get(point, "regression");
+    GString *remark = g_string_new(NULL);
+    if (regression)
+        g_string_append_printf(remark, "%s; ", json_get_text(regression, "severity"));
+    if (json_get_bool(point, "ambiguous"))
+        g_string_append(remark, "ambiguous; ");
+    if (json_get_bool(point, "carried"))
+        g_string_append(remark, "carried; ");
+    if (g_strcmp0(json_get_text(renamed, "tier"), "parameters") == 0)
+        g_string_append(remark, "new parameters; ");
+    else if (renamed)
+        g_string_append_printf(remark, "%s %s; ",
+                               json_get_bool(renamed, "doubtful") ? "may be" : "was",
+                               json_get_text(renamed, "from"));
+    return g_string_free(g_string_truncate(remark, MAX(remark->len, 2) - 2), false);
+}
+
+static bool same_numbers(const json_t *left, const json_t *right)
+{
+    static const char *const keys[] = {"registers",  "local_memory", "spill_stores", "static_smem",
+                                       "cmem_total", "occupancy",    "ambiguous"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const json_t *first = json_object_get(left, keys[i]),
+                     *second = json_object_get(right, keys[i]);
+        if (first != second && !json_equal(first, second))
+            return false;
+    }
+    return !json_object_get(right, "renamed");
+}
+
+static void add_rows(json_t *rows, const json_t *series, const json_t *builds, bool every_build)
+{
+    static const char *const identity[] = {"name", "arch", "source", "key"};
+    const json_t *points = json_object_get(series, "points");
+    size_t at = 0;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        json_t *point = json_array_get(points, i);
+        if (!every_build && i > 0 && same_numbers(json_array_get(points, i - 1), point))
+            continue;
+        while (at < json_array_size(builds) && json_get_int(json_array_get(builds, at), "build",
+                                                            0) != json_get_int(point, "build", 0))
+            at++;
+        const char *time = json_get_text(json_array_get(builds, at), "time");
+        g_autofree char *date = g_strndup(time, strlen("2031-01-31"));
+        g_autofree char *remark = remark_on(point);
+        json_t *row = json_copy(point);
+        json_put_text(row, "time", time);
+        json_put_text(row, "date", date);
+        json_put_text(row, "remark", remark);
+        for (size_t k = 0; k < G_N_ELEMENTS(identity); k++)
+            json_put_text(row, identity[k], json_get_text(series, identity[k]));
+        json_array_append_new(rows, row);
+    }
+}
+
+static const json_t *last_of(const json_t *array)
+{
+    return json_array_get(array, json_array_size(array) - 1);
+}
+
+static bool is_removed(const json_t *series, const json_t *builds)
+{
+    return json_get_int(last_of(json_object_get(series, "points")), "build", 0) !=
+           json_get_int(last_of(builds), "build", 0);
+}
+
+static void print_series(const json_t *series, const json_t *builds, bool every_build)
+{
+    const json_t *points = json_object_get(series, "points");
+    const json_t *occupancy = json_object_get(last_of(points), "occupancy");
+    const char *arch = json_get_text(series, "arch"), *source = json_get_text(series, "source");
+    output_line("%s  %s%s%s  (%zu builds%s)", json_get_text(series, "name"), arch ? arch : "",
+                source ? "  " : "", source ? source : "", json_array_size(points),
+                is_removed(series, builds) ? ", then removed" : "");
+    int width = output_width() ? CLAMP(output_width() - SPARKLINE_MARGIN, 8, SPARKLINE_WIDTH_MAX)
+                               : SPARKLINE_WIDTH_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
+        g_autofree char *line = sparkline(points, &measures[i], width);
+        g_autofree char *ends = first_and_last(points, &measures[i]);
+        if (ends)
+            output_line("  %-12s %s  %s", measures[i].label, line, ends);
+    }
+    if (json_is_object(occupancy))
+        output_line("  Occupancy is for %s, %s.", json_get_text(occupancy, "gpu"),
+                    g_strcmp0(json_get_text(occupancy, "block_size_source"), "best") == 0
+                        ? "the best attainable: no block size is known"
+                    : g_strcmp0(json_get_text(occupancy, "block_size_source"), "launch_bounds") == 0
+                        ? "at the kernel's launch bounds"
+                        : "at the block size of the policy or flag");
+    output_line("%s", "");
+    g_autoptr(json_t) rows = json_array();
+    add_rows(rows, series, builds, every_build);
+    output_table(rows, point_columns);
+}
+
+/* Series are sorted by name and architecture. */
+static bool has_namesake(const json_t *all_series, size_t index)
+{
+    const json_t *series = json_array_get(all_series, index);
+    for (int step = -1; step <= 1; step += 2) {
+        const json_t *other = json_array_get(all_series, index + step);
+        if (json_equal(json_object_get(series, "name"), json_object_get(other, "name")) &&
+            json_equal(json_object_get(series, "arch"), json_object_get(other, "arch")))
+            return true;
+    }
+    return false;
+}
+
+static void print_summary(const json_t *all_series, const json_t *builds)
+{
+    g_autoptr(json_t) rows = json_array();
+    for (size_t i = 0; i < json_array_size(all_series); i++) {
+        json_t *row = json_copy(json_array_get(all_series, i));
+        const json_t *points = json_object_get(row, "points");
+        json_put_int(row, "count", (json_int_t)json_array_size(points));
+        if (has_namesake(all_series, i) && json_get_text(row, "source"))
+            json_put_text(row, "file", basename(json_get_text(row, "source")));
+        json_put_text(row, "state", is_removed(row, builds) ? "removed" : "");
+        for (const struct measure *measure = measures; measure < measures + 2; measure++) {
+            g_autofree char *line =
+                sparkline(points, measure, output_width() ? output_width() / 5 : 30);
+            g_autofree char *ends = first_and_last(points, measure);
+            json_put_text(row, measure->key, ends);
+            json_put_text(row, measure->is_occupancy ? "occupancy_line" : "registers_line", line);
+        }
+        json_array_append_new(rows, row);
+    }
+    output_table(rows, series_columns);
+    output_message("name one kernel, or add --all, to see the builds");
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    g_autoptr(json_t) result =
+        query_run(invocation, "history", "pattern", invocation->arguments[0], error);
+    if (!result)
+        return EXIT_ERROR;
+    const json_t *all_series = json_object_get(result, "series");
+    const json_t *builds = json_object_get(result, "builds");
+    size_t count = json_array_size(all_series);
+    bool all = json_get_bool(invocation->options, "all");
+    if ((json_int_t)count < json_get_int(result, "series_total", 0))
+        output_message("showing %zu of %lld kernels; narrow the pattern, or use --limit", count,
+                       json_get_int(result, "series_total", 0));
+    if (output_data(invocation, NULL, result))
+        return EXIT_DONE;
+    if (g_str_equal(invocation->format, "csv")) {
+        g_autoptr(json_t) rows = json_array();
+        for (size_t i = 0; i < count; i++)
+            add_rows(rows, json_array_get(all_series, i), builds, true);
+        output_csv(rows, point_columns);
+    } else if (count > DETAILED_SERIES_MAX && !all) {
+        print_summary(all_series, builds);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            if (i)
+                output_line("%s", "");
+            print_series(json_array_get(all_series, i), builds, all);
+        }
+    }
+    return EXIT_DONE;
+}
+
+const struct command history_command = {
+    .name = "history",
+    .arguments = "PATTERN",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .summary = "Show a kernel through the builds",
+    .description =
+        "Shows how kernels changed along a branch, oldest build first, following them through new "
+        "parameters, template arguments and aliases. PATTERN is any name that a kernel has had, "
+        "part of one, its key, or a name with * and ?.\n\n"
+        "  ptxtrack history rms_norm_f32\n"
+        "  ptxtrack history --arch sm_90 'attention<128, *>'",
+    .options = {project_options, branch_options,
+                (const struct option_spec[]){
+                    {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
+                    {"limit", PARAMETER_NUMBER, "N", "Only the newest N builds"},
+                    {"all", PARAMETER_FLAG, NULL, "List every build, not only those with a change"},
+                    {0},
+                },
+                launch_options, policy_options, connection_options},
+    .formats = "text,json,csv",
+    .run = run,
+};

@@ -1,0 +1,43 @@
+#include "cli/client/client.h"
+#include "cli/client/inputs.h"
+#include "cli/client/upload.h"
+#include "cli/output.h"
+
+static int run(struct invocation *invocation, GError **error)
+{
+    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
+    if (!facts)
+        return EXIT_ERROR;
+    g_autoptr(json_t) params = upload_params(invocation, error);
+    if (!params)
+        return EXIT_ERROR;
+    g_autofree char *label = g_strjoinv(", ", invocation->arguments);
+    g_autoptr(json_t) result = upload_send(
+        invocation, params, facts, g_str_equal(label, "-") ? "standard input" : label, error);
+    if (!result)
+        return EXIT_ERROR;
+    output_notes(json_object_get(result, "notes"));
+    if (!output_data(invocation, NULL, result)) {
+        g_autofree char *summary = upload_summary(result);
+        output_line("%s", summary);
+    }
+    return EXIT_DONE;
+}
+
+const struct command ingest_command = {
+    .name = "ingest",
+    .arguments = "INPUT...",
+    .min_arguments = 1,
+    .max_arguments = -1,
+    .summary = "Store a build from its logs or its build folder",
+    .description = "INPUT is a compiler log (plain, gz, zst or zip), - for standard input, or a "
+                   "folder built through `ptxtrack cc`. The commit, its ancestry, branch and time "
+                   "come from the CI service and git unless given. Sending the same build again "
+                   "changes nothing. If the server is down, the upload is spooled.\n\n"
+                   "  ptxtrack ingest build/\n"
+                   "  make 2>&1 | ptxtrack ingest --partial -\n"
+                   "  ptxtrack ingest --shard sm_90 --shards 2 build.log",
+    .options = {connection_options, project_options, build_options, upload_options, policy_options},
+    .formats = "text,json",
+    .run = run,
+};

@@ -1,0 +1,74 @@
+#include "cli/client/client.h"
+#include "cli/client/query.h"
+#include "cli/output.h"
+
+#define TEXT_LIMIT 50
+
+static void print_regression(const json_t *regression)
+{
+    const char *arch = json_get_text(regression, "arch"),
+               *source = json_get_text(regression, "source");
+    const char *fix = json_get_text(json_object_get(regression, "fixed"), "commit");
+    const char *note = json_get_text(regression, "note");
+    output_line("  %-8s  %s  %s  %s%s%s", json_get_text(regression, "status"),
+                json_get_text(regression, "id"), json_get_text(regression, "name"),
+                arch ? arch : "", source ? "  " : "", source ? source : "");
+    output_line("            %s: %s", json_get_text(regression, "severity"),
+                json_get_text(regression, "message"));
+    if (note)
+        output_line("            note: %s", note);
+    if (fix)
+        output_line("            fixed in %.*s", SHOWN_COMMIT(fix));
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    if (!json_object_get(invocation->options, "limit"))
+        json_put_int(invocation->options, "limit",
+                     g_str_equal(invocation->format, "text") ? TEXT_LIMIT : INT32_MAX);
+    g_autoptr(json_t) result = query_run(invocation, "regressions", NULL, NULL, error);
+    if (!result || output_data(invocation, "regressions", result))
+        return EXIT_DONE;
+    const json_t *regressions = json_object_get(result, "regressions");
+    const json_t *counts = json_object_get(result, "counts");
+    output_line("%s: %lld open, %lld accepted, %lld fixed", json_get_text(result, "branch"),
+                json_get_int(counts, "open", 0), json_get_int(counts, "accepted", 0),
+                json_get_int(counts, "fixed", 0));
+    json_int_t shown_build = 0;
+    for (size_t i = 0; i < json_array_size(regressions); i++) {
+        const json_t *regression = json_array_get(regressions, i);
+        json_int_t build = json_get_int(json_object_get(regression, "introduced"), "build", 0);
+        if (build != shown_build) {
+            output_line("%s", "");
+            query_print_origin(regression, "");
+        }
+        shown_build = build;
+        print_regression(regression);
+    }
+    output_truncation(json_array_size(regressions), json_get_int(result, "total", 0),
+                      "regressions");
+    return EXIT_DONE;
+}
+
+const struct command regressions_command = {
+    .name = "regressions",
+    .summary = "List a branch's regressions: open, accepted or fixed",
+    .description =
+        "Lists where kernels got worse from one build to the next, newest first. A regression is "
+        "fixed as soon as a later build is no worse than before it, or drops the kernel. 'ptxtrack "
+        "accept' takes the ids.\n\n"
+        "  ptxtrack regressions --status open\n"
+        "  ptxtrack regressions --since 2026-01-01 --severity warn --format csv",
+    .options = {project_options, branch_options,
+                (const struct option_spec[]){
+                    {"status", PARAMETER_LABEL, "STATUS", "Only open, accepted or fixed"},
+                    {"severity", PARAMETER_LABEL, "LEVEL", "fail (the default), or warn for both"},
+                    {"since", PARAMETER_LABEL, "DATE", "Only those introduced from then on"},
+                    {"until", PARAMETER_LABEL, "DATE", "Only those introduced up to then"},
+                    {"limit", PARAMETER_NUMBER, "N", "At most N (default: 50 as text, else all)"},
+                    {0},
+                },
+                connection_options},
+    .formats = "text,json,csv",
+    .run = run,
+};

@@ -1,0 +1,107 @@
+#include "cli/client/client.h"
+#include "cli/client/query.h"
+#include "cli/output.h"
+
+static const struct column group_columns[] = {
+    {"group", "GROUP", COLUMN_NAME},
+    {"kernel_count", "RECORDS", COLUMN_NUMBER},
+    {"spilling_count", "SPILLING", COLUMN_NUMBER},
+    {"max_registers", "MOST REGS", COLUMN_NUMBER},
+    {"min_occupancy", "LEAST OCC", COLUMN_PERCENT},
+    {0},
+};
+
+static const struct column diagnostic_columns[] = {
+    {"severity"}, {"kind"}, {"message"}, {"explanation"}, {"name"}, {"source"},
+    {"file"},     {"line"}, {0},
+};
+
+static void print_details(const json_t *detail)
+{
+    const json_t *diagnostics = json_object_get(detail, "diagnostics");
+    for (size_t i = 0; i < json_array_size(diagnostics); i++) {
+        const json_t *diagnostic = json_array_get(diagnostics, i);
+        output_line("%s: %s", json_get_text(diagnostic, "severity"),
+                    json_get_text(diagnostic, "message"));
+        if (json_get_text(diagnostic, "explanation"))
+            output_line("  %s", json_get_text(diagnostic, "explanation"));
+    }
+    if (!json_array_size(diagnostics))
+        output_line("The compiler had no diagnostics.");
+    output_notes(json_object_get(detail, "notes"));
+}
+
+static void print_heading(const json_t *build)
+{
+    const char *subject = json_get_text(build, "subject");
+    output_line("%.*s on %s, %.10s, %s%s%s", SHOWN_COMMIT(json_get_text(build, "commit")),
+                json_get_text(build, "branch"), json_get_text(build, "time"),
+                json_get_text(build, "status"), subject ? ": " : "", subject ? subject : "");
+    output_line("%s", "");
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    bool diagnostics = json_get_bool(invocation->options, "diagnostics");
+    bool grouped = json_object_get(invocation->options, "group");
+    g_autoptr(json_t) result =
+        diagnostics ? query_run(invocation, "build", NULL, NULL, error)
+                    : query_run(invocation, "kernels", "search", invocation->arguments[0], error);
+    if (!result)
+        return EXIT_ERROR;
+    const json_t *rows = json_object_get(result, diagnostics ? "diagnostics"
+                                                 : grouped   ? "groups"
+                                                             : "kernels");
+    const struct column *columns = diagnostics ? diagnostic_columns
+                                   : grouped   ? group_columns
+                                               : api_find("kernels")->columns;
+    if (output_data(invocation, NULL, result))
+        return EXIT_DONE;
+    if (g_str_equal(invocation->format, "csv")) {
+        output_csv(rows, columns);
+        return EXIT_DONE;
+    }
+    print_heading(diagnostics ? result : json_object_get(result, "build"));
+    if (diagnostics)
+        print_details(result);
+    else if (json_array_size(rows))
+        output_table(rows, columns);
+    else
+        output_line("No kernel matches.");
+    output_truncation(json_array_size(rows), json_get_int(result, "total", 0), "rows");
+    return EXIT_DONE;
+}
+
+const struct command show_command = {
+    .name = "show",
+    .arguments = "[PATTERN]",
+    .max_arguments = 1,
+    .summary = "List one build's kernels",
+    .description =
+        "Lists the kernels of a stored build with their occupancy. PATTERN is part of a name or "
+        "file, or a whole name with * and ?.\n\n"
+        "LOCAL is local memory per thread, SPILLS the bytes of spill stores and SMEM the static "
+        "shared memory. OCC is the occupancy at BLOCK threads; FROM says where that block size "
+        "came "
+        "from, and \"best\" that none is known.\n\n"
+        "  ptxtrack show --sort registers --limit 10\n"
+        "  ptxtrack show --commit HEAD~3 --arch sm_90 --only spilling\n"
+        "  ptxtrack show --gpu H100 --block-size 256 attention",
+    .options = {project_options, branch_options,
+                (const struct option_spec[]){
+                    {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
+                    {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
+                    {"only", PARAMETER_LABEL, "WHICH", "spilling, ambiguous, carried or functions"},
+                    {"sort", PARAMETER_LABEL, "KEY",
+                     "name, source, arch, occupancy, headroom, registers, local_memory, spills, "
+                     "smem, cmem or code_size"},
+                    {"order", PARAMETER_LABEL, "ORDER", "asc or desc (default: the worst first)"},
+                    {"group", PARAMETER_LABEL, "KEY", "Sum up by family (template) or source"},
+                    {"limit", PARAMETER_NUMBER, "N", "At most N rows"},
+                    {"diagnostics", PARAMETER_FLAG, NULL, "The compiler's messages instead"},
+                    {0},
+                },
+                launch_options, policy_options, connection_options},
+    .formats = "text,json,csv",
+    .run = run,
+};

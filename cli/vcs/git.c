@@ -1,0 +1,182 @@
+#include "cli/vcs/git.h"
+
+#include "cli/vcs/ci.h"
+#include "lib/base/error.h"
+
+#include <string.h>
+
+#define ANCESTRY_COMMITS 1000
+
+char *git_run_list(const char *folder, const char *const *arguments, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "git", "--no-optional-locks", NULL);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autofree char *output = NULL;
+    g_autofree char *messages = NULL;
+    g_autoptr(GError) cause = NULL;
+    int status;
+    if (!g_spawn_sync(folder, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &messages,
+                      &status, &cause))
+        return fail_null(error, ERROR_IO, "cannot run git: %s", cause->message);
+    if (status != 0)
+        return fail_null(error, ERROR_IO, "git: %s",
+                         g_strdelimit(g_strstrip(messages), "\n\t", ' '));
+    return g_strstrip(g_steal_pointer(&output));
+}
+
+char *git_run(const char *folder, GError **error, ...)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    va_list arguments;
+    va_start(arguments, error);
+    do
+        g_ptr_array_add(words, va_arg(arguments, char *));
+    while (words->pdata[words->len - 1]);
+    va_end(arguments);
+    return git_run_list(folder, (const char *const *)words->pdata, error);
+}
+
+char *git_subject(const char *folder, const char *commit)
+{
+    return git_run(folder, NULL, "log", "-1", "--no-show-signature", "--encoding=UTF-8",
+                   "--format=%s", commit, "--", NULL);
+}
+
+char *git_resolve_commit(const char *folder, const char *ref)
+{
+    if (ref[0] == '-' || ref[0] == '^')
+        return NULL;
+    g_autofree char *commit = g_strconcat(ref, "^{commit}", NULL);
+    return git_run(folder, NULL, "rev-parse", "--verify", "--quiet", commit, NULL);
+}
+
+char *git_require_commit(const char *folder, const char *ref, GError **error)
+{
+    char *commit = git_resolve_commit(folder, ref);
+    return commit ? commit : fail_null(error, ERROR_NOT_FOUND, "git knows no commit '%s'", ref);
+}
+
+static bool is_submodule(const char *dot_git)
+{
+    g_autofree char *link = NULL;
+    if (!g_file_get_contents(dot_git, &link, NULL, NULL))
+        return false;
+    /* A linked work tree also has a file for .git, which points to .../worktrees/NAME. */
+    g_autofree char *holder = g_path_get_dirname(g_strchomp(link));
+    return !g_str_has_suffix(holder, "/worktrees") && strstr(link, "/modules/");
+}
+
+char *git_top_folder(const char *path)
+{
+    g_autofree char *folder = g_strdup(path);
+    g_autofree char *submodule = NULL;
+    for (char *slash = folder + strlen(folder); slash && slash > folder;
+         slash = strrchr(folder, '/')) {
+        *slash = '\0';
+        g_autofree char *dot_git = g_build_filename(folder, ".git", NULL);
+        if (!g_file_test(dot_git, G_FILE_TEST_EXISTS))
+            continue;
+        if (!is_submodule(dot_git))
+            return g_steal_pointer(&folder);
+        g_free(submodule);
+        submodule = g_strdup(folder);
+    }
+    return g_steal_pointer(&submodule);
+}
+
+/* "kernels" for "git@host:team/kernels.git" or "/src/kernels/.git". */
+static char *repository_name(const char *location)
+{
+    g_autoptr(GRegex) pattern = g_regex_new("([^/:]+?)/*(\\.git)?/*$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(pattern, location, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *git_project_name(const char *folder)
+{
+    g_autoptr(json_t) job = ci_describe();
+    if (json_get_text(job, "repository"))
+        return repository_name(json_get_text(job, "repository"));
+    g_autofree char *origin = git_run(folder, NULL, "remote", "get-url", "origin", NULL);
+    if (origin)
+        return repository_name(origin);
+    /* The common folder has the same name from every linked work tree. */
+    g_autofree char *common =
+        git_run(folder, NULL, "rev-parse", "--path-format=absolute", "--git-common-dir", NULL);
+    return common ? repository_name(common) : NULL;
+}
+
+/* "main" for "refs/heads/main" and "refs/remotes/origin/main". */
+static const char *branch_name(const char *ref)
+{
+    if (g_str_has_prefix(ref, "refs/heads/"))
+        return ref + strlen("refs/heads/");
+    const char *slash =
+        g_str_has_prefix(ref, "refs/remotes/") ? strchr(ref + strlen("refs/remotes/"), '/') : NULL;
+    return slash ? slash + 1 : ref;
+}
+
+char *git_default_branch(const char *folder)
+{
+    g_autofree char *ref = git_run(folder, NULL, "symbolic-ref", "refs/remotes/origin/HEAD", NULL);
+    return ref ? g_strdup(branch_name(ref)) : NULL;
+}
+
+char *git_branch_of(const char *folder, const char *commit)
+{
+    g_autofree char *checked_out = git_run(folder, NULL, "symbolic-ref", "HEAD", NULL);
+    g_autofree char *head = git_resolve_commit(folder, "HEAD");
+    if (checked_out && g_strcmp0(head, commit) == 0)
+        return g_strdup(branch_name(checked_out));
+
+    g_autofree char *listing = git_run(folder, NULL, "for-each-ref", "--format=%(refname)",
+                                       "--contains", commit, "refs/heads", "refs/remotes", NULL);
+    g_auto(GStrv) refs = g_strsplit(listing ? listing : "", "\n", -1);
+    g_autofree char *default_branch = git_default_branch(folder);
+    const char *preferred[] = {default_branch, "main", "master",
+                               checked_out ? branch_name(checked_out) : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++)
+        for (char **ref = refs; *ref; ref++)
+            if (g_strcmp0(branch_name(*ref), preferred[i]) == 0)
+                return g_strdup(preferred[i]);
+    return refs[0] ? g_strdup(branch_name(refs[0])) : NULL;
+}
+
+/* The commit object still names the parents that were not fetched. */
+static bool append_hidden_parents(const char *folder, GString *line)
+{
+    g_autofree char *object = git_run(folder, NULL, "cat-file", "commit", line->str, NULL);
+    g_auto(GStrv) fields = g_strsplit(object ? object : "", "\n", -1);
+    size_t length = line->len;
+    for (char **field = fields; *field && **field; field++)
+        if (g_str_has_prefix(*field, "parent "))
+            g_string_append(line, *field + strlen("parent"));
+    return line->len > length;
+}
+
+bool git_append_ancestry(const char *folder, const char *commit, json_t *lines)
+{
+    g_autofree char *listing =
+        git_run(folder, NULL, "rev-list", "--parents", "--date-order",
+                "--max-count=" G_STRINGIFY(ANCESTRY_COMMITS), commit, "--", NULL);
+    if (!listing)
+        return false;
+    g_auto(GStrv) rows = g_strsplit(listing, "\n", -1);
+    bool whole = g_strv_length(rows) < ANCESTRY_COMMITS;
+    for (char **row = rows; *row; row++) {
+        g_autoptr(GString) line = g_string_new(*row);
+        if (!strchr(*row, ' ') && append_hidden_parents(folder, line))
+            whole = false;
+        json_array_append_new(lines, json_text(line->str));
+    }
+    return whole;
+}
+
+bool git_has_changes(const char *folder)
+{
+    g_autofree char *changes =
+        git_run(folder, NULL, "status", "--porcelain", "--untracked-files=no", NULL);
+    return changes && *changes;
+}

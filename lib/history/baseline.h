@@ -1,0 +1,17 @@
+/* Which build a build is judged against. */
+#pragma once
+#include "lib/history/ancestry.h"
+
+struct baseline {
+    struct build *build; /* NULL if there is none */
+    char *reason;        /* why this one, or why none */
+    int skipped_commits; /* negative if that cannot be known */
+    bool is_first;       /* there is none since nothing was built before */
+};
+
+/* `build` is stored, or else has id 0 and describes a fresh log. */
+struct baseline baseline_find(struct session *session, struct ancestry *ancestry,
+                              const struct build *build);
+void baseline_clear(struct baseline *baseline);
+typedef struct baseline baseline_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(baseline_t, baseline_clear)

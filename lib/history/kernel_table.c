@@ -1,0 +1,244 @@
+#include "lib/history/kernel_table.h"
+
+#include "lib/kernel/name.h"
+#include "lib/store/ids.h"
+#include "lib/store/rows.h"
+#include "lib/store/sets.h"
+
+#include <string.h>
+
+#define CACHED_TABLES_MAX 8
+#define CACHED_ROWS_MAX 500000 /* besides the newest table's */
+#define BATCHES_MAX 256
+
+struct cached_table {
+    struct kernel_table table;
+    int64_t project_id;
+    int64_t set_id;
+    char *variant;
+    char *opinion;
+    GPtrArray *batches; /* shared boxes of `struct facts *`, which the rows point into */
+    size_t loaded_rows; /* in those, some of them no longer in the table */
+};
+
+struct table_cache {
+    GMutex lock;
+    GQueue tables; /* the last used first */
+    /* Held while a table is loaded from nothing, which bounds the memory that readers take. */
+    GMutex loading;
+};
+
+static void clear_batch(void *batch)
+{
+    facts_free(*(struct facts **)batch);
+}
+
+static void release_batch(void *batch)
+{
+    g_atomic_rc_box_release_full(batch, clear_batch);
+}
+
+static void clear_table(void *data)
+{
+    struct cached_table *cached = data;
+    g_array_unref(cached->table.rows);
+    g_ptr_array_unref(cached->batches);
+    g_free(cached->variant);
+    g_free(cached->opinion);
+}
+
+void kernel_table_unref(struct kernel_table *table)
+{
+    g_atomic_rc_box_release_full(table, clear_table);
+}
+
+struct table_cache *table_cache_new(void)
+{
+    struct table_cache *cache = g_new0(struct table_cache, 1);
+    g_mutex_init(&cache->lock);
+    g_mutex_init(&cache->loading);
+    return cache;
+}
+
+void table_cache_free(struct table_cache *cache)
+{
+    g_queue_clear_full(&cache->tables, (GDestroyNotify)kernel_table_unref);
+    g_mutex_clear(&cache->lock);
+    g_mutex_clear(&cache->loading);
+    g_free(cache);
+}
+
+char *kernel_table_opinion(int64_t policy_id, const json_t *params)
+{
+    g_autoptr(json_t) parts =
+        json_pack("[IO?O?O?O?]", (json_int_t)policy_id, json_object_get(params, "policy"),
+                  json_object_get(params, "gpu"), json_object_get(params, "block_size"),
+                  json_object_get(params, "dynamic_smem"));
+    return json_dumps(parts, JSON_COMPACT);
+}
+
+static int compare_rows(const void *left_row, const void *right_row)
+{
+    const struct record *left = ((const struct table_row *)left_row)->record;
+    const struct record *right = ((const struct table_row *)right_row)->record;
+    int order = left->name == right->name ? 0
+                : !left->name || !right->name
+                    ? !left->name - !right->name
+                    : strverscmp(left->name->short_name, right->name->short_name);
+    if (!order)
+        order = arch_number(left->arch) - arch_number(right->arch);
+    return order ? order : record_compare(left, right);
+}
+
+/* Loads records into a new batch of the table, and returns their rows in order. */
+static GArray *load_rows(struct session *session, const GArray *ids, struct assessor *assessor,
+                         struct cached_table *cached)
+{
+    struct facts **batch = g_atomic_rc_box_new(struct facts *);
+    *batch = facts_new();
+    g_ptr_array_add(cached->batches, batch);
+    cached->loaded_rows += ids->len;
+    store_load_records(session, ids, *batch);
+    GArray *rows = g_array_sized_new(false, false, sizeof(struct table_row), ids->len);
+    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        for (size_t i = 0; i < facts_count(*batch, kind); i++) {
+            struct table_row row = {facts_at(*batch, kind, i), -1, UNKNOWN};
+            struct assessment assessment = kind == RECORD_KERNEL
+                                               ? assessor_assess(assessor, row.record)
+                                               : (struct assessment){0};
+            if (assessment.gpu)
+                row = (struct table_row){row.record, (float)assessment.occupancy.fraction,
+                                         assessment.headroom.registers_to_lose};
+            g_array_append_val(rows, row);
+        }
+    g_array_sort(rows, compare_rows);
+    return rows;
+}
+
+/* The index of the first row that does not come before `row`. */
+static size_t place_of(const GArray *rows, const struct table_row *row)
+{
+    size_t low = 0, high = rows->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_rows(&g_array_index(rows, struct table_row, middle), row) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static GArray *merge_rows(const GArray *old, const GArray *removed_ids, const GArray *added)
+{
+    g_autoptr(GHashTable) removed = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < removed_ids->len; i++)
+        g_hash_table_add(removed, ID_KEY(ids_at(removed_ids, i)));
+    GArray *rows = g_array_sized_new(false, false, sizeof(struct table_row), old->len + added->len);
+    size_t at = 0;
+    for (size_t i = 0; i <= added->len; i++) {
+        const struct table_row *next =
+            i < added->len ? &g_array_index(added, struct table_row, i) : NULL;
+        for (size_t end = next ? place_of(old, next) : old->len; at < end; at++) {
+            const struct table_row *row = &g_array_index(old, struct table_row, at);
+            if (!g_hash_table_contains(removed, ID_KEY(row->record->id)))
+                g_array_append_vals(rows, row, 1);
+        }
+        if (next)
+            g_array_append_vals(rows, next, 1);
+    }
+    return rows;
+}
+
+static bool derive(struct session *session, const struct cached_table *from,
+                   struct assessor *assessor, struct cached_table *cached)
+{
+    if (!from || from->batches->len >= BATCHES_MAX || !store_set_exists(session, from->set_id))
+        return false;
+    g_autoptr(GArray) removed = NULL;
+    g_autoptr(GArray) added = NULL;
+    store_diff_sets(session, from->set_id, cached->set_id, &removed, &added);
+    if (from->loaded_rows + added->len > 2 * (from->table.rows->len - removed->len + added->len))
+        return false;
+    for (size_t i = 0; i < from->batches->len; i++)
+        g_ptr_array_add(cached->batches, g_atomic_rc_box_acquire(from->batches->pdata[i]));
+    cached->loaded_rows = from->loaded_rows;
+    g_autoptr(GArray) added_rows = load_rows(session, added, assessor, cached);
+    cached->table.rows = merge_rows(from->table.rows, removed, added_rows);
+    return true;
+}
+
+/* The table of that very set, else the last used of the same variant, else NULL. */
+static struct cached_table *find_nearest(struct table_cache *cache, const struct build *build,
+                                         const char *opinion)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
+    struct cached_table *nearest = NULL;
+    for (GList *link = cache->tables.head; link; link = link->next) {
+        struct cached_table *each = link->data;
+        if (each->project_id == build->project_id && strcmp(each->opinion, opinion) == 0 &&
+            (each->set_id == build->set_id ||
+             (!nearest && strcmp(each->variant, build->variant) == 0)))
+            nearest = each;
+    }
+    if (!nearest)
+        return NULL;
+    g_queue_remove(&cache->tables, nearest);
+    g_queue_push_head(&cache->tables, nearest);
+    return g_atomic_rc_box_acquire(nearest);
+}
+
+static void remember(struct table_cache *cache, struct cached_table *cached)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
+    size_t count = 1, rows = 0;
+    for (GList *link = cache->tables.head, *next; link; link = next) {
+        next = link->next;
+        rows += ((struct cached_table *)link->data)->loaded_rows;
+        if (++count > CACHED_TABLES_MAX || rows > CACHED_ROWS_MAX) {
+            kernel_table_unref(link->data);
+            g_queue_delete_link(&cache->tables, link);
+        }
+    }
+    g_queue_push_head(&cache->tables, g_atomic_rc_box_acquire(cached));
+}
+
+/* NULL if it would have to be loaded from nothing, and `may_load` is false. */
+static struct kernel_table *obtain(const struct api_request *request, const struct build *build,
+                                   struct assessor *assessor, const char *opinion, bool may_load)
+{
+    struct table_cache *cache = api_tables(request->api);
+    struct cached_table *nearest = find_nearest(cache, build, opinion);
+    g_autoptr(kernel_table_t) held = (struct kernel_table *)nearest;
+    if (nearest && nearest->set_id == build->set_id)
+        return g_steal_pointer(&held);
+
+    struct cached_table made = {.project_id = build->project_id,
+                                .set_id = build->set_id,
+                                .batches = g_ptr_array_new_with_free_func(release_batch)};
+    if (!derive(request->session, nearest, assessor, &made) && may_load) {
+        g_autoptr(GArray) members = store_set_members(request->session, build->set_id);
+        made.table.rows = load_rows(request->session, members, assessor, &made);
+    }
+    if (!made.table.rows) {
+        g_ptr_array_unref(made.batches);
+        return NULL;
+    }
+    made.variant = g_strdup(build->variant);
+    made.opinion = g_strdup(opinion);
+    struct cached_table *cached = g_atomic_rc_box_dup(sizeof made, &made);
+    if (session_check(request->session, NULL))
+        remember(cache, cached);
+    return &cached->table;
+}
+
+struct kernel_table *kernel_table_get(const struct api_request *request, const struct build *build,
+                                      struct assessor *assessor, const char *opinion)
+{
+    struct kernel_table *table = obtain(request, build, assessor, opinion, false);
+    if (table)
+        return table;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
+        g_mutex_locker_new(&api_tables(request->api)->loading);
+    return obtain(request, build, assessor, opinion, true);
+}

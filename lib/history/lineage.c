@@ -1,0 +1,360 @@
+#include "lib/history/lineage.h"
+
+#include "lib/base/error.h"
+#include "lib/store/ids.h"
+#include "lib/store/rows.h"
+#include "lib/store/sets.h"
+#include "lib/store/symbols.h"
+#include "lib/verdict/judge.h"
+
+#include <string.h>
+
+#define SYMBOLS_MAX 20000
+
+struct node {
+    struct run run;
+    GPtrArray *namesakes; /* the nodes of its symbol, itself too, in order of first position */
+    bool linked;          /* `run.before` is settled */
+    bool followed;        /* its successors were looked for */
+    bool succeeded;
+};
+
+/* The matches between one build and the one before it, as record ids. */
+struct step_links {
+    GHashTable *by_after;  /* to struct link */
+    GHashTable *by_before; /* to a GArray of ids */
+};
+
+struct link {
+    int64_t before_id;
+    enum match_tier tier;
+    bool doubtful;
+    bool only_warns;
+};
+
+struct tracer {
+    struct session *session;
+    const struct timeline *timeline;
+    const struct policy *policy;
+    struct facts *memory;
+    GHashTable *symbols; /* id to its nodes */
+    GHashTable *steps;   /* position to struct step_links */
+};
+
+static int compare_first_positions(const void *left, const void *right)
+{
+    return (*(struct node *const *)left)->run.first - (*(struct node *const *)right)->run.first;
+}
+
+static GPtrArray *nodes_of_symbol(struct tracer *tracer, int64_t symbol_id)
+{
+    GPtrArray *nodes = g_hash_table_lookup(tracer->symbols, ID_KEY(symbol_id));
+    if (nodes)
+        return nodes;
+    nodes = g_ptr_array_new_with_free_func(g_free);
+    g_hash_table_insert(tracer->symbols, ID_KEY(symbol_id), nodes);
+    g_autoptr(GArray) presences =
+        store_load_presences(tracer->session, tracer->timeline, symbol_id);
+    g_autoptr(GArray) ids = ids_new();
+    for (size_t i = 0; i < presences->len; i++) {
+        int64_t id = g_array_index(presences, struct presence, i).record_id;
+        if (!ids->len || ids_at(ids, ids->len - 1) != id)
+            ids_add(ids, id);
+    }
+    size_t at = facts_count(tracer->memory, RECORD_KERNEL);
+    store_load_records(tracer->session, ids, tracer->memory);
+    for (size_t i = 0; i < presences->len; i++) {
+        const struct presence *presence = &g_array_index(presences, struct presence, i);
+        size_t count = facts_count(tracer->memory, RECORD_KERNEL);
+        while (at < count && facts_at(tracer->memory, RECORD_KERNEL, at)->id < presence->record_id)
+            at++;
+        if (at == count || facts_at(tracer->memory, RECORD_KERNEL, at)->id != presence->record_id)
+            continue;
+        /* The array that holds the record will move as it grows. */
+        struct owning_node {
+            struct node node;
+            struct record record;
+        } *owner = g_new(struct owning_node, 1);
+        owner->record = *facts_at(tracer->memory, RECORD_KERNEL, at);
+        owner->node = (struct node){{&owner->record, presence->first, presence->last}, nodes};
+        g_ptr_array_add(nodes, owner);
+    }
+    g_ptr_array_sort(nodes, compare_first_positions);
+    return nodes;
+}
+
+static struct node *node_of_record(struct tracer *tracer, int64_t record_id, int position)
+{
+    int64_t symbol_id = store_record_symbol_id(tracer->session, record_id);
+    const GPtrArray *nodes = nodes_of_symbol(tracer, symbol_id);
+    for (size_t i = 0; i < nodes->len; i++) {
+        struct node *node = nodes->pdata[i];
+        if (node->run.record->id == record_id && node->run.first <= position &&
+            position <= node->run.last)
+            return node;
+    }
+    return NULL;
+}
+
+static void free_step_links(void *data)
+{
+    struct step_links *links = data;
+    g_hash_table_unref(links->by_after);
+    g_hash_table_unref(links->by_before);
+    g_free(links);
+}
+
+/* How far a loose match is trusted depends on the other matches of the step. */
+static void note_leniency(struct tracer *tracer, struct step_links *links,
+                          const struct facts *removed, const struct facts *added)
+{
+    g_autoptr(comparison_t) comparison = judge_builds(&(struct judge_request){
+        removed, added, facts_count(removed, RECORD_KERNEL), facts_count(added, RECORD_KERNEL),
+        tracer->policy, NULL, DAY_AFTER_ALL_WAIVERS});
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        const struct change *change = &g_array_index(comparison->changes, struct change, i);
+        struct link *link =
+            change->match.after
+                ? g_hash_table_lookup(links->by_after, ID_KEY(change->match.after->id))
+                : NULL;
+        if (link)
+            link->only_warns = change->severity == VERDICT_WARN;
+    }
+}
+
+static const struct step_links *links_into(struct tracer *tracer, int position)
+{
+    struct step_links *links = g_hash_table_lookup(tracer->steps, GINT_TO_POINTER(position));
+    if (links)
+        return links;
+    links = g_new(struct step_links, 1);
+    links->by_after = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    links->by_before = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_hash_table_insert(tracer->steps, GINT_TO_POINTER(position), links);
+
+    g_autoptr(facts_t) removed = facts_new();
+    g_autoptr(facts_t) added = facts_new();
+    const struct moment *moments = tracer->timeline->moments;
+    store_load_difference(tracer->session, moments[position - 1].set_id, moments[position].set_id,
+                          removed, added);
+    g_autoptr(GPtrArray) before = facts_list(removed, RECORD_KERNEL);
+    g_autoptr(GPtrArray) after = facts_list(added, RECORD_KERNEL);
+    g_autoptr(GArray) matches = match_records(before, after, tracer->policy);
+    bool any_loose = false;
+    for (size_t i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        if (!match->before || !match->after)
+            continue;
+        struct link link = {match->before->id, match->tier, match->doubtful};
+        g_hash_table_insert(links->by_after, ID_KEY(match->after->id),
+                            g_memdup2(&link, sizeof link));
+        GArray *successors = g_hash_table_lookup(links->by_before, ID_KEY(link.before_id));
+        if (!successors)
+            g_hash_table_insert(links->by_before, ID_KEY(link.before_id), successors = ids_new());
+        ids_add(successors, match->after->id);
+        any_loose |= match->doubtful || match->tier >= MATCH_TEMPLATE;
+    }
+    if (any_loose)
+        note_leniency(tracer, links, removed, added);
+    return links;
+}
+
+static bool same_place(const struct record *left, const struct record *right)
+{
+    /* Labels of one `struct facts` are equal only if they are the same. */
+    return left->arch == right->arch && left->source == right->source;
+}
+
+/* The common case needs no matcher: one record of a symbol gives way to one other at `position`.
+ * Not so for a lambda, whose symbol can come to mean another kernel. */
+static bool find_plain_step(const struct node *node, int position, struct node *pair[2])
+{
+    int counts[2] = {0, 0};
+    for (size_t i = 0; i < node->namesakes->len; i++) {
+        struct node *other = node->namesakes->pdata[i];
+        int side = other->run.last == position - 1 ? 0 : other->run.first == position ? 1 : -1;
+        if (side >= 0 && same_place(other->run.record, node->run.record)) {
+            pair[side] = other;
+            counts[side]++;
+        }
+    }
+    return counts[0] == 1 && counts[1] == 1 &&
+           !strstr(node->run.record->name->signature, "{lambda");
+}
+
+static void add_successors(struct tracer *tracer, struct node *node, GPtrArray *reached)
+{
+    int position = node->run.last + 1;
+    struct node *pair[2];
+    if (position == tracer->timeline->length)
+        return;
+    if (find_plain_step(node, position, pair)) {
+        g_ptr_array_add(reached, pair[1]);
+        node->succeeded = true;
+        return;
+    }
+    const GArray *successors =
+        g_hash_table_lookup(links_into(tracer, position)->by_before, ID_KEY(node->run.record->id));
+    for (size_t i = 0; successors && i < successors->len; i++) {
+        struct node *next = node_of_record(tracer, ids_at(successors, i), position);
+        if (next)
+            g_ptr_array_add(reached, next);
+        node->succeeded |= next != NULL;
+    }
+}
+
+/* For a kernel that was gone for a while: where it ended, under whichever name. */
+static struct node *find_earlier_life(struct tracer *tracer, const struct node *node)
+{
+    struct node *latest = NULL;
+    for (size_t i = 0; i < node->namesakes->len; i++) {
+        struct node *other = node->namesakes->pdata[i];
+        if (other->run.last < node->run.first - 1 &&
+            same_place(other->run.record, node->run.record) &&
+            (!latest || other->run.last > latest->run.last))
+            latest = other;
+    }
+    g_autoptr(GPtrArray) successors = g_ptr_array_new();
+    while (latest && latest->run.last < node->run.first - 1) {
+        g_ptr_array_set_size(successors, 0);
+        add_successors(tracer, latest, successors);
+        if (!successors->len)
+            return latest;
+        latest = successors->pdata[0];
+    }
+    return NULL;
+}
+
+static struct node *find_predecessor(struct tracer *tracer, struct node *node)
+{
+    int position = node->run.first;
+    struct node *pair[2];
+    node->run.tier = MATCH_SYMBOL;
+    if (position == 0)
+        return NULL;
+    if (find_plain_step(node, position, pair))
+        return pair[0];
+    const struct link *link =
+        g_hash_table_lookup(links_into(tracer, position)->by_after, ID_KEY(node->run.record->id));
+    if (!link)
+        return find_earlier_life(tracer, node);
+    node->run.tier = link->tier;
+    node->run.doubtful = link->doubtful;
+    node->run.only_warns = link->only_warns;
+    return node_of_record(tracer, link->before_id, position - 1);
+}
+
+static void link_backward(struct tracer *tracer, struct node *node)
+{
+    while (node && !node->linked) {
+        struct node *before = find_predecessor(tracer, node);
+        node->linked = true;
+        node->run.before = (struct run *)before;
+        if (before)
+            before->succeeded = true;
+        node = before;
+    }
+}
+
+static bool is_wanted(const struct record *record, const struct lineage_query *query)
+{
+    return (!query->arch || g_strcmp0(record->arch, query->arch) == 0) &&
+           (!query->source || strcmp(record->source ? record->source : "", query->source) == 0);
+}
+
+static int compare_ends(const void *left_end, const void *right_end)
+{
+    const struct run *left = *(struct run *const *)left_end,
+                     *right = *(struct run *const *)right_end;
+    int order = right->last - left->last;
+    if (!order)
+        order = strverscmp(left->record->name->short_name, right->record->name->short_name);
+    if (!order)
+        order = arch_number(left->record->arch) - arch_number(right->record->arch);
+    return order ? order : record_compare(left->record, right->record);
+}
+
+/* Forward from every run that the query names to where those kernels end, then back from there.
+ * So a kernel that became nine leads to all nine, and one of the nine to none of the others. */
+static GPtrArray *find_ends(struct tracer *tracer, const GArray *symbol_ids,
+                            const struct lineage_query *query)
+{
+    g_autoptr(GPtrArray) reached = g_ptr_array_new();
+    for (size_t i = 0; i < symbol_ids->len; i++) {
+        const GPtrArray *nodes = nodes_of_symbol(tracer, ids_at(symbol_ids, i));
+        for (size_t k = 0; k < nodes->len; k++)
+            if (is_wanted(((struct node *)nodes->pdata[k])->run.record, query))
+                g_ptr_array_add(reached, nodes->pdata[k]);
+    }
+    GPtrArray *ends = g_ptr_array_new();
+    for (size_t i = 0; i < reached->len; i++) {
+        struct node *node = reached->pdata[i];
+        if (node->followed)
+            continue;
+        node->followed = true;
+        add_successors(tracer, node, reached);
+        if (!node->succeeded)
+            g_ptr_array_add(ends, node);
+    }
+    for (size_t i = 0; i < ends->len; i++)
+        link_backward(tracer, ends->pdata[i]);
+    for (size_t i = ends->len; i-- > 0;)
+        if (((struct node *)ends->pdata[i])->succeeded)
+            g_ptr_array_remove_index_fast(ends, i);
+    g_ptr_array_sort(ends, compare_ends);
+    return ends;
+}
+
+struct lineage *lineage_trace(struct session *session, const struct branch_history *line,
+                              const struct policy *policy, const struct lineage_query *query,
+                              GError **error)
+{
+    g_autoptr(GArray) symbol_ids = store_find_symbols(session, line->project_id, query->pattern);
+    if (symbol_ids->len > SYMBOLS_MAX)
+        return fail_null(error, ERROR_TOO_LARGE,
+                         "'%s' matches %u symbols, and at most %d are followed; narrow it",
+                         query->pattern, symbol_ids->len, SYMBOLS_MAX);
+    g_autoptr(lineage_t) lineage = g_new(struct lineage, 1);
+    lineage->timeline = store_load_timeline(session, line->head, query->builds_max);
+    lineage->tracer = g_new(struct tracer, 1);
+    *lineage->tracer =
+        (struct tracer){session,
+                        lineage->timeline,
+                        policy,
+                        facts_new(),
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+                        g_hash_table_new_full(NULL, NULL, NULL, free_step_links)};
+    lineage->ends = find_ends(lineage->tracer, symbol_ids, query);
+    if (!lineage->ends->len)
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "no kernel matches '%.200s'%s%s in the complete builds of %s; 'ptxtrack "
+                         "show' lists the kernels",
+                         query->pattern, query->arch ? " for " : "", query->arch ? query->arch : "",
+                         line->branch);
+    return g_steal_pointer(&lineage);
+}
+
+void lineage_free(struct lineage *lineage)
+{
+    if (!lineage)
+        return;
+    g_ptr_array_unref(lineage->ends);
+    g_hash_table_unref(lineage->tracer->symbols);
+    g_hash_table_unref(lineage->tracer->steps);
+    facts_free(lineage->tracer->memory);
+    g_free(lineage->tracer);
+    timeline_free(lineage->timeline);
+    g_free(lineage);
+}
+
+GPtrArray *run_list_to(const struct run *end)
+{
+    int count = 0;
+    for (const struct run *run = end; run; run = run->before)
+        count++;
+    GPtrArray *runs = g_ptr_array_new();
+    g_ptr_array_set_size(runs, count);
+    for (const struct run *run = end; run; run = run->before)
+        runs->pdata[--count] = (void *)run;
+    return runs;
+}

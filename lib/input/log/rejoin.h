@@ -1,0 +1,23 @@
+/* Mends messages whose line breaks were moved by a console or an editor. */
+#pragma once
+#include "lib/input/log/message.h"
+
+/* `unterminated`: the input ended within the message's last line. */
+typedef void message_sink(void *context, const struct message *message, bool unterminated);
+
+struct rejoiner {
+    message_sink *sink;
+    void *context;
+
+    GString *held; /* a message, from its head, that the next line may continue */
+    bool held_unterminated;
+    bool is_joined;
+    uint64_t reread_bytes;
+    bool wraps; /* the log has been seen to, so even a whole message may go on */
+};
+
+/* Holds `text`, which starts with a message, and passes on any that end within it. */
+void rejoiner_hold(struct rejoiner *rejoiner, struct span text, bool unterminated);
+/* Whether `line` continues what is held. If not, that is passed on as it is. */
+bool rejoiner_continue(struct rejoiner *rejoiner, struct span line, bool unterminated);
+void rejoiner_flush(struct rejoiner *rejoiner);

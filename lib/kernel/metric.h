@@ -1,0 +1,77 @@
+/* The table of metrics. Columns, sorting, budgets, thresholds, CSV and the dashboard's charts all
+ * follow from it. */
+#pragma once
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A number that the input did not state. Not -1: spill counts can be negative. */
+#define UNKNOWN INT32_MIN
+/* A fraction is counted in parts of this. */
+#define OCCUPANCY_FULL 10000
+
+enum metric {
+    /* A record holds these as a tool stated them. Their order is stored, so new ones go last. */
+    METRIC_REGISTERS,
+    METRIC_STACK_FRAME,
+    METRIC_CUMULATIVE_STACK,
+    METRIC_SPILL_STORES,
+    METRIC_SPILL_LOADS,
+    METRIC_LMEM,
+    METRIC_SMEM,
+    METRIC_BARRIERS,
+    METRIC_MAX_THREADS,
+    METRIC_CODE_SIZE,
+    METRIC_STORED_COUNT,
+    /* These are derived from them. */
+    METRIC_SPILLS = METRIC_STORED_COUNT,
+    METRIC_LOCAL_MEMORY,
+    METRIC_STATIC_SMEM,
+    METRIC_CMEM,
+    METRIC_OCCUPANCY, /* needs a GPU and a launch, so only an assessor can read it */
+    METRIC_COUNT,
+};
+
+enum metric_scale {
+    SCALE_COUNT,
+    SCALE_BYTES,
+    SCALE_FRACTION,
+};
+
+struct record;
+
+struct metric_info {
+    const char *id;    /* its JSON field, CSV heading and database column: "static_smem" */
+    const char *label; /* for people: "Static shared memory" */
+    const char *unit;  /* follows a number in a sentence: "bytes of smem" */
+    enum metric_scale scale;
+    bool lower_is_worse;
+    int32_t (*read)(const struct record *record); /* for a derived metric */
+
+    /* The rest is for headline metrics: those that tables show and sort by, and a policy bounds. */
+    int rank;              /* its place among them, from 1; 0 for any other metric */
+    const char *key;       /* as in `--sort smem` and `threshold.smem` */
+    const char *heading;   /* in a terminal's table */
+    int drop_order;        /* as in struct column */
+    const char *limit_key; /* its budget, and its ceiling in a waiver: "max_smem" */
+    int32_t (*read_limited)(const struct record *record); /* where that bounds another number */
+    bool has_threshold;                                   /* `threshold.KEY` judges its worsening */
+    int32_t threshold; /* by default; UNKNOWN leaves the rule off */
+    bool has_total;    /* its sum over a build means something */
+};
+
+const struct metric_info *metric_info(enum metric metric);
+
+/* The headline metrics in order of rank, ended by METRIC_COUNT. */
+const enum metric *metric_headlines(void);
+/* The headline metric with this key, or METRIC_COUNT. */
+enum metric metric_find(const char *key);
+
+/* UNKNOWN if the record does not tell. */
+int32_t metric_read(const struct record *record, enum metric metric);
+/* The number that the metric's budget or ceiling bounds. */
+int32_t metric_read_limited(const struct record *record, enum metric metric);
+
+bool metric_is_within(enum metric metric, int32_t value, int32_t limit);
+/* Appends a value as a policy file spells it: "64", "43.75%". */
+void metric_append(GString *out, enum metric metric, int32_t value);

@@ -1,0 +1,16 @@
+/* The numbers of two records, made comparable: tools and versions print different things. */
+#pragma once
+#include "lib/kernel/record.h"
+
+/* One figure of two records. Both are UNKNOWN if either is. */
+struct figures {
+    int32_t before;
+    int32_t after;
+};
+
+bool usage_is_spilling(const struct record *record);
+struct figures usage_compare(const struct record *before, const struct record *after,
+                             enum metric metric);
+
+/* Whether any number that both records state differs. With `out`, describes each difference. */
+bool usage_differs(const struct record *before, const struct record *after, GString *out);

@@ -1,0 +1,106 @@
+/* The identities by which a record can be recognised in another build. */
+#include "lib/base/hash.h"
+#include "lib/kernel/name.h"
+#include "lib/kernel/short_name.h"
+#include "lib/kernel/usage.h"
+#include "lib/match/pairing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void cut_at_last(GString *text, char mark)
+{
+    const char *last = strrchr(text->str, mark);
+    if (last && last != text->str)
+        g_string_truncate(text, last - text->str);
+}
+
+/* A log names the object file, the launcher the source, and a file-local symbol spells the source
+ * in its own way. What they share is the base name. */
+static uint64_t file_identity(const struct record *record, GString *stem)
+{
+    if (record->source) {
+        const char *base = record->source;
+        for (const char *slash; (slash = strpbrk(base, "/\\"));)
+            base = slash + 1;
+        g_string_assign(stem, base);
+        if (g_str_has_suffix(base, ".o") || g_str_has_suffix(base, ".obj"))
+            cut_at_last(stem, '.');
+        cut_at_last(stem, '.');
+    } else {
+        struct slice origin = record->symbol ? symbol_origin(record->symbol) : (struct slice){0};
+        if (!origin.start)
+            return 0;
+        g_string_append_len(g_string_truncate(stem, 0), origin.start, origin.length);
+        cut_at_last(stem, '_');
+    }
+    for (char *at = stem->str; *at; at++)
+        if (!g_ascii_isalnum(*at))
+            *at = '_';
+    return hash_text(stem->str, 0);
+}
+
+/* nvcc numbers lambdas "lambda#2", and clang "$_1". */
+static void identify_unnumbered(struct candidate *candidate, const char *text)
+{
+    struct slice line = signature_line_number(candidate->parts.name);
+    bool numbered = line.start;
+    uint64_t hash = candidate->family;
+    candidate->position = line.start ? strtoull(line.start, NULL, 10) : 0;
+    const char *piece = text;
+    for (const char *at = text; (at = strpbrk(at, "#$"));) {
+        at += at[0] == '$' && at[1] == '_' ? 2 : 1;
+        if (at[-1] == '$' || !g_ascii_isdigit(*at))
+            continue;
+        char *rest = NULL;
+        candidate->position += strtoull(at, &rest, 10);
+        hash = hash_bytes(piece, at - piece, hash);
+        piece = at = rest;
+        numbered = true;
+    }
+    if (numbered)
+        candidate->unnumbered = hash_text(piece, hash);
+}
+
+static uint64_t bounded(const struct record *record, enum metric metric, int32_t most)
+{
+    int32_t value = metric_read(record, metric);
+    return CLAMP(value, 0, most);
+}
+
+struct candidate candidate_make(const struct record *record, size_t rank, GString *scratch)
+{
+    struct candidate candidate = {
+        .record = record,
+        .rank = rank,
+        .file = file_identity(record, scratch),
+        .weight = bounded(record, METRIC_SPILLS, 0xffffff) << 40 |
+                  bounded(record, METRIC_REGISTERS, 0xffff) << 24 |
+                  bounded(record, METRIC_LOCAL_MEMORY, 0xffffff),
+        .match = {.after = record},
+    };
+    if (!record->name)
+        return candidate;
+    candidate.parts = signature_split(record->name->signature);
+    candidate.family = hash_text(record->name->family, 0);
+    g_string_truncate(scratch, 0);
+    if (candidate.parts.arguments.start)
+        short_name_append_argument(scratch, candidate.parts.arguments);
+    identify_unnumbered(&candidate, scratch->str);
+    candidate.instance = hash_text(scratch->str, candidate.family + candidate.position);
+    return candidate;
+}
+
+uint64_t candidate_distance(const struct candidate *left, const struct candidate *right)
+{
+    static const int costs[] = {[METRIC_REGISTERS] = 256,
+                                [METRIC_SPILLS] = 32,
+                                [METRIC_LOCAL_MEMORY] = 32,
+                                [METRIC_STATIC_SMEM] = 1};
+    uint64_t distance = 0;
+    for (size_t metric = 0; metric < G_N_ELEMENTS(costs); metric++) {
+        struct figures figures = usage_compare(left->record, right->record, metric);
+        distance += costs[metric] * llabs((int64_t)figures.after - figures.before);
+    }
+    return distance;
+}

@@ -1,8 +1,0 @@
-/* The kernels of one cubin, the ELF file that ptxas or nvlink writes for one architecture. */
-#pragma once
-#include "lib/kernel/facts.h"
-#include "lib/parse/elf_file.h"
-
-/* `arch_suffix` is the "a" or "f" that a fat binary gives, or "". */
-bool cubin_read(const struct elf_file *file, const char *arch_suffix, struct facts *facts,
-                uint64_t *budget, GError **error);

@@ -1,0 +1,75 @@
+/* The policy file: a team's targets, launch shapes, budgets, severities, aliases and waivers. */
+#pragma once
+#include "lib/kernel/facts.h"
+#include "lib/occupancy/gpu.h"
+#include "lib/policy/rule.h"
+
+#define POLICY_FILE_NAME ".ptxtrack"
+#define POLICY_TARGETS_MAX 16
+#define POLICY_PATTERN_BYTES_MAX 4096
+/* What patterns call a kernel whose log gives no name. */
+#define UNNAMED "(unnamed)"
+
+/* What holds for one kernel. A number that is not set is UNKNOWN. */
+struct settings {
+    int32_t block_size;
+    int32_t dynamic_smem;
+    int32_t ignore;
+    int32_t limits[METRIC_COUNT];     /* budgets; in a waiver, its ceilings */
+    int32_t thresholds[METRIC_COUNT]; /* the worsening from which a rule applies in full */
+    int32_t severities[RULE_COUNT];   /* enum verdict */
+    int32_t minor_severity;           /* of a worsening below its threshold */
+};
+
+/* A [kernel] or [waiver] section. */
+struct section {
+    int line;
+    char *pattern;
+    char **archs;   /* NULL for any */
+    char **sources; /* NULL for any */
+    struct settings settings;
+    /* Waivers only. */
+    char *reason;
+    char *expires;      /* the last day it holds, or NULL */
+    char **diagnostics; /* the kinds it accepts, or NULL */
+};
+
+struct alias {
+    int line;
+    char *old_pattern;
+    char *new_pattern;
+};
+
+struct policy {
+    char *label;
+    const struct gpu *targets[POLICY_TARGETS_MAX + 1]; /* ended by NULL */
+    struct settings defaults;
+    GArray *kernels; /* struct section */
+    GArray *waivers; /* struct section */
+    GArray *aliases; /* struct alias */
+};
+
+/* NULL text gives the defaults. A mistake is reported as "LABEL:LINE: ...". The result is
+ * immutable and may be shared between threads. */
+struct policy *policy_parse(const char *text, const char *label, GError **error);
+void policy_free(struct policy *policy);
+typedef struct policy policy_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(policy_t, policy_free)
+
+/* Whether it has budgets, patterns or targets, which must be held against unchanged records too. */
+bool policy_needs_all_records(const struct policy *policy);
+bool policy_has_budgets(const struct policy *policy);
+
+bool section_applies(const struct section *section, const struct record *record);
+
+/* The defaults, overlaid by each section that applies, in the order of the file. */
+struct settings policy_settings(const struct policy *policy, const struct record *record);
+
+/* Appends to `notes` (which frees them) a sentence for each expired waiver, and for each pattern,
+ * target or budget that applies to nothing in the named `facts`, unless that is NULL. */
+void policy_audit(const struct policy *policy, const struct facts *facts, const char *today,
+                  GPtrArray *notes);
+
+bool gpu_runs_any(const struct gpu *gpu, const struct facts *facts);
+
+bool waiver_has_expired(const struct section *waiver, const char *today);

@@ -1,0 +1,394 @@
+/* Reads the policy file. */
+#include "lib/base/error.h"
+#include "lib/base/limits.h"
+#include "lib/policy/policy_value.h"
+
+#include <string.h>
+
+#define SECTIONS_MAX 2000
+#define LOCAL_MEMORY_THRESHOLD_BYTES 64
+
+enum scope {
+    SCOPE_TOP,
+    SCOPE_KERNEL,
+    SCOPE_WAIVER,
+    SCOPE_ALIASES,
+};
+
+struct reader {
+    struct policy *policy;
+    int line;
+    enum scope scope;
+    struct section *section; /* in SCOPE_KERNEL and SCOPE_WAIVER */
+    GPtrArray *keys_seen;    /* in this section */
+};
+
+struct number_key {
+    int32_t *value; /* NULL if there is no such key */
+    value_reader *read;
+};
+
+static struct settings settings_unset(void)
+{
+    struct settings settings = {.block_size = UNKNOWN,
+                                .dynamic_smem = UNKNOWN,
+                                .ignore = UNKNOWN,
+                                .minor_severity = UNKNOWN};
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        settings.limits[metric] = settings.thresholds[metric] = UNKNOWN;
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        settings.severities[rule] = UNKNOWN;
+    return settings;
+}
+
+static struct settings settings_default(void)
+{
+    struct settings settings = settings_unset();
+    settings.ignore = false;
+    settings.minor_severity = VERDICT_WARN;
+    settings.thresholds[METRIC_OCCUPANCY] = 0;
+    settings.thresholds[METRIC_SPILLS] = 0;
+    settings.thresholds[METRIC_LOCAL_MEMORY] = LOCAL_MEMORY_THRESHOLD_BYTES;
+    for (int rule = 0; rule < RULE_COUNT; rule++)
+        settings.severities[rule] = rule_info(rule)->severity;
+    return settings;
+}
+
+static struct number_key find_limit(struct settings *settings, const char *key)
+{
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        value_reader *read = metric == METRIC_OCCUPANCY   ? policy_read_percent
+                             : metric == METRIC_REGISTERS ? policy_read_count
+                                                          : policy_read_bytes;
+        if (!g_strcmp0(key, metric_info(metric)->limit_key))
+            return (struct number_key){&settings->limits[metric], read};
+    }
+    return (struct number_key){0};
+}
+
+static struct number_key find_setting(struct settings *settings, const char *key)
+{
+    int32_t *thresholds = settings->thresholds;
+    const struct {
+        const char *name;
+        struct number_key key;
+    } keys[] = {
+        {"block_size", {&settings->block_size, policy_read_block_size}},
+        {"dynamic_smem", {&settings->dynamic_smem, policy_read_bytes}},
+        {"ignore", {&settings->ignore, policy_read_switch}},
+        {"severity.minor", {&settings->minor_severity, policy_read_severity}},
+        {"threshold.occupancy", {&thresholds[METRIC_OCCUPANCY], policy_read_percent}},
+        {"threshold.spills", {&thresholds[METRIC_SPILLS], policy_read_bytes}},
+        {"threshold.local_memory", {&thresholds[METRIC_LOCAL_MEMORY], policy_read_bytes}},
+        {"threshold.registers", {&thresholds[METRIC_REGISTERS], policy_read_count}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (g_str_equal(key, keys[i].name))
+            return keys[i].key;
+    for (int rule = 0; g_str_has_prefix(key, "severity.") && rule < RULE_COUNT; rule++)
+        if (rule_info(rule)->configurable &&
+            g_str_equal(strchr(key, '.') + 1, rule_info(rule)->name))
+            return (struct number_key){&settings->severities[rule], policy_read_severity};
+    return find_limit(settings, key);
+}
+
+static bool is_about_whole_build(const char *key)
+{
+    static const char *const keys[] = {"gpus", "severity.ambiguous", "severity.toolkit",
+                                       "severity.coverage", NULL};
+    return g_strv_contains(keys, key);
+}
+
+static bool refuse_key(const struct reader *reader, const char *key, GError **error)
+{
+    if (is_about_whole_build(key))
+        return fail(error, ERROR_INVALID, "'%s' belongs above the first section", key);
+    g_autoptr(GString) known = g_string_new(reader->scope == SCOPE_TOP ? "gpus" : "arch, source");
+    if (g_str_has_prefix(key, "severity") && reader->scope != SCOPE_WAIVER) {
+        g_string_assign(known, "severity.minor");
+        for (int rule = 0; rule < RULE_COUNT; rule++)
+            if (rule_info(rule)->configurable)
+                g_string_append_printf(known, ", severity.%s", rule_info(rule)->name);
+    } else {
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            if (metric_info(metric)->limit_key)
+                g_string_append_printf(known, ", %s", metric_info(metric)->limit_key);
+        g_string_append(known, reader->scope == SCOPE_WAIVER
+                                   ? ", diagnostics, reason, expires"
+                                   : ", block_size, dynamic_smem, ignore, severity.RULE, "
+                                     "threshold.{occupancy,spills,local_memory,registers}");
+    }
+    return fail(error, ERROR_INVALID, "unknown key '%.100s'; here you can set %s", key, known->str);
+}
+
+static bool read_targets(struct policy *policy, const char *value, GError **error)
+{
+    g_auto(GStrv) names = policy_read_list(value, NULL);
+    if (!names || g_strv_length(names) > POLICY_TARGETS_MAX)
+        return fail(error, ERROR_INVALID, "gpus must list up to %d names, with commas between",
+                    POLICY_TARGETS_MAX);
+    for (size_t i = 0, count = 0; names[i]; i++) {
+        g_autoptr(GError) unknown = NULL;
+        const struct gpu *gpu = gpu_find(names[i], &unknown);
+        if (!gpu)
+            return fail(error, ERROR_INVALID, "%s", unknown->message);
+        size_t at = 0;
+        while (at < count && policy->targets[at] != gpu)
+            at++;
+        policy->targets[at] = gpu;
+        count += at == count;
+    }
+    return true;
+}
+
+static bool read_archs(struct section *section, const char *value, GError **error)
+{
+    section->archs = policy_read_list(value, error);
+    for (char **arch = section->archs; arch && *arch; arch++)
+        if (!g_regex_match_simple("^(sm|compute|lto)_[0-9a-z*?]+$", *arch, 0, 0))
+            return fail(error, ERROR_INVALID, "a list of architectures such as sm_80, sm_90");
+    return section->archs;
+}
+
+/* Returns whether the key is one of those that hold text, with `*expected` set for a bad value. */
+static bool read_text_key(const struct reader *reader, const char *key, const char *value,
+                          GError **expected)
+{
+    struct section *section = reader->section;
+    bool in_waiver = reader->scope == SCOPE_WAIVER;
+    if (section && g_str_equal(key, "arch"))
+        read_archs(section, value, expected);
+    else if (section && g_str_equal(key, "source"))
+        section->sources = policy_read_list(value, expected);
+    else if (section && g_str_equal(key, "reason"))
+        section->reason = g_strdup(value);
+    else if (section && in_waiver && g_str_equal(key, "diagnostics"))
+        section->diagnostics = policy_read_list(value, expected);
+    else if (section && in_waiver && g_str_equal(key, "expires"))
+        section->expires = policy_check_date(value, expected) ? g_strdup(value) : NULL;
+    else
+        return false;
+    return true;
+}
+
+/* A comment starts at a `#` or `;` that follows a blank: lambda#2 is part of a name. */
+static char *strip_comment(char *text)
+{
+    for (char *at = text; *at; at++) {
+        if ((*at == '#' || *at == ';') && (at == text || g_ascii_isspace(at[-1]))) {
+            *at = '\0';
+            break;
+        }
+    }
+    return g_strstrip(text);
+}
+
+static char *unquote(char *text)
+{
+    size_t length = strlen(text);
+    if (length < 2 || text[0] != '"' || strchr(text + 1, '"') != text + length - 1)
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+static bool read_assignment(struct reader *reader, char *line, GError **error)
+{
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return fail(error, ERROR_INVALID, "expected 'key = value' or a [section], not '%.100s'",
+                    line);
+    *equals = '\0';
+    char *key = g_strdelimit(g_strstrip(line), "-", '_');
+    for (char *at = key; *at; at++)
+        *at = g_ascii_tolower(*at);
+    /* A reason often cites a ticket: "see #12". */
+    char *value = g_str_equal(key, "reason") ? g_strstrip(equals + 1) : strip_comment(equals + 1);
+    value = unquote(value);
+    if (g_ptr_array_find_with_equal_func(reader->keys_seen, key, g_str_equal, NULL))
+        return fail(error, ERROR_INVALID, "'%s' is set twice", key);
+    g_ptr_array_add(reader->keys_seen, key);
+    if (!*value)
+        return fail(error, ERROR_INVALID, "'%.100s' has no value", key);
+    if (reader->section && is_about_whole_build(key))
+        return refuse_key(reader, key, error);
+    if (g_str_equal(key, "gpus"))
+        return read_targets(reader->policy, value, error);
+
+    struct settings *settings =
+        reader->section ? &reader->section->settings : &reader->policy->defaults;
+    struct number_key number =
+        reader->scope == SCOPE_WAIVER ? find_limit(settings, key) : find_setting(settings, key);
+    g_autoptr(GError) expected = NULL;
+    if (number.value)
+        number.read(value, number.value, &expected);
+    else if (!read_text_key(reader, key, value, &expected))
+        return refuse_key(reader, key, error);
+    return !expected ||
+           fail(error, ERROR_INVALID, "%s must be %s, not '%.100s'", key, expected->message, value);
+}
+
+static char *read_pattern(char *text, GError **error)
+{
+    text = unquote(g_strstrip(text));
+    size_t length = strlen(text);
+    if (length == 0)
+        return fail_null(error, ERROR_INVALID, "a kernel pattern is missing; * means every kernel");
+    if (length > POLICY_PATTERN_BYTES_MAX)
+        return fail_null(error, ERROR_INVALID,
+                         "the pattern is longer than %d bytes; use the kernel's short name or key",
+                         POLICY_PATTERN_BYTES_MAX);
+    return g_strndup(text, length);
+}
+
+static bool read_alias(struct reader *reader, char *line, GError **error)
+{
+    char *arrow = strstr(strip_comment(line), "->");
+    if (!arrow)
+        return fail(error, ERROR_INVALID, "expected 'OLD -> NEW', not '%.100s'", line);
+    *arrow = '\0';
+    g_autofree char *old_pattern = read_pattern(line, error);
+    char *new_pattern = old_pattern ? read_pattern(arrow + 2, error) : NULL;
+    if (!new_pattern)
+        return false;
+    struct alias alias = {reader->line, g_steal_pointer(&old_pattern), new_pattern};
+    g_array_append_val(reader->policy->aliases, alias);
+    return true;
+}
+
+/* On failure, the line in hand becomes the section's heading. */
+static bool close_section(struct reader *reader, GError **error)
+{
+    const struct section *section = g_steal_pointer(&reader->section);
+    g_ptr_array_set_size(reader->keys_seen, 0);
+    if (!section || reader->scope != SCOPE_WAIVER)
+        return true;
+    bool bounded = section->diagnostics;
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        bounded |= section->settings.limits[metric] != UNKNOWN;
+    if (bounded && section->reason)
+        return true;
+    reader->line = section->line;
+    return fail(error, ERROR_INVALID, "the waiver needs %s",
+                bounded ? "a reason" : "a ceiling, such as max_spills or min_occupancy");
+}
+
+static bool open_section(struct reader *reader, char *line, GError **error)
+{
+    if (!close_section(reader, error))
+        return false;
+    if (!g_str_has_suffix(strip_comment(line), "]"))
+        return fail(error, ERROR_INVALID, "the section heading does not end with ]");
+    line[strlen(line) - 1] = '\0';
+    char *heading = g_strstrip(line + 1);
+    size_t length = strcspn(heading, " \t");
+    g_autofree char *kind = g_strndup(heading, length);
+    if (g_str_equal(heading, "aliases")) {
+        reader->scope = SCOPE_ALIASES;
+        return true;
+    }
+    if (!g_str_equal(kind, "kernel") && !g_str_equal(kind, "waiver"))
+        return fail(error, ERROR_INVALID,
+                    "unknown section [%.100s]; there are [kernel PATTERN], [waiver PATTERN] and "
+                    "[aliases]",
+                    heading);
+    struct section section = {.line = reader->line,
+                              .pattern = read_pattern(heading + length, error),
+                              .settings = settings_unset()};
+    if (!section.pattern)
+        return false;
+    reader->scope = g_str_equal(kind, "kernel") ? SCOPE_KERNEL : SCOPE_WAIVER;
+    GArray *sections =
+        reader->scope == SCOPE_KERNEL ? reader->policy->kernels : reader->policy->waivers;
+    g_array_append_val(sections, section);
+    reader->section = &g_array_index(sections, struct section, sections->len - 1);
+    return true;
+}
+
+static bool read_line(struct reader *reader, char *line, GError **error)
+{
+    const struct policy *policy = reader->policy;
+    if (!*g_strstrip(line) || *line == '#' || *line == ';')
+        return true;
+    bool read = *line == '['                     ? open_section(reader, line, error)
+                : reader->scope == SCOPE_ALIASES ? read_alias(reader, line, error)
+                                                 : read_assignment(reader, line, error);
+    if (read && policy->kernels->len + policy->waivers->len + policy->aliases->len > SECTIONS_MAX)
+        return fail(error, ERROR_TOO_LARGE, "more than %d sections and aliases", SECTIONS_MAX);
+    return read;
+}
+
+static bool read_lines(struct reader *reader, char *text, GError **error)
+{
+    if (g_str_has_prefix(text, "\xef\xbb\xbf"))
+        text += 3;
+    while (*text) {
+        char *line = text, *end = text + strcspn(text, "\r\n");
+        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+        *end = '\0';
+        reader->line++;
+        if (!read_line(reader, line, error))
+            return false;
+    }
+    return close_section(reader, error);
+}
+
+static void section_clear(void *data)
+{
+    struct section *section = data;
+    g_free(section->pattern);
+    g_strfreev(section->archs);
+    g_strfreev(section->sources);
+    g_free(section->reason);
+    g_free(section->expires);
+    g_strfreev(section->diagnostics);
+}
+
+static GArray *sections_new(void)
+{
+    GArray *sections = g_array_new(false, false, sizeof(struct section));
+    g_array_set_clear_func(sections, section_clear);
+    return sections;
+}
+
+static void alias_clear(void *alias)
+{
+    g_free(((struct alias *)alias)->old_pattern);
+    g_free(((struct alias *)alias)->new_pattern);
+}
+
+struct policy *policy_parse(const char *text, const char *label, GError **error)
+{
+    g_autoptr(policy_t) policy = g_new(struct policy, 1);
+    *policy = (struct policy){.label = g_strdup(label ? label : POLICY_FILE_NAME),
+                              .defaults = settings_default(),
+                              .kernels = sections_new(),
+                              .waivers = sections_new(),
+                              .aliases = g_array_new(false, false, sizeof(struct alias))};
+    g_array_set_clear_func(policy->aliases, alias_clear);
+    if (text && strlen(text) > LIMIT_POLICY_BYTES)
+        return fail_null(error, ERROR_TOO_LARGE, "%s: a policy may have %d bytes at most",
+                         policy->label, LIMIT_POLICY_BYTES);
+
+    /* Text copied from a web page has no-break spaces. */
+    g_auto(GStrv) pieces = g_strsplit(text ? text : "", "\u00a0", -1);
+    g_autofree char *lines = g_strjoinv(" ", pieces);
+    g_autoptr(GPtrArray) keys_seen = g_ptr_array_new();
+    struct reader reader = {.policy = policy, .keys_seen = keys_seen};
+    if (!read_lines(&reader, lines, error)) {
+        g_prefix_error(error, "%s:%d: ", policy->label, reader.line);
+        return NULL;
+    }
+    return g_steal_pointer(&policy);
+}
+
+void policy_free(struct policy *policy)
+{
+    if (!policy)
+        return;
+    g_free(policy->label);
+    g_array_unref(policy->kernels);
+    g_array_unref(policy->waivers);
+    g_array_unref(policy->aliases);
+    g_free(policy);
+}

@@ -1,0 +1,69 @@
+#include "lib/report/build_json.h"
+
+#include "lib/report/record_json.h"
+
+#include <time.h>
+
+static struct tm utc_of(int64_t seconds)
+{
+    struct tm parts = {0};
+    gmtime_r(&(time_t){seconds}, &parts);
+    return parts;
+}
+
+json_t *time_json(int64_t seconds)
+{
+    struct tm parts = utc_of(seconds);
+    char text[32];
+    return json_stringn(text, strftime(text, sizeof text, "%FT%TZ", &parts));
+}
+
+struct date_text date_of(int64_t seconds)
+{
+    struct tm parts = utc_of(seconds);
+    struct date_text date;
+    if (!strftime(date.text, sizeof date.text, "%F", &parts))
+        date.text[0] = '\0';
+    return date;
+}
+
+json_t *build_json(const struct build *build)
+{
+    if (!build)
+        return json_null();
+    json_t *object = json_object();
+    json_put_int(object, "build", build->id);
+    json_put_text(object, "commit", build->commit);
+    json_put_text(object, "branch", build->branch);
+    json_put_text(object, "variant", build->variant);
+    json_put(object, "time", time_json(build->time));
+    json_put_text(object, "subject", build->subject);
+    json_put_text(object, "toolkit", build->toolkit);
+    json_put_text(object, "status", build_status_name(build->status));
+    json_put_int(object, "kernel_count", build->kernel_count);
+    json_put_int(object, "ambiguous_count", build->ambiguous_count);
+    json_put_int(object, "carried_count", build->carried_count);
+    json_put_int(object, "shards_received", build->shards_received);
+    json_put_int(object, "shards_expected", build->shards_expected);
+    json_put_text(object, "pull_request", build->pull_request);
+    json_put_text(object, "job_url", build->job_url);
+    json_put_text(object, "commit_url", build->commit_url);
+    return object;
+}
+
+json_t *build_json_by_id(struct session *session, int64_t build_id)
+{
+    g_autoptr(build_t) build = store_load_build(session, build_id);
+    return build_json(build);
+}
+
+json_t *identity_json(const struct record *record)
+{
+    static const char *const members[] = {"name",   "family", "key",   "signature",
+                                          "symbol", "arch",   "source"};
+    g_autoptr(json_t) whole = record_json(record, UNKNOWN_OMITTED);
+    json_t *object = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_put(object, members[i], json_incref(json_object_get(whole, members[i])));
+    return object;
+}

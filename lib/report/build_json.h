@@ -1,0 +1,20 @@
+/* Stored builds and kernels as the API shows them. */
+#pragma once
+#include "lib/store/builds.h"
+#include "lib/verdict/assess.h"
+
+/* JSON null for NULL, or for an id that is no build's. */
+json_t *build_json(const struct build *build);
+json_t *build_json_by_id(struct session *session, int64_t build_id);
+
+/* The members that say which kernel a record is. */
+json_t *identity_json(const struct record *record);
+
+/* "2031-01-31T16:00:00Z". */
+json_t *time_json(int64_t seconds);
+
+struct date_text {
+    char text[sizeof "2031-01-31"];
+};
+
+struct date_text date_of(int64_t seconds);

@@ -1,0 +1,41 @@
+#include "lib/report/culprit_json.h"
+
+#include "lib/history/ancestry.h"
+#include "lib/report/build_json.h"
+#include "lib/report/kernel_json.h"
+
+#define SUSPECTS_LISTED 50
+
+static void put_range(json_t *object, struct session *session, const struct build *last_good,
+                      const struct build *introduced)
+{
+    g_autoptr(GPtrArray) between = ancestry_between(session, last_good, introduced);
+    json_put(object, "untested_commits", between ? json_integer(between->len) : NULL);
+    json_t *suspects = json_pack("[o]", json_text(introduced->commit));
+    for (size_t i = 0; between && i < between->len && i + 1 < SUSPECTS_LISTED; i++)
+        json_array_append_new(suspects, json_text(between->pdata[i]));
+    json_put(object, "suspects", suspects);
+    json_put_bool(object, "toolkit_changed",
+                  last_good->toolkit && introduced->toolkit &&
+                      !g_str_equal(last_good->toolkit, introduced->toolkit));
+}
+
+json_t *culprit_json(struct session *session, const struct culprit *culprit,
+                     struct assessor *assessor)
+{
+    g_autoptr(build_t) last_good = store_load_build(session, culprit->last_good_id);
+    g_autoptr(build_t) introduced = store_load_build(session, culprit->introduced_id);
+    json_t *object = identity_json(culprit->after);
+    json_put_text(object, "severity", verdict_name(culprit->severity));
+    json_put_text(object, "message", culprit->message);
+    json_put(object, "introduced", build_json(introduced));
+    json_put(object, "last_good", build_json(last_good));
+    if (last_good && introduced)
+        put_range(object, session, last_good, introduced);
+    json_put(object, "fixed", build_json_by_id(session, culprit->fixed_id));
+    json_put(object, "before", kernel_json(culprit->before, assessor));
+    json_put(
+        object, "after",
+        kernel_json(culprit->after->kind == RECORD_DIAGNOSTIC ? NULL : culprit->after, assessor));
+    return object;
+}

@@ -1,0 +1,8 @@
+/* A kernel with its occupancy, as JSON. */
+#pragma once
+#include "lib/verdict/assess.h"
+
+/* The API's occupancy object, or JSON null. */
+json_t *assessment_json(const struct assessment *assessment);
+/* A record with its occupancy; JSON null for NULL. */
+json_t *kernel_json(const struct record *record, struct assessor *assessor);

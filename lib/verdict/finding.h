@@ -1,0 +1,41 @@
+/* One thing that is wrong, or worth knowing, and how much it matters. */
+#pragma once
+#include "lib/kernel/record.h"
+#include "lib/policy/rule.h"
+
+struct finding {
+    const char *rule; /* static: "occupancy", "spills", ... */
+    enum verdict severity;
+    char *message; /* one line: what changed and what it costs */
+    bool waived;
+    double cost; /* orders findings of one severity; larger is worse */
+    /* What a waiver's ceiling must admit; METRIC_COUNT if it is not about a number. */
+    enum metric metric;
+    int32_t value;
+    /* For the diagnostic rule: the compiler's message, and any policy text that would accept it. */
+    const struct record *diagnostic;
+    char *waiver;
+};
+
+/* An array of struct finding that frees their texts. */
+GArray *findings_new(void);
+
+/* The result is valid until the next is added. */
+struct finding *findings_add(GArray *findings, enum rule rule, enum verdict severity,
+                             const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Puts the worst first, and returns its severity. */
+enum verdict findings_sort(GArray *findings);
+
+bool finding_is_of(const struct finding *finding, enum rule rule);
+
+/* Adds to the message, in brackets. */
+void finding_remark(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Turns a failure into a warning, and says why. */
+void finding_soften(struct finding *finding, const char *reason);
+
+static inline struct finding *finding_at(const GArray *findings, size_t index)
+{
+    return &g_array_index(findings, struct finding, index);
+}

@@ -1,0 +1,339 @@
+#include "lib/verdict/judge.h"
+
+#include "lib/base/hash.h"
+#include "lib/kernel/name.h"
+#include "lib/kernel/usage.h"
+#include "lib/verdict/build_rules.h"
+#include "lib/verdict/kernel_rules.h"
+#include "lib/verdict/waiver.h"
+
+#include <math.h>
+
+/* The comparison of one kind of record. */
+struct hearing {
+    const struct judge_request *request;
+    enum record_kind kind;
+    struct assessor *assessor;
+    GArray *changes;
+    GHashTable *survivors;         /* earlier records with a successor that fails nothing */
+    GHashTable *spilling_families; /* among the earlier records that have no equal */
+    GHashTable *earlier_archs;
+    GHashTable *spilling_keys; /* among all earlier records */
+};
+
+static struct trial trial_open(struct assessor *assessor, const struct record *before,
+                               const struct record *after, GArray *findings)
+{
+    return (struct trial){assessor, before, after,
+                          policy_settings(assessor_policy(assessor), after), findings};
+}
+
+GArray *compare_pair(struct assessor *assessor, const struct record *before,
+                     const struct record *after)
+{
+    struct trial trial = trial_open(assessor, before, after, findings_new());
+    if (!trial.settings.ignore) {
+        judge_occupancy(&trial);
+        judge_growth(&trial);
+    }
+    findings_sort(trial.findings);
+    return trial.findings;
+}
+
+static const char *family_of(const struct record *record)
+{
+    return record->name ? record->name->family : "";
+}
+
+static bool is_equal_pair(const struct match *match)
+{
+    return match->tier == MATCH_SYMBOL && record_compare(match->before, match->after) == 0;
+}
+
+static bool is_unchanged(const struct match *match)
+{
+    return match->before && match->after && match->tier <= MATCH_KEY &&
+           !usage_differs(match->before, match->after, NULL);
+}
+
+static GArray *judge_match(struct hearing *hearing, const struct match *match)
+{
+    if (!match->after || (match->before && is_equal_pair(match)))
+        return NULL;
+    if (hearing->request->before)
+        return compare_pair(hearing->assessor, match->before, match->after);
+    struct trial trial = trial_open(hearing->assessor, NULL, match->after, findings_new());
+    if (!trial.settings.ignore)
+        judge_occupancy(&trial);
+    return trial.findings;
+}
+
+static void *arch_key(const struct record *record)
+{
+    return GINT_TO_POINTER(arch_number(record->arch));
+}
+
+static GHashTable *collect_archs(const struct facts *facts)
+{
+    GHashTable *archs = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; facts && i < facts_count(facts, RECORD_KERNEL); i++)
+        g_hash_table_add(archs, arch_key(facts_at(facts, RECORD_KERNEL, i)));
+    return archs;
+}
+
+static GHashTable *collect_spilling_keys(const GPtrArray *records)
+{
+    GHashTable *keys = hash_table_of_text(NULL, NULL);
+    for (size_t i = 0; i < records->len; i++) {
+        const struct record *record = records->pdata[i];
+        if (record->name && usage_is_spilling(record))
+            g_hash_table_add(keys, (void *)record->name->key);
+    }
+    return keys;
+}
+
+bool judge_needs_equal_records(const struct facts *before, const struct facts *after)
+{
+    g_autoptr(GHashTable) earlier_archs = collect_archs(before);
+    for (size_t i = 0; i < facts_count(after, RECORD_KERNEL); i++) {
+        const struct record *record = facts_at(after, RECORD_KERNEL, i);
+        if (usage_is_spilling(record) && !g_hash_table_contains(earlier_archs, arch_key(record)))
+            return true;
+    }
+    return false;
+}
+
+/* Judges each match alone, and gathers what the others' fairness depends on. */
+static void hear_matches(struct hearing *hearing, const GArray *matches)
+{
+    bool has_budgets = policy_has_budgets(hearing->request->policy);
+    for (size_t i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        struct change change = {*match, .findings = judge_match(hearing, match)};
+        bool is_equal = !change.findings && match->after;
+        if (is_equal && !has_budgets)
+            continue;
+        if (!change.findings)
+            change.findings = findings_new();
+        if (match->before && !is_equal && usage_is_spilling(match->before))
+            g_hash_table_add(hearing->spilling_families, (void *)family_of(match->before));
+        if (match->tier >= MATCH_TEMPLATE && findings_sort(change.findings) != VERDICT_FAIL)
+            g_hash_table_add(hearing->survivors, (void *)match->before);
+
+        if (has_budgets && match->after) {
+            struct trial trial = trial_open(hearing->assessor, NULL, match->after, change.findings);
+            if (!trial.settings.ignore)
+                judge_budgets(&trial);
+        }
+        /* A device function comes and goes with inlining, which is not worth a line. */
+        bool is_kernel = hearing->kind == RECORD_KERNEL;
+        if (change.findings->len || (is_kernel && hearing->request->before && !is_unchanged(match)))
+            g_array_append_val(hearing->changes, change);
+        else
+            g_array_unref(change.findings);
+    }
+}
+
+/* Why a failure of this finding cannot be relied on, or NULL. */
+static const char *find_doubt(const struct hearing *hearing, const struct match *match,
+                              const struct finding *finding)
+{
+    if (match->after->ambiguous)
+        return "the record is ambiguous";
+    if (finding_is_of(finding, RULE_BUDGET))
+        return NULL;
+    bool is_of_spills = finding_is_of(finding, RULE_SPILLS);
+    if (!match->before && is_of_spills && hearing->kind == RECORD_KERNEL && match->after->name &&
+        !g_hash_table_contains(hearing->earlier_archs, arch_key(match->after)) &&
+        g_hash_table_contains(hearing->spilling_keys, match->after->name->key))
+        return "the architecture is new, and the kernel spilled on another";
+    if (!match->before)
+        return is_of_spills && build_is_unfinished(hearing->request->before)
+                   ? "it may only be missing from the earlier build"
+                   : NULL;
+    if (match->before->ambiguous)
+        return "the earlier record is ambiguous";
+    /* Where nothing of its kind spilled, the spills are new whichever kernel it was. */
+    if (is_of_spills &&
+        !g_hash_table_contains(hearing->spilling_families, family_of(match->before)))
+        return NULL;
+    if (match->doubtful)
+        return "the match is doubtful";
+    return g_hash_table_contains(hearing->survivors, match->before)
+               ? "the kernel became several, and another of them is no worse"
+               : NULL;
+}
+
+static void describe_drift(struct assessor *assessor, struct change *change)
+{
+    const struct match *match = &change->match;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!match->before || !match->after || !usage_differs(match->before, match->after, text))
+        return;
+    struct assessment was = assessor_assess_briefly(assessor, match->before);
+    struct assessment now = assessor_assess_briefly(assessor, match->after);
+    bool gained = was.gpu && was.gpu == now.gpu && was.block_size_source == now.block_size_source &&
+                  was.input.barriers == now.input.barriers &&
+                  was.input.max_threads == now.input.max_threads &&
+                  now.occupancy.warps_per_sm > was.occupancy.warps_per_sm;
+    if (gained)
+        g_string_append_printf(text, ": occupancy rises, %.0f%% -> %.0f%%",
+                               round(was.occupancy.fraction * 100),
+                               round(now.occupancy.fraction * 100));
+    /* The largest moves come first, whichever way they go, but after any waived finding. */
+    struct figures registers = usage_compare(match->before, match->after, METRIC_REGISTERS);
+    findings_add(change->findings, RULE_DRIFT, VERDICT_PASS, "%s", text->str)->cost =
+        (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000;
+}
+
+static void conclude_change(const struct hearing *hearing, struct change *change)
+{
+    const struct judge_request *request = hearing->request;
+    waivers_apply(request->policy, request->today, &change->match, change->findings);
+    for (size_t i = 0; i < change->findings->len; i++) {
+        struct finding *finding = finding_at(change->findings, i);
+        const char *doubt = find_doubt(hearing, &change->match, finding);
+        if (doubt)
+            finding_soften(finding, doubt);
+    }
+    if (change->findings->len == 0)
+        describe_drift(hearing->assessor, change);
+    change->severity = findings_sort(change->findings);
+    change->cost = change->findings->len ? finding_at(change->findings, 0)->cost : 0;
+}
+
+/* Returns the matches. */
+static GArray *compare_kind(struct comparison *comparison, const struct judge_request *request,
+                            enum record_kind kind)
+{
+    g_autoptr(GPtrArray) before =
+        request->before ? facts_list(request->before, kind) : g_ptr_array_new();
+    g_autoptr(GPtrArray) after = facts_list(request->after, kind);
+    GArray *matches = match_records(before, after, request->policy);
+
+    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) spilling_families = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) earlier_archs = collect_archs(request->before);
+    g_autoptr(GHashTable) spilling_keys = collect_spilling_keys(before);
+    struct hearing hearing = {
+        request,           kind,          comparison->assessor, comparison->changes, survivors,
+        spilling_families, earlier_archs, spilling_keys};
+    size_t first = comparison->changes->len;
+    hear_matches(&hearing, matches);
+    for (size_t i = first; i < comparison->changes->len; i++)
+        conclude_change(&hearing, &g_array_index(comparison->changes, struct change, i));
+    return matches;
+}
+
+const struct record *change_subject(const struct change *change)
+{
+    return change->match.after ? change->match.after : change->match.before;
+}
+
+static int compare_badness(const struct change *left, const struct change *right)
+{
+    if (left->severity != right->severity)
+        return (int)right->severity - (int)left->severity;
+    return (left->cost < right->cost) - (left->cost > right->cost);
+}
+
+static int compare_groups(const struct change *left, const struct change *right)
+{
+    const struct record *first = change_subject(left), *second = change_subject(right);
+    int order = g_strcmp0(family_of(first), family_of(second));
+    return order ? order : g_strcmp0(first->arch, second->arch);
+}
+
+static int compare_or_null(const struct record *left, const struct record *right)
+{
+    return left && right ? record_compare(left, right) : !left - !right;
+}
+
+static int compare_within_groups(const void *left_change, const void *right_change)
+{
+    const struct change *left = left_change, *right = right_change;
+    int order = compare_groups(left, right);
+    order = order ? order : compare_badness(left, right);
+    order = order ? order : compare_or_null(left->match.after, right->match.after);
+    return order ? order : compare_or_null(left->match.before, right->match.before);
+}
+
+struct placed_change {
+    struct change change;
+    const struct change *leader; /* the worst of its template and architecture */
+};
+
+static int compare_leaders(const void *left_placed, const void *right_placed)
+{
+    const struct placed_change *left = left_placed, *right = right_placed;
+    return compare_badness(left->leader, right->leader);
+}
+
+static void sort_changes(GArray *changes)
+{
+    g_array_sort(changes, compare_within_groups);
+    g_autoptr(GArray) placed =
+        g_array_sized_new(false, false, sizeof(struct placed_change), changes->len);
+    const struct change *leader = NULL;
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct change *change = &g_array_index(changes, struct change, i);
+        if (!leader || compare_groups(leader, change) != 0)
+            leader = change;
+        struct placed_change entry = {*change, leader};
+        g_array_append_val(placed, entry);
+    }
+    g_array_sort(placed, compare_leaders); /* stable, so groups stay together */
+    for (size_t i = 0; i < changes->len; i++)
+        g_array_index(changes, struct change, i) =
+            g_array_index(placed, struct placed_change, i).change;
+}
+
+static void change_clear(void *change)
+{
+    g_array_unref(((struct change *)change)->findings);
+}
+
+struct comparison *judge_builds(const struct judge_request *request)
+{
+    struct comparison *comparison = g_new(struct comparison, 1);
+    *comparison = (struct comparison){
+        .changes = g_array_new(false, false, sizeof(struct change)),
+        .findings = findings_new(),
+        .notes = g_ptr_array_new_with_free_func(g_free),
+        .assessor = assessor_new(request->policy, request->overrides),
+    };
+    g_array_set_clear_func(comparison->changes, change_clear);
+
+    g_autoptr(GArray) kernel_matches = compare_kind(comparison, request, RECORD_KERNEL);
+    size_t listed = 0;
+    for (size_t i = 0; i < comparison->changes->len; i++)
+        listed += g_array_index(comparison->changes, struct change, i).match.after != NULL;
+    if (request->before)
+        comparison->unchanged_count = MAX(request->after_kernel_count, listed) - listed;
+    g_array_unref(compare_kind(comparison, request, RECORD_FUNCTION));
+    sort_changes(comparison->changes);
+    judge_build(comparison, request, kernel_matches);
+
+    comparison->verdict = findings_sort(comparison->findings);
+    if (comparison->changes->len)
+        comparison->verdict =
+            MAX(comparison->verdict, g_array_index(comparison->changes, struct change, 0).severity);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (!comparison)
+        return;
+    g_array_unref(comparison->changes);
+    g_array_unref(comparison->findings);
+    g_ptr_array_unref(comparison->notes);
+    assessor_free(comparison->assessor);
+    g_free(comparison);
+}
+
+char *judge_today(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    return g_date_time_format(now, "%Y-%m-%d");
+}

@@ -1,0 +1,61 @@
+/* Judges one build against another. */
+#pragma once
+#include "lib/match/match.h"
+#include "lib/verdict/assess.h"
+#include "lib/verdict/finding.h"
+
+/* Raise when the same facts would be judged differently: the store's regression list is then
+ * derived again. */
+#define RULES_VERSION 1
+
+struct judge_request {
+    /* Named and without repeats. Records equal in both may be left out, unless the policy needs all
+     * records, some are ambiguous, or judge_needs_equal_records says so: the result is the same.
+     * `before` is NULL for a first build, of which only budgets, errors and launchability are
+     * judged. */
+    const struct facts *before;
+    const struct facts *after;
+    size_t before_kernel_count; /* counting those left out */
+    size_t after_kernel_count;
+    const struct policy *policy;
+    const struct launch_overrides *overrides; /* or NULL */
+    const char *today;                        /* "2031-01-31": for the expiry of waivers */
+};
+
+/* A kernel or device function that was changed, added or removed, or breaks a budget. */
+struct change {
+    struct match match;
+    enum verdict severity; /* the worst of its findings */
+    double cost;           /* orders changes of one severity; larger is worse */
+    GArray *findings;      /* struct finding, worst first */
+};
+
+/* The later record, or the earlier where there is none. */
+const struct record *change_subject(const struct change *change);
+
+struct comparison {
+    enum verdict verdict;
+    GArray *changes;  /* struct change, worst first, with one template's together */
+    GArray *findings; /* struct finding: those about the build as a whole, worst first */
+    GPtrArray *notes; /* sentences that do not bear on the verdict */
+    size_t unchanged_count;
+    struct assessor *assessor;
+};
+
+/* Given only the records that differ: whether the others bear on the verdict. They do where a
+ * kernel spills on an architecture that may be new. */
+bool judge_needs_equal_records(const struct facts *before, const struct facts *after);
+
+/* The result borrows from the request's facts and policy. */
+struct comparison *judge_builds(const struct judge_request *request);
+void comparison_free(struct comparison *comparison);
+typedef struct comparison comparison_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison_t, comparison_free)
+
+/* Today in UTC, as a request takes it. Free it. */
+char *judge_today(void);
+
+/* Judges any two records as the same kernel (`before` may be NULL), by the rules on its numbers;
+ * budgets and waivers apart. Returns an array of struct finding that frees its messages. */
+GArray *compare_pair(struct assessor *assessor, const struct record *before,
+                     const struct record *after);
