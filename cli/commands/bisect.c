@@ -20,8 +20,8 @@ static const struct option_spec options[] = {
 struct bisection {
     struct worktree *worktree;
     struct symptom_request request;
-    const json_t *symptom; /* as the given bad commit shows it */
-    GPtrArray *good;       /* commits */
+    const GArray *symptoms; /* those of the given bad commit */
+    GPtrArray *good;        /* commits */
     GPtrArray *skipped;
     json_t *result; /* "commit" and "findings" are of the earliest bad commit so far */
 };
@@ -72,26 +72,38 @@ static char **list_suspects(const struct bisection *bisection, GError **error)
     return suspects;
 }
 
+static void mark_bad(struct bisection *bisection, const char *commit, const GArray *symptoms)
+{
+    json_t *findings = json_array();
+    for (guint i = 0; i < symptoms->len; i++) {
+        const struct symptom *each = &g_array_index(symptoms, struct symptom, i);
+        json_array_append_new(
+            findings, json_pack("{s:o, s:o, s:s, s:s, s:o}", "name", json_text(each->name), "arch",
+                                json_text(each->arch), "rule", each->rule, "severity",
+                                verdict_name(each->severity), "message", json_text(each->message)));
+    }
+    json_put_text(bisection->result, "commit", commit);
+    json_put(bisection->result, "findings", findings);
+}
+
 static bool test_commit(struct bisection *bisection, const char *commit, GError **error)
 {
     const struct symptom_request *request = &bisection->request;
     g_autoptr(facts_t) facts = NULL;
     if (!build_commit(bisection, commit, &facts, error))
         return false;
-    if (!facts ||
-        (!symptom_has_kernel(request, facts) && symptom_has_kernel(request, request->good))) {
+    g_autoptr(GArray) symptoms = facts ? symptoms_find(request, facts, bisection->symptoms) : NULL;
+    /* A kernel that the good build lacks too has simply not been written yet. */
+    if (!facts || (!symptoms && symptom_names_any(request, request->good))) {
         output_message("  skipped: %s", facts ? "the kernel is not in it" : "it does not build");
         g_ptr_array_add(bisection->skipped, g_strdup(commit));
-        return true;
-    }
-    g_autoptr(json_t) findings = symptom_find(request, facts, bisection->symptom);
-    output_message("  %s", json_array_size(findings) > 0 ? "bad" : "good");
-    if (json_array_size(findings) == 0) {
+    } else if (symptoms && symptoms->len > 0) {
+        output_message("  bad");
+        mark_bad(bisection, commit, symptoms);
+    } else {
+        output_message("  good");
         g_ptr_array_add(bisection->good, g_strdup(commit));
-        return true;
     }
-    json_put_text(bisection->result, "commit", commit);
-    json_put(bisection->result, "findings", g_steal_pointer(&findings));
     return true;
 }
 
@@ -138,17 +150,16 @@ static bool bisect(struct bisection *bisection, const char *good, const char *ba
         !build_end(bisection, bad, &bad_facts, error))
         return false;
     request->good = good_facts;
-    if (!symptom_has_kernel(request, bad_facts))
+    g_autoptr(GArray) symptoms = symptoms_find(request, bad_facts, NULL);
+    if (!symptoms)
         return fail(error, ERROR_NOT_FOUND, "none of the %zu kernels of %.12s matches '%s'",
                     facts_count(bad_facts, RECORD_KERNEL), bad, request->pattern);
-    g_autoptr(json_t) symptom = symptom_find(request, bad_facts, NULL);
-    if (json_array_size(symptom) == 0)
+    if (symptoms->len == 0)
         return fail(error, ERROR_UNUSABLE, "'%s' is no worse in %.12s than in %.12s",
                     request->pattern, bad, good);
-    bisection->symptom = symptom;
+    bisection->symptoms = symptoms;
     g_ptr_array_add(bisection->good, g_strdup(good));
-    json_put_text(bisection->result, "commit", bad);
-    json_put(bisection->result, "findings", json_incref(symptom));
+    mark_bad(bisection, bad, symptoms);
     return narrow(bisection, error);
 }
 
@@ -198,14 +209,13 @@ static int run(struct invocation *invocation, GError **error)
     g_autoptr(worktree_t) worktree = policy ? worktree_new(invocation, error) : NULL;
     if (!worktree)
         return EXIT_ERROR;
-    g_autoptr(assessor_t) assessor = assessor_new(policy, &overrides);
     g_autoptr(GPtrArray) good_commits = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(json_t) result = json_object();
     struct bisection bisection = {.worktree = worktree,
                                   .request = {invocation->arguments[0],
                                               json_get_text(invocation->options, "arch"), policy,
-                                              assessor},
+                                              &overrides},
                                   .good = good_commits,
                                   .skipped = skipped,
                                   .result = result};

@@ -2,100 +2,117 @@
 
 #include "lib/kernel/name.h"
 
-static GPtrArray *kernels_of(const struct facts *facts, const char *arch)
+static bool is_wanted(const struct symptom_request *request, const struct record *record)
 {
-    GPtrArray *kernels = g_ptr_array_new();
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
-        struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
-        if (kernel->name && (!arch || g_strcmp0(kernel->arch, arch) == 0))
-            g_ptr_array_add(kernels, kernel);
+    return record && (!request->arch || g_strcmp0(record->arch, request->arch) == 0) &&
+           kernel_name_matches(record, request->pattern);
+}
+
+bool symptom_names_any(const struct symptom_request *request, const struct facts *facts)
+{
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        if (is_wanted(request, facts_at(facts, RECORD_KERNEL, i)))
+            return true;
+    return false;
+}
+
+static struct comparison *judge(const struct symptom_request *request, const struct facts *facts)
+{
+    g_autofree char *today = judge_today();
+    return judge_builds(
+        &(struct judge_request){.before = request->good,
+                                .after = facts,
+                                .before_kernel_count = facts_count(request->good, RECORD_KERNEL),
+                                .after_kernel_count = facts_count(facts, RECORD_KERNEL),
+                                .policy = request->policy,
+                                .overrides = request->overrides,
+                                .today = today});
+}
+
+/* A budget that the good build breaks as well would make every commit look bad. */
+static bool was_already_so(const struct comparison *of_good, const struct record *earlier,
+                           const struct finding *finding)
+{
+    for (guint i = 0; i < of_good->changes->len; i++) {
+        const struct change *change = &g_array_index(of_good->changes, struct change, i);
+        for (guint j = 0; change->match.after == earlier && j < change->findings->len; j++) {
+            const struct finding *known = finding_at(change->findings, j);
+            if (g_str_equal(known->rule, finding->rule) && known->metric == finding->metric &&
+                known->severity == finding->severity)
+                return true;
+        }
     }
-    return kernels;
+    return false;
 }
 
-/* The matches whose later kernel exists, and that the pattern names on either side. */
-static GArray *select_matches(const struct symptom_request *request, const struct facts *facts)
+static void symptom_clear(void *data)
 {
-    g_autoptr(GPtrArray) before = kernels_of(request->good, request->arch);
-    g_autoptr(GPtrArray) after = kernels_of(facts, request->arch);
-    g_autoptr(GArray) matches = match_records(before, after, request->policy);
-    GArray *selected = g_array_new(false, false, sizeof(struct match));
-    for (guint i = 0; i < matches->len; i++) {
-        struct match match = g_array_index(matches, struct match, i);
-        if (match.after && (kernel_name_matches(match.after, request->pattern) ||
-                            (match.before && kernel_name_matches(match.before, request->pattern))))
-            g_array_append_val(selected, match);
+    struct symptom *symptom = data;
+    g_free(symptom->name);
+    g_free(symptom->arch);
+    g_free(symptom->message);
+}
+
+/* Keeps only the symptoms of the worst severity so far. */
+static void add_symptom(GArray *found, const GArray *like, const struct record *kernel,
+                        const struct finding *finding)
+{
+    bool alike = !like;
+    for (guint i = 0; !alike && i < like->len; i++) {
+        const struct symptom *other = &g_array_index(like, struct symptom, i);
+        alike = g_str_equal(other->rule, finding->rule) && other->severity == finding->severity &&
+                g_strcmp0(other->arch, kernel->arch) == 0;
     }
-    return selected;
+    enum verdict worst =
+        found->len ? g_array_index(found, struct symptom, 0).severity : VERDICT_PASS;
+    if (!alike || finding->severity < worst)
+        return;
+    if (finding->severity > worst)
+        g_array_set_size(found, 0);
+    struct symptom symptom = {g_strdup(kernel->name ? kernel->name->short_name : UNNAMED),
+                              g_strdup(kernel->arch), finding->rule, finding->severity,
+                              g_strdup(finding->message)};
+    g_array_append_val(found, symptom);
 }
 
-bool symptom_has_kernel(const struct symptom_request *request, const struct facts *facts)
+static void add_change(GArray *found, const GArray *like, const struct change *change,
+                       const struct comparison *of_good)
 {
-    g_autoptr(GArray) matches = select_matches(request, facts);
-    return matches->len > 0;
-}
-
-static void add_finding(json_t *list, const struct record *kernel, const char *rule,
-                        enum verdict severity, const char *message)
-{
-    json_t *finding = json_object();
-    json_put_text(finding, "name", kernel->name->short_name);
-    json_put_text(finding, "arch", kernel->arch);
-    json_put_text(finding, "rule", rule);
-    json_put_text(finding, "severity", verdict_name(severity));
-    json_put_text(finding, "message", message);
-    json_array_append_new(list, finding);
-}
-
-static void judge(struct assessor *assessor, const struct match *match, json_t *const *by_severity)
-{
-    g_autoptr(GArray) findings = compare_pair(assessor, match->before, match->after);
-    for (guint i = 0; i < findings->len; i++) {
-        const struct finding *finding = &g_array_index(findings, struct finding, i);
-        if (finding->severity != VERDICT_PASS)
-            add_finding(by_severity[finding->severity], match->after, finding->rule,
-                        finding->severity, finding->message);
+    const struct match *match = &change->match;
+    for (guint i = 0; i < change->findings->len; i++) {
+        const struct finding *finding = finding_at(change->findings, i);
+        if (finding->severity != VERDICT_PASS && !was_already_so(of_good, match->before, finding))
+            add_symptom(found, like, match->after, finding);
     }
     int32_t before = match->before ? match->before->metrics[METRIC_REGISTERS] : UNKNOWN;
     int32_t after = match->after->metrics[METRIC_REGISTERS];
     if (before != UNKNOWN && after > before) {
         g_autofree char *message = g_strdup_printf("%d -> %d registers", before, after);
-        add_finding(by_severity[VERDICT_PASS], match->after, "registers", VERDICT_PASS, message);
+        struct finding growth = {.rule = "registers", .severity = VERDICT_PASS, .message = message};
+        add_symptom(found, like, match->after, &growth);
     }
 }
 
-static bool resembles(const json_t *finding, const json_t *others)
+GArray *symptoms_find(const struct symptom_request *request, const struct facts *facts,
+                      const GArray *like)
 {
-    static const char *const keys[] = {"rule", "severity", "arch"};
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        bool alike = true;
-        for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-            alike &= json_equal(json_object_get(finding, keys[k]),
-                                json_object_get(json_array_get(others, i), keys[k]));
-        if (alike)
-            return true;
-    }
-    return false;
-}
-
-json_t *symptom_find(const struct symptom_request *request, const struct facts *facts,
-                     const json_t *like)
-{
-    g_autoptr(json_t) drift = json_array();
-    g_autoptr(json_t) warnings = json_array();
-    g_autoptr(json_t) failures = json_array();
-    json_t *const by_severity[] = {drift, warnings, failures};
-    g_autoptr(GArray) matches = select_matches(request, facts);
-    for (guint i = 0; i < matches->len; i++)
-        judge(request->assessor, &g_array_index(matches, struct match, i), by_severity);
-
-    json_t *found = json_array();
-    for (int severity = VERDICT_FAIL; severity >= 0 && json_array_size(found) == 0; severity--) {
-        for (size_t i = 0; i < json_array_size(by_severity[severity]); i++) {
-            json_t *finding = json_array_get(by_severity[severity], i);
-            if (!like || resembles(finding, like))
-                json_array_append(found, finding);
+    g_autoptr(comparison_t) of_good = judge(request, request->good);
+    g_autoptr(comparison_t) comparison = judge(request, facts);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct symptom));
+    g_array_set_clear_func(found, symptom_clear);
+    bool present = symptom_names_any(request, facts);
+    for (guint i = 0; i < comparison->changes->len; i++) {
+        const struct change *change = &g_array_index(comparison->changes, struct change, i);
+        if (change->match.after &&
+            (is_wanted(request, change->match.after) || is_wanted(request, change->match.before))) {
+            present = true;
+            add_change(found, like, change, of_good);
         }
     }
-    return found;
+    for (guint i = 0; i < comparison->findings->len; i++) {
+        const struct finding *finding = finding_at(comparison->findings, i);
+        if (finding->severity != VERDICT_PASS && is_wanted(request, finding->diagnostic))
+            add_symptom(found, like, finding->diagnostic, finding);
+    }
+    return present ? g_steal_pointer(&found) : NULL;
 }

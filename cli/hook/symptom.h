@@ -6,15 +6,24 @@ struct symptom_request {
     const char *pattern;
     const char *arch; /* NULL: any */
     const struct policy *policy;
-    struct assessor *assessor;
+    const struct launch_overrides *overrides;
     const struct facts *good; /* named, as all facts here */
 };
 
-/* The findings against the good build, as an array of objects with name, arch, rule, severity and
- * message: those of the worst severity, or with none any growth in registers. With `like`, the
- * findings that are of a rule, severity and architecture in it. */
-json_t *symptom_find(const struct symptom_request *request, const struct facts *facts,
-                     const json_t *like);
+struct symptom {
+    char *name;
+    char *arch;
+    const char *rule;
+    enum verdict severity;
+    char *message;
+};
 
-/* Whether a build has the kernel, under its name or as the successor of the good build's. */
-bool symptom_has_kernel(const struct symptom_request *request, const struct facts *facts);
+/* Returns an array of struct symptom: the judge's worst findings on the kernels since the good
+ * build or, if it has none, any growth in registers. With `like`, only those count that share rule,
+ * severity and architecture with one of its symptoms. Returns NULL if the build lacks the kernels,
+ * under their own names and as successors of the good build's. */
+GArray *symptoms_find(const struct symptom_request *request, const struct facts *facts,
+                      const GArray *like);
+
+/* Whether the pattern names a kernel of this build. */
+bool symptom_names_any(const struct symptom_request *request, const struct facts *facts);

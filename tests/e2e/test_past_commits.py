@@ -75,6 +75,22 @@ def test_bisect_gives_the_honest_range_beside_a_broken_commit(cli, history):
     assert {each["commit"] for each in result["candidates"]} == set(commits[2:4])
 
 
+def test_bisect_judges_with_budgets_and_waivers_as_check_does(cli, history, tmp_path):
+    commits = history(48, 64, 80, 128, 256)
+    policy = tmp_path / "policy"
+
+    def culprit(text):
+        policy.write_text(text)
+        result = cli.json("bisect", "k", commits[0], "HEAD", "--policy", policy,
+                          "--", "make", "-C", "src")
+        return commits.index(result["commit"]), result["findings"][0]["rule"]
+
+    assert culprit("[kernel k]\nmax_local_memory = 50\n") == (1, "budget")
+    assert culprit("[waiver k]\nreason = a table\nmax_local_memory = 128\n") == (4, "local_memory")
+    # The good commit breaks this budget too, so it tells nothing.
+    assert culprit("[kernel k]\nmax_local_memory = 8\n") == (3, "local_memory")
+
+
 def test_bisect_names_what_is_wrong_with_its_ends(cli, history):
     commits = history(BROKEN, 128, 0)
     build = ("--", "make", "-C", "src")
