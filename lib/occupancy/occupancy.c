@@ -179,13 +179,13 @@ struct headroom occupancy_headroom(const struct gpu *gpu, const struct occupancy
 GArray *occupancy_register_cliffs(const struct gpu *gpu, const struct occupancy_input *input)
 {
     GArray *cliffs = g_array_new(FALSE, FALSE, sizeof(struct register_cliff));
-    struct occupancy_input trial = *input;
-    for (trial.registers = 1;; trial.registers++) {
-        struct occupancy level = compute(gpu, &trial);
+    struct occupancy_input varied = *input;
+    for (varied.registers = 1;; varied.registers++) {
+        struct occupancy level = compute(gpu, &varied);
         if (level.warps_per_sm == 0)
             return cliffs;
-        trial.registers = occupancy_most_registers(gpu, input, level.warps_per_sm);
-        struct register_cliff cliff = {trial.registers, level.fraction};
+        varied.registers = occupancy_most_registers(gpu, input, level.warps_per_sm);
+        struct register_cliff cliff = {varied.registers, level.fraction};
         g_array_append_val(cliffs, cliff);
     }
 }

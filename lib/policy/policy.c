@@ -87,7 +87,7 @@ struct settings policy_settings(const struct policy *policy, const struct record
         overlay(&settings.ignore, &own->ignore, 1);
         overlay(settings.limits, own->limits, METRIC_COUNT);
         overlay(settings.thresholds, own->thresholds, METRIC_COUNT);
-        overlay(settings.severities, own->severities, RULE_COUNT);
+        overlay(settings.severities, own->severities, RULES_MAX);
         overlay(&settings.minor_severity, &own->minor_severity, 1);
     }
     return settings;
@@ -123,7 +123,9 @@ static void audit_section(const struct policy *policy, const struct section *sec
 /* A budget for a figure that the input never states would otherwise pass in silence. */
 static void audit_budgets(const struct policy *policy, const struct facts *facts, GPtrArray *notes)
 {
-    for (int metric = 0; metric < METRIC_OCCUPANCY; metric++) {
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        if (metric == METRIC_OCCUPANCY)
+            continue;
         bool is_set = policy->defaults.limits[metric] != UNKNOWN, is_stated = false;
         for (size_t i = 0; i < policy->kernels->len; i++)
             is_set |= g_array_index(policy->kernels, struct section, i).settings.limits[metric] !=

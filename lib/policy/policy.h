@@ -17,7 +17,7 @@ struct settings {
     int32_t ignore;
     int32_t limits[METRIC_COUNT];     /* budgets; in a waiver, its ceilings */
     int32_t thresholds[METRIC_COUNT]; /* the worsening from which a rule applies in full */
-    int32_t severities[RULE_COUNT];   /* enum verdict */
+    int32_t severities[RULES_MAX];    /* enum verdict */
     int32_t minor_severity;           /* of a worsening below its threshold */
 };
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define SECTIONS_MAX 2000
-#define LOCAL_MEMORY_THRESHOLD_BYTES 64
 
 enum scope {
     SCOPE_TOP,
@@ -36,7 +35,7 @@ static struct settings settings_unset(void)
                                 .minor_severity = UNKNOWN};
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         settings.limits[metric] = settings.thresholds[metric] = UNKNOWN;
-    for (int rule = 0; rule < RULE_COUNT; rule++)
+    for (int rule = 0; rule < RULES_MAX; rule++)
         settings.severities[rule] = UNKNOWN;
     return settings;
 }
@@ -46,29 +45,29 @@ static struct settings settings_default(void)
     struct settings settings = settings_unset();
     settings.ignore = false;
     settings.minor_severity = VERDICT_WARN;
-    settings.thresholds[METRIC_OCCUPANCY] = 0;
-    settings.thresholds[METRIC_SPILLS] = 0;
-    settings.thresholds[METRIC_LOCAL_MEMORY] = LOCAL_MEMORY_THRESHOLD_BYTES;
-    for (int rule = 0; rule < RULE_COUNT; rule++)
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_info(metric)->has_threshold)
+            settings.thresholds[metric] = metric_info(metric)->threshold;
+    for (int rule = 0; rule < rule_count(); rule++)
         settings.severities[rule] = rule_info(rule)->severity;
     return settings;
 }
 
+static value_reader *const readers_by_scale[] = {[SCALE_COUNT] = policy_read_count,
+                                                 [SCALE_BYTES] = policy_read_bytes,
+                                                 [SCALE_FRACTION] = policy_read_percent};
+
 static struct number_key find_limit(struct settings *settings, const char *key)
 {
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        value_reader *read = metric == METRIC_OCCUPANCY   ? policy_read_percent
-                             : metric == METRIC_REGISTERS ? policy_read_count
-                                                          : policy_read_bytes;
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
         if (!g_strcmp0(key, metric_info(metric)->limit_key))
-            return (struct number_key){&settings->limits[metric], read};
-    }
+            return (struct number_key){&settings->limits[metric],
+                                       readers_by_scale[metric_info(metric)->scale]};
     return (struct number_key){0};
 }
 
 static struct number_key find_setting(struct settings *settings, const char *key)
 {
-    int32_t *thresholds = settings->thresholds;
     const struct {
         const char *name;
         struct number_key key;
@@ -77,15 +76,16 @@ static struct number_key find_setting(struct settings *settings, const char *key
         {"dynamic_smem", {&settings->dynamic_smem, policy_read_bytes}},
         {"ignore", {&settings->ignore, policy_read_switch}},
         {"severity.minor", {&settings->minor_severity, policy_read_severity}},
-        {"threshold.occupancy", {&thresholds[METRIC_OCCUPANCY], policy_read_percent}},
-        {"threshold.spills", {&thresholds[METRIC_SPILLS], policy_read_bytes}},
-        {"threshold.local_memory", {&thresholds[METRIC_LOCAL_MEMORY], policy_read_bytes}},
-        {"threshold.registers", {&thresholds[METRIC_REGISTERS], policy_read_count}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (g_str_equal(key, keys[i].name))
             return keys[i].key;
-    for (int rule = 0; g_str_has_prefix(key, "severity.") && rule < RULE_COUNT; rule++)
+    enum metric metric =
+        g_str_has_prefix(key, "threshold.") ? metric_find(strchr(key, '.') + 1) : METRIC_COUNT;
+    if (metric != METRIC_COUNT && metric_info(metric)->has_threshold)
+        return (struct number_key){&settings->thresholds[metric],
+                                   readers_by_scale[metric_info(metric)->scale]};
+    for (int rule = 0; g_str_has_prefix(key, "severity.") && rule < rule_count(); rule++)
         if (rule_info(rule)->configurable &&
             g_str_equal(strchr(key, '.') + 1, rule_info(rule)->name))
             return (struct number_key){&settings->severities[rule], policy_read_severity};
@@ -106,17 +106,19 @@ static bool refuse_key(const struct reader *reader, const char *key, GError **er
     g_autoptr(GString) known = g_string_new(reader->scope == SCOPE_TOP ? "gpus" : "arch, source");
     if (g_str_has_prefix(key, "severity") && reader->scope != SCOPE_WAIVER) {
         g_string_assign(known, "severity.minor");
-        for (int rule = 0; rule < RULE_COUNT; rule++)
+        for (int rule = 0; rule < rule_count(); rule++)
             if (rule_info(rule)->configurable)
                 g_string_append_printf(known, ", severity.%s", rule_info(rule)->name);
     } else {
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
-            if (metric_info(metric)->limit_key)
-                g_string_append_printf(known, ", %s", metric_info(metric)->limit_key);
+        for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
+            const struct metric_info *info = metric_info(*metric);
+            g_string_append_printf(known, ", %s", info->limit_key);
+            if (info->has_threshold && reader->scope != SCOPE_WAIVER)
+                g_string_append_printf(known, ", threshold.%s", info->key);
+        }
         g_string_append(known, reader->scope == SCOPE_WAIVER
                                    ? ", diagnostics, reason, expires"
-                                   : ", block_size, dynamic_smem, ignore, severity.RULE, "
-                                     "threshold.{occupancy,spills,local_memory,registers}");
+                                   : ", block_size, dynamic_smem, ignore, severity.RULE");
     }
     return fail(error, ERROR_INVALID, "unknown key '%.100s'; here you can set %s", key, known->str);
 }

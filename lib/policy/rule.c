@@ -1,21 +1,21 @@
 #include "lib/policy/rule.h"
 
-static const struct rule_info rules[RULE_COUNT] = {
+static const struct rule_info named_rules[RULE_NAMED_COUNT] = {
     [RULE_LAUNCH] = {"launch", VERDICT_FAIL, true, "A kernel cannot launch"},
     [RULE_OCCUPANCY] = {"occupancy", VERDICT_FAIL, true, "A kernel's occupancy falls"},
     [RULE_SPILLS] = {"spills", VERDICT_FAIL, true, "Register spills appear or grow"},
     [RULE_LOCAL_MEMORY] = {"local_memory", VERDICT_FAIL, true, "Local memory grows"},
-    [RULE_REGISTERS] = {"registers", VERDICT_FAIL, true, "Registers grow by the set threshold"},
     [RULE_BUDGET] = {"budget", VERDICT_FAIL, true, "A budget of the policy is exceeded"},
     [RULE_DIAGNOSTIC] = {"diagnostic", VERDICT_FAIL, true,
                          "The compiler reports a new error or loss of performance"},
-    [RULE_UNKNOWN_GPU] = {"unknown_gpu", VERDICT_WARN, true, "Occupancy cannot be computed"},
+    [RULE_UNKNOWN_GPU] = {"unknown_gpu", VERDICT_WARN, true, "Occupancy cannot be computed", true},
     [RULE_AMBIGUOUS] = {"ambiguous", VERDICT_WARN, true,
-                        "The log does not prove whose numbers are whose"},
-    [RULE_TOOLKIT] = {"toolkit", VERDICT_WARN, true, "The CUDA toolkit changed"},
-    [RULE_COVERAGE] = {"coverage", VERDICT_WARN, true, "Much of the build could not be compared"},
-    [RULE_BUILD] = {"build", VERDICT_FAIL, false,
-                    "The build failed, or kernels lack their numbers"},
+                        "The log does not prove whose numbers are whose", true},
+    [RULE_TOOLKIT] = {"toolkit", VERDICT_WARN, true, "The CUDA toolkit changed", true},
+    [RULE_COVERAGE] = {"coverage", VERDICT_WARN, true, "Much of the build could not be compared",
+                       true},
+    [RULE_BUILD] = {"build", VERDICT_FAIL, false, "The build failed, or kernels lack their numbers",
+                    true},
     [RULE_DRIFT] = {"drift", VERDICT_PASS, false, "Numbers changed at no known cost"},
 };
 
@@ -25,7 +25,50 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
+struct rule_table {
+    struct rule_info rules[RULES_MAX];
+    int count;
+    enum rule of_metric[METRIC_COUNT];
+};
+
+static void *build_table(G_GNUC_UNUSED void *unused)
+{
+    struct rule_table *table = g_new0(struct rule_table, 1);
+    while (table->count < RULE_NAMED_COUNT) {
+        table->rules[table->count] = named_rules[table->count];
+        table->count++;
+    }
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
+        const struct metric_info *info = metric_info(*metric);
+        int rule = 0;
+        while (rule < table->count && !g_str_equal(table->rules[rule].name, info->key))
+            rule++;
+        table->of_metric[*metric] = rule;
+        if (rule == table->count && info->has_threshold)
+            table->rules[table->count++] = (struct rule_info){
+                info->key, VERDICT_FAIL, true,
+                g_strdup_printf("%s: worse by the policy's threshold", info->label)};
+    }
+    return table;
+}
+
+static const struct rule_table *get_table(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, build_table, NULL);
+}
+
+int rule_count(void)
+{
+    return get_table()->count;
+}
+
 const struct rule_info *rule_info(enum rule rule)
 {
-    return &rules[rule];
+    return &get_table()->rules[rule];
+}
+
+enum rule rule_of_metric(enum metric metric)
+{
+    return get_table()->of_metric[metric];
 }

@@ -8,12 +8,12 @@ enum verdict {
     VERDICT_FAIL,
 };
 
+/* The rules that code refers to. After them comes one for each other metric with a threshold. */
 enum rule {
     RULE_LAUNCH,
     RULE_OCCUPANCY,
     RULE_SPILLS,
     RULE_LOCAL_MEMORY,
-    RULE_REGISTERS,
     RULE_BUDGET,
     RULE_DIAGNOSTIC,
     RULE_UNKNOWN_GPU,
@@ -22,15 +22,22 @@ enum rule {
     RULE_COVERAGE,
     RULE_BUILD,
     RULE_DRIFT,
-    RULE_COUNT,
+    RULE_NAMED_COUNT,
+    RULES_MAX = RULE_NAMED_COUNT + METRIC_COUNT,
 };
+#define RULE_COUNT rule_count()
 
 struct rule_info {
     const char *name;
     enum verdict severity; /* by default */
     bool configurable;
     const char *description;
+    bool is_about_input; /* it says what could not be seen, not that the code got worse */
 };
 
 const char *verdict_name(enum verdict verdict);
+
+int rule_count(void);
 const struct rule_info *rule_info(enum rule rule);
+/* The rule that judges a metric with a threshold. Its name is the metric's key. */
+enum rule rule_of_metric(enum metric metric);

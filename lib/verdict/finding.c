@@ -21,6 +21,7 @@ struct finding *findings_add(GArray *findings, enum rule rule, enum verdict seve
     va_start(arguments, format);
     struct finding finding = {.rule = rule_info(rule)->name,
                               .severity = severity,
+                              .is_about_input = rule_info(rule)->is_about_input,
                               .message = g_strdup_vprintf(format, arguments),
                               .metric = METRIC_COUNT};
     va_end(arguments);
@@ -41,12 +42,22 @@ static int compare_findings(const void *left_finding, const void *right_finding)
 enum verdict findings_sort(GArray *findings)
 {
     g_array_sort(findings, compare_findings);
+    return findings_worst(findings);
+}
+
+enum verdict findings_worst(const GArray *findings)
+{
     return findings->len ? finding_at(findings, 0)->severity : VERDICT_PASS;
 }
 
 bool finding_is_of(const struct finding *finding, enum rule rule)
 {
     return finding->rule == rule_info(rule)->name;
+}
+
+bool finding_is_regression(const struct finding *finding)
+{
+    return finding->severity != VERDICT_PASS && !finding->is_about_input;
 }
 
 void finding_remark(struct finding *finding, const char *format, ...)

@@ -6,7 +6,8 @@
 struct finding {
     const char *rule; /* static: "occupancy", "spills", ... */
     enum verdict severity;
-    char *message; /* one line: what changed and what it costs */
+    bool is_about_input; /* as its rule is */
+    char *message;       /* one line: what changed and what it costs */
     bool waived;
     double cost; /* orders findings of one severity; larger is worse */
     /* What a waiver's ceiling must admit; METRIC_COUNT if it is not about a number. */
@@ -27,7 +28,12 @@ struct finding *findings_add(GArray *findings, enum rule rule, enum verdict seve
 /* Puts the worst first, and returns its severity. */
 enum verdict findings_sort(GArray *findings);
 
+/* Of sorted findings. */
+enum verdict findings_worst(const GArray *findings);
+
 bool finding_is_of(const struct finding *finding, enum rule rule);
+/* Whether it warns or fails because the code got worse, and not because of what the input lacks. */
+bool finding_is_regression(const struct finding *finding);
 
 /* Adds to the message, in brackets. */
 void finding_remark(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -9,35 +9,35 @@
 
 #include <math.h>
 
-/* The comparison of one kind of record. */
-struct hearing {
+/* What the other matches of one kind of record say about how far a failure can be trusted. */
+struct match_context {
     const struct judge_request *request;
     enum record_kind kind;
     struct assessor *assessor;
     GArray *changes;
-    GHashTable *survivors;         /* earlier records with a successor that fails nothing */
-    GHashTable *spilling_families; /* among the earlier records that have no equal */
+    GHashTable *split_harmlessly;  /* earlier records of which some successor fails nothing */
+    GHashTable *spilling_families; /* families in which a changed record already spilled */
     GHashTable *earlier_archs;
-    GHashTable *spilling_keys; /* among all earlier records */
+    GHashTable *spilling_keys; /* kernels that already spilled on some architecture */
 };
 
-static struct trial trial_open(struct assessor *assessor, const struct record *before,
-                               const struct record *after, GArray *findings)
+static struct kernel_check check_open(struct assessor *assessor, const struct record *before,
+                                      const struct record *after, GArray *findings)
 {
-    return (struct trial){assessor, before, after,
-                          policy_settings(assessor_policy(assessor), after), findings};
+    return (struct kernel_check){assessor, before, after,
+                                 policy_settings(assessor_policy(assessor), after), findings};
 }
 
 GArray *compare_pair(struct assessor *assessor, const struct record *before,
                      const struct record *after)
 {
-    struct trial trial = trial_open(assessor, before, after, findings_new());
-    if (!trial.settings.ignore) {
-        judge_occupancy(&trial);
-        judge_growth(&trial);
+    struct kernel_check check = check_open(assessor, before, after, findings_new());
+    if (!check.settings.ignore) {
+        judge_occupancy(&check);
+        judge_growth(&check);
     }
-    findings_sort(trial.findings);
-    return trial.findings;
+    findings_sort(check.findings);
+    return check.findings;
 }
 
 static const char *family_of(const struct record *record)
@@ -56,16 +56,16 @@ static bool is_unchanged(const struct match *match)
            !usage_differs(match->before, match->after, NULL);
 }
 
-static GArray *judge_match(struct hearing *hearing, const struct match *match)
+static GArray *judge_match(struct match_context *context, const struct match *match)
 {
     if (!match->after || (match->before && is_equal_pair(match)))
         return NULL;
-    if (hearing->request->before)
-        return compare_pair(hearing->assessor, match->before, match->after);
-    struct trial trial = trial_open(hearing->assessor, NULL, match->after, findings_new());
-    if (!trial.settings.ignore)
-        judge_occupancy(&trial);
-    return trial.findings;
+    if (context->request->before)
+        return compare_pair(context->assessor, match->before, match->after);
+    struct kernel_check check = check_open(context->assessor, NULL, match->after, findings_new());
+    if (!check.settings.ignore)
+        judge_occupancy(&check);
+    return check.findings;
 }
 
 static void *arch_key(const struct record *record)
@@ -81,11 +81,11 @@ static GHashTable *collect_archs(const struct facts *facts)
     return archs;
 }
 
-static GHashTable *collect_spilling_keys(const GPtrArray *records)
+static GHashTable *collect_spilling_keys(const struct facts *facts)
 {
     GHashTable *keys = hash_table_of_text(NULL, NULL);
-    for (size_t i = 0; i < records->len; i++) {
-        const struct record *record = records->pdata[i];
+    for (size_t i = 0; facts && i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *record = facts_at(facts, RECORD_KERNEL, i);
         if (record->name && usage_is_spilling(record))
             g_hash_table_add(keys, (void *)record->name->key);
     }
@@ -103,39 +103,40 @@ bool judge_needs_equal_records(const struct facts *before, const struct facts *a
     return false;
 }
 
-/* Judges each match alone, and gathers what the others' fairness depends on. */
-static void hear_matches(struct hearing *hearing, const GArray *matches)
+/* Judges each match alone, and fills in the context for find_doubt. */
+static void judge_matches(struct match_context *context, const GArray *matches)
 {
-    bool has_budgets = policy_has_budgets(hearing->request->policy);
+    bool has_budgets = policy_has_budgets(context->request->policy);
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        struct change change = {*match, .findings = judge_match(hearing, match)};
+        struct change change = {*match, .findings = judge_match(context, match)};
         bool is_equal = !change.findings && match->after;
         if (is_equal && !has_budgets)
             continue;
         if (!change.findings)
             change.findings = findings_new();
         if (match->before && !is_equal && usage_is_spilling(match->before))
-            g_hash_table_add(hearing->spilling_families, (void *)family_of(match->before));
+            g_hash_table_add(context->spilling_families, (void *)family_of(match->before));
         if (match->tier >= MATCH_TEMPLATE && findings_sort(change.findings) != VERDICT_FAIL)
-            g_hash_table_add(hearing->survivors, (void *)match->before);
+            g_hash_table_add(context->split_harmlessly, (void *)match->before);
 
         if (has_budgets && match->after) {
-            struct trial trial = trial_open(hearing->assessor, NULL, match->after, change.findings);
-            if (!trial.settings.ignore)
-                judge_budgets(&trial);
+            struct kernel_check check =
+                check_open(context->assessor, NULL, match->after, change.findings);
+            if (!check.settings.ignore)
+                judge_budgets(&check);
         }
         /* A device function comes and goes with inlining, which is not worth a line. */
-        bool is_kernel = hearing->kind == RECORD_KERNEL;
-        if (change.findings->len || (is_kernel && hearing->request->before && !is_unchanged(match)))
-            g_array_append_val(hearing->changes, change);
+        bool is_kernel = context->kind == RECORD_KERNEL;
+        if (change.findings->len || (is_kernel && context->request->before && !is_unchanged(match)))
+            g_array_append_val(context->changes, change);
         else
             g_array_unref(change.findings);
     }
 }
 
 /* Why a failure of this finding cannot be relied on, or NULL. */
-static const char *find_doubt(const struct hearing *hearing, const struct match *match,
+static const char *find_doubt(const struct match_context *context, const struct match *match,
                               const struct finding *finding)
 {
     if (match->after->ambiguous)
@@ -143,23 +144,23 @@ static const char *find_doubt(const struct hearing *hearing, const struct match 
     if (finding_is_of(finding, RULE_BUDGET))
         return NULL;
     bool is_of_spills = finding_is_of(finding, RULE_SPILLS);
-    if (!match->before && is_of_spills && hearing->kind == RECORD_KERNEL && match->after->name &&
-        !g_hash_table_contains(hearing->earlier_archs, arch_key(match->after)) &&
-        g_hash_table_contains(hearing->spilling_keys, match->after->name->key))
+    if (!match->before && is_of_spills && context->kind == RECORD_KERNEL && match->after->name &&
+        !g_hash_table_contains(context->earlier_archs, arch_key(match->after)) &&
+        g_hash_table_contains(context->spilling_keys, match->after->name->key))
         return "the architecture is new, and the kernel spilled on another";
     if (!match->before)
-        return is_of_spills && build_is_unfinished(hearing->request->before)
+        return is_of_spills && build_is_unfinished(context->request->before)
                    ? "it may only be missing from the earlier build"
                    : NULL;
     if (match->before->ambiguous)
         return "the earlier record is ambiguous";
     /* Where nothing of its kind spilled, the spills are new whichever kernel it was. */
     if (is_of_spills &&
-        !g_hash_table_contains(hearing->spilling_families, family_of(match->before)))
+        !g_hash_table_contains(context->spilling_families, family_of(match->before)))
         return NULL;
     if (match->doubtful)
         return "the match is doubtful";
-    return g_hash_table_contains(hearing->survivors, match->before)
+    return g_hash_table_contains(context->split_harmlessly, match->before)
                ? "the kernel became several, and another of them is no worse"
                : NULL;
 }
@@ -186,20 +187,52 @@ static void describe_drift(struct assessor *assessor, struct change *change)
         (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000;
 }
 
-static void conclude_change(const struct hearing *hearing, struct change *change)
+static void conclude_change(const struct match_context *context, struct change *change)
 {
-    const struct judge_request *request = hearing->request;
+    const struct judge_request *request = context->request;
     waivers_apply(request->policy, request->today, &change->match, change->findings);
     for (size_t i = 0; i < change->findings->len; i++) {
         struct finding *finding = finding_at(change->findings, i);
-        const char *doubt = find_doubt(hearing, &change->match, finding);
+        const char *doubt = find_doubt(context, &change->match, finding);
         if (doubt)
             finding_soften(finding, doubt);
     }
     if (change->findings->len == 0)
-        describe_drift(hearing->assessor, change);
+        describe_drift(context->assessor, change);
     change->severity = findings_sort(change->findings);
     change->cost = change->findings->len ? finding_at(change->findings, 0)->cost : 0;
+}
+
+/* Appends to `changes` those of `matches` that are worth listing. */
+static void add_changes(GArray *changes, const struct judge_request *request,
+                        struct assessor *assessor, enum record_kind kind, const GArray *matches)
+{
+    g_autoptr(GHashTable) split_harmlessly = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) spilling_families = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) earlier_archs = collect_archs(request->before);
+    g_autoptr(GHashTable) spilling_keys = collect_spilling_keys(request->before);
+    struct match_context context = {
+        request,           kind,          assessor,     changes, split_harmlessly,
+        spilling_families, earlier_archs, spilling_keys};
+    size_t first = changes->len;
+    judge_matches(&context, matches);
+    for (size_t i = first; i < changes->len; i++)
+        conclude_change(&context, &g_array_index(changes, struct change, i));
+}
+
+GArray *judge_pair(struct assessor *assessor, const char *today, const struct record *before,
+                   const struct record *after)
+{
+    g_autoptr(facts_t) earlier = facts_new();
+    if (before)
+        facts_add(earlier, before);
+    struct judge_request request = {
+        .before = earlier, .policy = assessor_policy(assessor), .today = today};
+    struct match match = {before, after, before ? MATCH_SYMBOL : MATCH_NONE};
+    g_autoptr(GArray) matches = g_array_new(false, false, sizeof match);
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct change));
+    add_changes(changes, &request, assessor, after->kind, g_array_append_val(matches, match));
+    return changes->len ? g_array_index(changes, struct change, 0).findings : findings_new();
 }
 
 /* Returns the matches. */
@@ -210,18 +243,7 @@ static GArray *compare_kind(struct comparison *comparison, const struct judge_re
         request->before ? facts_list(request->before, kind) : g_ptr_array_new();
     g_autoptr(GPtrArray) after = facts_list(request->after, kind);
     GArray *matches = match_records(before, after, request->policy);
-
-    g_autoptr(GHashTable) survivors = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) spilling_families = hash_table_of_text(NULL, NULL);
-    g_autoptr(GHashTable) earlier_archs = collect_archs(request->before);
-    g_autoptr(GHashTable) spilling_keys = collect_spilling_keys(before);
-    struct hearing hearing = {
-        request,           kind,          comparison->assessor, comparison->changes, survivors,
-        spilling_families, earlier_archs, spilling_keys};
-    size_t first = comparison->changes->len;
-    hear_matches(&hearing, matches);
-    for (size_t i = first; i < comparison->changes->len; i++)
-        conclude_change(&hearing, &g_array_index(comparison->changes, struct change, i));
+    add_changes(comparison->changes, request, comparison->assessor, kind, matches);
     return matches;
 }
 

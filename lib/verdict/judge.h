@@ -6,7 +6,7 @@
 
 /* Raise when the same facts would be judged differently: the store's regression list is then
  * derived again. */
-#define RULES_VERSION 1
+#define RULES_VERSION 2
 
 struct judge_request {
     /* Named and without repeats. Records equal in both may be left out, unless the policy needs all
@@ -54,6 +54,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison_t, comparison_free)
 
 /* Today in UTC, as a request takes it. Free it. */
 char *judge_today(void);
+
+/* The findings, worst first, that judge_builds gives two records that it has matched with
+ * certainty. `before` is NULL for a new kernel. With `today` NULL, no waiver has expired. */
+GArray *judge_pair(struct assessor *assessor, const char *today, const struct record *before,
+                   const struct record *after);
 
 /* Judges any two records as the same kernel (`before` may be NULL), by the rules on its numbers;
  * budgets and waivers apart. Returns an array of struct finding that frees its messages. */

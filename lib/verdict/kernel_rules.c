@@ -2,34 +2,33 @@
 
 #include "lib/kernel/usage.h"
 
-/* Costs are roughly the percentage of its speed that a kernel might lose; they only set an order.
- */
+/* A cost only sets the order. It is roughly the percentage of speed that a kernel might lose. */
 #define BUDGET_COST 25
 #define SPILL_COST_PER_DOUBLING 5
-#define LOCAL_MEMORY_COST_PER_DOUBLING 2
+#define GROWTH_COST_PER_DOUBLING 2
 
-enum verdict trial_severity(const struct trial *trial, enum rule rule, enum metric metric,
+enum verdict check_severity(const struct kernel_check *check, enum rule rule, enum metric metric,
                             int64_t amount)
 {
-    const struct settings *settings = &trial->settings;
+    const struct settings *settings = &check->settings;
     return amount >= settings->thresholds[metric]
                ? settings->severities[rule]
                : MIN(settings->severities[rule], settings->minor_severity);
 }
 
-void trial_add(const struct trial *trial, enum rule rule, enum verdict severity, GString *message,
-               enum metric metric, int32_t value, double cost)
+void check_add(const struct kernel_check *check, enum rule rule, enum verdict severity,
+               GString *message, enum metric metric, int32_t value, double cost)
 {
-    struct finding *finding = findings_add(trial->findings, rule, severity, "%s", message->str);
+    struct finding *finding = findings_add(check->findings, rule, severity, "%s", message->str);
     finding->metric = metric;
     finding->value = value;
     finding->cost = cost;
     g_string_free(message, true);
 }
 
-static void judge_spills(const struct trial *trial)
+static void judge_spills(const struct kernel_check *check)
 {
-    const struct record *before = trial->before, *after = trial->after;
+    const struct record *before = check->before, *after = check->after;
     struct figures stores = {before ? record_spill_bytes(before, METRIC_SPILL_STORES) : 0,
                              record_spill_bytes(after, METRIC_SPILL_STORES)};
     struct figures loads = {before ? record_spill_bytes(before, METRIC_SPILL_LOADS) : 0,
@@ -51,52 +50,66 @@ static void judge_spills(const struct trial *trial)
     if (after->metrics[METRIC_REGISTERS] != UNKNOWN)
         g_string_append_printf(message, ", at %d registers", after->metrics[METRIC_REGISTERS]);
     int32_t growth = MAX(stores.after - stores.before, loads.after - loads.before);
-    trial_add(trial, RULE_SPILLS, trial_severity(trial, RULE_SPILLS, METRIC_SPILLS, growth),
+    check_add(check, RULE_SPILLS, check_severity(check, RULE_SPILLS, METRIC_SPILLS, growth),
               message, METRIC_SPILLS, MAX(stores.after, loads.after),
               SPILL_COST_PER_DOUBLING * g_bit_storage(growth));
 }
 
-static void judge_metric(const struct trial *trial, enum rule rule, enum metric metric)
+static void judge_metric(const struct kernel_check *check, enum metric metric)
 {
-    struct figures figures = usage_compare(trial->before, trial->after, metric);
-    int64_t growth = (int64_t)figures.after - figures.before;
-    int32_t threshold = trial->settings.thresholds[metric];
-    bool is_drift = rule == RULE_REGISTERS && growth < threshold;
-    if (growth <= 0 || threshold == UNKNOWN || is_drift)
+    const struct metric_info *info = metric_info(metric);
+    int32_t threshold = check->settings.thresholds[metric];
+    if (threshold == UNKNOWN)
+        return;
+    struct figures figures = usage_compare(check->before, check->after, metric);
+    int64_t growth = ((int64_t)figures.after - figures.before) * (info->lower_is_worse ? -1 : 1);
+    /* Where a rule is off by default, a change below the threshold is no more than drift. */
+    if (growth <= 0 || (info->threshold == UNKNOWN && growth < threshold))
         return;
     GString *message = g_string_new(NULL);
-    g_string_printf(message, "%d -> %d %s: %" G_GINT64_FORMAT " more per thread", figures.before,
-                    figures.after, metric_info(metric)->unit, growth);
-    enum verdict severity = trial_severity(trial, rule, metric, growth);
-    /* A function's frame counts in its callers' stacks, and may only have moved out of theirs. */
-    if (trial->after->kind == RECORD_FUNCTION)
-        severity = MIN(severity, (enum verdict)trial->settings.minor_severity);
-    trial_add(trial, rule, severity, message, metric, metric_read_limited(trial->after, metric),
-              LOCAL_MEMORY_COST_PER_DOUBLING * g_bit_storage(growth));
+    g_string_printf(message, "%d -> %d %s: %" G_GINT64_FORMAT " %s%s", figures.before,
+                    figures.after, info->unit, growth, info->lower_is_worse ? "fewer" : "more",
+                    info->has_total ? "" : " per thread");
+    enum rule rule = rule_of_metric(metric);
+    enum verdict severity = check_severity(check, rule, metric, growth);
+    /* A function's figures count in its callers', and may only have moved out of theirs. */
+    if (check->after->kind == RECORD_FUNCTION)
+        severity = MIN(severity, (enum verdict)check->settings.minor_severity);
+    check_add(check, rule, severity, message, metric, metric_read_limited(check->after, metric),
+              GROWTH_COST_PER_DOUBLING * g_bit_storage(growth));
 }
 
-void judge_growth(const struct trial *trial)
+void judge_growth(const struct kernel_check *check)
 {
-    judge_spills(trial);
-    if (!trial->before)
-        return;
-    judge_metric(trial, RULE_LOCAL_MEMORY, METRIC_LOCAL_MEMORY);
-    judge_metric(trial, RULE_REGISTERS, METRIC_REGISTERS);
+    judge_spills(check);
+    for (enum metric metric = 0; check->before && metric < METRIC_COUNT; metric++)
+        if (metric != METRIC_SPILLS && metric != METRIC_OCCUPANCY)
+            judge_metric(check, metric);
 }
 
-void judge_budgets(const struct trial *trial)
+/* `max_spills` bounds stores and loads each, so its message names the one that is over. */
+static const char *limited_unit(const struct record *record, enum metric metric, int32_t value)
 {
-    for (int metric = 0; metric < METRIC_OCCUPANCY; metric++) {
-        int32_t limit = trial->settings.limits[metric];
-        int32_t value = limit == UNKNOWN ? UNKNOWN : metric_read_limited(trial->after, metric);
-        if (value <= limit)
+    if (metric == METRIC_SPILLS)
+        metric = record_spill_bytes(record, METRIC_SPILL_STORES) == value ? METRIC_SPILL_STORES
+                                                                          : METRIC_SPILL_LOADS;
+    return metric_info(metric)->unit;
+}
+
+void judge_budgets(const struct kernel_check *check)
+{
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        int32_t limit = check->settings.limits[metric];
+        int32_t value = limit == UNKNOWN ? UNKNOWN : metric_read_limited(check->after, metric);
+        if (value == UNKNOWN || metric_is_within(metric, value, limit))
             continue;
         GString *message = g_string_new(NULL);
-        g_string_printf(message, "%d %s: over the budget of %d", value, metric_info(metric)->unit,
+        g_string_printf(message, "%d %s: %s the budget of %d", value,
+                        limited_unit(check->after, metric, value), value > limit ? "over" : "under",
                         limit);
-        trial_add(trial, RULE_BUDGET, trial->settings.severities[RULE_BUDGET], message, metric,
+        check_add(check, RULE_BUDGET, check->settings.severities[RULE_BUDGET], message, metric,
                   value, BUDGET_COST);
     }
-    if (trial->settings.limits[METRIC_OCCUPANCY] != UNKNOWN)
-        judge_occupancy_budget(trial);
+    if (check->settings.limits[METRIC_OCCUPANCY] != UNKNOWN)
+        judge_occupancy_budget(check);
 }

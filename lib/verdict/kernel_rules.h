@@ -3,7 +3,8 @@
 #include "lib/verdict/assess.h"
 #include "lib/verdict/finding.h"
 
-struct trial {
+/* One kernel or device function in two builds, and what has been found so far. */
+struct kernel_check {
     struct assessor *assessor;
     const struct record *before; /* NULL for a new kernel */
     const struct record *after;
@@ -12,17 +13,17 @@ struct trial {
 };
 
 /* Launchability, and occupancy on every target. */
-void judge_occupancy(const struct trial *trial);
-/* Spills, local memory and registers. */
-void judge_growth(const struct trial *trial);
-void judge_budgets(const struct trial *trial);
+void judge_occupancy(const struct kernel_check *check);
+/* Every other metric that has a threshold. */
+void judge_growth(const struct kernel_check *check);
+void judge_budgets(const struct kernel_check *check);
 
-void judge_occupancy_budget(const struct trial *trial);
+void judge_occupancy_budget(const struct kernel_check *check);
 
 /* Of a worsening by `amount`: the rule's own severity, or the minor one below its threshold. */
-enum verdict trial_severity(const struct trial *trial, enum rule rule, enum metric metric,
+enum verdict check_severity(const struct kernel_check *check, enum rule rule, enum metric metric,
                             int64_t amount);
 
 /* Takes over `message`. */
-void trial_add(const struct trial *trial, enum rule rule, enum verdict severity, GString *message,
-               enum metric metric, int32_t value, double cost);
+void check_add(const struct kernel_check *check, enum rule rule, enum verdict severity,
+               GString *message, enum metric metric, int32_t value, double cost);

@@ -7,8 +7,8 @@
 #define LAUNCH_COST 1000
 
 /* One launch shape on one GPU, before and after. */
-struct contest {
-    const struct trial *trial;
+struct launch_pair {
+    const struct kernel_check *check;
     const struct gpu *gpu;
     enum block_size_source source;
     struct occupancy_input before;
@@ -25,9 +25,9 @@ static int32_t parts_of_full(const struct occupancy *occupancy)
     return (int32_t)(occupancy->fraction * OCCUPANCY_FULL + 1e-6);
 }
 
-static const struct occupancy *compute(const struct contest *contest, struct occupancy_input input)
+static const struct occupancy *compute(const struct launch_pair *pair, struct occupancy_input input)
 {
-    return assessor_occupancy(contest->trial->assessor, contest->gpu, &input);
+    return assessor_occupancy(pair->check->assessor, pair->gpu, &input);
 }
 
 static void append_change(GString *out, int32_t before, int32_t after, const char *unit)
@@ -36,9 +36,9 @@ static void append_change(GString *out, int32_t before, int32_t after, const cha
         g_string_append_printf(out, "%s%d -> %d %s", out->len ? ", " : "", before, after, unit);
 }
 
-static GString *describe_cause(const struct contest *contest)
+static GString *describe_cause(const struct launch_pair *pair)
 {
-    const struct occupancy_input *before = &contest->before, *after = &contest->after;
+    const struct occupancy_input *before = &pair->before, *after = &pair->after;
     GString *out = g_string_new(NULL);
     append_change(out, before->registers, after->registers, "registers");
     append_change(out, before->static_smem, after->static_smem, "bytes of smem");
@@ -53,77 +53,77 @@ static GString *describe_cause(const struct contest *contest)
 }
 
 /* The least that would win something back. */
-static void append_remedy(GString *out, const struct contest *contest, const struct occupancy *now)
+static void append_remedy(GString *out, const struct launch_pair *pair, const struct occupancy *now)
 {
-    struct occupancy_input input = contest->after;
-    int32_t registers = occupancy_most_registers(contest->gpu, &input, now->warps_per_sm + 1);
+    struct occupancy_input input = pair->after;
+    int32_t registers = occupancy_most_registers(pair->gpu, &input, now->warps_per_sm + 1);
     int32_t dynamic_smem = MAX(input.dynamic_smem, 0);
-    bool registers_grew = input.registers > contest->before.registers;
-    bool smem_grew = input.static_smem > contest->before.static_smem;
+    bool registers_grew = input.registers > pair->before.registers;
+    bool smem_grew = input.static_smem > pair->before.static_smem;
     if (registers != UNKNOWN && (registers_grew || !smem_grew)) {
         input.registers = registers;
         g_string_append_printf(out, "; %d%s", registers,
                                registers_grew && !smem_grew ? "" : " registers");
     } else {
-        int32_t smem = occupancy_most_smem(contest->gpu, &input, now->warps_per_sm + 1);
+        int32_t smem = occupancy_most_smem(pair->gpu, &input, now->warps_per_sm + 1);
         if (smem < dynamic_smem)
             return;
         input.static_smem = smem - dynamic_smem;
         g_string_append_printf(out, "; %d bytes of smem", input.static_smem);
     }
-    g_string_append_printf(out, " would keep %d%%", percent(compute(contest, input)));
+    g_string_append_printf(out, " would keep %d%%", percent(compute(pair, input)));
 }
 
-static void append_shape(GString *out, const struct contest *contest)
+static void append_shape(GString *out, const struct launch_pair *pair)
 {
     static const char *const sources[] = {"as asked", "from the policy", "from launch bounds"};
-    if (contest->source == BLOCK_SIZE_BEST)
+    if (pair->source == BLOCK_SIZE_BEST)
         g_string_append(out, " (best block size");
     else
-        g_string_append_printf(out, " (%d threads, %s", contest->after.block_size,
-                               sources[contest->source]);
-    if (contest->after.dynamic_smem > 0)
-        g_string_append_printf(out, "; %d bytes of dynamic smem", contest->after.dynamic_smem);
+        g_string_append_printf(out, " (%d threads, %s", pair->after.block_size,
+                               sources[pair->source]);
+    if (pair->after.dynamic_smem > 0)
+        g_string_append_printf(out, "; %d bytes of dynamic smem", pair->after.dynamic_smem);
     g_string_append_c(out, ')');
 }
 
-static void report_no_launch(const struct contest *contest, const struct occupancy *now)
+static void report_no_launch(const struct launch_pair *pair, const struct occupancy *now)
 {
-    const struct trial *trial = contest->trial;
-    GString *message = describe_cause(contest);
-    g_string_append_printf(message, ": %s launch on %s", trial->before ? "can no longer" : "cannot",
-                           contest->gpu->name);
-    append_remedy(message, contest, now);
-    append_shape(message, contest);
+    const struct kernel_check *check = pair->check;
+    GString *message = describe_cause(pair);
+    g_string_append_printf(message, ": %s launch on %s", check->before ? "can no longer" : "cannot",
+                           pair->gpu->name);
+    append_remedy(message, pair, now);
+    append_shape(message, pair);
 
     /* A block size given for all kernels says little about a new one. */
-    int32_t general = assessor_policy(trial->assessor)->defaults.block_size;
-    bool assumed = contest->source == BLOCK_SIZE_FLAG ||
-                   (contest->source == BLOCK_SIZE_POLICY && contest->after.block_size == general);
-    struct occupancy_input any_size = contest->after;
+    int32_t general = assessor_policy(check->assessor)->defaults.block_size;
+    bool assumed = pair->source == BLOCK_SIZE_FLAG ||
+                   (pair->source == BLOCK_SIZE_POLICY && pair->after.block_size == general);
+    struct occupancy_input any_size = pair->after;
     any_size.block_size = UNKNOWN;
-    enum verdict severity = trial->settings.severities[RULE_LAUNCH];
-    if (!trial->before && assumed && compute(contest, any_size)->blocks_per_sm > 0)
+    enum verdict severity = check->settings.severities[RULE_LAUNCH];
+    if (!check->before && assumed && compute(pair, any_size)->blocks_per_sm > 0)
         severity = MIN(severity, VERDICT_WARN);
-    trial_add(trial, RULE_LAUNCH, severity, message, METRIC_OCCUPANCY, 0, LAUNCH_COST);
+    check_add(check, RULE_LAUNCH, severity, message, METRIC_OCCUPANCY, 0, LAUNCH_COST);
 }
 
-static void report_fall(const struct contest *contest, const struct occupancy *was,
+static void report_fall(const struct launch_pair *pair, const struct occupancy *was,
                         const struct occupancy *now)
 {
-    GString *message = describe_cause(contest);
+    GString *message = describe_cause(pair);
     g_string_append_printf(message, ": occupancy %d%% -> %d%% on %s", percent(was), percent(now),
-                           contest->gpu->name);
-    append_remedy(message, contest, now);
-    append_shape(message, contest);
-    enum verdict severity = trial_severity(contest->trial, RULE_OCCUPANCY, METRIC_OCCUPANCY,
+                           pair->gpu->name);
+    append_remedy(message, pair, now);
+    append_shape(message, pair);
+    enum verdict severity = check_severity(pair->check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
                                            parts_of_full(was) - parts_of_full(now));
-    trial_add(contest->trial, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY,
-              parts_of_full(now), 100 * (1 - now->fraction / was->fraction));
+    check_add(pair->check, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY, parts_of_full(now),
+              100 * (1 - now->fraction / was->fraction));
 }
 
 /* With no block size known, the best attainable can stand while the usual sizes lose. */
-static void judge_usual_sizes(struct contest contest, const struct occupancy *best)
+static void judge_usual_sizes(struct launch_pair pair, const struct occupancy *best)
 {
     static const int sizes[] = {128, 256, 512, 1024};
     const size_t size_count = G_N_ELEMENTS(sizes);
@@ -132,9 +132,9 @@ static void judge_usual_sizes(struct contest contest, const struct occupancy *be
     int32_t least_fall = OCCUPANCY_FULL;
     double cost = 0;
     for (size_t i = 0; i < size_count; i++) {
-        contest.before.block_size = contest.after.block_size = sizes[i];
-        const struct occupancy *was = compute(&contest, contest.before);
-        const struct occupancy *now = compute(&contest, contest.after);
+        pair.before.block_size = pair.after.block_size = sizes[i];
+        const struct occupancy *was = compute(&pair, pair.before);
+        const struct occupancy *now = compute(&pair, pair.after);
         if (now->warps_per_sm >= was->warps_per_sm)
             continue;
         g_string_append_printf(falls, "%s%d%% -> %d%% at %d threads", count++ ? ", " : "",
@@ -144,43 +144,43 @@ static void judge_usual_sizes(struct contest contest, const struct occupancy *be
     }
     if (count == 0)
         return;
-    GString *message = describe_cause(&contest);
+    GString *message = describe_cause(&pair);
     g_string_append_printf(message,
                            ": occupancy %s on %s (block size unknown; the best gives %d%%)",
-                           falls->str, contest.gpu->name, percent(best));
-    enum verdict severity = trial_severity(contest.trial, RULE_OCCUPANCY, METRIC_OCCUPANCY,
+                           falls->str, pair.gpu->name, percent(best));
+    enum verdict severity = check_severity(pair.check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
                                            count == size_count ? least_fall : -1);
-    trial_add(contest.trial, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY,
-              parts_of_full(best), cost);
+    check_add(pair.check, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY, parts_of_full(best),
+              cost);
 }
 
 /* False if occupancy cannot be computed. */
-static bool judge_on_gpu(const struct contest *contest)
+static bool judge_on_gpu(const struct launch_pair *pair)
 {
-    const struct occupancy *was = compute(contest, contest->before);
-    const struct occupancy *now = compute(contest, contest->after);
+    const struct occupancy *was = compute(pair, pair->before);
+    const struct occupancy *now = compute(pair, pair->after);
     if (!was || !now)
         return false;
-    if (now->blocks_per_sm == 0 && (was->blocks_per_sm > 0 || !contest->trial->before))
-        report_no_launch(contest, now);
+    if (now->blocks_per_sm == 0 && (was->blocks_per_sm > 0 || !pair->check->before))
+        report_no_launch(pair, now);
     else if (now->warps_per_sm < was->warps_per_sm)
-        report_fall(contest, was, now);
-    else if (contest->source == BLOCK_SIZE_BEST && contest->trial->before)
-        judge_usual_sizes(*contest, now);
+        report_fall(pair, was, now);
+    else if (pair->source == BLOCK_SIZE_BEST && pair->check->before)
+        judge_usual_sizes(*pair, now);
     return true;
 }
 
-static void report_unknown_gpu(const struct contest *contest)
+static void report_unknown_gpu(const struct launch_pair *pair)
 {
-    const struct trial *trial = contest->trial;
-    GString *message = describe_cause(contest);
-    if (trial->after->arch)
+    const struct kernel_check *check = pair->check;
+    GString *message = describe_cause(pair);
+    if (check->after->arch)
         g_string_append_printf(message, ": occupancy on %s is unknown to this build of ptxtrack",
-                               trial->after->arch);
+                               check->after->arch);
     else
         g_string_append(message, ": the log names no architecture, so occupancy is unknown; name a "
                                  "GPU with --gpu or in the policy");
-    trial_add(trial, RULE_UNKNOWN_GPU, trial->settings.severities[RULE_UNKNOWN_GPU], message,
+    check_add(check, RULE_UNKNOWN_GPU, check->settings.severities[RULE_UNKNOWN_GPU], message,
               METRIC_COUNT, 0, 0);
 }
 
@@ -196,20 +196,21 @@ static void borrow_unknowns(struct record *record, const struct record *other, b
         record->metrics[METRIC_MAX_THREADS] = other->metrics[METRIC_MAX_THREADS];
 }
 
-static struct contest contest_make(const struct trial *trial, const struct record *earlier)
+static struct launch_pair launch_pair_make(const struct kernel_check *check,
+                                           const struct record *earlier)
 {
-    struct record before = *earlier, after = *trial->after;
+    struct record before = *earlier, after = *check->after;
     bool size_is_given =
-        assessor_launch(trial->assessor, &after, &trial->settings).block_size_source <
+        assessor_launch(check->assessor, &after, &check->settings).block_size_source <
         BLOCK_SIZE_LAUNCH_BOUNDS;
     borrow_unknowns(&before, &after, size_is_given);
     borrow_unknowns(&after, &before, size_is_given);
-    struct assessment launch = assessor_launch(trial->assessor, &after, &trial->settings);
-    return (struct contest){.trial = trial,
-                            .source = launch.block_size_source,
-                            .before =
-                                assessor_launch(trial->assessor, &before, &trial->settings).input,
-                            .after = launch.input};
+    struct assessment launch = assessor_launch(check->assessor, &after, &check->settings);
+    return (struct launch_pair){
+        .check = check,
+        .source = launch.block_size_source,
+        .before = assessor_launch(check->assessor, &before, &check->settings).input,
+        .after = launch.input};
 }
 
 static bool has_occupancy(const struct record *record)
@@ -217,56 +218,56 @@ static bool has_occupancy(const struct record *record)
     return record->kind == RECORD_KERNEL && record->metrics[METRIC_REGISTERS] != UNKNOWN;
 }
 
-void judge_occupancy(const struct trial *trial)
+void judge_occupancy(const struct kernel_check *check)
 {
-    const struct record *before = trial->before ? trial->before : trial->after;
-    if (!has_occupancy(before) || !has_occupancy(trial->after))
+    const struct record *before = check->before ? check->before : check->after;
+    if (!has_occupancy(before) || !has_occupancy(check->after))
         return;
-    struct contest contest = contest_make(trial, before);
-    if (trial->before && memcmp(&contest.before, &contest.after, sizeof contest.after) == 0)
+    struct launch_pair pair = launch_pair_make(check, before);
+    if (check->before && memcmp(&pair.before, &pair.after, sizeof pair.after) == 0)
         return;
 
     const struct gpu *gpus[POLICY_TARGETS_MAX];
-    size_t count = assessor_gpus(trial->assessor, trial->after->arch ? trial->after : before, gpus);
+    size_t count = assessor_gpus(check->assessor, check->after->arch ? check->after : before, gpus);
     bool judged = count > 0;
     for (size_t i = 0; i < count; i++) {
-        contest.gpu = gpus[i];
-        judged &= judge_on_gpu(&contest);
+        pair.gpu = gpus[i];
+        judged &= judge_on_gpu(&pair);
     }
-    bool grew = contest.after.registers > contest.before.registers ||
-                contest.after.static_smem > contest.before.static_smem ||
-                contest.after.barriers > contest.before.barriers;
+    bool grew = pair.after.registers > pair.before.registers ||
+                pair.after.static_smem > pair.before.static_smem ||
+                pair.after.barriers > pair.before.barriers;
     if (!judged && grew)
-        report_unknown_gpu(&contest);
+        report_unknown_gpu(&pair);
 }
 
-void judge_occupancy_budget(const struct trial *trial)
+void judge_occupancy_budget(const struct kernel_check *check)
 {
-    if (!has_occupancy(trial->after))
+    if (!has_occupancy(check->after))
         return;
-    struct contest contest = contest_make(trial, trial->after);
-    int32_t budget = trial->settings.limits[METRIC_OCCUPANCY];
+    struct launch_pair pair = launch_pair_make(check, check->after);
+    int32_t budget = check->settings.limits[METRIC_OCCUPANCY];
     const struct gpu *gpus[POLICY_TARGETS_MAX];
-    size_t count = assessor_gpus(trial->assessor, trial->after, gpus);
+    size_t count = assessor_gpus(check->assessor, check->after, gpus);
     bool judged = count > 0;
     for (size_t i = 0; i < count; i++) {
-        contest.gpu = gpus[i];
-        const struct occupancy *now = compute(&contest, contest.after);
+        pair.gpu = gpus[i];
+        const struct occupancy *now = compute(&pair, pair.after);
         judged &= now != NULL;
         if (!now || parts_of_full(now) >= budget)
             continue;
-        GString *message = describe_cause(&contest);
+        GString *message = describe_cause(&pair);
         g_string_append(message, ": occupancy ");
         metric_append(message, METRIC_OCCUPANCY, parts_of_full(now));
         g_string_append_printf(message, " on %s is under the budget of ", gpus[i]->name);
         metric_append(message, METRIC_OCCUPANCY, budget);
-        append_shape(message, &contest);
-        trial_add(trial, RULE_BUDGET, trial->settings.severities[RULE_BUDGET], message,
+        append_shape(message, &pair);
+        check_add(check, RULE_BUDGET, check->settings.severities[RULE_BUDGET], message,
                   METRIC_OCCUPANCY, parts_of_full(now),
                   100 * (1 - (double)parts_of_full(now) / budget));
     }
-    for (size_t i = 0; i < trial->findings->len; i++)
-        judged |= finding_is_of(finding_at(trial->findings, i), RULE_UNKNOWN_GPU);
+    for (size_t i = 0; i < check->findings->len; i++)
+        judged |= finding_is_of(finding_at(check->findings, i), RULE_UNKNOWN_GPU);
     if (!judged)
-        report_unknown_gpu(&contest);
+        report_unknown_gpu(&pair);
 }
