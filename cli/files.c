@@ -1,6 +1,6 @@
 #include "cli/files.h"
 
-#include "lib/base/error.h"
+#include "lib/base/disk.h"
 #include "lib/input/input.h"
 
 #include <errno.h>
@@ -18,17 +18,6 @@ bool files_read(const char *path, struct facts *facts, GError **error)
     return done;
 }
 
-static bool sync_folder_of(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool done = fsync(fd) == 0 || errno == EINVAL;
-    close(fd);
-    return done;
-}
-
 bool files_write(const char *path, const struct facts *facts, enum files_durability durability,
                  GError **error)
 {
@@ -36,11 +25,9 @@ bool files_write(const char *path, const struct facts *facts, enum files_durabil
     g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, durable ? 0600 : 0666);
     if (fd < 0)
-        return fail(error, ERROR_IO, "cannot write %s: %s", path, g_strerror(errno));
-    bool done = facts_file_write(fd, facts, durable ? FACTS_FILE_ZSTD : FACTS_FILE_PLAIN, error);
-    if (done && ((durable && fsync(fd) != 0) || rename(temporary, path) != 0 ||
-                 (durable && !sync_folder_of(path))))
-        done = fail(error, ERROR_IO, "cannot write %s: %s", path, g_strerror(errno));
+        return fail_writing(error, path);
+    bool done = facts_file_write(fd, facts, durable ? FACTS_FILE_ZSTD : FACTS_FILE_PLAIN, error) &&
+                disk_replace(fd, temporary, path, durable, error);
     close(fd);
     if (!done)
         unlink(temporary);

@@ -17,6 +17,7 @@ struct row_stream {
     int fd; /* holds what came before `text`; -1 if nothing did */
     size_t row_count;
     GError *failure;
+    char **csv_paths;
 };
 
 static void spill(struct row_stream *stream)
@@ -32,7 +33,7 @@ static void take_row(const json_t *row, void *data)
 {
     struct row_stream *stream = data;
     if (stream->request->wants_csv)
-        table_append_csv_row(stream->text, row, stream->operation->columns);
+        table_append_csv_row(stream->text, row, stream->csv_paths);
     else
         json_append(g_string_append(stream->text, stream->row_count++ ? "," : ""), row);
     if (stream->text->len > IN_MEMORY_BYTES)
@@ -44,10 +45,12 @@ struct row_stream *row_stream_new(struct request *request)
     struct row_stream *stream = g_new(struct row_stream, 1);
     *stream = (struct row_stream){
         {take_row, stream}, request, request->route->operation, g_string_new(NULL), -1};
-    if (request->wants_csv)
+    if (request->wants_csv) {
+        stream->csv_paths = table_csv_paths(stream->operation->columns);
         table_append_csv(stream->text, NULL, stream->operation->columns);
-    else
+    } else {
         g_string_printf(stream->text, "{\"%s\":[", stream->operation->rows);
+    }
     return stream;
 }
 
@@ -57,6 +60,7 @@ void row_stream_free(struct row_stream *stream)
         g_string_free(stream->text, true);
     if (stream->fd >= 0)
         close(stream->fd);
+    g_strfreev(stream->csv_paths);
     g_clear_error(&stream->failure);
     g_free(stream);
 }

@@ -27,14 +27,7 @@ int scratch_open(const char *database_path, GError **error)
 
 bool scratch_write(int fd, const char *bytes, size_t length, GError **error)
 {
-    while (length > 0) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes, length));
-        if (written < 0)
-            return fail_writing(error, "the upload on the server");
-        bytes += written;
-        length -= written;
-    }
-    return true;
+    return disk_write_all(fd, bytes, length, "a temporary file on the server", error);
 }
 
 void scratch_sweep(const char *database_path)

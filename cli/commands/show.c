@@ -80,28 +80,28 @@ const struct command show_command = {
     .description =
         "Lists the kernels of a stored build with their occupancy. PATTERN is part of a name or "
         "file, or a whole name with * and ?.\n\n"
-        "LOCAL is local memory per thread, SPILLS the bytes of spill stores and SMEM the static "
+        "LOCAL is local memory per thread, SPILLS the bytes of spill stores plus loads and SMEM "
+        "the static "
         "shared memory. OCC is the occupancy at BLOCK threads; FROM says where that block size "
-        "came "
-        "from, and \"best\" that none is known.\n\n"
+        "came from, and \"best\" that none is known.\n\n"
         "  ptxtrack show --sort registers --limit 10\n"
         "  ptxtrack show --commit HEAD~3 --arch sm_90 --only spilling\n"
         "  ptxtrack show --gpu H100 --block-size 256 attention",
-    .options = {project_options, branch_options,
-                (const struct option_spec[]){
-                    {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
-                    {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
-                    {"only", PARAMETER_LABEL, "WHICH", "spilling, ambiguous, carried or functions"},
-                    {"sort", PARAMETER_LABEL, "KEY",
-                     "name, source, arch, occupancy, headroom, registers, local_memory, spills, "
-                     "smem, cmem or code_size"},
-                    {"order", PARAMETER_LABEL, "ORDER", "asc or desc (default: the worst first)"},
-                    {"group", PARAMETER_LABEL, "KEY", "Sum up by family (template) or source"},
-                    {"limit", PARAMETER_NUMBER, "N", "At most N rows"},
-                    {"diagnostics", PARAMETER_FLAG, NULL, "The compiler's messages instead"},
-                    {0},
-                },
-                launch_options, policy_options, connection_options},
+    .options =
+        {project_options, branch_options,
+         (const struct option_spec[]){
+             {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
+             {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
+             {"only", PARAMETER_LABEL, "WHICH", "spilling, ambiguous, carried or functions"},
+             {"sort", PARAMETER_LABEL, "KEY",
+              "name, source, arch, headroom, or a figure: registers, spills, occupancy, ..."},
+             {"order", PARAMETER_LABEL, "ORDER", "asc or desc (default: the worst first)"},
+             {"group", PARAMETER_LABEL, "KEY", "Sum up by family (template) or source"},
+             {"limit", PARAMETER_NUMBER, "N", "At most N rows"},
+             {"diagnostics", PARAMETER_FLAG, NULL, "The compiler's messages instead"},
+             {0},
+         },
+         launch_options, policy_options, connection_options},
     .formats = "text,json,csv",
     .run = run,
 };

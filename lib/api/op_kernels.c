@@ -32,14 +32,8 @@ enum sort {
     SORT_NAME,
     SORT_SOURCE,
     SORT_ARCH,
-    SORT_OCCUPANCY,
     SORT_HEADROOM,
-    SORT_REGISTERS, /* from here on, the most come first unless asked otherwise */
-    SORT_LOCAL_MEMORY,
-    SORT_SPILLS,
-    SORT_SMEM,
-    SORT_CMEM,
-    SORT_CODE_SIZE,
+    SORT_METRIC,
 };
 
 struct query {
@@ -50,26 +44,34 @@ struct query {
     int only;
     int group;
     int sort;
+    enum metric metric; /* for SORT_METRIC */
     bool descending;
 };
+
+static bool read_sort(const json_t *params, struct query *query, GError **error)
+{
+    g_autoptr(GString) keys = g_string_new("name source arch headroom");
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
+        g_string_append_printf(keys, " %s", metric_info(*metric)->key);
+    int choice, order;
+    if (!parameters_get_choice(params, "sort", keys->str, &choice, error) ||
+        !parameters_get_choice(params, "order", "auto asc desc", &order, error))
+        return false;
+    query->sort = MIN(choice, SORT_METRIC);
+    query->metric = metric_headlines()[choice - query->sort];
+    bool most_is_worst = query->sort == SORT_METRIC && !metric_info(query->metric)->lower_is_worse;
+    query->descending = order == ORDER_NATURAL ? most_is_worst : order == ORDER_DESCENDING;
+    return true;
+}
 
 static bool read_query(const json_t *params, struct query *query, GError **error)
 {
     *query = (struct query){json_get_text(params, "search"), json_get_text(params, "arch"),
                             json_get_text(params, "family"), json_get_text(params, "source")};
-    int order;
-    if (!parameters_get_choice(params, "only", "all spilling ambiguous carried functions",
-                               &query->only, error) ||
-        !parameters_get_choice(params, "group", "none family source", &query->group, error) ||
-        !parameters_get_choice(params, "order", "auto asc desc", &order, error) ||
-        !parameters_get_choice(params, "sort",
-                               "name source arch occupancy headroom registers local_memory spills "
-                               "smem cmem code_size",
-                               &query->sort, error))
-        return false;
-    query->descending =
-        order == ORDER_NATURAL ? query->sort >= SORT_REGISTERS : order == ORDER_DESCENDING;
-    return true;
+    return parameters_get_choice(params, "only", "all spilling ambiguous carried functions",
+                                 &query->only, error) &&
+           parameters_get_choice(params, "group", "none family source", &query->group, error) &&
+           read_sort(params, query, error);
 }
 
 static const char *group_of(const struct record *record, enum grouping grouping)
@@ -104,28 +106,15 @@ static bool is_selected(const struct record *record, const struct query *query)
            (!query->search || is_found(record, query->search));
 }
 
-static int32_t sort_number(const struct table_row *row, enum sort sort)
+static int32_t sort_number(const struct table_row *row, const struct query *query)
 {
-    const struct record *record = row->record;
-    switch (sort) {
+    switch (query->sort) {
     case SORT_ARCH:
-        return arch_number(record->arch);
-    case SORT_OCCUPANCY:
-        return row->occupancy < 0 ? UNKNOWN : (int32_t)(row->occupancy * OCCUPANCY_FULL);
+        return arch_number(row->record->arch);
     case SORT_HEADROOM:
         return row->registers_to_lose;
-    case SORT_REGISTERS:
-        return record->metrics[METRIC_REGISTERS];
-    case SORT_LOCAL_MEMORY:
-        return record_local_memory(record);
-    case SORT_SPILLS:
-        return metric_read(record, METRIC_SPILLS);
-    case SORT_SMEM:
-        return record_static_smem(record);
-    case SORT_CMEM:
-        return cmem_total(&record->cmem);
-    case SORT_CODE_SIZE:
-        return record->metrics[METRIC_CODE_SIZE];
+    case SORT_METRIC:
+        return table_row_metric(row, query->metric);
     default:
         return 0;
     }
@@ -177,7 +166,7 @@ static GArray *select_entries(const struct kernel_table *table, const struct que
         const struct table_row *row = kernel_table_at(table, i);
         if (!is_selected(row->record, query))
             continue;
-        struct entry entry = {row, NULL, sort_number(row, query->sort), 0, 0, UNKNOWN, -1};
+        struct entry entry = {row, NULL, sort_number(row, query), 0, 0, UNKNOWN, -1};
         if (query->group == GROUP_NONE) {
             entry.text = query->sort == SORT_SOURCE ? group_of(row->record, GROUP_SOURCE) : NULL;
             entry.number = query->sort == SORT_NAME ? (int32_t)i : entry.number;
@@ -238,11 +227,12 @@ static json_t *run(const struct api_request *request, GError **error)
 static const struct column columns[] = {
     {"name", "KERNEL", COLUMN_NAME},
     {"arch", "ARCH", COLUMN_TEXT},
-    {"registers", "REGS", COLUMN_NUMBER},
-    {"local_memory", "LOCAL", COLUMN_NUMBER},
-    {"spill_stores", "SPILLS", COLUMN_NUMBER},
-    {"static_smem", "SMEM", COLUMN_NUMBER},
-    {"cmem_total", "CMEM", COLUMN_NUMBER, 4},
+    HEADLINE_METRIC_COLUMNS,
+    {"registers"},
+    {"local_memory"},
+    {"spill_stores"},
+    {"static_smem"},
+    {"cmem_total"},
     {"occupancy.occupancy", "OCC", COLUMN_PERCENT},
     {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
     {"occupancy.block_size_source", "FROM", COLUMN_TEXT, 3},
@@ -264,6 +254,7 @@ static const struct column columns[] = {
     {"occupancy.headroom.registers_to_lose"},
     {"key"},
     {"symbol"},
+    OTHER_METRIC_COLUMNS(""),
     {0},
 };
 
@@ -283,8 +274,7 @@ const struct operation kernels_operation = {
             {"only", PARAMETER_LABEL, "spilling, ambiguous, carried or functions"},
             {"group", PARAMETER_LABEL, "family or source: list groups in place of kernels"},
             {"sort", PARAMETER_LABEL,
-             "name, source, arch, occupancy, headroom, registers, local_memory, spills, smem, cmem "
-             "or code_size"},
+             "name, source, arch, headroom, or the key of a metric, such as registers"},
             {"order", PARAMETER_LABEL, "asc or desc (default: the worst first)"},
             PAGE_PARAMETERS,
             POLICY_PARAMETER,

@@ -14,6 +14,7 @@ extern const struct operation history_operation;
 extern const struct operation ingest_operation;
 extern const struct operation integrity_operation;
 extern const struct operation kernels_operation;
+extern const struct operation metric_table_operation;
 extern const struct operation occupancy_operation;
 extern const struct operation overview_operation;
 extern const struct operation parse_operation;
@@ -43,6 +44,7 @@ const struct operation *const *api_operations(void)
         &ingest_operation,
         &integrity_operation,
         &kernels_operation,
+        &metric_table_operation,
         &occupancy_operation,
         &overview_operation,
         &parse_operation,

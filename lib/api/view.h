@@ -1,5 +1,6 @@
 /* A stored build as a request sees it: under the newest policy of its branch. */
 #pragma once
+#include "lib/api/api.h"
 #include "lib/history/kernel_table.h"
 
 struct view {

@@ -16,7 +16,7 @@ struct cached_table {
     int64_t project_id;
     int64_t set_id;
     char *variant;
-    char *opinion;
+    char *key;
     GPtrArray *batches; /* shared boxes of `struct facts *`, which the rows point into */
     size_t loaded_rows; /* in those, some of them no longer in the table */
 };
@@ -44,7 +44,7 @@ static void clear_table(void *data)
     g_array_unref(cached->table.rows);
     g_ptr_array_unref(cached->batches);
     g_free(cached->variant);
-    g_free(cached->opinion);
+    g_free(cached->key);
 }
 
 void kernel_table_unref(struct kernel_table *table)
@@ -68,13 +68,11 @@ void table_cache_free(struct table_cache *cache)
     g_free(cache);
 }
 
-char *kernel_table_opinion(int64_t policy_id, const json_t *params)
+int32_t table_row_metric(const struct table_row *row, enum metric metric)
 {
-    g_autoptr(json_t) parts =
-        json_pack("[IO?O?O?O?]", (json_int_t)policy_id, json_object_get(params, "policy"),
-                  json_object_get(params, "gpu"), json_object_get(params, "block_size"),
-                  json_object_get(params, "dynamic_smem"));
-    return json_dumps(parts, JSON_COMPACT);
+    if (metric != METRIC_OCCUPANCY)
+        return metric_read(row->record, metric);
+    return row->occupancy < 0 ? UNKNOWN : (int32_t)(row->occupancy * OCCUPANCY_FULL);
 }
 
 static int compare_rows(const void *left_row, const void *right_row)
@@ -170,13 +168,13 @@ static bool derive(struct session *session, const struct cached_table *from,
 
 /* The table of that very set, else the last used of the same variant, else NULL. */
 static struct cached_table *find_nearest(struct table_cache *cache, const struct build *build,
-                                         const char *opinion)
+                                         const char *key)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
     struct cached_table *nearest = NULL;
     for (GList *link = cache->tables.head; link; link = link->next) {
         struct cached_table *each = link->data;
-        if (each->project_id == build->project_id && strcmp(each->opinion, opinion) == 0 &&
+        if (each->project_id == build->project_id && strcmp(each->key, key) == 0 &&
             (each->set_id == build->set_id ||
              (!nearest && strcmp(each->variant, build->variant) == 0)))
             nearest = each;
@@ -204,11 +202,11 @@ static void remember(struct table_cache *cache, struct cached_table *cached)
 }
 
 /* NULL if it would have to be loaded from nothing, and `may_load` is false. */
-static struct kernel_table *obtain(const struct api_request *request, const struct build *build,
-                                   struct assessor *assessor, const char *opinion, bool may_load)
+static struct kernel_table *obtain(struct table_cache *cache, struct session *session,
+                                   const struct build *build, struct assessor *assessor,
+                                   const char *key, bool may_load)
 {
-    struct table_cache *cache = api_tables(request->api);
-    struct cached_table *nearest = find_nearest(cache, build, opinion);
+    struct cached_table *nearest = find_nearest(cache, build, key);
     g_autoptr(kernel_table_t) held = (struct kernel_table *)nearest;
     if (nearest && nearest->set_id == build->set_id)
         return g_steal_pointer(&held);
@@ -216,29 +214,29 @@ static struct kernel_table *obtain(const struct api_request *request, const stru
     struct cached_table made = {.project_id = build->project_id,
                                 .set_id = build->set_id,
                                 .batches = g_ptr_array_new_with_free_func(release_batch)};
-    if (!derive(request->session, nearest, assessor, &made) && may_load) {
-        g_autoptr(GArray) members = store_set_members(request->session, build->set_id);
-        made.table.rows = load_rows(request->session, members, assessor, &made);
+    if (!derive(session, nearest, assessor, &made) && may_load) {
+        g_autoptr(GArray) members = store_set_members(session, build->set_id);
+        made.table.rows = load_rows(session, members, assessor, &made);
     }
     if (!made.table.rows) {
         g_ptr_array_unref(made.batches);
         return NULL;
     }
     made.variant = g_strdup(build->variant);
-    made.opinion = g_strdup(opinion);
+    made.key = g_strdup(key);
     struct cached_table *cached = g_atomic_rc_box_dup(sizeof made, &made);
-    if (session_check(request->session, NULL))
+    if (session_check(session, NULL))
         remember(cache, cached);
     return &cached->table;
 }
 
-struct kernel_table *kernel_table_get(const struct api_request *request, const struct build *build,
-                                      struct assessor *assessor, const char *opinion)
+struct kernel_table *kernel_table_get(struct table_cache *cache, struct session *session,
+                                      const struct build *build, struct assessor *assessor,
+                                      const char *key)
 {
-    struct kernel_table *table = obtain(request, build, assessor, opinion, false);
+    struct kernel_table *table = obtain(cache, session, build, assessor, key, false);
     if (table)
         return table;
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
-        g_mutex_locker_new(&api_tables(request->api)->loading);
-    return obtain(request, build, assessor, opinion, true);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->loading);
+    return obtain(cache, session, build, assessor, key, true);
 }

@@ -23,6 +23,8 @@ static void merge(struct record *out, const struct record *compiled, const struc
     merged.cmem = linked->cmem.count ? linked->cmem : compiled->cmem;
     merged.detail = linked->detail;
     merged.tool = TOOL_LINKER;
+    merged.linked = true;
+    merged.object_read |= linked->object_read;
     merged.ambiguous |= linked->ambiguous;
     *out = merged;
 }
@@ -136,7 +138,7 @@ static int compare_members(const void *left_member, const void *right_member, vo
 static bool is_final(const struct record *kernel)
 {
     return kernel->tool == TOOL_LINKER &&
-           (kernel->source || kernel->metrics[METRIC_STACK_FRAME] != UNKNOWN);
+           (kernel->linked || kernel->source || kernel->metrics[METRIC_STACK_FRAME] != UNKNOWN);
 }
 
 static GArray *find_members(const struct facts *facts)

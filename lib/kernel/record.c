@@ -32,7 +32,7 @@ const char *record_kind_name(enum record_kind kind)
 
 const char *record_tool_name(enum record_tool tool)
 {
-    static const char *const names[] = {"ptxas", "linker", "cuobjdump"};
+    static const char *const names[] = {"ptxas", "linker", "cuobjdump", "binary"};
     return names[tool];
 }
 
@@ -158,6 +158,7 @@ int record_compare(const struct record *left, const struct record *right)
         RETURN_IF_DIFFERENT(left->cmem.bytes[i], right->cmem.bytes[i]);
     }
     RETURN_IF_DIFFERENT(left->tool, right->tool);
+    RETURN_IF_DIFFERENT(left->object_read, right->object_read);
     RETURN_IF_DIFFERENT(left->ambiguous, right->ambiguous);
     return compare_details(left->detail, right->detail);
 }

@@ -15,6 +15,8 @@ enum record_tool {
     TOOL_PTXAS = 0,
     TOOL_LINKER = 1, /* nvlink, nvJitLink or the driver */
     TOOL_CUOBJDUMP = 2,
+    TOOL_BINARY = 3, /* ptxtrack read them from a cubin */
+    TOOL_COUNT,
 };
 
 enum severity {
@@ -60,10 +62,12 @@ struct record {
     int64_t id; /* the store's row; 0 for a record that is not from the store */
     int32_t metrics[METRIC_STORED_COUNT];
     struct cmem cmem;
-    uint8_t kind;   /* enum record_kind */
-    uint8_t tool;   /* enum record_tool: who printed the registers and smem */
-    bool ambiguous; /* the input does not prove that the numbers are this kernel's */
-    bool carried;   /* copied from an earlier build into a partial one */
+    uint8_t kind;     /* enum record_kind */
+    uint8_t tool;     /* enum record_tool: who printed the registers and smem */
+    bool ambiguous;   /* the input does not prove that the numbers are this kernel's */
+    bool carried;     /* copied from an earlier build into a partial one */
+    bool object_read; /* its compiled code was read, so launch bounds that are absent are none */
+    bool linked;      /* a compiled kernel that already has the linker's numbers; not stored */
 };
 
 /* A record or detail in which everything is unknown. */
@@ -97,7 +101,7 @@ int32_t record_local_memory(const struct record *record);
  * without the reserved kilobyte that the linker and cuobjdump count. */
 int32_t record_static_smem(const struct record *record);
 
-/* A total order on what the compiler said. It ignores id, name, shard and carried. */
+/* A total order on what the compiler said. It ignores id, name, shard, carried and linked. */
 int record_compare(const struct record *left, const struct record *right);
 /* Equal for records that compare equal. Differs between processes. */
 uint64_t record_hash(const struct record *record);

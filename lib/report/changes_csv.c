@@ -31,5 +31,7 @@ const struct column change_columns[] = {
     {"before.name"},
     {"key"},
     {"symbol"},
+    OTHER_METRIC_COLUMNS("before."),
+    OTHER_METRIC_COLUMNS("after."),
     {0},
 };

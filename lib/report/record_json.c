@@ -35,16 +35,14 @@ static json_t *cmem_json(const struct cmem *cmem)
 
 void record_json_put_usage(json_t *object, const struct record *record, enum unknown_style style)
 {
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
-        put_number(object, metric_info(metric)->id, record->metrics[metric], style);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric != METRIC_OCCUPANCY)
+            put_number(object, metric_info(metric)->id, metric_read(record, metric), style);
     json_put(object, "cmem", cmem_json(&record->cmem));
     if (record->detail) {
         put_parts(object, "smem_parts", record->detail->smem_parts);
         put_parts(object, "lmem_parts", record->detail->lmem_parts);
     }
-    put_number(object, "local_memory", record_local_memory(record), style);
-    put_number(object, "static_smem", record_static_smem(record), style);
-    put_number(object, "cmem_total", cmem_total(&record->cmem), style);
     if (record->ambiguous)
         json_put_bool(object, "ambiguous", true);
     if (record->carried)

@@ -1,5 +1,7 @@
 #include "lib/report/table.h"
 
+#include "lib/kernel/metric.h"
+
 #include <string.h>
 
 #define GAP_WIDTH 2
@@ -91,7 +93,7 @@ static void append_shortened(GString *out, const char *text, int width)
 }
 
 struct layout {
-    const struct column *column;
+    struct column column;
     GPtrArray *cells; /* the heading, then one per row */
     int width;
 };
@@ -101,28 +103,44 @@ static void clear_layout(void *layout)
     g_ptr_array_unref(((struct layout *)layout)->cells);
 }
 
+static void add_layout(GArray *layouts, const json_t *rows, struct column column)
+{
+    struct layout layout = {column, g_ptr_array_new_with_free_func(g_free), 0};
+    g_ptr_array_add(layout.cells, g_strdup(column.heading));
+    for (size_t row = 0; row < json_array_size(rows); row++)
+        g_ptr_array_add(layout.cells, cell_text(json_array_get(rows, row), &column));
+    bool says_something = false;
+    for (size_t i = 0; i < layout.cells->len; i++) {
+        const char *cell = layout.cells->pdata[i];
+        int width = text_width(cell);
+        layout.width = MAX(layout.width, width);
+        says_something |= i > 0 && *cell && strcmp(cell, "-") != 0;
+    }
+    if (says_something || !column.drop_order)
+        g_array_append_val(layouts, layout);
+    else
+        clear_layout(&layout);
+}
+
+static void add_metric_layouts(GArray *layouts, const json_t *rows)
+{
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
+        const struct metric_info *info = metric_info(*metric);
+        if (*metric != METRIC_OCCUPANCY)
+            add_layout(layouts, rows,
+                       (struct column){info->id, info->heading, COLUMN_NUMBER, info->drop_order});
+    }
+}
+
 static GArray *lay_out(const json_t *rows, const struct column *columns)
 {
     GArray *layouts = g_array_new(false, false, sizeof(struct layout));
     g_array_set_clear_func(layouts, clear_layout);
     for (const struct column *column = columns; column->path; column++) {
-        if (!column->heading)
-            continue;
-        struct layout layout = {column, g_ptr_array_new_with_free_func(g_free), 0};
-        g_ptr_array_add(layout.cells, g_strdup(column->heading));
-        for (size_t row = 0; row < json_array_size(rows); row++)
-            g_ptr_array_add(layout.cells, cell_text(json_array_get(rows, row), column));
-        bool says_something = false;
-        for (size_t i = 0; i < layout.cells->len; i++) {
-            const char *cell = layout.cells->pdata[i];
-            int width = text_width(cell);
-            layout.width = MAX(layout.width, width);
-            says_something |= i > 0 && *cell && strcmp(cell, "-") != 0;
-        }
-        if (says_something || !column->drop_order)
-            g_array_append_val(layouts, layout);
-        else
-            clear_layout(&layout);
+        if (column->style == COLUMN_HEADLINE_METRICS)
+            add_metric_layouts(layouts, rows);
+        else if (column->heading)
+            add_layout(layouts, rows, *column);
     }
     return layouts;
 }
@@ -137,7 +155,7 @@ static int total_width(GArray *layouts, int name_width)
     int total = -GAP_WIDTH;
     for (size_t i = 0; i < layouts->len; i++) {
         const struct layout *layout = layout_at(layouts, i);
-        bool is_name = layout->column->style == COLUMN_NAME;
+        bool is_name = layout->column.style == COLUMN_NAME;
         total += GAP_WIDTH + (is_name ? MIN(layout->width, name_width) : layout->width);
     }
     return total;
@@ -147,10 +165,10 @@ static bool drop_one_column(GArray *layouts)
 {
     size_t worst = 0;
     for (size_t i = 1; i < layouts->len; i++)
-        if (layout_at(layouts, i)->column->drop_order >=
-            layout_at(layouts, worst)->column->drop_order)
+        if (layout_at(layouts, i)->column.drop_order >=
+            layout_at(layouts, worst)->column.drop_order)
             worst = i;
-    if (!layouts->len || !layout_at(layouts, worst)->column->drop_order)
+    if (!layouts->len || !layout_at(layouts, worst)->column.drop_order)
         return false;
     g_array_remove_index(layouts, worst);
     return true;
@@ -164,7 +182,7 @@ static void fit(GArray *layouts, int width)
     while (name_width > NAME_WIDTH_LEAST && total_width(layouts, name_width) > width)
         name_width--;
     for (size_t i = 0; i < layouts->len; i++)
-        if (layout_at(layouts, i)->column->style == COLUMN_NAME)
+        if (layout_at(layouts, i)->column.style == COLUMN_NAME)
             layout_at(layouts, i)->width = MIN(layout_at(layouts, i)->width, name_width);
 }
 
@@ -178,7 +196,7 @@ void table_append_text(GString *out, const json_t *rows, const struct column *co
             const struct layout *layout = layout_at(layouts, i);
             const char *cell = layout->cells->pdata[line];
             int spare = layout->width - text_width(cell);
-            enum column_style style = layout->column->style;
+            enum column_style style = layout->column.style;
             g_string_append_printf(out, "%*s", i ? GAP_WIDTH : 0, "");
             if (spare < 0)
                 append_shortened(out, cell, layout->width);
@@ -205,27 +223,54 @@ static void append_csv_cell(GString *out, const json_t *value)
     g_string_append(out, quoted ? "\"" : "");
 }
 
+static bool names_metric(const struct column *columns, const char *prefix, const char *id)
+{
+    size_t length = strlen(prefix);
+    for (; columns->path; columns++)
+        if (strncmp(columns->path, prefix, length) == 0 && strcmp(columns->path + length, id) == 0)
+            return true;
+    return false;
+}
+
+char **table_csv_paths(const struct column *columns)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (const struct column *column = columns; column->path; column++) {
+        if (column->style < COLUMN_HEADLINE_METRICS)
+            g_strv_builder_add(paths, column->path);
+        for (int metric = 0; column->style == COLUMN_OTHER_METRICS && metric < METRIC_COUNT;
+             metric++) {
+            const char *id = metric_info(metric)->id;
+            g_autofree char *path = g_strconcat(column->path, id, NULL);
+            if (metric != METRIC_OCCUPANCY && !names_metric(columns, column->path, id))
+                g_strv_builder_add(paths, path);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
 void table_append_csv(GString *out, const json_t *rows, const struct column *columns)
 {
-    for (const struct column *column = columns; column->path; column++) {
+    g_auto(GStrv) paths = table_csv_paths(columns);
+    for (char **path = paths; *path; path++) {
         /* "occupancy.occupancy" is headed "occupancy". */
-        g_auto(GStrv) parts = g_strsplit(column->path, ".", -1);
+        g_auto(GStrv) parts = g_strsplit(*path, ".", -1);
         size_t last = g_strv_length(parts) - 1;
         if (last > 0 && strcmp(parts[last - 1], parts[last]) == 0)
             g_clear_pointer(&parts[last], g_free);
         g_autofree char *heading = g_strjoinv("_", parts);
-        g_string_append_printf(out, "%s%s", column == columns ? "" : ",", heading);
+        g_string_append_printf(out, "%s%s", path == paths ? "" : ",", heading);
     }
     g_string_append(out, "\r\n");
     for (size_t row = 0; row < json_array_size(rows); row++)
-        table_append_csv_row(out, json_array_get(rows, row), columns);
+        table_append_csv_row(out, json_array_get(rows, row), paths);
 }
 
-void table_append_csv_row(GString *out, const json_t *row, const struct column *columns)
+void table_append_csv_row(GString *out, const json_t *row, char *const *paths)
 {
-    for (const struct column *column = columns; column->path; column++) {
-        g_string_append(out, column == columns ? "" : ",");
-        append_csv_cell(out, value_at(row, column->path));
+    for (char *const *path = paths; *path; path++) {
+        g_string_append(out, path == paths ? "" : ",");
+        append_csv_cell(out, value_at(row, *path));
     }
     g_string_append(out, "\r\n");
 }

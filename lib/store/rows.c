@@ -14,15 +14,25 @@ enum {
     FLAG_AMBIGUOUS = 1,
     FLAG_CARRIED = 2,
     FLAG_TOOL_SHIFT = 2,
+    FLAG_TOOL_MASK = 3,
+    /* `object_read` is stored as its difference from having a code size. The two were equal in
+     * format 1, whose rows and fingerprints thus stay right. */
+    FLAG_OBJECT_READ_DIFFERS = 16,
 };
 
 /* A new metric needs a column, and must leave the fingerprint alone where it is unknown. */
 G_STATIC_ASSERT(METRIC_STORED_COUNT == 10);
 
+static bool has_code_size(const struct record *record)
+{
+    return record->metrics[METRIC_CODE_SIZE] != UNKNOWN;
+}
+
 static int32_t pack_flags(const struct record *record)
 {
     return record->ambiguous * FLAG_AMBIGUOUS | record->carried * FLAG_CARRIED |
-           record->tool << FLAG_TOOL_SHIFT;
+           record->tool << FLAG_TOOL_SHIFT |
+           (record->object_read != has_code_size(record)) * FLAG_OBJECT_READ_DIFFERS;
 }
 
 static uint64_t digest_numbers(int32_t *numbers, size_t count, uint64_t previous)
@@ -234,10 +244,10 @@ static void load_row(struct loader *loader, const struct query *row)
         .shard = load_label(loader, sql_int(row, 5)),
         .ambiguous = flags & FLAG_AMBIGUOUS,
         .carried = flags & FLAG_CARRIED,
-        .tool = flags >> FLAG_TOOL_SHIFT,
+        .tool = flags >> FLAG_TOOL_SHIFT & FLAG_TOOL_MASK,
         .detail = decode_detail(sql_text(row, 9), loader->facts),
     };
-    if (kind == UNKNOWN || record.tool > TOOL_CUOBJDUMP ||
+    if (kind == UNKNOWN ||
         (kind == RECORD_DIAGNOSTIC && !(record.detail && record.detail->message))) {
         session_fail_damaged(loader->session, "a record is malformed");
         return;
@@ -248,6 +258,7 @@ static void load_row(struct loader *loader, const struct query *row)
     decode_other_banks(sql_text(row, 8), &record.cmem);
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         record.metrics[metric] = sql_number(row, 10 + metric);
+    record.object_read = has_code_size(&record) != !!(flags & FLAG_OBJECT_READ_DIFFERS);
     facts_add(loader->facts, &record);
 }
 

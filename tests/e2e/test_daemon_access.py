@@ -96,6 +96,7 @@ def test_a_projects_token_reaches_nothing_else(daemon, cli):
         if daemon.request(method, url, headers=headers, **query).status != 403:
             allowed.add(operation["operationId"])
     assert allowed == {
+        "metric_table",
         "projects", "gpus", "occupancy", "parse", "diff", "health", "openapi", "session",
     }
 

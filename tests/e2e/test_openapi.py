@@ -54,7 +54,7 @@ def test_every_operation_answers_as_the_document_says(daemon, document):
         *((name, {}) for name in (
             "projects", "project", "builds", "build", "kernels", "overview", "regressions", "gpus",
             "badge", "feed", "backup", "export", "integrity", "metrics", "health", "session",
-            "openapi",
+            "openapi", "metric_table",
         )),
         ("kernels", {"group": "family"}),
         ("kernels", {"format": "csv"}),

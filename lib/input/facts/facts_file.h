@@ -5,7 +5,7 @@
 #include "lib/kernel/facts.h"
 
 #define FACTS_FILE_MAGIC "ptxtrack-facts "
-#define FACTS_FILE_VERSION 1
+#define FACTS_FILE_VERSION 2
 /* The header carries a policy and git ancestry. */
 #define FACTS_FILE_LINE_BYTES (8 * 1024 * 1024)
 

@@ -21,6 +21,7 @@ struct facts_reader {
         AT_HEADER,
         AT_ROWS
     } stage;
+    int32_t version;
     int64_t rows;
     GString *decoded;
     struct recent_label arch, source, shard;
@@ -160,10 +161,12 @@ static bool take_origin(struct span *row, struct record *record)
     if (!take_field(row, &tool) || !take_field(row, &flags))
         return false;
     while (!span_is(tool, record_tool_name(record->tool)))
-        if (record->tool++ == TOOL_CUOBJDUMP)
+        if (++record->tool == TOOL_COUNT)
             return false;
     record->ambiguous = span_take(&flags, "a");
     record->carried = span_take(&flags, "c");
+    record->object_read = span_take(&flags, "o");
+    record->linked = span_take(&flags, "l");
     return span_empty(flags) || span_is(flags, "-");
 }
 
@@ -175,6 +178,15 @@ static bool is_consistent(const struct record *record)
     if (record->kind == RECORD_DIAGNOSTIC)
         return record->detail && record->detail->message;
     return record->kind != RECORD_KERNEL || record->metrics[METRIC_REGISTERS] != UNKNOWN;
+}
+
+/* Format 1 has no flags for these. Only an object gave a code size, and the linker alone knows
+ * neither files nor stack frames. */
+static void infer_origin(struct record *record)
+{
+    record->object_read = record->metrics[METRIC_CODE_SIZE] != UNKNOWN;
+    record->linked = record->tool == TOOL_LINKER &&
+                     (record->source || record->metrics[METRIC_STACK_FRAME] != UNKNOWN);
 }
 
 static bool read_record(struct facts_reader *reader, enum record_kind kind, struct span row)
@@ -194,6 +206,8 @@ static bool read_record(struct facts_reader *reader, enum record_kind kind, stru
         !(span_empty(row) || take_detail(reader, &row, &record)) || !span_empty(row) ||
         !is_consistent(&record))
         return false;
+    if (reader->version == 1)
+        infer_origin(&record);
     bulk_add(&reader->bulk, &record);
     return true;
 }
@@ -233,7 +247,7 @@ static bool read_row(struct facts_reader *reader, struct span row)
     return true;
 }
 
-static bool read_magic(struct span text, GError **error)
+static bool read_magic(struct facts_reader *reader, struct span text, GError **error)
 {
     int32_t version;
     if (!span_take(&text, FACTS_FILE_MAGIC) || !span_take_number(&text, &version) || !version)
@@ -244,6 +258,7 @@ static bool read_magic(struct span text, GError **error)
                     "the facts file has format %d, which is newer than this ptxtrack reads (%d): "
                     "upgrade it",
                     version, FACTS_FILE_VERSION);
+    reader->version = version;
     return true;
 }
 
@@ -266,7 +281,7 @@ bool facts_reader_read(struct facts_reader *reader, const struct line *line, GEr
                     FACTS_FILE_LINE_BYTES >> 20);
     if (reader->stage == AT_MAGIC) {
         reader->stage = AT_HEADER;
-        return read_magic(text, error);
+        return read_magic(reader, text, error);
     }
     if (line->unterminated && !span_starts(text, "end "))
         return facts_reader_finish(reader, error);

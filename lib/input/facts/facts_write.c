@@ -1,10 +1,8 @@
 #include "lib/input/facts/facts_file.h"
 
-#include "lib/base/error.h"
+#include "lib/base/disk.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #define FLUSH_BYTES (64 * 1024)
@@ -18,17 +16,10 @@ struct writer {
     size_t rows;
 };
 
-static bool write_all(int fd, const char *bytes, size_t length, GError **error)
+static bool write_bytes(const struct writer *writer, const char *bytes, size_t length,
+                        GError **error)
 {
-    while (length) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes, length));
-        if (written < 0)
-            return fail(error, errno == ENOSPC || errno == EDQUOT ? ERROR_DISK_FULL : ERROR_IO,
-                        "cannot write the records: %s", g_strerror(errno));
-        bytes += written;
-        length -= written;
-    }
-    return true;
+    return disk_write_all(writer->fd, bytes, length, "the records", error);
 }
 
 static bool write_compressed(struct writer *writer, bool last, GError **error)
@@ -42,7 +33,7 @@ static bool write_compressed(struct writer *writer, bool last, GError **error)
                                        last ? ZSTD_e_end : ZSTD_e_continue);
         if (ZSTD_isError(pending))
             return fail(error, ERROR_IO, "cannot compress: %s", ZSTD_getErrorName(pending));
-        if (!write_all(writer->fd, bytes, output.pos, error))
+        if (!write_bytes(writer, bytes, output.pos, error))
             return false;
     } while (last ? pending > 0 : input.pos < input.size);
     return true;
@@ -50,9 +41,8 @@ static bool write_compressed(struct writer *writer, bool last, GError **error)
 
 static bool flush(struct writer *writer, bool last, GError **error)
 {
-    bool written = writer->zstd
-                       ? write_compressed(writer, last, error)
-                       : write_all(writer->fd, writer->text->str, writer->text->len, error);
+    bool written = writer->zstd ? write_compressed(writer, last, error)
+                                : write_bytes(writer, writer->text->str, writer->text->len, error);
     g_string_truncate(writer->text, 0);
     return written;
 }
@@ -132,16 +122,26 @@ static void put_detail(GString *out, const struct record_detail *detail)
     put_text(out, detail->message);
 }
 
+static void put_flags(GString *out, const struct record *record)
+{
+    const bool flags[] = {record->ambiguous, record->carried, record->object_read, record->linked};
+    size_t start = g_string_append_c(out, ' ')->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (flags[i])
+            g_string_append_c(out, "acol"[i]);
+    if (out->len == start)
+        g_string_append_c(out, '-');
+}
+
 static void put_record(GString *out, const struct record *record)
 {
-    static const char *const flags[] = {" -", " a", " c", " ac"};
     g_string_append(out, record_kind_name(record->kind));
     put_text(out, record->symbol);
     put_text(out, record->arch);
     put_text(out, record->source);
     put_text(out, record->shard);
     put_text(out, record_tool_name(record->tool));
-    g_string_append(out, flags[record->ambiguous + 2 * record->carried]);
+    put_flags(out, record);
     put_numbers(out, record);
     if (record->detail)
         put_detail(out, record->detail);
