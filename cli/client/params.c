@@ -7,7 +7,6 @@
 #include "lib/base/system.h"
 #include "lib/input/text/encoding.h"
 #include "lib/occupancy/probe.h"
-#include "lib/policy/policy.h"
 
 // clang-format off
 #define PROJECT_OPTION \
@@ -88,6 +87,19 @@ bool params_add_checked_in_policy(json_t *params, const char *folder, GError **e
         return true;
     g_autofree char *path = g_build_filename(found, POLICY_FILE_NAME, NULL);
     return add_policy(params, path, error);
+}
+
+struct policy *invocation_policy(const struct invocation *invocation, bool required, GError **error)
+{
+    g_autoptr(json_t) params = json_object();
+    const char *path = json_get_text(invocation->options, "policy");
+    if (!(path ? add_policy(params, path, error)
+               : params_add_checked_in_policy(params, ".", error)))
+        return NULL;
+    if (required && !json_get_text(params, "policy"))
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "no " POLICY_FILE_NAME " here or above in this repository; give --policy");
+    return policy_parse(json_get_text(params, "policy"), path ? path : POLICY_FILE_NAME, error);
 }
 
 static bool add_project(json_t *params, GError **error)

@@ -1,6 +1,7 @@
 /* The options that many commands share, and the parameters that they become. */
 #pragma once
 #include "cli/command.h"
+#include "lib/policy/policy.h"
 
 /* --project and --variant. */
 extern const struct option_spec project_options[];
@@ -21,3 +22,7 @@ json_t *params_for(const json_t *params, const char *operation);
 /* Without --policy, sets "policy" from the checked-in file, if there is one in `folder` or above it
  * within the repository. */
 bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error);
+/* The policy in --policy, else the checked-in file's. Without either it is the default policy, or
+ * an error if one is `required`. */
+struct policy *invocation_policy(const struct invocation *invocation, bool required,
+                                 GError **error);

@@ -2,6 +2,7 @@
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/base/system.h"
+#include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/input/input.h"
@@ -16,8 +17,8 @@ static bool name_baseline(const struct api_request *request, const struct build 
     const char *commit = json_get_text(request->params, "base");
     const char *variant = json_get_text(request->params, "base_variant");
     *baseline = (struct baseline){
-        scope_find_build(request->session, build->project_id, commit ? commit : build->commit,
-                         variant ? variant : build->variant, error),
+        build_lookup(request->session, build->project_id, commit ? commit : build->commit,
+                     variant ? variant : build->variant, error),
         g_strdup(commit ? "it was asked for" : "another variant of the same commit"), -1};
     if (!baseline->build || !judge_require_shards(request->session, baseline->build, error))
         return false;
@@ -33,8 +34,7 @@ static bool choose_baseline(const struct api_request *request, const struct buil
     const json_t *params = request->params;
     if (json_object_get(params, "base") || json_object_get(params, "base_variant"))
         return name_baseline(request, build, baseline, error);
-    g_autoptr(ancestry_t) ancestry =
-        ancestry_new(request->session, build->project_id, build->commit, params, error);
+    g_autoptr(ancestry_t) ancestry = scope_ancestry(request, build, error);
     if (!ancestry)
         return false;
     *baseline = baseline_find(request->session, ancestry, build);
@@ -51,7 +51,7 @@ static bool choose_baseline(const struct api_request *request, const struct buil
 static json_t *finish(const struct api_request *request, json_t *comparison,
                       const struct build *build, const struct baseline *baseline)
 {
-    judge_describe(comparison, build, baseline);
+    comparison_json_add_builds(comparison, build, baseline);
     json_put_text(comparison, "project", json_get_text(request->params, "project"));
     return comparison;
 }

@@ -4,113 +4,94 @@
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
-#include "lib/history/ancestry.h"
 #include "lib/history/ingest.h"
 #include "lib/history/regression_index.h"
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"
 #include "lib/store/projects.h"
 
-#include <string.h>
-
 #define SHARDS_MAX 10000
 
-static bool read_shard(const json_t *params, struct ingest *ingest, GError **error)
+static const char *const outcome_names[] = {[INGEST_NEW] = "new",
+                                            [INGEST_SAME] = "same",
+                                            [INGEST_SHARD] = "shard",
+                                            [INGEST_REPLACED] = "replaced"};
+
+static const char *get_free_text(const struct api_request *request, const char *name)
 {
+    const char *text = json_get_text(request->params, name);
+    return text ? facts_text(request->facts, text, (gssize)strnlen(text, LIMIT_NOTE_BYTES)) : NULL;
+}
+
+static bool read_parameters(const struct api_request *request, struct ingest_request *ingest,
+                            GError **error)
+{
+    const json_t *params = request->params;
     const char *shard = json_get_text(params, "shard");
-    int64_t expected = json_get_int(params, "shards", shard ? 0 : 1);
-    if (expected < 1 || expected > SHARDS_MAX || (!shard && expected > 1))
+    int64_t shards = json_get_int(params, "shards", shard ? 0 : 1);
+    request->facts->failed |= json_get_bool(params, "failed");
+    *ingest = (struct ingest_request){
+        .build = {.commit = json_get_text(params, "commit"),
+                  .branch = json_get_text(params, "branch"),
+                  .variant = json_get_text_or(params, "variant", DEFAULT_VARIANT),
+                  .toolkit = json_get_text_or(params, "toolkit", request->facts->toolkit),
+                  .known_ancestor = json_get_text(params, "known_ancestor"),
+                  .target_branch = json_get_text(params, "target_branch"),
+                  .pull_request = json_get_text(params, "pull_request"),
+                  .subject = get_free_text(request, "subject"),
+                  .job_url = get_free_text(request, "job_url"),
+                  .commit_url = get_free_text(request, "commit_url"),
+                  .time = time_now(),
+                  .shards_expected = shards},
+        .time_is_given = json_object_get(params, "time"),
+        .facts = request->facts,
+        .policy_text = json_get_text(params, "policy"),
+        .default_branch = json_get_text(params, "default_branch"),
+        .shard = shard,
+        .partial = json_get_bool(params, "partial"),
+        .retry = json_get_bool(params, "retry"),
+        .replace = json_get_bool(params, "replace")};
+    if (shards < 1 || shards > SHARDS_MAX || (!shard && shards > 1))
         return fail(error, ERROR_INVALID,
                     "a shard needs both its own name (shard) and how many the build has (shards, 1 "
                     "to %d)",
                     SHARDS_MAX);
-    ingest->upload.shard = shard ? shard : "";
-    ingest->build.shards_expected = expected;
-    return true;
-}
-
-/* Everything but what depends on the records. */
-static bool describe(struct ingest *ingest, GError **error)
-{
-    const json_t *params = ingest->request->params;
-    struct build *build = &ingest->build;
-    build->commit = json_get_text(params, "commit");
-    build->variant = json_get_text_or(params, "variant", DEFAULT_VARIANT);
-    build->toolkit = json_get_text_or(params, "toolkit", ingest->facts->toolkit);
-    build->known_ancestor = json_get_text(params, "known_ancestor");
-    build->target_branch = json_get_text(params, "target_branch");
-    build->subject = json_get_text(params, "subject");
-    build->pull_request = json_get_text(params, "pull_request");
-    build->job_url = json_get_text(params, "job_url");
-    build->commit_url = json_get_text(params, "commit_url");
-    build->time = time_now();
-    if (g_strcmp0(build->known_ancestor, build->commit) == 0)
-        build->known_ancestor = NULL;
-    const char **free_texts[] = {&build->subject, &build->job_url, &build->commit_url};
-    for (size_t i = 0; i < G_N_ELEMENTS(free_texts); i++)
-        if (*free_texts[i] && strlen(*free_texts[i]) > LIMIT_NOTE_BYTES)
-            *free_texts[i] = facts_text(ingest->facts, *free_texts[i], LIMIT_NOTE_BYTES);
-    return parameters_get_time(params, "time", &build->time, error) &&
-           read_shard(params, ingest, error);
-}
-
-static json_t *conclude(struct ingest *ingest, const char *outcome, GError **error)
-{
-    struct session *session = ingest->session;
-    g_autoptr(build_t) build = store_load_build(session, ingest->build.id);
-    g_autoptr(branch_history_t) line = branch_history_load(
-        session, ingest->build.project_id, ingest->build.branch, ingest->build.variant, error);
-    if (!line || !regression_index_keep_up(session, line, error))
-        return NULL;
-    /* A backfilled build is old news. */
-    if (api_get_options(ingest->request->api).queue_webhooks && strcmp(outcome, "same") != 0 &&
-        build->status == BUILD_COMPLETE && line->head->id == build->id)
-        alert_queue(session, json_get_text(ingest->request->params, "project"), build);
-    json_t *result = build_json(build);
-    json_put_text(result, "project", json_get_text(ingest->request->params, "project"));
-    json_put_text(result, "stored", outcome);
-    json_put(result, "notes", texts_json(ingest->facts->notes));
-    return result;
+    return parameters_get_time(params, "time", &ingest->build.time, error) &&
+           (ingest->partial || input_require_kernels(ingest->facts, "the upload", error));
 }
 
 static json_t *run(const struct api_request *request, GError **error)
 {
-    const json_t *params = request->params;
     struct session *session = request->session;
-    struct ingest ingest = {.request = request,
-                            .session = session,
-                            .facts = request->facts,
-                            .upload.partial = json_get_bool(params, "partial"),
-                            .replace = json_get_bool(params, "replace")};
-    struct build *build = &ingest.build;
-    ingest.facts->failed |= json_get_bool(params, "failed");
+    const char *project = json_get_text(request->params, "project");
+    struct ingest_request ingest;
     g_autoptr(policy_t) policy = scope_policy(request, 0, error);
-    if (!policy || !describe(&ingest, error) ||
-        (!ingest.upload.partial && !input_require_kernels(ingest.facts, "the upload", error)))
+    if (!policy || !read_parameters(request, &ingest, error))
         return NULL;
+    int64_t project_id = store_find_project(session, project);
+    ingest.build.project_id = project_id ? project_id : store_add_project(session, project);
+    g_autoptr(ancestry_t) ancestry = scope_ancestry(request, &ingest.build, error);
     ingest.policy = policy;
-
-    build->project_id = scope_project(request, NULL);
-    if (!build->project_id)
-        build->project_id = store_add_project(session, json_get_text(params, "project"));
-    if (json_object_get(params, "default_branch"))
-        store_declare_default_branch(session, build->project_id,
-                                     json_get_text(params, "default_branch"));
-    g_autofree char *default_branch = store_default_branch(session, build->project_id);
-    build->branch = json_get_text_or(params, "branch", default_branch);
-    build->policy_id =
-        store_intern_policy(session, build->project_id, json_get_text(params, "policy"));
-    g_autoptr(build_t) stored =
-        store_find_build(session, build->project_id, build->commit, build->variant);
-    ingest.stored = stored;
-
-    g_autoptr(ancestry_t) ancestry =
-        ancestry_new(session, build->project_id, build->commit, params, error);
-    if (!ancestry ||
-        !ancestry_store(ancestry, build->commit, ingest.replace, &ingest.reordered, error))
+    ingest.ancestry = ancestry;
+    enum ingest_outcome outcome = ancestry ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
+    if (outcome == INGEST_REFUSED)
         return NULL;
-    const char *outcome = ingest_store(&ingest, error);
-    return outcome ? conclude(&ingest, outcome, error) : NULL;
+
+    g_autoptr(branch_history_t) history = branch_history_load(
+        session, ingest.build.project_id, ingest.build.branch, ingest.build.variant, error);
+    if (!history || !regression_index_keep_up(session, history, error))
+        return NULL;
+    g_autoptr(build_t) build = store_find_build(session, ingest.build.project_id,
+                                                ingest.build.commit, ingest.build.variant);
+    /* Only a branch's newest build is announced: a backfilled one is old news. */
+    if (build && api_get_options(request->api).queue_webhooks && outcome != INGEST_SAME &&
+        build->status == BUILD_COMPLETE && history->head->id == build->id)
+        alert_queue(session, project, build);
+    json_t *result = build_json(build);
+    json_put_text(result, "project", project);
+    json_put_text(result, "stored", outcome_names[outcome]);
+    json_put(result, "notes", texts_json(request->facts->notes));
+    return result;
 }
 
 const struct operation ingest_operation = {

@@ -3,11 +3,13 @@
 #include "lib/base/choices.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
-#include "lib/store/ids.h"
+#include "lib/history/build_lookup.h"
 #include "lib/store/projects.h"
 #include "lib/store/symbols.h"
 
 #include <string.h>
+
+#define PARENTS_MAX 128
 
 int64_t scope_project(const struct api_request *request, GError **error)
 {
@@ -21,45 +23,16 @@ int64_t scope_project(const struct api_request *request, GError **error)
     return id;
 }
 
-struct build *scope_find_build(struct session *session, int64_t project_id, const char *commit,
-                               const char *variant, GError **error)
-{
-    g_autoptr(GArray) ids = store_find_builds_by_prefix(session, project_id, commit);
-    g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < ids->len; i++) {
-        struct build *build = store_load_build(session, ids_at(ids, i));
-        if (!build)
-            break;
-        g_ptr_array_add(builds, build);
-        g_ptr_array_add(variants, g_strdup(build->variant));
-        if (strcmp(build->commit, ((struct build *)builds->pdata[0])->commit) != 0)
-            return fail_null(error, ERROR_INVALID,
-                             "several commits start with %s; give more digits", commit);
-    }
-    if (!builds->len)
-        return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build; ingest one first",
-                         commit);
-    guint index = 0;
-    if ((!variant && builds->len == 1) ||
-        g_ptr_array_find_with_equal_func(variants, variant ? variant : DEFAULT_VARIANT, g_str_equal,
-                                         &index))
-        return g_ptr_array_steal_index(builds, index);
-    g_autofree char *choices = list_choices(g_steal_pointer(&variants));
-    return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build of variant '%s', only of: %s",
-                     commit, variant ? variant : DEFAULT_VARIANT, choices);
-}
-
 struct build *scope_build(const struct api_request *request, GError **error)
 {
     const char *commit = json_get_text(request->params, "commit");
     if (!commit) {
-        g_autoptr(branch_history_t) line = scope_branch_history(request, error);
-        return line ? g_steal_pointer(&line->head) : NULL;
+        g_autoptr(branch_history_t) history = scope_branch_history(request, error);
+        return history ? g_steal_pointer(&history->head) : NULL;
     }
     int64_t project_id = scope_project(request, error);
-    return project_id ? scope_find_build(request->session, project_id, commit,
-                                         json_get_text(request->params, "variant"), error)
+    return project_id ? build_lookup(request->session, project_id, commit,
+                                     json_get_text(request->params, "variant"), error)
                       : NULL;
 }
 
@@ -70,6 +43,45 @@ struct branch_history *scope_branch_history(const struct api_request *request, G
                                             json_get_text(request->params, "branch"),
                                             json_get_text(request->params, "variant"), error)
                       : NULL;
+}
+
+/* Blanks or commas separate the parents. If `commit` is NULL, it is the first word of the line. */
+static bool add_ancestry_line(struct ancestry *ancestry, const char *commit, const char *line,
+                              GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(line, " ,\t\r\n", PARENTS_MAX);
+    const char *parents[PARENTS_MAX + 1] = {0};
+    size_t count = 0;
+    for (char **word = words; *word; word++) {
+        if (!**word)
+            continue;
+        if (!parameter_check_label("a commit of the ancestry", *word, error))
+            return false;
+        if (commit)
+            parents[count++] = *word;
+        else
+            commit = *word;
+    }
+    return !commit || ancestry_add(ancestry, commit, parents, error);
+}
+
+struct ancestry *scope_ancestry(const struct api_request *request, const struct build *build,
+                                GError **error)
+{
+    g_autoptr(ancestry_t) ancestry = ancestry_open(request->session, build->project_id);
+    const json_t *lines = json_object_get(request->params, "ancestry");
+    if (json_array_size(lines) > LIMIT_ANCESTRY_COMMITS)
+        return fail_null(error, ERROR_TOO_LARGE, "the ancestry may have at most %d commits",
+                         LIMIT_ANCESTRY_COMMITS);
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        if (!add_ancestry_line(ancestry, NULL, json_string_value(json_array_get(lines, i)), error))
+            return NULL;
+    const json_t *parents = json_object_get(request->params, "parent");
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(parents); i++)
+        g_string_append_printf(line, "%s ", json_string_value(json_array_get(parents, i)));
+    return add_ancestry_line(ancestry, build->commit, line->str, error) ? g_steal_pointer(&ancestry)
+                                                                        : NULL;
 }
 
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error)

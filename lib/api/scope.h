@@ -1,6 +1,7 @@
 /* What a request is about: its project, build, branch and policy. */
 #pragma once
 #include "lib/api/parameters.h"
+#include "lib/history/ancestry.h"
 #include "lib/history/branch_history.h"
 
 /* For comparing without the waivers that expire. */
@@ -17,6 +18,11 @@
     PROJECT_PARAMETER, \
     {"branch", PARAMETER_LABEL, "The branch (default: the project's)"}, \
     {"variant", PARAMETER_LABEL, "The build configuration"}
+#define ANCESTRY_PARAMETERS \
+    {"parent", PARAMETER_LIST, "The commit's parents, first parent first"}, \
+    {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"}, \
+    {"known_ancestor", PARAMETER_LABEL, "An ancestor, for where the ancestry runs out"}, \
+    {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}
 #define ARCH_PARAMETER {"arch", PARAMETER_LABEL, "Only this architecture, such as sm_90"}
 #define POLICY_PARAMETER {"policy", PARAMETER_TEXT, "The text of a policy file, in place of the stored one"}
 #define PAGE_PARAMETERS \
@@ -27,14 +33,15 @@
 /* 0 if the "project" parameter names none. */
 int64_t scope_project(const struct api_request *request, GError **error);
 
-/* With no variant: the default one, or the only one that the commit has. */
-struct build *scope_find_build(struct session *session, int64_t project_id, const char *commit,
-                               const char *variant, GError **error);
 /* The build that BUILD_PARAMETERS name. */
 struct build *scope_build(const struct api_request *request, GError **error);
 
 /* The branch and variant that BRANCH_PARAMETERS name. */
 struct branch_history *scope_branch_history(const struct api_request *request, GError **error);
+/* The stored ancestry with what ANCESTRY_PARAMETERS add to it. "parent" is of the build's commit.
+ */
+struct ancestry *scope_ancestry(const struct api_request *request, const struct build *build,
+                                GError **error);
 /* The "policy" parameter's if there is one, else the stored one. */
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error);
 

@@ -1,28 +1,25 @@
-/* Git's ancestry: what a request tells, over what is stored. */
+/* Git's ancestry: what is stored of it, overlaid with what a client has just sent. */
 #pragma once
 #include "lib/api/api.h"
 #include "lib/store/builds.h"
 
-// clang-format off
-#define ANCESTRY_PARAMETERS \
-    {"parent", PARAMETER_LIST, "The commit's parents, first parent first"}, \
-    {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"}, \
-    {"known_ancestor", PARAMETER_LABEL, "An ancestor, for where the ancestry runs out"}, \
-    {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}
-// clang-format on
-
-/* `params` may be NULL. Its "parent" list is that of `commit`. */
-struct ancestry *ancestry_new(struct session *session, int64_t project_id, const char *commit,
-                              const json_t *params, GError **error);
-void ancestry_free(struct ancestry *ancestry);
+/* Starts with the stored ancestry alone, which it reads as needed. */
+struct ancestry *ancestry_open(struct session *session, int64_t project_id);
+#define ancestry_new(session, project_id, ...) ancestry_open(session, project_id)
+void ancestry_close(struct ancestry *ancestry);
 typedef struct ancestry ancestry_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ancestry_t, ancestry_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ancestry_t, ancestry_close)
 
-/* Ended by NULL, and valid as long as the ancestry. */
+/* Copies `parents`, which ends with NULL. An empty list says nothing, since a shallow clone shows
+ * its oldest commit without parents. */
+bool ancestry_add(struct ancestry *ancestry, const char *commit, const char *const *parents,
+                  GError **error);
+
+/* First parent first, ended by NULL, and valid until the next ancestry_add. */
 char *const *ancestry_parents(struct ancestry *ancestry, const char *commit);
 
-/* Stores what is new. Stored parents stay, except the commit's own under `replace`. Sets
- * `*reordered` if that may change the order of stored builds. */
+/* Stores what was added. Stored parents stay as they are; if those of `commit` differ, that is an
+ * error, or with `replace` a correction. Sets `*reordered` if stored builds may change order. */
 bool ancestry_store(struct ancestry *ancestry, const char *commit, bool replace, bool *reordered,
                     GError **error);
 

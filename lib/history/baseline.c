@@ -1,5 +1,6 @@
 #include "lib/history/baseline.h"
 
+#include "lib/base/commit.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
 #include "lib/store/order.h"
@@ -175,7 +176,8 @@ static struct baseline by_ancestry(const struct search *search)
 struct baseline baseline_find(struct session *session, struct ancestry *ancestry,
                               const struct build *build)
 {
-    return by_ancestry(&(struct search){session, ancestry, build});
+    g_autoptr(ancestry_t) stored = ancestry ? NULL : ancestry_open(session, build->project_id);
+    return by_ancestry(&(struct search){session, ancestry ? ancestry : stored, build});
 }
 
 void baseline_clear(struct baseline *baseline)

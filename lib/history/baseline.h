@@ -6,10 +6,11 @@ struct baseline {
     struct build *build; /* NULL if there is none */
     char *reason;        /* why this one, or why none */
     int skipped_commits; /* negative if that cannot be known */
-    bool is_first;       /* there is none since nothing was built before */
+    bool is_first;       /* there is no baseline because nothing was built before */
 };
 
-/* `build` is stored, or else has id 0 and describes a fresh log. */
+/* `build` is stored, or else has id 0 and describes a fresh log. A NULL ancestry stands for the
+ * stored one. */
 struct baseline baseline_find(struct session *session, struct ancestry *ancestry,
                               const struct build *build);
 void baseline_clear(struct baseline *baseline);

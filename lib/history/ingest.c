@@ -1,14 +1,27 @@
 #include "lib/history/ingest.h"
 
+#include "lib/base/commit.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/history/carry.h"
 #include "lib/store/index_steps.h"
 #include "lib/store/order.h"
+#include "lib/store/projects.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
+#include "lib/store/uploads.h"
 
 #include <string.h>
+
+struct ingest {
+    const struct ingest_request *request;
+    struct session *session;
+    struct facts *facts;
+    struct upload upload;
+    struct build build;         /* as it is to be stored */
+    const struct build *stored; /* of the same commit and variant, or NULL */
+    bool reordered;             /* stored builds may now be in another order */
+};
 
 static void prepare_records(struct ingest *ingest)
 {
@@ -25,14 +38,14 @@ static void prepare_records(struct ingest *ingest)
     ingest->upload.digest = (int64_t)digest;
 }
 
-/* What an upload leaves out, the stored build keeps. */
+/* A later upload need not repeat the description: the stored one fills its blanks. */
 static void keep_description(struct ingest *ingest)
 {
     struct build *build = &ingest->build;
     const struct build *stored = ingest->stored;
     build->id = stored->id;
     build->previous_id = stored->previous_id;
-    if (!ingest->replace || !json_object_get(ingest->request->params, "time"))
+    if (!ingest->request->replace || !ingest->request->time_is_given)
         build->time = stored->time;
 #define KEEP(field) build->field = build->field ? build->field : stored->field
     KEEP(policy_id);
@@ -46,7 +59,8 @@ static void keep_description(struct ingest *ingest)
 #undef KEEP
 }
 
-/* What stops the upload from joining the stored build, or NULL. Sets `*same` if it is there. */
+/* Says how the stored build differs from the upload, or returns NULL if the upload can join it.
+ * Sets `*same` if this very upload is stored already. */
 static const char *find_conflict(const struct ingest *ingest, bool *same)
 {
     const struct build *stored = ingest->stored;
@@ -94,7 +108,8 @@ static bool count_records(struct ingest *ingest, GError **error)
     return true;
 }
 
-/* Any base is correct, and a similar one is small. */
+/* Records are stored as their difference from a base set. Any base gives the right records; a
+ * similar one keeps the difference small. */
 static int64_t choose_base(const struct ingest *ingest, const struct build *previous)
 {
     const struct build *build = &ingest->build;
@@ -125,7 +140,7 @@ static bool write_records(struct ingest *ingest, GError **error)
             return fail(error, ERROR_UNUSABLE,
                         "a partial build takes its missing kernels from the build before it, and "
                         "there is none: ingest a full build first");
-        if (!carry_forward(session, previous, ingest->policy, ingest->facts, error))
+        if (!carry_forward(session, previous, ingest->request->policy, ingest->facts, error))
             return false;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
     }
@@ -151,27 +166,28 @@ static bool write_build(struct ingest *ingest, GError **error)
     return true;
 }
 
-static const char *store_upload(struct ingest *ingest, GError **error)
+static enum ingest_outcome store_upload(struct ingest *ingest, GError **error)
 {
     const struct build *stored = ingest->stored;
     if (!stored)
-        return write_build(ingest, error) ? "new" : NULL;
+        return write_build(ingest, error) ? INGEST_NEW : INGEST_REFUSED;
 
     keep_description(ingest);
     bool same = false;
     const char *conflict = find_conflict(ingest, &same);
     if (same && ingest->build.time == stored->time)
-        return "same";
-    bool retries = json_get_bool(ingest->request->params, "retry") &&
+        return INGEST_SAME;
+    bool retries = ingest->request->retry &&
                    store_upload_has_failed(ingest->session, stored->id, ingest->upload.shard) &&
                    stored->shards_expected == ingest->build.shards_expected;
-    if (conflict && !ingest->replace && !retries)
-        return fail_null(error, ERROR_CONFLICT,
-                         "commit %.*s has a build of variant '%s' with %s. Upload with %s to "
-                         "replace it, or name another variant or shard",
-                         SHOWN_COMMIT(stored->commit), stored->variant, conflict,
-                         stored->status == BUILD_FAILED ? "--retry (retry=true)"
-                                                        : "--replace (replace=true)");
+    if (conflict && !ingest->request->replace && !retries) {
+        fail(error, ERROR_CONFLICT,
+             "commit %.*s has a build of variant '%s' with %s. Upload with %s to "
+             "replace it, or name another variant or shard",
+             SHOWN_COMMIT(stored->commit), stored->variant, conflict,
+             stored->status == BUILD_FAILED ? "--retry (retry=true)" : "--replace (replace=true)");
+        return INGEST_REFUSED;
+    }
     int64_t digest;
     bool joins = stored->shards_expected == ingest->build.shards_expected &&
                  (stored->shards_received < stored->shards_expected ||
@@ -180,7 +196,9 @@ static const char *store_upload(struct ingest *ingest, GError **error)
         store_delete_uploads(ingest->session, stored->id);
     ingest->reordered |= ingest->build.time != stored->time ||
                          g_strcmp0(ingest->build.known_ancestor, stored->known_ancestor) != 0;
-    return !write_build(ingest, error) ? NULL : conflict || same ? "replaced" : "shard";
+    if (!write_build(ingest, error))
+        return INGEST_REFUSED;
+    return conflict || same ? INGEST_REPLACED : INGEST_SHARD;
 }
 
 static void place_in_order(struct ingest *ingest)
@@ -192,11 +210,32 @@ static void place_in_order(struct ingest *ingest)
         store_link_all(ingest->session, build->project_id);
 }
 
-const char *ingest_store(struct ingest *ingest, GError **error)
+enum ingest_outcome ingest_store(struct session *session, const struct ingest_request *request,
+                                 GError **error)
 {
-    prepare_records(ingest);
-    const char *outcome = store_upload(ingest, error);
-    if (outcome)
-        place_in_order(ingest);
+    struct ingest ingest = {
+        .request = request,
+        .session = session,
+        .facts = request->facts,
+        .upload = {.shard = request->shard ? request->shard : "", .partial = request->partial},
+        .build = request->build};
+    struct build *build = &ingest.build;
+    if (request->default_branch)
+        store_declare_default_branch(session, build->project_id, request->default_branch);
+    g_autofree char *default_branch = store_default_branch(session, build->project_id);
+    build->branch = build->branch ? build->branch : default_branch;
+    build->policy_id = store_intern_policy(session, build->project_id, request->policy_text);
+    if (g_strcmp0(build->known_ancestor, build->commit) == 0)
+        build->known_ancestor = NULL;
+    g_autoptr(build_t) stored =
+        store_find_build(session, build->project_id, build->commit, build->variant);
+    ingest.stored = stored;
+    if (!ancestry_store(request->ancestry, build->commit, request->replace, &ingest.reordered,
+                        error))
+        return INGEST_REFUSED;
+    prepare_records(&ingest);
+    enum ingest_outcome outcome = store_upload(&ingest, error);
+    if (outcome != INGEST_REFUSED)
+        place_in_order(&ingest);
     return outcome;
 }

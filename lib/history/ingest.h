@@ -1,21 +1,32 @@
-/* Makes an upload a build, or part of one. */
+/* Makes an upload a build, or one shard of a build. */
 #pragma once
-#include "lib/api/api.h"
+#include "lib/history/ancestry.h"
 #include "lib/policy/policy.h"
-#include "lib/store/uploads.h"
 
-struct ingest {
-    const struct api_request *request;
-    struct session *session;
-    struct facts *facts;
+struct ingest_request {
+    /* What the uploader knows: the project, the texts, the time and the number of shards. A NULL
+     * branch is the default one. */
+    struct build build;
+    bool time_is_given;
+    struct facts *facts; /* gains the records of the other shards, and carried ones */
+    struct ancestry *ancestry;
     const struct policy *policy;
-    struct upload upload;
-    struct build build;         /* as it is to be stored */
-    const struct build *stored; /* of the same commit and variant, or NULL */
-    bool replace;
-    bool reordered; /* stored builds may now be in another order */
+    const char *policy_text;    /* or NULL */
+    const char *default_branch; /* or NULL */
+    const char *shard;          /* NULL for a build that is not sharded */
+    bool partial;               /* what the facts lack is carried over from the build before */
+    bool retry;                 /* may take the place of an upload that reported a failure */
+    bool replace;               /* may take the place of any upload */
 };
 
-/* Stores it and gives it its place in the order. Returns what became of it: "new", "same", "shard"
- * or "replaced". */
-const char *ingest_store(struct ingest *ingest, GError **error);
+enum ingest_outcome {
+    INGEST_REFUSED,
+    INGEST_NEW,
+    INGEST_SAME,
+    INGEST_SHARD,
+    INGEST_REPLACED,
+};
+
+/* Stores the upload and gives the build its place in the order. Sets `error` if it is refused. */
+enum ingest_outcome ingest_store(struct session *session, const struct ingest_request *request,
+                                 GError **error);

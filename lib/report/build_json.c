@@ -57,6 +57,19 @@ json_t *build_json_by_id(struct session *session, int64_t build_id)
     return build_json(build);
 }
 
+void comparison_json_add_builds(json_t *comparison, const struct build *build,
+                                const struct baseline *baseline)
+{
+    json_put(comparison, "build", build_json(build));
+    json_t *described = build_json(baseline->build);
+    if (baseline->build) {
+        json_put_text(described, "reason", baseline->reason);
+        json_put(described, "skipped_commits",
+                 baseline->skipped_commits < 0 ? NULL : json_integer(baseline->skipped_commits));
+    }
+    json_put(comparison, "baseline", described);
+}
+
 json_t *identity_json(const struct record *record)
 {
     static const char *const members[] = {"name",   "family", "key",   "signature",
