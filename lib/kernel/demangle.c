@@ -15,7 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A symbol's fate depends on its length and its text's alone. Real ones grow up to 30-fold. */
+/* Only sizes decide whether a symbol is demangled, so that it gets the same name on every machine.
+ * Real ones grow up to 30-fold. */
 #define SYMBOL_BYTES_MAX LIMIT_LINE_BYTES
 #define TEXT_BYTES_MAX (512 * 1024)
 #define GROWTH_MAX 128

@@ -25,7 +25,8 @@ static const char *keep_text(struct naming *naming)
     return kept;
 }
 
-/* Neighbours in a log are mostly of one family, and a plain function's short name is its family. */
+/* Shares `other` if the text equals it. That saves much memory: neighbours in a log are mostly of
+ * one family, and a plain function's short name is its family. */
 static const char *keep_unless_equal(struct naming *naming, const char *other)
 {
     if (!other || strcmp(naming->text->str, other) != 0)
@@ -74,10 +75,10 @@ static GArray *collect_symbols(struct facts *facts, GPtrArray *cores)
                 continue;
             guint index = GPOINTER_TO_UINT(g_hash_table_lookup(seen, record->symbol));
             if (index == 0) {
-                struct slice core = symbol_core(record->symbol);
-                bool cut = core.start[core.length] != '\0';
+                struct span core = symbol_core(record->symbol);
+                bool cut = *core.end != '\0';
                 g_ptr_array_add(
-                    cores, (void *)(cut ? facts_text(facts, core.start, core.length) : core.start));
+                    cores, (void *)(cut ? facts_text(facts, core.at, span_length(core)) : core.at));
                 index = cores->len;
                 g_hash_table_insert(seen, (void *)record->symbol, GUINT_TO_POINTER(index));
             }

@@ -10,23 +10,17 @@
 #define DIGEST_BYTES 7
 
 struct style {
-    bool namespaces; /* are kept */
-    int depth;       /* of template arguments that is shown */
+    bool namespaces; /* whether to keep them */
+    int depth;       /* how many levels of template arguments to show */
     size_t limit;    /* output past this length is of no use */
 };
-
-static bool starts_with(const char *at, const char *end, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0;
-}
 
 static const char *append_word(GString *out, const char *word, const char *end, struct style style)
 {
     const char *rest = word;
     while (rest < end && is_identifier_char(*rest))
         rest++;
-    if (!style.namespaces && starts_with(rest, end, "::"))
+    if (!style.namespaces && span_starts((struct span){rest, end}, "::"))
         return rest + 2;
     size_t length = rest - word;
     while (g_ascii_isdigit(*word) && (word[length - 1] == 'u' || word[length - 1] == 'l'))
@@ -39,29 +33,29 @@ static const char *append_word(GString *out, const char *word, const char *end, 
  * copied as they are. */
 static const char *abridge_group(GString *out, const char *open, const char *end)
 {
-    if (*open == '(' && starts_with(open, end, ANONYMOUS_SCOPE))
+    if (*open == '(' && span_starts((struct span){open, end}, ANONYMOUS_SCOPE))
         return open + strlen(ANONYMOUS_SCOPE);
-    if (*open == '(' && starts_with(open, end, "(int)") && open + 5 < end &&
+    if (*open == '(' && span_starts((struct span){open, end}, "(int)") && open + 5 < end &&
         (g_ascii_isdigit(open[5]) || open[5] == '-'))
         return open + 5;
     const char *close = signature_group_end(open, end);
     if (close == end)
         return open;
-    if (*open == '(' && starts_with(close, end, ")::"))
+    if (*open == '(' && span_starts((struct span){close, end}, ")::"))
         return close + 1;
-    if (*open == '(' && starts_with(close, end, ") const::"))
+    if (*open == '(' && span_starts((struct span){close, end}, ") const::"))
         return close + strlen(") const");
     const char *number = memrchr(open, '#', close - open);
-    if (!number || !starts_with(open, end, "{lambda"))
+    if (!number || !span_starts((struct span){open, end}, "{lambda"))
         return open;
     g_string_append(out, "lambda");
     g_string_append_len(out, number, close - number);
     return close + 1;
 }
 
-static void append_styled(GString *out, struct slice text, struct style style)
+static void append_styled(GString *out, struct span text, struct style style)
 {
-    const char *at = text.start, *end = at + text.length;
+    const char *at = text.at, *end = text.end;
     for (int depth = 0; at < end && out->len <= style.limit;) {
         const char *rest = at;
         if (is_identifier_char(*at)) {
@@ -80,23 +74,23 @@ static void append_styled(GString *out, struct slice text, struct style style)
     }
 }
 
-void short_name_append_argument(GString *out, struct slice argument)
+void short_name_append_argument(GString *out, struct span argument)
 {
     append_styled(out, argument, (struct style){true, INT_MAX, SIZE_MAX});
 }
 
 void short_name_append_family(GString *out, const struct signature_parts *parts)
 {
-    struct slice name = parts->name, line = signature_line_number(name);
-    if (!line.start) {
+    struct span name = parts->name, line = signature_line_number(name);
+    if (!line.at) {
         append_styled(out, name, (struct style){true, 0, out->len + 4096});
         return;
     }
-    const char *rest = line.start + line.length;
-    bool between_underscores = line.start[-1] == '_' && *rest == '_';
-    g_string_append_len(out, name.start, line.start - name.start - between_underscores);
-    if (line.start[-1] != 'L') /* what follows there is a running number */
-        g_string_append_len(out, rest, name.start + name.length - rest);
+    const char *rest = line.end;
+    bool between_underscores = line.at[-1] == '_' && *rest == '_';
+    g_string_append_len(out, name.at, line.at - name.at - between_underscores);
+    if (line.at[-1] != 'L') /* what follows there is a running number */
+        g_string_append_len(out, rest, name.end - rest);
 }
 
 static void append_whole(GString *out, const struct signature_parts *parts, struct style style,
@@ -105,7 +99,7 @@ static void append_whole(GString *out, const struct signature_parts *parts, stru
     struct style name_style = style;
     name_style.namespaces = name_namespaces;
     append_styled(out, parts->name, name_style);
-    if (!parts->arguments.start)
+    if (!parts->arguments.at)
         return;
     g_string_append_c(out, '<');
     append_styled(out, parts->arguments, style);
@@ -113,13 +107,13 @@ static void append_whole(GString *out, const struct signature_parts *parts, stru
 }
 
 /* "cub::detail::scan::DeviceScanKernel" is known well enough as "cub::DeviceScanKernel". */
-static void append_outer_namespace(GString *out, struct slice name)
+static void append_outer_namespace(GString *out, struct span name)
 {
-    size_t length = 0;
-    while (length < name.length && is_identifier_char(name.start[length]))
-        length++;
-    if (starts_with(name.start + length, name.start + name.length, "::"))
-        g_string_append_len(out, name.start, length + 2);
+    struct span rest = name;
+    while (!span_empty(rest) && is_identifier_char(*rest.at))
+        rest.at++;
+    if (span_take(&rest, "::"))
+        span_append(out, (struct span){name.at, rest.at});
 }
 
 static void cut_to_fit(GString *out, size_t limit, bool in_arguments)
@@ -145,9 +139,9 @@ void short_name_append(GString *out, const struct signature_parts *parts)
         append_whole(out, parts, style, false);
     } while (out->len > style.limit && style.depth-- > 0);
     if (out->len > style.limit)
-        cut_to_fit(out, style.limit, parts->arguments.start);
+        cut_to_fit(out, style.limit, parts->arguments.at);
 
-    struct slice last = parts->arguments.start ? parts->arguments : parts->name;
-    uint64_t digest = XXH3_64bits(parts->name.start, last.start + last.length - parts->name.start);
+    struct span last = parts->arguments.at ? parts->arguments : parts->name;
+    uint64_t digest = XXH3_64bits(parts->name.at, last.end - parts->name.at);
     g_string_append_printf(out, "~%06x", (unsigned)(digest & 0xffffff));
 }

@@ -13,4 +13,4 @@ void short_name_append(GString *out, const struct signature_parts *parts);
 
 /* A template argument spelled one way, whichever demangler printed it and whatever the type of a
  * number. A lambda is known by its function's name and its number. */
-void short_name_append_argument(GString *out, struct slice argument);
+void short_name_append_argument(GString *out, struct span argument);

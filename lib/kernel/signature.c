@@ -8,7 +8,7 @@
 #define STATIC_PREFIX "__nv_static_"
 #define OFFLOAD_PREFIX "__omp_offloading_"
 
-/* What follows `prefix` in `text`, or NULL. Both of these pass a NULL on. */
+/* What follows `prefix` in `text`, or NULL. Here and in after_run, `text` may be NULL. */
 static const char *after(const char *text, const char *prefix)
 {
     size_t length = strlen(prefix);
@@ -22,18 +22,18 @@ static const char *after_run(const char *text, const char *characters)
 }
 
 /* "7_scan_cu": a length, an underscore and that many characters. */
-static struct slice counted_text(const char *text)
+static struct span counted_text(const char *text)
 {
     const char *start = after(after_run(text, DIGITS), "_");
     size_t length = start ? strtoul(text, NULL, 10) : 0;
-    return start && strnlen(start, length) == length ? (struct slice){start, length}
-                                                     : (struct slice){0};
+    return start && strnlen(start, length) == length ? (struct span){start, start + length}
+                                                     : (struct span){0};
 }
 
-struct slice symbol_core(const char *symbol)
+struct span symbol_core(const char *symbol)
 {
-    struct slice module = counted_text(after(symbol, STATIC_PREFIX));
-    const char *inner = module.start ? after(module.start + module.length, "_") : NULL;
+    struct span module = counted_text(after(symbol, STATIC_PREFIX));
+    const char *inner = module.at ? after(module.end, "_") : NULL;
     if (inner && *inner)
         symbol = inner;
 
@@ -45,12 +45,12 @@ struct slice symbol_core(const char *symbol)
     for (size_t i = 0; length - hash >= 8 && i < G_N_ELEMENTS(marks); i++) {
         size_t mark = strlen(marks[i]);
         if (hash > mark && after(symbol + hash - mark, marks[i]))
-            return (struct slice){symbol, hash - mark};
+            return (struct span){symbol, symbol + hash - mark};
     }
-    return (struct slice){symbol, length};
+    return (struct span){symbol, symbol + length};
 }
 
-struct slice symbol_origin(const char *symbol)
+struct span symbol_origin(const char *symbol)
 {
     const char *module = after(after_run(after(symbol, STATIC_PREFIX), DIGITS), "__");
     static const char *const marks[] = {"_GLOBAL__N__", "_INTERNAL_"};
@@ -166,19 +166,19 @@ const char *signature_group_end(const char *open, const char *end)
 }
 
 /* If the text before `*end` closes with `closer`, takes that group off and returns its inside. */
-static struct slice take_group(const char *text, const char **end, char closer)
+static struct span take_group(const char *text, const char **end, char closer)
 {
     if (*end == text || (*end)[-1] != closer)
-        return (struct slice){0};
+        return (struct span){0};
     struct nesting nesting = {0};
     for (const char *at = *end - 1; at > text; at--) {
         if (g_ascii_ispunct(*at) && nesting_step(&nesting, *at, -1)) {
-            struct slice inside = {at + 1, *end - at - 2};
+            struct span inside = {at + 1, *end - 1};
             *end = at;
             return inside;
         }
     }
-    return (struct slice){0};
+    return (struct span){0};
 }
 
 /* Reads backwards, because a return type can hold any expression. */
@@ -194,35 +194,32 @@ struct signature_parts signature_split(const char *signature)
     const char *start = end;
     for (struct nesting nesting = {0}; start > signature; start--) {
         bool outside = nesting_step(&nesting, start[-1], -1);
-        if (outside && start[-1] == ' ' && start < end && parts.arguments.start &&
+        if (outside && start[-1] == ' ' && start < end && parts.arguments.at &&
             !after(start, "const::"))
             break;
     }
-    parts.name = (struct slice){start, end - start};
+    parts.name = (struct span){start, end};
     return parts;
 }
 
-bool signature_next_argument(struct slice *list, struct slice *argument)
+bool signature_next_argument(struct span *list, struct span *argument)
 {
-    if (list->length == 0)
+    if (span_empty(*list))
         return false;
-    const char *at = list->start, *end = at + list->length;
+    const char *at = list->at, *end = list->end;
     struct nesting nesting = {0};
     while (at < end && !(nesting_step(&nesting, *at, 1) && *at == ','))
         at++;
-    *argument = (struct slice){list->start, at - list->start};
-    at += at < end;
-    while (at < end && *at == ' ')
-        at++;
-    *list = (struct slice){at, end - at};
+    *argument = (struct span){list->at, at};
+    list->at = at + (at < end);
+    span_skip_blanks(list);
     return true;
 }
 
-struct slice signature_line_number(struct slice name)
+struct span signature_line_number(struct span name)
 {
-    const char *end = name.start + name.length;
-    bool of_clang = after(name.start, OFFLOAD_PREFIX), of_nvhpc = after(name.start, "nvkernel_");
-    for (const char *at = name.start; at < end; at++) {
+    bool of_clang = after(name.at, OFFLOAD_PREFIX), of_nvhpc = after(name.at, "nvkernel_");
+    for (const char *at = name.at; at < name.end; at++) {
         if (*at != '_')
             continue;
         const char *digits = at + 1;
@@ -231,11 +228,11 @@ struct slice signature_line_number(struct slice name)
         else if (of_nvhpc)
             digits = after(after_run(after(digits, "F"), DIGITS), "L");
         const char *rest = after_run(digits, DIGITS);
-        if (!rest || rest > end)
+        if (!rest || rest > name.end)
             continue;
-        bool of_openacc = after(rest, "_gpu") == end || after(rest, "_gpu__red") == end;
-        if (of_openacc || of_nvhpc || (of_clang && rest == end))
-            return (struct slice){digits, rest - digits};
+        bool of_openacc = after(rest, "_gpu") == name.end || after(rest, "_gpu__red") == name.end;
+        if (of_openacc || of_nvhpc || (of_clang && rest == name.end))
+            return (struct span){digits, rest};
     }
-    return (struct slice){0};
+    return (struct span){0};
 }

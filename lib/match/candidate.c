@@ -28,10 +28,10 @@ static uint64_t file_identity(const struct record *record, GString *stem)
             cut_at_last(stem, '.');
         cut_at_last(stem, '.');
     } else {
-        struct slice origin = record->symbol ? symbol_origin(record->symbol) : (struct slice){0};
-        if (!origin.start)
+        struct span origin = record->symbol ? symbol_origin(record->symbol) : (struct span){0};
+        if (!origin.at)
             return 0;
-        g_string_append_len(g_string_truncate(stem, 0), origin.start, origin.length);
+        span_append(g_string_truncate(stem, 0), origin);
         cut_at_last(stem, '_');
     }
     for (char *at = stem->str; *at; at++)
@@ -43,10 +43,10 @@ static uint64_t file_identity(const struct record *record, GString *stem)
 /* nvcc numbers lambdas "lambda#2", and clang "$_1". */
 static void identify_unnumbered(struct candidate *candidate, const char *text)
 {
-    struct slice line = signature_line_number(candidate->parts.name);
-    bool numbered = line.start;
+    struct span line = signature_line_number(candidate->parts.name);
+    bool numbered = line.at;
     uint64_t hash = candidate->family;
-    candidate->position = line.start ? strtoull(line.start, NULL, 10) : 0;
+    candidate->position = line.at ? strtoull(line.at, NULL, 10) : 0;
     const char *piece = text;
     for (const char *at = text; (at = strpbrk(at, "#$"));) {
         at += at[0] == '$' && at[1] == '_' ? 2 : 1;
@@ -84,7 +84,7 @@ struct candidate candidate_make(const struct record *record, size_t rank, GStrin
     candidate.parts = signature_split(record->name->signature);
     candidate.family = hash_text(record->name->family, 0);
     g_string_truncate(scratch, 0);
-    if (candidate.parts.arguments.start)
+    if (candidate.parts.arguments.at)
         short_name_append_argument(scratch, candidate.parts.arguments);
     identify_unnumbered(&candidate, scratch->str);
     candidate.instance = hash_text(scratch->str, candidate.family + candidate.position);

@@ -67,7 +67,7 @@ static uint64_t identify_name(const struct candidate *candidate, enum side side 
                               void *data)
 {
     const struct record *record = candidate->record;
-    struct slice arguments = candidate->parts.arguments;
+    struct span arguments = candidate->parts.arguments;
     switch (((const struct pass *)data)->step->identity) {
     case IDENTITY_UNNUMBERED:
         return candidate->unnumbered;
@@ -80,7 +80,7 @@ static uint64_t identify_name(const struct candidate *candidate, enum side side 
     case IDENTITY_FAMILY:
         return candidate->family;
     case IDENTITY_ARGUMENTS:
-        return arguments.start ? hash_bytes(arguments.start, arguments.length, 0) : 1;
+        return arguments.at ? hash_bytes(arguments.at, span_length(arguments), 0) : 1;
     default:
         return 1;
     }
@@ -129,8 +129,8 @@ static uint64_t identify_aliased(const struct candidate *candidate, enum side si
 
 static void pair_aliased(struct group group, void *data)
 {
-    /* An alias of one instantiation holds whatever its arguments become; one of a template does
-     * not. */
+    /* An alias that names one instantiation is followed whatever its arguments become. One that
+     * names a template pairs only instantiations whose arguments correspond. */
     const char *pattern = ((const struct renaming *)data)->alias->old_pattern;
     const struct record *first = group.members[SIDE_BEFORE][0]->record;
     bool names_one = strchr(pattern, '<') || g_str_equal(pattern, first->name->key) ||

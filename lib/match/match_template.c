@@ -161,7 +161,7 @@ static void add_element(GArray *elements, const char *text, size_t length)
 static GArray *list_elements(const struct candidate *candidate, bool nested, GString *text)
 {
     GArray *elements = g_array_new(false, false, sizeof(uint64_t));
-    struct slice list = candidate->parts.arguments, argument;
+    struct span list = candidate->parts.arguments, argument;
     while (signature_next_argument(&list, &argument)) {
         short_name_append_argument(g_string_truncate(text, 0), argument);
         if (!nested)
@@ -199,18 +199,18 @@ void pair_instantiations(struct group group, void *data G_GNUC_UNUSED)
     pair_by_elements(group, false);
 }
 
-/* The arguments without their own: float does not become complex<float>. */
+/* Hashes each argument without its own arguments, so that Tile<128> may become Tile<128, true>
+ * but float cannot become complex<float>. */
 static uint64_t identify_by_outline(const struct candidate *candidate, enum side side G_GNUC_UNUSED,
                                     void *data G_GNUC_UNUSED)
 {
     uint64_t identity = 0;
     bool has_nested = false;
-    struct slice list = candidate->parts.arguments, argument;
+    struct span list = candidate->parts.arguments, argument;
     while (signature_next_argument(&list, &argument)) {
-        const char *open = memchr(argument.start, '<', argument.length);
-        identity = hash_bytes(argument.start,
-                              open ? (size_t)(open - argument.start) : argument.length, identity);
-        has_nested |= open != NULL;
+        has_nested |= span_find(argument, "<") != NULL;
+        struct span outer = span_take_field(&argument, '<');
+        identity = hash_bytes(outer.at, span_length(outer), identity);
     }
     return has_nested ? identity : 0;
 }

@@ -146,7 +146,8 @@ static uint64_t identify_by_numbers_and_name(const struct candidate *candidate, 
     return identify_by_numbers(candidate, side, data) ^ candidate->instance;
 }
 
-/* Lightest to lightest: if that shows a regression, so does every other way of pairing them. */
+/* Pairs equal numbers of records in order of weight. If that shows a regression, so does every
+ * other way of pairing them. */
 static void pair_if_even(struct group group, void *data)
 {
     if (group.count[SIDE_BEFORE] == group.count[SIDE_AFTER])
@@ -189,12 +190,11 @@ void pair_namesakes(struct group group, void *data)
 /* The length of what two parameter lists share at their two ends. */
 static size_t likeness(const struct candidate *left, const struct candidate *right)
 {
-    struct slice first = left->parts.parameters, second = right->parts.parameters;
-    size_t shorter = MIN(first.length, second.length), head = 0, tail = 0;
-    while (head < shorter && first.start[head] == second.start[head])
+    struct span first = left->parts.parameters, second = right->parts.parameters;
+    size_t shorter = MIN(span_length(first), span_length(second)), head = 0, tail = 0;
+    while (head < shorter && first.at[head] == second.at[head])
         head++;
-    while (head + tail < shorter &&
-           first.start[first.length - tail - 1] == second.start[second.length - tail - 1])
+    while (head + tail < shorter && *--first.end == *--second.end)
         tail++;
     return head + tail;
 }

@@ -7,7 +7,7 @@
 #define MAX_PASSED_OVER 32
 #define FIRST_ARCH_WITH_PROPERTIES 20
 
-struct pairing {
+struct attribution {
     struct facts *facts;
     struct sources *sources;
     struct slots slots;
@@ -29,42 +29,42 @@ struct pairing {
     bool prints_properties, prints_times;
     bool prints_several_banks;
     bool torn;
-    /* An entry was cut off amid its numbers, and the rest could complete a line of another's. */
+    /* A tear fell within a kernel's numbers, so their second half may yet be spliced onto a line of
+     * another kernel. */
     bool rest_is_due;
     bool tear_cut_entry; /* an entry was open at the last tear */
     const char *arch_of_rest;
     bool in_one_module; /* nothing since the last entry could explain a change of architecture */
 };
 
-struct pairing *pairing_new(struct facts *facts, struct sources *sources)
+struct attribution *attribution_new(struct facts *facts, struct sources *sources)
 {
-    struct pairing *pairing = g_new0(struct pairing, 1);
-    pairing->facts = facts;
-    slots_init(&pairing->slots, facts);
-    pairing->sources = sources;
-    pairing->first_kernel = facts_count(facts, RECORD_KERNEL);
-    pairing->first_module = facts_count(facts, RECORD_MODULE);
-    pairing->previous = MESSAGE_UNKNOWN;
-    pairing->last_stacked = pairing->last_closed = NONE;
-    pairing->doubt_if_stray = pairing->module_without_arch = NONE;
-    return pairing;
+    struct attribution *attribution = g_new0(struct attribution, 1);
+    attribution->facts = facts;
+    slots_init(&attribution->slots, facts);
+    attribution->sources = sources;
+    attribution->first_kernel = facts_count(facts, RECORD_KERNEL);
+    attribution->first_module = facts_count(facts, RECORD_MODULE);
+    attribution->previous = MESSAGE_UNKNOWN;
+    attribution->last_stacked = attribution->last_closed = NONE;
+    attribution->doubt_if_stray = attribution->module_without_arch = NONE;
+    return attribution;
 }
 
-void pairing_free(struct pairing *pairing)
+void attribution_free(struct attribution *attribution)
 {
-    g_free(pairing);
+    g_free(attribution);
 }
 
-static void flag_kernel(struct pairing *pairing, size_t index)
+static void flag_kernel(struct attribution *attribution, size_t index)
 {
     if (index != NONE)
-        facts_at(pairing->facts, RECORD_KERNEL, index)->ambiguous = true;
+        facts_at(attribution->facts, RECORD_KERNEL, index)->ambiguous = true;
 }
 
 static void set_numbers(struct facts *facts, struct record *record,
                         const struct message_numbers *numbers)
 {
-#pragma GCC unroll 16
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++) {
         int32_t stated = numbers->metrics[metric], earlier = record->metrics[metric];
         record->metrics[metric] = stated == UNKNOWN ? earlier : stated;
@@ -81,323 +81,327 @@ static void set_numbers(struct facts *facts, struct record *record,
     record->detail = facts_detail(facts, &detail);
 }
 
-static void add_module(struct pairing *pairing, const struct message *message)
+static void add_module(struct attribution *attribution, const struct message *message)
 {
     struct record module = record_blank(RECORD_MODULE);
     module.tool = message->tool;
-    module.arch = slots_arch(&pairing->slots, message->arch);
-    set_numbers(pairing->facts, &module, &message->numbers);
+    module.arch = slots_arch(&attribution->slots, message->arch);
+    set_numbers(attribution->facts, &module, &message->numbers);
     if (message->tool == TOOL_PTXAS) {
-        pairing->module_tag = prefix_tag(message->prefix);
-        pairing->module_without_arch = facts_count(pairing->facts, RECORD_MODULE);
-        module.source = sources_of_module(pairing->sources, pairing->module_tag);
+        attribution->module_tag = prefix_tag(message->prefix);
+        attribution->module_without_arch = facts_count(attribution->facts, RECORD_MODULE);
+        module.source = sources_of_module(attribution->sources, attribution->module_tag);
     }
-    facts_add(pairing->facts, &module);
-    pairing->in_one_module = false;
+    facts_add(attribution->facts, &module);
+    attribution->in_one_module = false;
 }
 
-static void add_entry(struct pairing *pairing, const struct message *message)
+static void add_entry(struct attribution *attribution, const struct message *message)
 {
     uint64_t tag = prefix_tag(message->prefix);
-    const char *previous_arch = pairing->slots.arch;
-    struct record *kernel = slots_open(&pairing->slots, message, STAGE_ANNOUNCED, tag);
-    kernel->source = sources_of_kernel(pairing->sources, tag, kernel->arch);
+    const char *previous_arch = attribution->slots.arch;
+    struct record *kernel = slots_open(&attribution->slots, message, STAGE_ANNOUNCED, tag);
+    kernel->source = sources_of_kernel(attribution->sources, tag, kernel->arch);
 
-    if (pairing->torn && pairing->in_one_module && kernel->arch != previous_arch)
-        flag_kernel(pairing, pairing->last_closed);
-    pairing->in_one_module = true;
+    if (attribution->torn && attribution->in_one_module && kernel->arch != previous_arch)
+        flag_kernel(attribution, attribution->last_closed);
+    attribution->in_one_module = true;
 
-    if (pairing->module_without_arch != NONE && pairing->module_tag == tag) {
+    if (attribution->module_without_arch != NONE && attribution->module_tag == tag) {
         struct record *module =
-            facts_at(pairing->facts, RECORD_MODULE, pairing->module_without_arch);
+            facts_at(attribution->facts, RECORD_MODULE, attribution->module_without_arch);
         module->arch = kernel->arch;
         module->source = kernel->source;
     }
-    pairing->module_without_arch = NONE;
+    attribution->module_without_arch = NONE;
 }
 
-static void add_properties(struct pairing *pairing, const struct message *message)
+static void add_properties(struct attribution *attribution, const struct message *message)
 {
     if (message->tool == TOOL_LINKER) {
-        slots_open(&pairing->slots, message, STAGE_LINKING, prefix_tag(message->prefix));
+        slots_open(&attribution->slots, message, STAGE_LINKING, prefix_tag(message->prefix));
         return;
     }
-    pairing->prints_properties = true;
+    attribution->prints_properties = true;
     struct choice choice;
-    slots_find(&pairing->slots, message, STAGE_ANNOUNCED, &choice);
-    if (!choice.count && pairing->torn) {
-        if (pairing->previous == MESSAGE_ENTRY)
-            pairing_tear(pairing);
-        slots_find(&pairing->slots, message, STAGE_TORN, &choice);
+    slots_find(&attribution->slots, message, STAGE_ANNOUNCED, &choice);
+    if (!choice.count && attribution->torn) {
+        if (attribution->previous == MESSAGE_ENTRY)
+            attribution_tear(attribution);
+        slots_find(&attribution->slots, message, STAGE_TORN, &choice);
     }
     if (choice.count) {
-        slots_choose(&pairing->slots, message, &choice)->stage = STAGE_AWAITS_STACK;
+        slots_choose(&attribution->slots, message, &choice)->stage = STAGE_AWAITS_STACK;
         return;
     }
     uint64_t tag = prefix_tag(message->prefix);
-    struct record *function = slots_open(&pairing->slots, message, STAGE_FUNCTION, tag);
-    function->source = sources_of_other(pairing->sources, tag);
-    function->ambiguous = pairing->torn && pairing->previous == MESSAGE_DAMAGED;
+    struct record *function = slots_open(&attribution->slots, message, STAGE_FUNCTION, tag);
+    function->source = sources_of_other(attribution->sources, tag);
+    function->ambiguous = attribution->torn && attribution->previous == MESSAGE_DAMAGED;
 }
 
-static void add_stack(struct pairing *pairing, const struct message *message)
+static void add_stack(struct attribution *attribution, const struct message *message)
 {
     struct choice choice;
-    slots_find(&pairing->slots, message, STAGE_AWAITS_STACK | STAGE_FUNCTION, &choice);
+    slots_find(&attribution->slots, message, STAGE_AWAITS_STACK | STAGE_FUNCTION, &choice);
     if (!choice.count) {
-        /* The last one may have taken another's. */
-        if (pairing->previous != MESSAGE_DAMAGED && pairing->last_stacked != NONE) {
-            flag_kernel(pairing, pairing->last_stacked);
-            pairing->slots.interleaved = true;
+        /* No kernel awaits this line, so the previous stack line may have gone to the wrong one. */
+        if (attribution->previous != MESSAGE_DAMAGED && attribution->last_stacked != NONE) {
+            flag_kernel(attribution, attribution->last_stacked);
+            attribution->slots.interleaved = true;
         }
-        pairing->last_stack = STACK_STRAY;
-        pairing->stray_stack = message->numbers;
+        attribution->last_stack = STACK_STRAY;
+        attribution->stray_stack = message->numbers;
         return;
     }
-    struct slot *slot = slots_choose(&pairing->slots, message, &choice);
-    set_numbers(pairing->facts, slots_record(&pairing->slots, slot), &message->numbers);
+    struct slot *slot = slots_choose(&attribution->slots, message, &choice);
+    set_numbers(attribution->facts, slots_record(&attribution->slots, slot), &message->numbers);
     if (slot->stage == STAGE_FUNCTION) {
-        bool is_last = slot->index + 1 == facts_count(pairing->facts, RECORD_FUNCTION);
-        pairing->last_stack = is_last ? STACK_OF_FUNCTION : STACK_TAKEN;
-        slots_close(&pairing->slots, slot);
+        bool is_last = slot->index + 1 == facts_count(attribution->facts, RECORD_FUNCTION);
+        attribution->last_stack = is_last ? STACK_OF_FUNCTION : STACK_TAKEN;
+        slots_close(&attribution->slots, slot);
         return;
     }
-    pairing->last_stack = STACK_TAKEN;
-    pairing->last_stacked = slot->index;
+    attribution->last_stack = STACK_TAKEN;
+    attribution->last_stacked = slot->index;
     slot->stage = STAGE_AWAITS_USAGE;
 }
 
 /* Entries that have had their properties line, or that never get one. */
-static void find_ready(struct pairing *pairing, const struct message *message,
+static void find_ready(struct attribution *attribution, const struct message *message,
                        struct choice *choice)
 {
-    slots_find(&pairing->slots, message, STAGE_ANNOUNCED | STAGE_AWAITS_STACK | STAGE_AWAITS_USAGE,
-               choice);
+    slots_find(&attribution->slots, message,
+               STAGE_ANNOUNCED | STAGE_AWAITS_STACK | STAGE_AWAITS_USAGE, choice);
     int kept = 0;
     for (int i = 0; i < choice->count; i++) {
         struct slot *slot = choice->slots[i];
         if (slot->stage != STAGE_ANNOUNCED ||
-            arch_number(slots_record(&pairing->slots, slot)->arch) < FIRST_ARCH_WITH_PROPERTIES)
+            arch_number(slots_record(&attribution->slots, slot)->arch) < FIRST_ARCH_WITH_PROPERTIES)
             choice->slots[kept++] = slot;
     }
     choice->count = kept ? kept : choice->count;
 }
 
 /* For a usage line whose entry line is lost, as at the start of an excerpt. */
-static size_t add_unannounced(struct pairing *pairing, const struct message *message)
+static size_t add_unannounced(struct attribution *attribution, const struct message *message)
 {
-    struct facts *facts = pairing->facts;
+    struct facts *facts = attribution->facts;
     struct record kernel = record_blank(RECORD_KERNEL);
-    bool follows_stack = pairing->previous == MESSAGE_STACK && message->tool == TOOL_PTXAS;
-    if (follows_stack && pairing->last_stack == STACK_OF_FUNCTION) {
+    bool follows_stack = attribution->previous == MESSAGE_STACK && message->tool == TOOL_PTXAS;
+    if (follows_stack && attribution->last_stack == STACK_OF_FUNCTION) {
         size_t last = facts_count(facts, RECORD_FUNCTION) - 1;
         kernel = *facts_at(facts, RECORD_FUNCTION, last);
         kernel.kind = RECORD_KERNEL;
         g_array_set_size(facts->records[RECORD_FUNCTION], last);
-    } else if (follows_stack && pairing->last_stack == STACK_STRAY) {
-        set_numbers(facts, &kernel, &pairing->stray_stack);
+    } else if (follows_stack && attribution->last_stack == STACK_STRAY) {
+        set_numbers(facts, &kernel, &attribution->stray_stack);
     }
     kernel.tool = message->tool;
-    kernel.arch = slots_arch(&pairing->slots, message->arch);
-    kernel.ambiguous = pairing->torn;
+    kernel.arch = slots_arch(&attribution->slots, message->arch);
+    kernel.ambiguous = attribution->torn;
     facts_add(facts, &kernel);
-    for (; pairing->doubt_if_stray < facts_count(facts, RECORD_KERNEL); pairing->doubt_if_stray++)
-        flag_kernel(pairing, pairing->doubt_if_stray);
+    for (; attribution->doubt_if_stray < facts_count(facts, RECORD_KERNEL);
+         attribution->doubt_if_stray++)
+        flag_kernel(attribution, attribution->doubt_if_stray);
     return facts_count(facts, RECORD_KERNEL) - 1;
 }
 
 /* After a tear, lines without an entry continue one that was torn earlier. */
-static struct slot *find_torn(struct pairing *pairing, const struct message *message)
+static struct slot *find_torn(struct attribution *attribution, const struct message *message)
 {
-    bool follows_stack = pairing->previous == MESSAGE_STACK;
+    bool follows_stack = attribution->previous == MESSAGE_STACK;
     struct choice choice;
-    slots_find(&pairing->slots, message, STAGE_TORN, &choice);
-    if (!choice.count || (follows_stack && pairing->last_stack == STACK_OF_FUNCTION))
+    slots_find(&attribution->slots, message, STAGE_TORN, &choice);
+    if (!choice.count || (follows_stack && attribution->last_stack == STACK_OF_FUNCTION))
         return NULL;
-    /* The newest was cut off by the very line that this stream came back in. */
-    choice.count -= choice.count > 1 && pairing->tear_cut_entry;
-    struct slot *slot = slots_choose(&pairing->slots, message, &choice);
-    if (follows_stack && pairing->last_stack == STACK_STRAY)
-        set_numbers(pairing->facts, slots_record(&pairing->slots, slot), &pairing->stray_stack);
+    /* The newest torn entry belongs to the compiler that this one has just interrupted. */
+    choice.count -= choice.count > 1 && attribution->tear_cut_entry;
+    struct slot *slot = slots_choose(&attribution->slots, message, &choice);
+    if (follows_stack && attribution->last_stack == STACK_STRAY)
+        set_numbers(attribution->facts, slots_record(&attribution->slots, slot),
+                    &attribution->stray_stack);
     return slot;
 }
 
-/* An entry whose usage line is lost must not put the rest of the log in doubt. If the line is only
- * late, there will be one too many, and the doubt returns. */
-static void give_up_on_stale(struct pairing *pairing)
+/* Gives up on entries that have long waited for a usage line, or every later kernel would be
+ * ambiguous. Should that line still come, it finds no entry, and those kernels are flagged then. */
+static void give_up_on_stale(struct attribution *attribution)
 {
-    for (int i = pairing->slots.count; i-- > 0;) {
-        struct slot *slot = &pairing->slots.open[i];
+    for (int i = attribution->slots.count; i-- > 0;) {
+        struct slot *slot = &attribution->slots.open[i];
         if (slot->passed_over >= MAX_PASSED_OVER) {
-            pairing->doubt_if_stray = MIN(pairing->doubt_if_stray, slot->index);
-            slots_abandon(&pairing->slots, slot);
+            attribution->doubt_if_stray = MIN(attribution->doubt_if_stray, slot->index);
+            slots_abandon(&attribution->slots, slot);
         }
     }
 }
 
-static void add_usage(struct pairing *pairing, const struct message *message)
+static void add_usage(struct attribution *attribution, const struct message *message)
 {
     struct choice choice;
     if (message->tool == TOOL_LINKER)
-        slots_find(&pairing->slots, message, STAGE_LINKING, &choice);
+        slots_find(&attribution->slots, message, STAGE_LINKING, &choice);
     else
-        find_ready(pairing, message, &choice);
-    struct slot *slot = choice.count    ? slots_choose(&pairing->slots, message, &choice)
-                        : pairing->torn ? find_torn(pairing, message)
-                                        : NULL;
-    pairing->last_closed = slot ? slot->index : add_unannounced(pairing, message);
-    struct record *kernel = facts_at(pairing->facts, RECORD_KERNEL, pairing->last_closed);
-    set_numbers(pairing->facts, kernel, &message->numbers);
-    pairing->prints_several_banks |= kernel->cmem.count > 1;
+        find_ready(attribution, message, &choice);
+    struct slot *slot = choice.count        ? slots_choose(&attribution->slots, message, &choice)
+                        : attribution->torn ? find_torn(attribution, message)
+                                            : NULL;
+    attribution->last_closed = slot ? slot->index : add_unannounced(attribution, message);
+    struct record *kernel = facts_at(attribution->facts, RECORD_KERNEL, attribution->last_closed);
+    set_numbers(attribution->facts, kernel, &message->numbers);
+    attribution->prints_several_banks |= kernel->cmem.count > 1;
     if (!slot)
         return;
 
     /* Its properties line gave another name: one of the two names is damaged. */
-    if (slot->stage == STAGE_ANNOUNCED && pairing->previous == MESSAGE_STACK &&
-        pairing->last_stack != STACK_TAKEN)
-        kernel->ambiguous = pairing->torn = true;
-    if (pairing->torn) {
-        bool skipped_line = pairing->prints_properties && slot->stage < STAGE_AWAITS_USAGE;
-        bool may_be_spliced = pairing->rest_is_due && pairing->arch_of_rest == kernel->arch;
+    if (slot->stage == STAGE_ANNOUNCED && attribution->previous == MESSAGE_STACK &&
+        attribution->last_stack != STACK_TAKEN)
+        kernel->ambiguous = attribution->torn = true;
+    if (attribution->torn) {
+        bool skipped_line = attribution->prints_properties && slot->stage < STAGE_AWAITS_USAGE;
+        bool may_be_spliced = attribution->rest_is_due && attribution->arch_of_rest == kernel->arch;
         kernel->ambiguous |= skipped_line || may_be_spliced;
     }
-    slots_close(&pairing->slots, slot);
-    give_up_on_stale(pairing);
+    slots_close(&attribution->slots, slot);
+    give_up_on_stale(attribution);
 }
 
 /* Device functions of a log without stack lines would otherwise stay open. */
-static void close_functions(struct pairing *pairing, uint64_t tag)
+static void close_functions(struct attribution *attribution, uint64_t tag)
 {
-    for (int i = pairing->slots.count; i-- > 0;)
-        if (pairing->slots.open[i].stage == STAGE_FUNCTION && pairing->slots.open[i].tag == tag)
-            slots_close(&pairing->slots, &pairing->slots.open[i]);
+    for (int i = attribution->slots.count; i-- > 0;)
+        if (attribution->slots.open[i].stage == STAGE_FUNCTION &&
+            attribution->slots.open[i].tag == tag)
+            slots_close(&attribution->slots, &attribution->slots.open[i]);
 }
 
-void pairing_tear(struct pairing *pairing)
+void attribution_tear(struct attribution *attribution)
 {
-    if (pairing->previous == MESSAGE_DAMAGED)
+    if (attribution->previous == MESSAGE_DAMAGED)
         return;
-    if (pairing->previous == MESSAGE_USAGE)
-        flag_kernel(pairing, pairing->last_closed);
-    pairing->rest_is_due = pairing->tear_cut_entry = pairing->in_one_module = false;
-    for (int i = pairing->slots.count; i-- > 0;) {
-        struct slot *slot = &pairing->slots.open[i];
-        struct record *record = slots_record(&pairing->slots, slot);
+    if (attribution->previous == MESSAGE_USAGE)
+        flag_kernel(attribution, attribution->last_closed);
+    attribution->rest_is_due = attribution->tear_cut_entry = attribution->in_one_module = false;
+    for (int i = attribution->slots.count; i-- > 0;) {
+        struct slot *slot = &attribution->slots.open[i];
+        struct record *record = slots_record(&attribution->slots, slot);
         record->ambiguous = true;
         if (slot->stage == STAGE_FUNCTION || slot->stage == STAGE_LINKING) {
-            slots_abandon(&pairing->slots, slot);
+            slots_abandon(&attribution->slots, slot);
         } else if (slot->stage != STAGE_TORN) {
-            pairing->tear_cut_entry = true;
-            pairing->rest_is_due |= slot->stage != STAGE_ANNOUNCED;
-            pairing->arch_of_rest = record->arch;
+            attribution->tear_cut_entry = true;
+            attribution->rest_is_due |= slot->stage != STAGE_ANNOUNCED;
+            attribution->arch_of_rest = record->arch;
             slot->stage = STAGE_TORN;
         }
     }
-    pairing->torn = true;
-    pairing->previous = MESSAGE_DAMAGED;
-    pairing->module_without_arch = NONE;
+    attribution->torn = true;
+    attribution->previous = MESSAGE_DAMAGED;
+    attribution->module_without_arch = NONE;
 }
 
-static bool is_tear(const struct pairing *pairing, const struct message *message)
+static bool is_tear(const struct attribution *attribution, const struct message *message)
 {
     switch (message->type) {
     case MESSAGE_DAMAGED:
         return true;
     case MESSAGE_UNKNOWN:
-        return pairing->torn;
+        return attribution->torn;
     case MESSAGE_MODULE:
     case MESSAGE_STACK:
     case MESSAGE_USAGE:
-        return pairing->torn && message->numbers.has_unknown_item;
+        return attribution->torn && message->numbers.has_unknown_item;
     default:
         return false;
     }
 }
 
-void pairing_add(struct pairing *pairing, const struct message *message)
+void attribution_add(struct attribution *attribution, const struct message *message)
 {
-    if (is_tear(pairing, message)) {
-        pairing_tear(pairing);
+    if (is_tear(attribution, message)) {
+        attribution_tear(attribution);
         return;
     }
     /* Another stream may have ended the usage line early. */
-    if (pairing->torn && pairing->prints_times && pairing->previous == MESSAGE_USAGE &&
+    if (attribution->torn && attribution->prints_times && attribution->previous == MESSAGE_USAGE &&
         message->type != MESSAGE_TIME && message->tool == TOOL_PTXAS)
-        flag_kernel(pairing, pairing->last_closed);
+        flag_kernel(attribution, attribution->last_closed);
 
     switch (message->type) {
     case MESSAGE_MODULE:
-        add_module(pairing, message);
+        add_module(attribution, message);
         break;
     case MESSAGE_ENTRY:
-        if (pairing->slots.count)
-            close_functions(pairing, prefix_tag(message->prefix));
-        add_entry(pairing, message);
+        if (attribution->slots.count)
+            close_functions(attribution, prefix_tag(message->prefix));
+        add_entry(attribution, message);
         break;
     case MESSAGE_PROPERTIES:
-        add_properties(pairing, message);
+        add_properties(attribution, message);
         break;
     case MESSAGE_STACK:
-        add_stack(pairing, message);
+        add_stack(attribution, message);
         break;
     case MESSAGE_USAGE:
-        add_usage(pairing, message);
+        add_usage(attribution, message);
         break;
     case MESSAGE_TIME:
-        pairing->prints_times = true;
+        attribution->prints_times = true;
         break;
     default:
         return;
     }
-    pairing->previous = message->type;
+    attribution->previous = message->type;
 }
 
-/* A last line without a break is whole if the file was trimmed, and not if it was cut. */
-void pairing_add_unterminated(struct pairing *pairing, const struct message *message)
+/* A last line without a break may be whole (an editor trimmed the file) or cut short. */
+void attribution_add_unterminated(struct attribution *attribution, const struct message *message)
 {
     bool may_be_cut = message->type == MESSAGE_DAMAGED || message->type == MESSAGE_PROPERTIES;
     if (!may_be_cut)
-        pairing_add(pairing, message);
-    if (message->type == MESSAGE_USAGE && pairing->previous == MESSAGE_USAGE) {
-        struct record *kernel = facts_at(pairing->facts, RECORD_KERNEL, pairing->last_closed);
+        attribution_add(attribution, message);
+    if (message->type == MESSAGE_USAGE && attribution->previous == MESSAGE_USAGE) {
+        struct record *kernel =
+            facts_at(attribution->facts, RECORD_KERNEL, attribution->last_closed);
         bool ends_on_bank = message->tool == TOOL_PTXAS && span_ends(message->text, "]");
         bool ends_on_last_item = message->tool == TOOL_LINKER
                                      ? span_ends(message->text, " lmem")
                                      : span_ends(message->text, " smem") &&
                                            arch_number(kernel->arch) >= FIRST_ARCH_WITHOUT_CMEM;
         kernel->ambiguous |= !ends_on_bank && !ends_on_last_item;
-        may_be_cut = ends_on_bank ? pairing->prints_several_banks && kernel->cmem.count == 1
+        may_be_cut = ends_on_bank ? attribution->prints_several_banks && kernel->cmem.count == 1
                                   : !ends_on_last_item;
     }
     if (may_be_cut)
-        facts_note(pairing->facts, "The log ends within a line of compiler output, so its last "
-                                   "kernel may lack numbers. Capture the whole log.");
+        facts_note(attribution->facts, "The log ends within a line of compiler output, so its last "
+                                       "kernel may lack numbers. Capture the whole log.");
 }
 
-bool pairing_is_torn(const struct pairing *pairing)
+bool attribution_is_torn(const struct attribution *attribution)
 {
-    return pairing->torn;
+    return attribution->torn;
 }
 
-bool pairing_has_open_entry(const struct pairing *pairing)
+bool attribution_has_open_entry(const struct attribution *attribution)
 {
-    return pairing->slots.count > 0;
+    return attribution->slots.count > 0;
 }
 
-void pairing_end_stream(struct pairing *pairing, uint64_t tag)
+void attribution_end_stream(struct attribution *attribution, uint64_t tag)
 {
-    for (int i = pairing->slots.count; i-- > 0;)
-        if (pairing->slots.open[i].tag == tag)
-            slots_abandon(&pairing->slots, &pairing->slots.open[i]);
-    if (pairing->module_tag == tag)
-        pairing->module_without_arch = NONE;
-    pairing->rest_is_due = false;
+    for (int i = attribution->slots.count; i-- > 0;)
+        if (attribution->slots.open[i].tag == tag)
+            slots_abandon(&attribution->slots, &attribution->slots.open[i]);
+    if (attribution->module_tag == tag)
+        attribution->module_without_arch = NONE;
+    attribution->rest_is_due = false;
 }
 
-static void remove_incomplete(struct pairing *pairing)
+static void remove_incomplete(struct attribution *attribution)
 {
-    struct facts *facts = pairing->facts;
-    size_t kept = pairing->first_kernel;
+    struct facts *facts = attribution->facts;
+    size_t kept = attribution->first_kernel;
     for (size_t i = kept; i < facts_count(facts, RECORD_KERNEL); i++) {
         const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
         if (kernel->metrics[METRIC_REGISTERS] == UNKNOWN)
@@ -411,27 +415,27 @@ static void remove_incomplete(struct pairing *pairing)
                "they are left out. Capture the whole log, or use the launcher (ptxtrack cc).");
 }
 
-void pairing_finish(struct pairing *pairing)
+void attribution_finish(struct attribution *attribution)
 {
-    struct facts *facts = pairing->facts;
-    while (pairing->slots.count)
-        slots_abandon(&pairing->slots, &pairing->slots.open[pairing->slots.count - 1]);
-    for (size_t i = pairing->slots.unproven_from; i < facts_count(facts, RECORD_KERNEL); i++)
-        flag_kernel(pairing, i);
-    if (pairing->slots.has_abandoned)
-        remove_incomplete(pairing);
-    if (!pairing->slots.interleaved && !pairing->torn)
+    struct facts *facts = attribution->facts;
+    while (attribution->slots.count)
+        slots_abandon(&attribution->slots, &attribution->slots.open[attribution->slots.count - 1]);
+    for (size_t i = attribution->slots.unproven_from; i < facts_count(facts, RECORD_KERNEL); i++)
+        flag_kernel(attribution, i);
+    if (attribution->slots.has_abandoned)
+        remove_incomplete(attribution);
+    if (!attribution->slots.interleaved && !attribution->torn)
         return;
 
-    sources_doubt(pairing->sources);
-    for (size_t i = pairing->first_module; i < facts_count(facts, RECORD_MODULE); i++)
+    sources_doubt(attribution->sources);
+    for (size_t i = attribution->first_module; i < facts_count(facts, RECORD_MODULE); i++)
         if (facts_at(facts, RECORD_MODULE, i)->tool == TOOL_PTXAS)
             facts_at(facts, RECORD_MODULE, i)->arch = NULL;
     facts_note(facts,
                "%s, so kernels marked ambiguous may have another's numbers. Use the "
                "launcher (ptxtrack cc), or build with Ninja or make --output-sync and "
                "without nvcc --threads.",
-               pairing->torn
+               attribution->torn
                    ? "Some lines are torn or wrapped, as by parallel compilers on one pipe"
                    : "Parallel compilers' lines are interleaved");
 }

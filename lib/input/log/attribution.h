@@ -7,21 +7,21 @@
 #include "lib/input/log/sources.h"
 
 /* Borrows both. */
-struct pairing *pairing_new(struct facts *facts, struct sources *sources);
-void pairing_free(struct pairing *pairing);
+struct attribution *attribution_new(struct facts *facts, struct sources *sources);
+void attribution_free(struct attribution *attribution);
 
 /* Takes any message but a diagnostic. A damaged one is a tear. */
-void pairing_add(struct pairing *pairing, const struct message *message);
+void attribution_add(struct attribution *attribution, const struct message *message);
 /* The same for the last line of an input, if no line break ends it. */
-void pairing_add_unterminated(struct pairing *pairing, const struct message *message);
+void attribution_add_unterminated(struct attribution *attribution, const struct message *message);
 
 /* Reports the remains of a message. From then on, whatever is unusual counts as damage. */
-void pairing_tear(struct pairing *pairing);
-bool pairing_is_torn(const struct pairing *pairing);
-bool pairing_has_open_entry(const struct pairing *pairing);
+void attribution_tear(struct attribution *attribution);
+bool attribution_is_torn(const struct attribution *attribution);
+bool attribution_has_open_entry(const struct attribution *attribution);
 
 /* Reports that the stream's compilers have ended, so its open entries will get no numbers. */
-void pairing_end_stream(struct pairing *pairing, uint64_t tag);
+void attribution_end_stream(struct attribution *attribution, uint64_t tag);
 
 /* Moves kernels that got no numbers to facts->incomplete, and adds notes. */
-void pairing_finish(struct pairing *pairing);
+void attribution_finish(struct attribution *attribution);

@@ -19,7 +19,7 @@ struct log_parser {
     struct facts *facts;
     size_t first[RECORD_KIND_COUNT];
     struct sources *sources;
-    struct pairing *pairing;
+    struct attribution *attribution;
     struct diagnostics *diagnostics;
     struct rejoiner rejoiner;
     struct cuobjdump_reader cuobjdump;
@@ -45,9 +45,9 @@ static void take_message(void *context, const struct message *message, bool unte
                                     ? sources_of_other(parser->sources, prefix_tag(message->prefix))
                                     : NULL);
     else if (unterminated)
-        pairing_add_unterminated(parser->pairing, message);
+        attribution_add_unterminated(parser->attribution, message);
     else
-        pairing_add(parser->pairing, message);
+        attribution_add(parser->attribution, message);
 }
 
 static bool accept_message(struct log_parser *parser, struct span line,
@@ -56,7 +56,7 @@ static bool accept_message(struct log_parser *parser, struct span line,
     bool may_be_wrapped = message->type == MESSAGE_DAMAGED || parser->rejoiner.wraps;
     /* Lines with prefixes are not joined: the next one's prefix would land inside a name. */
     if (may_be_wrapped && span_empty(span_trim(message->prefix)) &&
-        !pairing_is_torn(parser->pairing))
+        !attribution_is_torn(parser->attribution))
         rejoiner_hold(&parser->rejoiner, (struct span){message->prefix.end, line.end},
                       parser->unterminated);
     else
@@ -84,7 +84,7 @@ static bool read_bare_message(struct log_parser *parser, struct span line, const
 {
     struct message message;
     if ((cue > line.at && g_ascii_isalnum(cue[-1])) || !message_read(line, cue, &message) ||
-        pairing_is_torn(parser->pairing))
+        attribution_is_torn(parser->attribution))
         return false;
     if (message.type == MESSAGE_MODULE || message.type == MESSAGE_PROPERTIES) {
         parser->has_bare_messages = true;
@@ -109,7 +109,8 @@ static bool read_failure(struct log_parser *parser, struct span line, const char
     return true;
 }
 
-/* With link-time optimization ptxas runs in the link step instead, and its numbers are final. */
+/* Notes that the kernels of an -rdc compile have provisional numbers. Those that ptxas prints in a
+ * link step, with link-time optimization, are final and get no note. */
 static void note_provisional(struct log_parser *parser)
 {
     if (facts_count(parser->facts, RECORD_KERNEL) > parser->provisional_from)
@@ -125,7 +126,7 @@ static void take_step(struct log_parser *parser, const struct build_step *step)
     if (step->relocatable && step->type == STEP_COMPILE)
         parser->provisional_from = facts_count(parser->facts, RECORD_KERNEL);
     if (step->output_follows)
-        pairing_end_stream(parser->pairing, step->tag);
+        attribution_end_stream(parser->attribution, step->tag);
     sources_add_step(parser->sources, step);
 }
 
@@ -163,14 +164,14 @@ static bool read_toolkit(struct log_parser *parser, struct span line, const char
     return true;
 }
 
-/* The end of a message whose start is elsewhere. */
+/* Notices the second half of a message that another compiler's output tore in two. */
 static bool read_remains(struct log_parser *parser, struct span line, const char *cue)
 {
-    bool is_remains = *cue == '\''
-                          ? span_ends(span_trim(line), "'")
-                          : pairing_has_open_entry(parser->pairing) && !span_find(line, "warning");
+    bool is_remains = *cue == '\'' ? span_ends(span_trim(line), "'")
+                                   : attribution_has_open_entry(parser->attribution) &&
+                                         !span_find(line, "warning");
     if (is_remains)
-        pairing_tear(parser->pairing);
+        attribution_tear(parser->attribution);
     return is_remains;
 }
 
@@ -263,7 +264,7 @@ static bool read_expected(struct log_parser *parser, const struct line *line)
     if (!is_message || message.type == MESSAGE_DAMAGED || message.type == MESSAGE_DIAGNOSTIC)
         return false;
     parser->has_messages = true;
-    pairing_add(parser->pairing, &message);
+    attribution_add(parser->attribution, &message);
     return true;
 }
 
@@ -287,7 +288,7 @@ static bool read_overlong(struct log_parser *parser, struct span text, GError **
         return fail(error, ERROR_TOO_LARGE,
                     "a line of compiler output is too long: the limit is %d KB",
                     LIMIT_LINE_BYTES / 1024);
-    /* It may be a command, whose output is then not the previous step's. */
+    /* The line may be a very long command. The output after it must not go to the previous step. */
     g_auto(build_step_t) step = {0};
     if (build_step_read_progress(text, &step)) {
         g_clear_pointer(&step.source, g_free);
@@ -296,8 +297,7 @@ static bool read_overlong(struct log_parser *parser, struct span text, GError **
     return true;
 }
 
-/* Kept out of line, so that the shortcut does not pay for its frame. */
-__attribute__((noinline)) static void read_text(struct log_parser *parser, struct span text)
+static void read_text(struct log_parser *parser, struct span text)
 {
     if (span_empty(text) || is_replay(parser, text))
         return;
@@ -306,9 +306,9 @@ __attribute__((noinline)) static void read_text(struct log_parser *parser, struc
         return;
     if (read_by_cues(parser, text) || read_step(parser, text, NULL))
         return;
-    if (pairing_is_torn(parser->pairing) ||
+    if (attribution_is_torn(parser->attribution) ||
         (parser->has_messages && span_starts(text, ", ") && span_find(text, " bytes ")))
-        pairing_tear(parser->pairing);
+        attribution_tear(parser->attribution);
 }
 
 bool log_parser_read(struct log_parser *parser, const struct line *line, GError **error)
@@ -329,7 +329,7 @@ struct log_parser *log_parser_new(struct facts *facts)
         parser->first[kind] = facts_count(facts, kind);
     parser->provisional_from = SIZE_MAX;
     parser->sources = sources_new(facts);
-    parser->pairing = pairing_new(facts, parser->sources);
+    parser->attribution = attribution_new(facts, parser->sources);
     parser->rejoiner = (struct rejoiner){take_message, parser, g_string_new(NULL)};
     parser->cleaned = g_string_new(NULL);
     parser->diagnostics = diagnostics_new(facts);
@@ -340,7 +340,7 @@ struct log_parser *log_parser_new(struct facts *facts)
 
 void log_parser_free(struct log_parser *parser)
 {
-    pairing_free(parser->pairing);
+    attribution_free(parser->attribution);
     sources_free(parser->sources);
     g_string_free(parser->rejoiner.held, true);
     g_string_free(parser->cleaned, true);
@@ -355,7 +355,7 @@ void log_parser_finish(struct log_parser *parser)
     rejoiner_flush(&parser->rejoiner);
     note_provisional(parser);
     cuobjdump_finish(&parser->cuobjdump, facts);
-    pairing_finish(parser->pairing);
+    attribution_finish(parser->attribution);
     sources_finish(parser->sources, parser->first);
     diagnostics_finish(parser->diagnostics);
     if (!facts->toolkit)

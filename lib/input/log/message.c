@@ -100,7 +100,6 @@ static void clear_numbers(struct message_numbers *numbers)
     numbers->lmem_parts[0] = numbers->lmem_parts[1] = UNKNOWN;
     numbers->gmem_bytes = -1;
     numbers->has_unknown_item = false;
-#pragma GCC unroll 16
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         numbers->metrics[metric] = UNKNOWN;
 }

@@ -1,4 +1,5 @@
-/* The grammar of one message of ptxas or the device linker. No state: see pairing.h for that. */
+/* The grammar of one message of ptxas or the device linker. It keeps no state: attribution.h
+ * joins messages into records. */
 #pragma once
 #include "lib/base/span.h"
 #include "lib/kernel/record.h"

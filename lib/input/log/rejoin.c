@@ -46,7 +46,7 @@ static bool is_whole(struct span text, struct message *message)
     }
 }
 
-/* Passes on the whole messages at the start of `text` that a blank and another one follow. */
+/* Where several messages share a line, passes on all but the last, and returns that one. */
 static struct span pass_on_leading(struct rejoiner *rejoiner, struct span text)
 {
     for (;;) {
@@ -110,7 +110,8 @@ static bool join(struct rejoiner *rejoiner, struct span line)
         g_string_append_c(held, ' ');
     span_append(held, line);
 
-    /* A line with a message of its own has a prefix, unless that completes the held one. */
+    /* Text before another message on this line is that message's prefix, unless it completes the
+     * held one. */
     struct span joined = {held->str, held->str + held->len - (line.end - lead.end)};
     struct span with_next = leading_text((struct span){held->str + 1, joined.end});
     bool completes =

@@ -13,7 +13,7 @@ struct rejoiner {
     bool held_unterminated;
     bool is_joined;
     uint64_t reread_bytes;
-    bool wraps; /* the log has been seen to, so even a whole message may go on */
+    bool wraps; /* a wrapped line was found, so even a message that looks whole may continue */
 };
 
 /* Holds `text`, which starts with a message, and passes on any that end within it. */

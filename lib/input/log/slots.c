@@ -73,8 +73,8 @@ void slots_find(struct slots *slots, const struct message *message, unsigned sta
     choice->count = count;
 }
 
-/* What looked like tags does not name streams (it may count seconds), so nothing that they told
- * apart from this slot is proven. */
+/* This slot's own lines differ in their prefix, so the prefix names no stream (it may count
+ * seconds). Kernels that were told apart from this one by their prefix become doubtful. */
 static void distrust_tag(struct slots *slots, struct slot *slot)
 {
     slot->has_false_tag = true;

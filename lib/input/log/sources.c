@@ -93,8 +93,8 @@ static bool section_has(const struct section *section, const char *arch)
     return false;
 }
 
-/* Files of one target are compiled for the same architectures, so one that the last file lacked
- * may be that file's, printed late. */
+/* Files of one target are compiled for the same architectures. So if this section has one that the
+ * last section lacked, it may be the last file's output, printed late. */
 static bool section_exceeds(const struct section *section, const struct section *last)
 {
     bool last_is_known = last->arch_count > 0 && last->arch_count >= last->modules;
@@ -187,7 +187,7 @@ static const char *claim_output(struct sources *sources, struct stream *stream)
     return stream->source;
 }
 
-/* The section holds more than one compile. */
+/* Withdraws the source of a section that turns out to hold the output of several compiles. */
 static void split_section(struct sources *sources, struct stream *stream)
 {
     stream->parallel |= stream->step.type == STEP_COMPILE && !stream->step.output_follows;
@@ -222,7 +222,7 @@ const char *sources_of_kernel(struct sources *sources, uint64_t tag, const char 
     bool seen = section_has(section, arch);
     if (seen && stream->module_is_new)
         split_section(sources, stream);
-    /* The rest of a module that another compiler began. */
+    /* A kernel that no module line of this section announced is from a compiler started earlier. */
     bool continues_other = section->modules ? !stream->module_is_new && arch != stream->last_arch
                                             : stream->last_section.modules > 0;
     stream->parallel |= continues_other;

@@ -2,10 +2,6 @@
 
 #include "lib/base/error.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #define OVERLAP_BYTES 64
 /* A line this long is binary data or a decompression bomb, whatever it holds. */
 #define HOPELESS_LINE_MB 64
@@ -25,16 +21,14 @@ void line_splitter_clear(struct line_splitter *splitter)
 /* The first byte that is a control character or not ASCII, or the end. */
 static inline const char *find_special(const char *at, const char *end)
 {
-#ifdef __SSE2__
-    const __m128i blanks = _mm_set1_epi8(' ');
-    for (; end - at >= 32; at += 32) {
-        const __m128i *halves = (const __m128i *)at;
-        unsigned low = _mm_movemask_epi8(_mm_cmplt_epi8(_mm_loadu_si128(halves), blanks));
-        unsigned high = _mm_movemask_epi8(_mm_cmplt_epi8(_mm_loadu_si128(halves + 1), blanks));
-        if (low | high)
-            return at + __builtin_ctz(low | high << 16);
+    /* Eight at a time: a byte's top bit is set, before or after subtracting a blank, only if it
+     * or one before it is special. */
+    const uint64_t each_byte = UINT64_MAX / 0xff;
+    for (uint64_t word; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        if ((word | (word - each_byte * ' ')) & each_byte * 0x80)
+            break;
     }
-#endif
     while (at < end && (signed char)*at >= ' ')
         at++;
     return at;
@@ -100,7 +94,7 @@ bool line_splitter_feed(struct line_splitter *splitter, struct span piece, GErro
             return false;
         splitter->number += !ends_crlf;
         piece.at = stop + 1;
-        /* A decompression bomb is often nothing else. */
+        /* Skips empty lines quickly: a decompression bomb often holds nothing but them. */
         for (; !splitter->after_cr && piece.at < piece.end && *piece.at == '\n'; piece.at++)
             splitter->number++;
     }
