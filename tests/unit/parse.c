@@ -121,7 +121,7 @@ static void add_random_record(struct facts *facts, GRand *rand)
     record.arch = pick(rand, archs, G_N_ELEMENTS(archs));
     record.source = g_rand_boolean(rand) ? random_text(rand, false) : NULL;
     record.shard = random_text(rand, false);
-    record.tool = g_rand_int_range(rand, 0, TOOL_CUOBJDUMP + 1);
+    record.tool = g_rand_int_range(rand, 0, TOOL_COUNT);
     record.ambiguous = g_rand_boolean(rand);
     record.carried = g_rand_boolean(rand);
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
@@ -216,7 +216,7 @@ static void damaged_facts_files_are_refused(void)
 {
 #define WITH_ROW(row) FACTS_FILE_MAGIC "1\n{}\n" row "\nend 1\n"
     static const char *const cases[][2] = {
-        {FACTS_FILE_MAGIC "2\n{}\nend 0\n", "newer"},
+        {FACTS_FILE_MAGIC "99\n{}\nend 0\n", "newer"},
         {FACTS_FILE_MAGIC "1\n[]\nend 0\n", "header"},
         {FACTS_FILE_MAGIC "1\n{}\nend 0\nmore\n", "after its end"},
         {WITH_ROW("failed\nfailed"), "gained rows"},
