@@ -17,11 +17,11 @@ static int32_t read_larger_spill_count(const struct record *record)
 static const struct metric_info metrics[METRIC_COUNT] = {
     [METRIC_REGISTERS] = {"registers", "Registers", "registers", SCALE_COUNT,
         .rank = 1, .key = "registers", .heading = "REGS", .limit_key = "max_registers",
-        .has_threshold = true, .threshold = UNKNOWN},
+        .has_threshold = true, .threshold = UNKNOWN, .per_thread = true},
     [METRIC_LOCAL_MEMORY] = {"local_memory", "Local memory", "bytes of local memory", SCALE_BYTES,
         .read = record_local_memory,
         .rank = 2, .key = "local_memory", .heading = "LOCAL", .limit_key = "max_local_memory",
-        .has_threshold = true, .threshold = 64},
+        .has_threshold = true, .threshold = 64, .per_thread = true},
     [METRIC_SPILLS] = {"spills", "Spills (stores + loads)", "bytes of spills", SCALE_BYTES,
         .read = record_spills,
         .rank = 3, .key = "spills", .heading = "SPILLS", .limit_key = "max_spills",

@@ -57,7 +57,8 @@ struct metric_info {
     int32_t (*read_limited)(const struct record *record); /* where that bounds another number */
     bool has_threshold;                                   /* `threshold.KEY` judges its worsening */
     int32_t threshold; /* by default; UNKNOWN leaves the rule off */
-    bool has_total;    /* its sum over a build means something */
+    bool per_thread;
+    bool has_total; /* its sum over a build means something */
 };
 
 const struct metric_info *metric_info(enum metric metric);

@@ -116,7 +116,8 @@ int32_t record_static_smem(const struct record *record)
     int32_t printed = record->metrics[METRIC_SMEM];
     if (printed == UNKNOWN)
         return record->metrics[METRIC_REGISTERS] == UNKNOWN ? UNKNOWN : 0;
-    bool counts_reserved = record->tool != TOOL_PTXAS && printed >= RESERVED_SMEM_BYTES &&
+    bool counts_reserved = (record->tool == TOOL_LINKER || record->tool == TOOL_CUOBJDUMP) &&
+                           printed >= RESERVED_SMEM_BYTES &&
                            arch_number(record->arch) >= FIRST_ARCH_COUNTING_RESERVED_SMEM;
     return counts_reserved ? printed - RESERVED_SMEM_BYTES : printed;
 }

@@ -15,7 +15,7 @@ enum record_tool {
     TOOL_PTXAS = 0,
     TOOL_LINKER = 1, /* nvlink, nvJitLink or the driver */
     TOOL_CUOBJDUMP = 2,
-    TOOL_BINARY = 3, /* ptxtrack read them from a cubin */
+    TOOL_BINARY = 3, /* ptxtrack read them from a cubin, and states smem as ptxas does */
     TOOL_COUNT,
 };
 
