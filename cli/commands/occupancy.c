@@ -1,5 +1,6 @@
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
+#include "cli/client/params.h"
 #include "cli/output.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
@@ -121,15 +122,6 @@ static void describe_kernel(json_t *answer, const struct facts *facts, const str
                                                  "is that of the fullest module"));
 }
 
-/* The one that `parse` would use. */
-static struct policy *read_policy(const struct invocation *invocation, GError **error)
-{
-    g_autoptr(json_t) params = invocation_params(invocation, "parse", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
-        return NULL;
-    return policy_parse(json_get_text(params, "policy"), "policy", error);
-}
-
 static json_t *answers_for_inputs(const struct invocation *invocation, json_t *flags,
                                   GError **error)
 {
@@ -138,7 +130,7 @@ static json_t *answers_for_inputs(const struct invocation *invocation, json_t *f
         return fail_null(error, ERROR_INVALID,
                          "give a kernel (or '*') and then its log or build folder");
     struct launch_overrides overrides;
-    g_autoptr(policy_t) policy = read_policy(invocation, error);
+    g_autoptr(policy_t) policy = invocation_policy(invocation, false, error);
     if (!policy || !parameters_get_launch(flags, &overrides, error))
         return NULL;
     g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments + 1, error);

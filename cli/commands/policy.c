@@ -7,18 +7,6 @@
 #include "lib/report/record_json.h"
 #include "lib/verdict/judge.h"
 
-static struct policy *read_policy(const struct invocation *invocation, GError **error)
-{
-    g_autoptr(json_t) params = invocation_params(invocation, "diff", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
-        return NULL;
-    if (!json_get_text(params, "policy"))
-        return fail_null(error, ERROR_NOT_FOUND,
-                         "no " POLICY_FILE_NAME " here or above in this repository; give --policy");
-    return policy_parse(json_get_text(params, "policy"),
-                        json_get_text(invocation->options, "policy"), error);
-}
-
 static struct facts *read_build(char **paths, GError **error)
 {
     g_autoptr(facts_t) facts = inputs_read((const char *const *)paths, error);
@@ -48,7 +36,7 @@ static void print_result(const struct invocation *invocation, const struct polic
 
 static int run(struct invocation *invocation, GError **error)
 {
-    g_autoptr(policy_t) policy = read_policy(invocation, error);
+    g_autoptr(policy_t) policy = invocation_policy(invocation, true, error);
     if (!policy)
         return EXIT_ERROR;
     g_autoptr(facts_t) facts = NULL;

@@ -69,7 +69,7 @@ static void judge_metric(const struct kernel_check *check, enum metric metric)
     GString *message = g_string_new(NULL);
     g_string_printf(message, "%d -> %d %s: %" G_GINT64_FORMAT " %s%s", figures.before,
                     figures.after, info->unit, growth, info->lower_is_worse ? "fewer" : "more",
-                    info->has_total ? "" : " per thread");
+                    info->per_thread ? " per thread" : "");
     enum rule rule = rule_of_metric(metric);
     enum verdict severity = check_severity(check, rule, metric, growth);
     /* A function's figures count in its callers', and may only have moved out of theirs. */

@@ -189,10 +189,9 @@ static void borrow_unknowns(struct record *record, const struct record *other, b
 {
     if (record->metrics[METRIC_BARRIERS] == UNKNOWN)
         record->metrics[METRIC_BARRIERS] = other->metrics[METRIC_BARRIERS];
-    /* An object that was read and has no launch bounds truly has none. Even then, they are the
-     * only clue to the block size. */
-    bool has_none = record->metrics[METRIC_CODE_SIZE] != UNKNOWN;
-    if (record->metrics[METRIC_MAX_THREADS] == UNKNOWN && !(has_none && size_is_given))
+    /* Launch bounds that an object no longer has are gone, but still the only clue to the block
+     * size where none is given. */
+    if (record->metrics[METRIC_MAX_THREADS] == UNKNOWN && !(record->object_read && size_is_given))
         record->metrics[METRIC_MAX_THREADS] = other->metrics[METRIC_MAX_THREADS];
 }
 

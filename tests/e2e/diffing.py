@@ -46,3 +46,9 @@ def findings(comparison):
         for each in comparison["findings"] + of_changes
         if each["severity"] != "pass"
     }
+
+
+def object_facts(symbol, registers, code_size, max_threads="-"):
+    """A record file of the launcher's for one sm_80 kernel, in facts format 1."""
+    figures = f"{registers} 0 - 0 0 - 0 1 {max_threads} {code_size} 0:360"
+    return f"ptxtrack-facts 1\n{{}}\nkernel {symbol} sm_80 k.cu - ptxas - {figures}\nend 1\n"

@@ -1,7 +1,7 @@
 """The policy file."""
 import pytest
 
-from diffing import diff, findings, in_file, write_inputs
+from diffing import diff, findings, in_file, object_facts, write_inputs
 from harness import kernel_log as k
 from test_rules import SERIALIZED
 
@@ -76,6 +76,28 @@ def test_budgets_hold_for_kernels_that_did_not_change(cli, budget, verdict):
 )
 def test_thresholds_severities_and_ignores(cli, policy, new, verdict):
     assert diff(cli, k("k", 24), new, policy=policy)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "policy, found",
+    [
+        ("", set()),
+        ("threshold.code_size = 2 KB", set()),
+        ("threshold.code_size = 1 KB", {("code_size", "fail")}),
+        ("threshold.code_size = 1 KB\nseverity.code_size = warn", {("code_size", "warn")}),
+        ("threshold.code_size = 1 KB\n[waiver k]\nmax_code_size = 5 KB\nreason = r", set()),
+    ],
+)
+def test_growth_of_code_is_judged_only_with_a_threshold(cli, policy, found):
+    old, new = object_facts("k", 24, 4096), object_facts("k", 24, 5120)
+    assert findings(diff(cli, old, new, policy=policy)) == found
+
+
+def test_the_spill_budget_bounds_stores_and_loads_each(cli):
+    log = k("k", 24, spills=40).replace("40 bytes spill loads", "48 bytes spill loads")
+    assert diff(cli, log, log, policy="max_spills = 48")["verdict"] == "pass"
+    (change,) = diff(cli, log, log, policy="max_spills = 44")["changes"]
+    assert change["message"] == "48 bytes of spill loads: over the budget of 44"
 
 
 @pytest.mark.parametrize(
