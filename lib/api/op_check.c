@@ -1,51 +1,22 @@
 /* Judges a stored build, or a fresh log, against its baseline. */
 #include "lib/api/scope.h"
-#include "lib/base/error.h"
 #include "lib/base/system.h"
-#include "lib/history/build_lookup.h"
-#include "lib/history/carry.h"
+#include "lib/history/check.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/input/input.h"
-#include "lib/kernel/name.h"
 #include "lib/report/build_json.h"
 #include "lib/report/changes_csv.h"
 #include "lib/store/projects.h"
 
-static bool name_baseline(const struct api_request *request, const struct build *build,
-                          struct baseline *baseline, GError **error)
-{
-    const char *commit = json_get_text(request->params, "base");
-    const char *variant = json_get_text(request->params, "base_variant");
-    *baseline = (struct baseline){
-        build_lookup(request->session, build->project_id, commit ? commit : build->commit,
-                     variant ? variant : build->variant, error),
-        g_strdup(commit ? "it was asked for" : "another variant of the same commit"), -1};
-    if (!baseline->build || !judge_require_shards(request->session, baseline->build, error))
-        return false;
-    return baseline->build->status == BUILD_COMPLETE ||
-           fail(error, ERROR_UNUSABLE, "the build of %.*s failed, so it is no baseline",
-                SHOWN_COMMIT(baseline->build->commit));
-}
-
-/* May succeed without a build: for a first build that is allowed, or one that failed anyway. */
 static bool choose_baseline(const struct api_request *request, const struct build *build,
                             struct baseline *baseline, GError **error)
 {
-    const json_t *params = request->params;
-    if (json_object_get(params, "base") || json_object_get(params, "base_variant"))
-        return name_baseline(request, build, baseline, error);
+    struct baseline_choice choice = {json_get_text(request->params, "base"),
+                                     json_get_text(request->params, "base_variant"),
+                                     json_get_bool(request->params, "allow_first")};
     g_autoptr(ancestry_t) ancestry = scope_ancestry(request, build, error);
-    if (!ancestry)
-        return false;
-    *baseline = baseline_find(request->session, ancestry, build);
-    /* The flag stays in CI recipes for good, so it must not hide a history that is merely cut. */
-    if (baseline->build || build->status == BUILD_FAILED ||
-        (baseline->is_first && json_get_bool(params, "allow_first")))
-        return true;
-    return fail(error, ERROR_UNUSABLE, "%.*s has no baseline: %s%s", SHOWN_COMMIT(build->commit),
-                baseline->reason,
-                baseline->is_first ? ". For a first build, pass --allow-first (allow_first=true)"
-                                   : "");
+    return ancestry &&
+           check_choose_baseline(request->session, ancestry, build, choice, baseline, error);
 }
 
 static json_t *finish(const struct api_request *request, json_t *comparison,
@@ -98,36 +69,19 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
                           .variant = json_get_text_or(params, "variant", DEFAULT_VARIANT),
                           .known_ancestor = json_get_text(params, "known_ancestor"),
                           .target_branch = json_get_text(params, "target_branch"),
+                          .toolkit = json_get_text(params, "toolkit"),
                           .time = time_now(),
                           .status = facts->failed ? BUILD_FAILED : BUILD_COMPLETE,
                           .shards_received = 1,
                           .shards_expected = 1};
-    g_autoptr(build_t) stored =
-        store_find_build(request->session, project_id, build.commit, build.variant);
-    if (stored) { /* so that it takes that build's place, and is not judged against it */
-        build.id = stored->id;
-        build.previous_id = stored->previous_id;
-    }
     g_auto(baseline_t) baseline = {0};
     if (!choose_baseline(request, &build, &baseline, error))
         return NULL;
     g_autoptr(policy_t) policy =
         scope_policy(request, baseline.build ? baseline.build->policy_id : 0, error);
-    if (!policy || !kernel_names_assign(facts, error))
+    if (!policy || !check_prepare_fresh(request->session, &build, baseline.build, policy, partial,
+                                        facts, error))
         return NULL;
-    size_t fresh_count = facts_count(facts, RECORD_KERNEL);
-    if (partial &&
-        !(baseline.build ? carry_forward(request->session, baseline.build, policy, facts, error)
-                         : input_require_kernels(facts, "the input", error)))
-        return NULL;
-    if (json_object_get(params, "toolkit"))
-        facts->toolkit = json_get_text(params, "toolkit");
-
-    build.id = 0;
-    build.toolkit = facts->toolkit;
-    build.kernel_count = (int64_t)facts_count(facts, RECORD_KERNEL);
-    build.carried_count = build.kernel_count - (int64_t)fresh_count;
-    build.ambiguous_count = (int64_t)facts_count_ambiguous(facts);
     struct judgement judgement = {request->session,
                                   baseline.build,
                                   policy,

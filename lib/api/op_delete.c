@@ -1,31 +1,20 @@
 /* Deletes builds and projects. */
 #include "lib/api/scope.h"
 #include "lib/base/system.h"
+#include "lib/history/deletion.h"
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
-#include "lib/store/index_steps.h"
-#include "lib/store/order.h"
 #include "lib/store/projects.h"
-#include "lib/store/symbols.h"
 
 /* Returns what was, or would be, deleted. */
 static json_t *delete_builds(struct session *session, int64_t project_id, const GArray *ids,
                              bool dry_run)
 {
     json_t *deleted = json_array();
-    for (size_t i = 0; i < ids->len; i++) {
-        g_autoptr(build_t) build = store_load_build(session, ids_at(ids, i));
-        json_array_append_new(deleted, build_json(build));
-        if (!build || dry_run)
-            continue;
-        store_rewind_ledgers(session, build->id);
-        store_delete_build(session, build);
-    }
-    if (ids->len && !dry_run) {
-        store_link_all(session, project_id);
-        store_delete_empty_ledgers(session, project_id);
-        store_delete_unused_symbols(session, project_id);
-    }
+    for (size_t i = 0; i < ids->len; i++)
+        json_array_append_new(deleted, build_json_by_id(session, ids_at(ids, i)));
+    if (!dry_run)
+        deletion_apply(session, project_id, ids);
     return json_pack("{sosisb}", "builds", deleted, "build_count", (int)ids->len, "dry_run",
                      dry_run);
 }
@@ -35,13 +24,9 @@ static json_t *prune(const struct api_request *request, GError **error)
     int64_t project_id = scope_project(request, error);
     if (!project_id)
         return NULL;
-    g_autofree char *kept_branch = store_default_branch(request->session, project_id);
     int64_t limit = time_now() - json_get_int(request->params, "older_than", 0) * SECONDS_PER_DAY;
-    g_autoptr(json_t) kept = json_pack("[s]", kept_branch);
-    json_array_extend(kept, json_object_get(request->params, "keep"));
-    g_autofree char *kept_text = json_dumps(kept, JSON_COMPACT);
-    g_autoptr(GArray) ids =
-        store_list_prunable_builds(request->session, project_id, kept_text, limit);
+    g_autofree const char **kept = scope_list(request, "keep");
+    g_autoptr(GArray) ids = deletion_find_old(request->session, project_id, limit, kept);
     return delete_builds(request->session, project_id, ids,
                          json_get_bool(request->params, "dry_run"));
 }

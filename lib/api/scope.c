@@ -76,12 +76,10 @@ struct ancestry *scope_ancestry(const struct api_request *request, const struct 
     for (size_t i = 0; i < json_array_size(lines); i++)
         if (!add_ancestry_line(ancestry, NULL, json_string_value(json_array_get(lines, i)), error))
             return NULL;
-    const json_t *parents = json_object_get(request->params, "parent");
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(parents); i++)
-        g_string_append_printf(line, "%s ", json_string_value(json_array_get(parents, i)));
-    return add_ancestry_line(ancestry, build->commit, line->str, error) ? g_steal_pointer(&ancestry)
-                                                                        : NULL;
+    g_autofree const char **parents = scope_list(request, "parent");
+    g_autofree char *line = g_strjoinv(" ", (char **)parents);
+    return add_ancestry_line(ancestry, build->commit, line, error) ? g_steal_pointer(&ancestry)
+                                                                   : NULL;
 }
 
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error)
@@ -105,4 +103,13 @@ bool scope_check_arch(const struct api_request *request, int64_t project_id, GEr
     g_autofree char *choices = list_choices(g_steal_pointer(&archs));
     return fail(error, ERROR_NOT_FOUND, "the project was never built for '%s', only for: %s", arch,
                 choices);
+}
+
+const char **scope_list(const struct api_request *request, const char *name)
+{
+    const json_t *list = json_object_get(request->params, name);
+    const char **texts = g_new0(const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        texts[i] = json_string_value(json_array_get(list, i));
+    return texts;
 }

@@ -47,3 +47,6 @@ struct policy *scope_policy(const struct api_request *request, int64_t policy_id
 
 /* Checks the "arch" parameter against those that the project has. */
 bool scope_check_arch(const struct api_request *request, int64_t project_id, GError **error);
+
+/* The texts of a list parameter, ended by NULL. Free the array alone. */
+const char **scope_list(const struct api_request *request, const char *name);

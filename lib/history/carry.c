@@ -48,7 +48,8 @@ struct carrier {
     GHashTable *superseded_symbols; /* their symbols */
 };
 
-/* Where files do not settle it, a kernel that matches a fresh one was compiled again. */
+/* Where the input does not name a kernel's file, matching a fresh kernel is the only sign that an
+ * earlier one was compiled again. */
 static void find_superseded(struct carrier *carrier, enum record_kind kind,
                             const GPtrArray *earlier)
 {

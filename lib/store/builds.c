@@ -123,8 +123,10 @@ int64_t store_count_builds(struct session *session, int64_t project_id, const ch
 }
 
 GArray *store_list_prunable_builds(struct session *session, int64_t project_id,
-                                   const char *kept_branches, int64_t time)
+                                   const GPtrArray *kept_branches, int64_t time)
 {
+    g_autoptr(json_t) array = texts_json(kept_branches);
+    g_autofree char *kept = json_dumps(array, JSON_COMPACT);
     /* A build that a kept branch fast-forwarded over is part of its history. */
     return sql_ints(session,
                     "WITH RECURSIVE kept (id) AS ("
@@ -134,7 +136,7 @@ GArray *store_list_prunable_builds(struct session *session, int64_t project_id,
                     "  WHERE previous_id IS NOT NULL)"
                     " SELECT id FROM build WHERE project_id = ?1 AND time < ?3 AND id NOT IN kept"
                     " ORDER BY id DESC",
-                    "iti", project_id, kept_branches, time);
+                    "iti", project_id, kept, time);
 }
 
 int64_t store_last_received_set(struct session *session, int64_t project_id, const char *variant)

@@ -52,10 +52,10 @@ GArray *store_list_builds(struct session *session, int64_t project_id, const cha
                           const char *variant, int64_t limit, int64_t offset);
 int64_t store_count_builds(struct session *session, int64_t project_id, const char *branch,
                            const char *variant);
-/* Ids of the builds older than `time` that are in the history of none of `kept_branches` (a JSON
- * array), the last received first. */
+/* Ids of the builds older than `time` that are in the history of none of `kept_branches`, the last
+ * received first. */
 GArray *store_list_prunable_builds(struct session *session, int64_t project_id,
-                                   const char *kept_branches, int64_t time);
+                                   const GPtrArray *kept_branches, int64_t time);
 
 /* The set of the complete build of a variant that was received last, or 0. */
 int64_t store_last_received_set(struct session *session, int64_t project_id, const char *variant);

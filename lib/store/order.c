@@ -42,7 +42,8 @@ static int64_t previous_by_ancestry(struct session *session, const struct build 
     return id == build->id ? 0 : id;
 }
 
-/* A forest of the links made so far, as a union-find table: a link within one tree is a cycle. */
+/* `forest` is a union-find table of the links made so far. It keeps wrong ancestry from making a
+ * cycle, which a link within one tree would close. */
 static int64_t tree_of(GHashTable *forest, int64_t id)
 {
     int64_t root = id;

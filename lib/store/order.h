@@ -4,9 +4,10 @@
 #pragma once
 #include "lib/store/builds.h"
 
-/* Links a new build that no other can follow. False if one might: then link everything. */
+/* Links a new build to the one before it. Returns false, having done nothing, if a stored build
+ * might come after it: the caller then links them all. */
 bool store_link_newest(struct session *session, const struct build *build);
-/* Links every build of the project again, and rewinds the ledgers that this changes. */
+/* Links every build of the project again, and rewinds the regression indexes that this changes. */
 void store_link_all(struct session *session, int64_t project_id);
 
 /* The id of the newest build of a branch that no other build of it follows; 0 if it has none. */
