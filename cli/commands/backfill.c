@@ -55,7 +55,7 @@ static bool find_stored(const struct invocation *invocation, const char *commit,
         return false;
     json_put_text(params, "commit", commit);
     json_put_bool(params, "brief", true);
-    /* Without one, a build of any variant might answer. */
+    /* Without a variant, a build of any variant might answer. */
     if (!json_get_text(params, "variant"))
         json_put_text(params, "variant", "default");
     g_autoptr(GError) cause = NULL;
@@ -77,7 +77,8 @@ static bool build_and_store(struct worktree *worktree, const char *commit, enum 
     if (failed)
         watched_build_show_tail(build);
     *outcome = failed ? OUTCOME_FAILED : OUTCOME_EMPTY;
-    /* A failure that is not the compiler's may be the command's, and must not stick. */
+    /* Unless the compiler failed, the build command may be wrong. Storing that as a failed build
+     * would make a later backfill skip the commit. */
     if (failed ? !build->facts->failed : facts_count(build->facts, RECORD_KERNEL) == 0) {
         output_message("  %s", failed ? "the build failed" : "no kernel was compiled");
         return true;

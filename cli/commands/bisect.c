@@ -183,15 +183,6 @@ static void print_result(const json_t *result)
         output_line("and %zu more", json_array_size(findings) - FINDINGS_SHOWN);
 }
 
-static struct policy *read_policy(const struct invocation *invocation, GError **error)
-{
-    /* As for `parse`, which also takes a policy and no project. */
-    g_autoptr(json_t) params = invocation_params(invocation, "parse", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
-        return NULL;
-    return policy_parse(json_get_text(params, "policy"), POLICY_FILE_NAME, error);
-}
-
 static int run(struct invocation *invocation, GError **error)
 {
     struct launch_overrides overrides;
@@ -205,7 +196,7 @@ static int run(struct invocation *invocation, GError **error)
              invocation->arguments[1], invocation->arguments[2]);
         return EXIT_ERROR;
     }
-    g_autoptr(policy_t) policy = read_policy(invocation, error);
+    g_autoptr(policy_t) policy = invocation_policy(invocation, false, error);
     g_autoptr(worktree_t) worktree = policy ? worktree_new(invocation, error) : NULL;
     if (!worktree)
         return EXIT_ERROR;

@@ -5,8 +5,7 @@
 #include "cli/hook/kernel_index.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/record_file.h"
-#include "cli/process.h"
-#include "lib/base/error.h"
+#include "lib/base/disk.h"
 #include "lib/input/input.h"
 
 #include <errno.h>
@@ -75,10 +74,11 @@ static struct facts *parse_run(const struct tool_run *run, GError **error)
     int fd = memfd_create("messages", MFD_CLOEXEC);
     if (fd < 0)
         return fail_null(error, ERROR_IO, "cannot hold the messages: %s", g_strerror(errno));
-    process_write(fd, run->text, run->length);
-    lseek(fd, 0, SEEK_SET);
     g_autoptr(facts_t) facts = facts_new();
-    bool done = run->length == 0 || input_read(fd, "the compiler's messages", facts, error);
+    const char *label = "the compiler's messages";
+    bool done =
+        run->length == 0 || (disk_write_all(fd, run->text, run->length, label, error) &&
+                             lseek(fd, 0, SEEK_SET) == 0 && input_read(fd, label, facts, error));
     close(fd);
     return done ? g_steal_pointer(&facts) : NULL;
 }
@@ -208,6 +208,7 @@ static void add_from_object(struct unit *unit)
         if (compiled) {
             kernel->metrics[METRIC_MAX_THREADS] = compiled->metrics[METRIC_MAX_THREADS];
             kernel->metrics[METRIC_CODE_SIZE] = compiled->metrics[METRIC_CODE_SIZE];
+            kernel->object_read = true;
         }
         unknown += !compiled && (unit->unreadable || kernel_index_find(unit->compiled, kernel));
     }
@@ -234,7 +235,7 @@ static void take_unreported(struct unit *unit)
                    unit->label);
 }
 
-/* The objects of older toolkits do not name them. */
+/* Asks nvcc for its version, which the objects of older toolkits do not state. */
 static const char *ask_toolkit(const struct compile_line *line, struct facts *facts)
 {
     char *argv[] = {line->argv[line->compiler_index], "--version", NULL};
@@ -265,7 +266,8 @@ static bool finish_unit(const struct capture *capture, struct unit *unit, GError
 
     bool has_kernels = facts_count(facts, RECORD_KERNEL) > 0;
     bool has_errors = capture->failed && facts_count(facts, RECORD_DIAGNOSTIC) > 0;
-    /* A link that fails without a word from nvlink is the host's affair. */
+    /* A link that fails without a message from nvlink failed on host code, so it needs no record.
+     */
     if (!has_kernels && !has_errors && unit->sources->len == 0) {
         if (!capture->failed)
             record_file_remove(unit->output);

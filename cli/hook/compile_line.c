@@ -19,7 +19,7 @@ static const char shaping_code[] =
     " --relocatable-device-code -use_fast_math --use_fast_math -ftz --ftz -prec-div --prec-div"
     " -prec-sqrt --prec-sqrt -fmad --fmad -Xptxas --ptxas-options -dlto --dlink-time-opt"
     " --cuda-gpu-arch --offload-arch -Xcuda-ptxas -fgpu-rdc -ffast-math ";
-/* Those whose value is used here, or could be taken for a source or an option. */
+/* Options whose value is used here, or could be mistaken for a source or an option. */
 static const char taking_values[] =
     " -o --output-file -odir --output-directory -x --x -t --threads -optf --options-file -MF -MT"
     " -MQ --dependency-output --dependency-target-name -include --pre-include -imacros -ccbin"
@@ -42,7 +42,7 @@ struct parser {
     GPtrArray *inputs;
     bool device_link;
     bool archive;
-    bool pointless;
+    bool makes_no_code;
 };
 
 static bool among(const char *word, const char *list)
@@ -51,7 +51,7 @@ static bool among(const char *word, const char *list)
     return !strchr(word, ' ') && strstr(list, padded);
 }
 
-/* Has the words of `text` read next. */
+/* Puts the words of `text` before those still to be read. */
 static void push_words(struct parser *parser, const char *text)
 {
     g_autofree char **words = NULL;
@@ -108,7 +108,7 @@ static void read_plain_option(struct parser *parser, const char *name)
 {
     struct compile_line *line = parser->line;
     if (among(name, without_machine_code))
-        parser->pointless = true;
+        parser->makes_no_code = true;
     else if (among(name, making_objects))
         parser->suffix = ".o";
     else if (among(name, " -cubin --cubin "))
@@ -227,7 +227,7 @@ static bool is_worth_recording(const struct parser *parser)
     for (guint i = 0; i < parser->inputs->len && !has_input; i++)
         has_input = g_file_test(parser->inputs->pdata[i], G_FILE_TEST_IS_REGULAR);
     bool links_device_code = line->compiler == COMPILER_NVCC && line->links && has_input;
-    return !parser->pointless && !discarded && (line->sources->len > 0 || links_device_code);
+    return !parser->makes_no_code && !discarded && (line->sources->len > 0 || links_device_code);
 }
 
 struct compile_line *compile_line_parse(char **argv)

@@ -134,7 +134,7 @@ static enum record_state output_state(const json_t *compile, const char *output)
                                                                     : RECORD_FILE_OUTPUT_REPLACED;
 }
 
-static enum record_state judge(const struct record_file *file, const json_t *compile)
+static enum record_state file_state(const struct record_file *file, const json_t *compile)
 {
     const json_t *sources = json_object_get(compile, "sources");
     enum record_state of_sources = RECORD_FILE_CURRENT;
@@ -166,7 +166,7 @@ struct record_file *record_file_read(const char *path, bool in_journal, GError *
     file->relocatable = json_get_bool(compile, "relocatable");
     file->time_us = json_get_int(compile, "time_us", 0);
     file->modules = json_object_get(compile, "modules");
-    file->state = judge(file, compile);
+    file->state = file_state(file, compile);
     return g_steal_pointer(&file);
 }
 

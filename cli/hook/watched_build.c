@@ -6,8 +6,8 @@
 #include "cli/hook/variables.h"
 #include "cli/output.h"
 #include "cli/vcs/git.h"
+#include "lib/base/disk.h"
 #include "lib/base/embedded.h"
-#include "lib/base/error.h"
 #include "lib/input/input.h"
 
 #include <errno.h>
@@ -34,15 +34,16 @@ static void on_output(int stream, const char *bytes, size_t length, void *data)
 {
     struct recorder *recorder = data;
     if (recorder->output != BUILD_OUTPUT_HIDDEN)
-        process_write(recorder->output == BUILD_OUTPUT_SHOWN ? stream : STDERR_FILENO, bytes,
-                      length);
-    process_write(recorder->logs[stream == STDERR_FILENO], bytes, length);
+        disk_write_all(recorder->output == BUILD_OUTPUT_SHOWN ? stream : STDERR_FILENO, bytes,
+                       length, NULL, NULL);
+    disk_write_all(recorder->logs[stream == STDERR_FILENO], bytes, length, NULL, NULL);
     g_string_append_len(recorder->tail, bytes, (gssize)length);
     if (recorder->tail->len > TAIL_BYTES)
         g_string_erase(recorder->tail, 0, (gssize)(recorder->tail->len - TAIL_BYTES));
 }
 
-/* LD_PRELOAD has no way to quote its separators, and /tmp is often mounted noexec. */
+/* The folder holds the preloaded library, so its path must be free of LD_PRELOAD's separators and
+ * it must not be mounted noexec, as /tmp often is. */
 static char *make_scratch_folder(GError **error)
 {
     const char *places[] = {g_get_tmp_dir(), g_get_user_cache_dir(), "/var/tmp"};
