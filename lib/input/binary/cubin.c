@@ -51,17 +51,17 @@ static bool add_kernels(struct cubin *cubin, const struct elf_file *file, const 
     if (!symbols || table->header.sh_type != SHT_SYMTAB ||
         table->header.sh_link >= file->sections->len)
         return fail(error, ERROR_INVALID, "a cubin's symbol table is damaged");
-    struct byte_range names =
+    struct span names =
         g_array_index(file->sections, struct elf_section, table->header.sh_link).contents;
     GElf_Sym symbol;
     for (int number = 0; gelf_getsym(symbols, number, &symbol); number++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & SYMBOL_IS_ENTRY) ||
             symbol.st_shndx == SHN_UNDEF)
             continue;
-        if (symbol.st_name >= names.length)
+        if (symbol.st_name >= span_length(names))
             return fail(error, ERROR_INVALID, "a cubin's symbol has no name");
-        const char *name = (const char *)names.bytes + symbol.st_name;
-        size_t length = strnlen(name, names.length - symbol.st_name);
+        const char *name = names.at + symbol.st_name;
+        size_t length = strnlen(name, span_length(names) - symbol.st_name);
         if (facts_count(cubin->facts, RECORD_KERNEL) >= LIMIT_RECORDS)
             return fail(error, ERROR_TOO_LARGE, "it has over %d kernels", LIMIT_RECORDS);
         if (!budget_spend(budget, length + sizeof(struct record), error))
@@ -79,39 +79,39 @@ static bool add_kernels(struct cubin *cubin, const struct elf_file *file, const 
     return true;
 }
 
-static int32_t thread_count(struct byte_range dimensions)
+static int32_t thread_count(struct span dimensions)
 {
     uint64_t threads = 1;
     for (size_t axis = 0; axis < 3 && threads <= INT32_MAX; axis++)
-        threads *= range_number(dimensions, axis * 4, 4);
+        threads *= span_number(dimensions, axis * 4, 4);
     return threads > 0 ? as_metric(threads) : UNKNOWN;
 }
 
 /* `kernel` is NULL for the module's own section, whose attributes begin with a symbol's number. */
-static bool read_attributes(const struct cubin *cubin, struct byte_range list,
-                            struct record *kernel, GError **error)
+static bool read_attributes(const struct cubin *cubin, struct span list, struct record *kernel,
+                            GError **error)
 {
-    for (size_t at = 0; at + ATTRIBUTE_HEAD_BYTES <= list.length;) {
-        unsigned code = list.bytes[at + 1];
-        uint64_t value = range_number(list, at + 2, 2);
-        struct byte_range data;
-        if (!range_part(list, at + ATTRIBUTE_HEAD_BYTES,
-                        list.bytes[at] == FORMAT_WITH_DATA ? value : 0, &data))
+    for (size_t at = 0; at + ATTRIBUTE_HEAD_BYTES <= span_length(list);) {
+        unsigned code = span_number(list, at + 1, 1);
+        uint64_t value = span_number(list, at + 2, 2);
+        struct span data;
+        if (!span_part(list, at + ATTRIBUTE_HEAD_BYTES, list.at[at] == FORMAT_WITH_DATA ? value : 0,
+                       &data))
             return fail(error, ERROR_INVALID, "a cubin's attribute is cut off");
-        at += ATTRIBUTE_HEAD_BYTES + data.length;
+        at += ATTRIBUTE_HEAD_BYTES + span_length(data);
 
         if (kernel && (code == ATTRIBUTE_MAX_THREADS || code == ATTRIBUTE_REQUIRED_THREADS))
             kernel->metrics[METRIC_MAX_THREADS] = thread_count(data);
         if (kernel && code == ATTRIBUTE_BARRIERS)
             kernel->metrics[METRIC_BARRIERS] = (int32_t)value;
-        if (kernel || data.length != 8)
+        if (kernel || span_length(data) != 8)
             continue;
         struct record *named =
-            look_up(cubin, cubin->by_number, GSIZE_TO_POINTER(range_number(data, 0, 4)));
+            look_up(cubin, cubin->by_number, GSIZE_TO_POINTER(span_number(data, 0, 4)));
         if (named && code == ATTRIBUTE_REGISTERS)
-            named->metrics[METRIC_REGISTERS] = as_metric(range_number(data, 4, 4));
+            named->metrics[METRIC_REGISTERS] = as_metric(span_number(data, 4, 4));
         if (named && code == ATTRIBUTE_STACK_SIZE)
-            named->metrics[METRIC_CUMULATIVE_STACK] = as_metric(range_number(data, 4, 4));
+            named->metrics[METRIC_CUMULATIVE_STACK] = as_metric(span_number(data, 4, 4));
     }
     return true;
 }
@@ -141,7 +141,7 @@ static bool read_section(const struct cubin *cubin, const struct elf_section *se
     int32_t size = as_metric(section->header.sh_size);
     struct record *kernel = owner(cubin, name, ".nv.info.");
     if (kernel || g_str_equal(name, ".nv.info"))
-        return budget_spend(budget, section->contents.length, error) &&
+        return budget_spend(budget, span_length(section->contents), error) &&
                read_attributes(cubin, section->contents, kernel, error);
     if ((kernel = owner(cubin, name, ".text.")))
         read_code(kernel, &section->header);
@@ -162,14 +162,13 @@ static bool read_section(const struct cubin *cubin, const struct elf_section *se
 static void read_toolkit(const struct elf_file *file, struct facts *facts)
 {
     const struct elf_section *note = elf_file_find(file, ".note.nv.tkinfo");
-    if (facts->toolkit || !note || note->contents.length == 0)
+    struct span rest = note ? note->contents : (struct span){0};
+    if (facts->toolkit || span_empty(rest) || !span_take_past(&rest, ", V"))
         return;
-    const char *end = (const char *)note->contents.bytes + note->contents.length;
-    const char *marker = memmem(note->contents.bytes, note->contents.length, ", V", 3);
-    const char *version = marker ? marker + 3 : end;
-    gssize length = 0;
-    while (version + length < end && (g_ascii_isdigit(version[length]) || version[length] == '.'))
-        length++;
+    const char *version = rest.at;
+    while (span_at_digit(rest) || span_starts(rest, "."))
+        rest.at++;
+    gssize length = rest.at - version;
     if (length > 0 && length < LIMIT_LABEL_BYTES)
         facts->toolkit = facts_text(facts, version, length);
 }

@@ -2,22 +2,20 @@
 
 #include "lib/base/error.h"
 
-#include <string.h>
-
-bool range_part(struct byte_range whole, uint64_t offset, uint64_t length, struct byte_range *part)
+bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span *part)
 {
-    if (offset > whole.length || length > whole.length - offset)
+    if (offset > span_length(whole) || length > span_length(whole) - offset)
         return false;
-    *part = (struct byte_range){whole.bytes + offset, length};
+    *part = (struct span){whole.at + offset, whole.at + offset + length};
     return true;
 }
 
-uint64_t range_number(struct byte_range range, size_t offset, size_t width)
+uint64_t span_number(struct span bytes, size_t offset, size_t width)
 {
-    struct byte_range field;
+    struct span field;
     uint64_t number = 0;
-    if (range.bytes && range_part(range, offset, width, &field))
-        memcpy(&number, field.bytes, width);
+    if (bytes.at && span_part(bytes, offset, width, &field))
+        memcpy(&number, field.at, width);
     return GUINT64_FROM_LE(number);
 }
 
@@ -29,7 +27,7 @@ bool budget_spend(uint64_t *budget, uint64_t bytes, GError **error)
     return true;
 }
 
-static bool read_sections(struct elf_file *file, struct byte_range bytes, uint64_t *budget,
+static bool read_sections(struct elf_file *file, struct span bytes, uint64_t *budget,
                           GError **error)
 {
     size_t count;
@@ -52,8 +50,8 @@ static bool read_sections(struct elf_file *file, struct byte_range bytes, uint64
         /* Relocatable cubins have section types of their own that take no room either. */
         bool has_room = section.header.sh_type != SHT_NOBITS;
         if (has_room &&
-            !range_part(bytes, section.header.sh_offset, section.header.sh_size,
-                        &section.contents) &&
+            !span_part(bytes, section.header.sh_offset, section.header.sh_size,
+                       &section.contents) &&
             section.header.sh_type == SHT_PROGBITS)
             return fail(error, ERROR_INVALID, "its ELF section %zu is cut off", i);
         g_array_append_val(file->sections, section);
@@ -61,15 +59,15 @@ static bool read_sections(struct elf_file *file, struct byte_range bytes, uint64
     return true;
 }
 
-struct elf_file *elf_file_open(struct byte_range bytes, uint64_t *budget, GError **error)
+struct elf_file *elf_file_open(struct span bytes, uint64_t *budget, GError **error)
 {
     elf_version(EV_CURRENT);
     g_autoptr(elf_file_t) file = g_new0(struct elf_file, 1);
     file->sections = g_array_new(false, false, sizeof(struct elf_section));
     /* libelf writes to the image only to swap its byte order. */
-    if (bytes.length >= sizeof(Elf64_Ehdr) && memcmp(bytes.bytes, ELFMAG, SELFMAG) == 0 &&
-        bytes.bytes[EI_DATA] == ELFDATA2LSB)
-        file->elf = elf_memory((char *)bytes.bytes, bytes.length);
+    if (span_length(bytes) >= sizeof(Elf64_Ehdr) && span_starts(bytes, ELFMAG) &&
+        bytes.at[EI_DATA] == ELFDATA2LSB)
+        file->elf = elf_memory((char *)bytes.at, span_length(bytes));
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))
         return fail_null(error, ERROR_INVALID, "it is not a little-endian ELF file");
     return read_sections(file, bytes, budget, error) ? g_steal_pointer(&file) : NULL;

@@ -1,19 +1,13 @@
 /* What the readers of host objects and of cubins share: checked access to ELF sections. */
 #pragma once
-#include <gelf.h>
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "lib/base/span.h"
 
-struct byte_range {
-    const uint8_t *bytes;
-    size_t length;
-};
+#include <gelf.h>
 
 /* False if the part does not lie within `whole`. */
-bool range_part(struct byte_range whole, uint64_t offset, uint64_t length, struct byte_range *part);
-/* A little-endian number of up to 8 bytes; 0 if it does not lie within `range`. */
-uint64_t range_number(struct byte_range range, size_t offset, size_t width);
+bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span *part);
+/* A little-endian number of up to 8 bytes; 0 if it does not lie within `bytes`. */
+uint64_t span_number(struct span bytes, size_t offset, size_t width);
 
 /* Takes `bytes` from `*budget`. Sections can overlap and code can be compressed, so a small file
  * could otherwise ask for any amount of work. */
@@ -22,7 +16,7 @@ bool budget_spend(uint64_t *budget, uint64_t bytes, GError **error);
 struct elf_section {
     const char *name;
     GElf_Shdr header;
-    struct byte_range contents; /* empty for a section that takes no room in the file */
+    struct span contents; /* empty for a section that takes no room in the file */
     Elf_Scn *handle;
 };
 
@@ -33,7 +27,7 @@ struct elf_file {
 };
 
 /* Borrows the bytes. */
-struct elf_file *elf_file_open(struct byte_range bytes, uint64_t *budget, GError **error);
+struct elf_file *elf_file_open(struct span bytes, uint64_t *budget, GError **error);
 void elf_file_close(struct elf_file *file);
 typedef struct elf_file elf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elf_file_t, elf_file_close)

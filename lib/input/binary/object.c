@@ -18,7 +18,7 @@
 #define ENTRY_HEADER_BYTES 48
 #define ENTRY_IS_CUBIN 2
 
-/* Offset and width, for range_number. */
+/* Offset and width, for span_number. */
 #define FATBIN_HEADER_SIZE 6, 2
 #define FATBIN_ENTRIES_SIZE 8, 8
 #define ENTRY_KIND 0, 2
@@ -47,33 +47,32 @@ static bool add_cubin(struct reader *reader, const struct elf_file *file, const 
     return cubin_read(file, arch_suffix, reader->object->facts, &reader->budget, error);
 }
 
-static uint8_t *expand(struct reader *reader, struct byte_range header, struct byte_range *payload,
-                       GError **error)
+static char *expand(struct reader *reader, struct span header, struct span *payload, GError **error)
 {
-    uint64_t size = range_number(header, ENTRY_EXPANDED_SIZE);
-    struct byte_range packed;
+    uint64_t size = span_number(header, ENTRY_EXPANDED_SIZE);
+    struct span packed;
     if (size == 0 || size > LIMIT_INPUT_BYTES ||
-        !range_part(*payload, 0, range_number(header, ENTRY_COMPRESSED_SIZE), &packed) ||
-        packed.length > LIMIT_INPUT_BYTES)
+        !span_part(*payload, 0, span_number(header, ENTRY_COMPRESSED_SIZE), &packed) ||
+        span_length(packed) > LIMIT_INPUT_BYTES)
         return fail_null(error, ERROR_INVALID, "a compressed cubin has an impossible size");
     if (!budget_spend(&reader->budget, size, error))
         return NULL;
-    g_autofree uint8_t *bytes = g_malloc(size);
-    bool whole = range_number(header, ENTRY_FLAGS) & ENTRY_ZSTD
-                     ? ZSTD_decompress(bytes, size, packed.bytes, packed.length) == size
-                     : LZ4_decompress_safe((const char *)packed.bytes, (char *)bytes,
-                                           (int)packed.length, (int)size) == (int)size;
+    g_autofree char *bytes = g_malloc(size);
+    bool whole = span_number(header, ENTRY_FLAGS) & ENTRY_ZSTD
+                     ? ZSTD_decompress(bytes, size, packed.at, span_length(packed)) == size
+                     : LZ4_decompress_safe(packed.at, bytes, (int)span_length(packed), (int)size) ==
+                           (int)size;
     if (!whole)
         return fail_null(error, ERROR_INVALID, "a compressed cubin is damaged");
-    *payload = (struct byte_range){bytes, size};
+    *payload = (struct span){bytes, bytes + size};
     return g_steal_pointer(&bytes);
 }
 
-static bool read_entry(struct reader *reader, struct byte_range header, struct byte_range payload,
+static bool read_entry(struct reader *reader, struct span header, struct span payload,
                        GError **error)
 {
-    uint64_t flags = range_number(header, ENTRY_FLAGS);
-    g_autofree uint8_t *expanded = NULL;
+    uint64_t flags = span_number(header, ENTRY_FLAGS);
+    g_autofree char *expanded = NULL;
     if ((flags & (ENTRY_LZ4 | ENTRY_ZSTD)) && !(expanded = expand(reader, header, &payload, error)))
         return false;
     g_autoptr(elf_file_t) file = elf_file_open(payload, &reader->budget, error);
@@ -87,65 +86,62 @@ static bool read_entry(struct reader *reader, struct byte_range header, struct b
     return add_cubin(reader, file, suffix, error);
 }
 
-static bool read_entries(struct reader *reader, struct byte_range entries, GError **error)
+static bool read_entries(struct reader *reader, struct span entries, GError **error)
 {
-    while (entries.length > 0) {
-        struct byte_range header;
-        struct byte_range payload;
-        if (!range_part(entries, 0, range_number(entries, ENTRY_HEADER_SIZE), &header) ||
-            header.length < ENTRY_HEADER_BYTES ||
-            !range_part(entries, header.length, range_number(header, ENTRY_PAYLOAD_SIZE), &payload))
+    while (!span_empty(entries)) {
+        struct span header;
+        struct span payload;
+        if (!span_part(entries, 0, span_number(entries, ENTRY_HEADER_SIZE), &header) ||
+            span_length(header) < ENTRY_HEADER_BYTES ||
+            !span_part(entries, span_length(header), span_number(header, ENTRY_PAYLOAD_SIZE),
+                       &payload))
             return fail(error, ERROR_INVALID, "an entry of its fat binary is cut off");
-        if (range_number(header, ENTRY_KIND) == ENTRY_IS_CUBIN &&
+        if (span_number(header, ENTRY_KIND) == ENTRY_IS_CUBIN &&
             !read_entry(reader, header, payload, error))
             return false;
-        entries.bytes += header.length + payload.length;
-        entries.length -= header.length + payload.length;
+        entries.at = payload.end;
     }
     return true;
 }
 
 /* A linker puts the fat binaries of its inputs in a row, with zeros between them. */
-static bool read_fatbins(struct reader *reader, struct byte_range bytes, GError **error)
+static bool read_fatbins(struct reader *reader, struct span rest, GError **error)
 {
-    for (size_t at = 0; at < bytes.length;) {
-        if (bytes.bytes[at] == 0) {
-            at++;
+    while (!span_empty(rest)) {
+        if (*rest.at == 0) {
+            rest.at++;
             continue;
         }
-        struct byte_range rest = {bytes.bytes + at, bytes.length - at};
-        size_t header_size = range_number(rest, FATBIN_HEADER_SIZE);
-        struct byte_range entries;
-        if (range_number(rest, 0, 4) != FATBIN_MAGIC || header_size < FATBIN_HEADER_BYTES ||
-            !range_part(rest, header_size, range_number(rest, FATBIN_ENTRIES_SIZE), &entries))
+        size_t header_size = span_number(rest, FATBIN_HEADER_SIZE);
+        struct span entries;
+        if (span_number(rest, 0, 4) != FATBIN_MAGIC || header_size < FATBIN_HEADER_BYTES ||
+            !span_part(rest, header_size, span_number(rest, FATBIN_ENTRIES_SIZE), &entries))
             return fail(error, ERROR_INVALID, "its fat binary is damaged or cut off");
         if (!read_entries(reader, entries, error))
             return false;
-        at += header_size + entries.length;
+        rest.at = entries.end;
     }
     return true;
 }
 
-static void set_digest(struct object *object, struct byte_range code)
+static void set_digest(struct object *object, struct span code)
 {
     object->digest = g_strdup_printf("%016" G_GINT64_MODIFIER "x",
-                                     (guint64)XXH3_64bits(code.bytes, code.length));
+                                     (guint64)XXH3_64bits(code.at, span_length(code)));
 }
 
 /* The section holds strings: an object's own name, and "def NAME" for each that was linked. */
-static void read_modules(struct object *object, struct byte_range names)
+static void read_modules(struct object *object, struct span names)
 {
-    for (size_t at = 0; at < names.length; at++) {
-        const char *name = (const char *)names.bytes + at;
-        size_t length = strnlen(name, names.length - at);
-        size_t skipped = length > 4 && memcmp(name, "def ", 4) == 0 ? 4 : 0;
-        if (length > 0)
-            g_ptr_array_add(object->modules, g_strndup(name + skipped, length - skipped));
-        at += length;
+    while (!span_empty(names)) {
+        struct span name = span_take_field(&names, '\0');
+        span_take(&name, "def ");
+        if (!span_empty(name))
+            g_ptr_array_add(object->modules, span_dup(name));
     }
 }
 
-static bool read_elf(struct reader *reader, struct byte_range bytes, GError **error)
+static bool read_elf(struct reader *reader, struct span bytes, GError **error)
 {
     g_autoptr(elf_file_t) file = elf_file_open(bytes, &reader->budget, error);
     if (!file)
@@ -161,7 +157,7 @@ static bool read_elf(struct reader *reader, struct byte_range bytes, GError **er
     const struct elf_section *code = elf_file_find(file, ".nv_fatbin");
     if (!code && (code = elf_file_find(file, "__nv_relfatbin")))
         reader->object->relocatable = true;
-    if (!code || code->contents.length == 0)
+    if (!code || span_empty(code->contents))
         return true;
     set_digest(reader->object, code->contents);
     return read_fatbins(reader, code->contents, error);
@@ -173,8 +169,8 @@ struct object *object_parse(const void *bytes, size_t length, GError **error)
     object->facts = facts_new();
     object->modules = g_ptr_array_new_with_free_func(g_free);
     struct reader reader = {object, BUDGET_BASE_BYTES + (uint64_t)length * BUDGET_PER_INPUT_BYTE};
-    struct byte_range whole = {bytes, length};
-    bool is_fatbin = range_number(whole, 0, 4) == FATBIN_MAGIC;
+    struct span whole = {bytes, (const char *)bytes + length};
+    bool is_fatbin = span_number(whole, 0, 4) == FATBIN_MAGIC;
     if (is_fatbin)
         set_digest(object, whole);
     bool done = is_fatbin ? read_fatbins(&reader, whole, error) : read_elf(&reader, whole, error);
