@@ -9,7 +9,7 @@ static const struct column function_columns[] = {
     {"arch", "ARCH", COLUMN_TEXT, 1},
     {"registers", "REGS", COLUMN_NUMBER, 1},
     {"local_memory", "LOCAL", COLUMN_NUMBER},
-    {"spill_stores", "SPILL", COLUMN_NUMBER, 1},
+    {"spills", "SPILLS", COLUMN_NUMBER, 1},
     {"source", "SOURCE", COLUMN_NAME, 2},
     {0},
 };
@@ -158,13 +158,14 @@ const struct command parse_command = {
     .min_arguments = 1,
     .max_arguments = -1,
     .summary = "List the kernels and diagnostics in compiler logs",
-    .description = "LOG holds the output of a build with -Xptxas -v, or of cuobjdump -res-usage: a "
-                   "file (plain, gz, zst or zip), - for standard input, or a folder built through "
-                   "`ptxtrack cc`. Sizes are in bytes, as the compiler printed them; LOCAL is lmem "
-                   "plus the stack, and SPILL the spill stores. Nothing is stored.\n\n"
-                   "  nvcc -Xptxas -v -c kernels.cu 2>&1 | ptxtrack parse -\n"
-                   "  ptxtrack parse --gpu H100 --block-size 256 build.log\n"
-                   "  ptxtrack parse --format csv logs.zip",
+    .description =
+        "LOG holds the output of a build with -Xptxas -v, or of cuobjdump -res-usage: a "
+        "file (plain, gz, zst or zip), - for standard input, or a folder built through "
+        "`ptxtrack cc`. Sizes are in bytes; LOCAL is lmem "
+        "plus the stack, and SPILLS is spill stores plus spill loads. Nothing is stored.\n\n"
+        "  nvcc -Xptxas -v -c kernels.cu 2>&1 | ptxtrack parse -\n"
+        "  ptxtrack parse --gpu H100 --block-size 256 build.log\n"
+        "  ptxtrack parse --format csv logs.zip",
     .options = {options, launch_options, policy_options},
     .formats = "text,json,csv",
     .run = run,

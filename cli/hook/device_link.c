@@ -70,6 +70,7 @@ static void finalise(struct record_file *object, const GPtrArray *indexes)
         /* As nvlink alone would give it, also where the link compiled the kernel too. */
         final.source = NULL;
         final.metrics[METRIC_STACK_FRAME] = UNKNOWN;
+        final.linked = kernel->linked = false;
         kernel->tool = TOOL_PTXAS;
         facts_add_copy(object->facts, &final);
     }
@@ -99,8 +100,8 @@ static void drop_accounted(struct record_file *link, GHashTable *compiled, bool 
     size_t kept = 0;
     for (size_t i = 0; i < facts_count(link->facts, RECORD_KERNEL); i++) {
         const struct record *kernel = facts_at(link->facts, RECORD_KERNEL, i);
-        bool own = kernel->source || kernel->tool != TOOL_LINKER;
-        if (own || (!outdated && !kernel_index_find(compiled, kernel)))
+        bool compiled_here = kernel->linked || kernel->tool != TOOL_LINKER;
+        if (compiled_here || (!outdated && !kernel_index_find(compiled, kernel)))
             *facts_at(link->facts, RECORD_KERNEL, kept++) = *kernel;
     }
     g_array_set_size(link->facts->records[RECORD_KERNEL], kept);

@@ -8,6 +8,7 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
+#include "lib/input/binary/cubin.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -165,6 +166,15 @@ static GPtrArray *find_unlinked(const GPtrArray *files)
     return unlinked;
 }
 
+static void state_as_linker(struct facts *facts)
+{
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        if (kernel->metrics[METRIC_SMEM] > 0)
+            kernel->metrics[METRIC_SMEM] += cubin_reserved_smem(kernel->arch);
+    }
+}
+
 /* CMake runs the device link without the launcher, but its output holds the final numbers. */
 static void add_unrecorded_links(struct gathering *gathering, const GPtrArray *paths)
 {
@@ -173,6 +183,7 @@ static void add_unrecorded_links(struct gathering *gathering, const GPtrArray *p
         g_autoptr(object_t) object = read_unrecorded(gathering, paths->pdata[i]);
         if (!object || object->relocatable || object->modules->len == 0)
             continue;
+        state_as_linker(object->facts);
         g_autoptr(record_file_t) link = record_file_of_link(paths->pdata[i], object);
         for (guint j = 0; link && j < unlinked->len; j++) {
             const struct record_file *compiled = unlinked->pdata[j];

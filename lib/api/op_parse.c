@@ -82,11 +82,12 @@ static const struct parameter parameters[] = {
 static const struct column columns[] = {
     {"name", "KERNEL", COLUMN_NAME},
     {"arch", "ARCH", COLUMN_TEXT},
-    {"registers", "REGS", COLUMN_NUMBER},
-    {"local_memory", "LOCAL", COLUMN_NUMBER},
-    {"spill_stores", "SPILL", COLUMN_NUMBER, 1},
-    {"smem", "SMEM", COLUMN_NUMBER},
-    {"cmem_total", "CMEM", COLUMN_NUMBER, 5},
+    HEADLINE_METRIC_COLUMNS,
+    {"registers"},
+    {"local_memory"},
+    {"spill_stores"},
+    {"smem"},
+    {"cmem_total"},
     {"occupancy.occupancy", "OCCUPANCY", COLUMN_PERCENT},
     {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
     {"occupancy.limiters", "LIMITED BY", COLUMN_TEXT, 4},
@@ -102,6 +103,7 @@ static const struct column columns[] = {
     {"code_size"},
     {"ambiguous"},
     {"symbol"},
+    OTHER_METRIC_COLUMNS(""),
     {0},
 };
 

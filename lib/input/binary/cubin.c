@@ -28,6 +28,7 @@ struct cubin {
     struct facts *facts;
     GHashTable *by_name;   /* a kernel's symbol to its index in `facts`, plus 1 */
     GHashTable *by_number; /* the same from its place in the symbol table */
+    int32_t reserved_smem; /* what the system adds to each section of shared memory */
 };
 
 static struct record *look_up(const struct cubin *cubin, GHashTable *table, const void *key)
@@ -69,7 +70,8 @@ static bool add_kernels(struct cubin *cubin, const struct elf_file *file, const 
         struct record kernel = record_blank(RECORD_KERNEL);
         kernel.symbol = facts_text(cubin->facts, name, (gssize)length);
         kernel.arch = arch;
-        kernel.tool = TOOL_CUOBJDUMP;
+        kernel.tool = TOOL_BINARY;
+        kernel.object_read = true;
         kernel.metrics[METRIC_SMEM] = kernel.metrics[METRIC_LMEM] = 0;
         facts_add(cubin->facts, &kernel);
         void *place = GSIZE_TO_POINTER(facts_count(cubin->facts, RECORD_KERNEL));
@@ -146,7 +148,8 @@ static bool read_section(const struct cubin *cubin, const struct elf_section *se
     if ((kernel = owner(cubin, name, ".text.")))
         read_code(kernel, &section->header);
     if ((kernel = owner(cubin, name, ".nv.shared.")))
-        kernel->metrics[METRIC_SMEM] = size;
+        kernel->metrics[METRIC_SMEM] =
+            size >= cubin->reserved_smem ? size - cubin->reserved_smem : size;
     if ((kernel = owner(cubin, name, ".nv.local.")))
         kernel->metrics[METRIC_LMEM] = size;
     if (g_str_has_prefix(name, ".nv.constant")) {
@@ -173,6 +176,11 @@ static void read_toolkit(const struct elf_file *file, struct facts *facts)
         facts->toolkit = facts_text(facts, version, length);
 }
 
+int32_t cubin_reserved_smem(const char *arch)
+{
+    return arch_number(arch) >= 90 ? 1024 : 0;
+}
+
 bool cubin_read(const struct elf_file *file, const char *arch_suffix, struct facts *facts,
                 uint64_t *budget, GError **error)
 {
@@ -183,7 +191,8 @@ bool cubin_read(const struct elf_file *file, const char *arch_suffix, struct fac
                         !new_abi && (flags & OLD_ABI_ARCH_SPECIFIC) ? "a" : arch_suffix);
     g_autoptr(GHashTable) by_name = hash_table_of_text(NULL, NULL);
     g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
-    struct cubin cubin = {facts, by_name, by_number};
+    struct cubin cubin = {facts, by_name, by_number,
+                          file->header.e_type == ET_REL ? 0 : cubin_reserved_smem(arch)};
     if (!add_kernels(&cubin, file, facts_label(facts, arch), budget, error))
         return false;
     for (guint i = 0; i < file->sections->len; i++)

@@ -4,8 +4,8 @@
 #include "lib/kernel/facts.h"
 
 struct object {
-    /* A kernel record for each entry function, with what `cuobjdump -res-usage` would print,
-     * launch bounds and code size; and the toolkit, where the code names it. */
+    /* A kernel record for each entry function, with its registers, memory, launch bounds
+     * and code size; and the toolkit, where the code names it. */
     struct facts *facts;
     bool relocatable;   /* the numbers are provisional until a device link */
     GPtrArray *modules; /* nvcc's names for the relocatable objects that it is or was linked from */
