@@ -134,20 +134,13 @@ static int compare_members(const void *left_member, const void *right_member, vo
     return g_strcmp0(kernel_of(linking, left)->arch, kernel_of(linking, right)->arch);
 }
 
-/* The linker knows neither files nor stack frames, so these have been merged before. */
-static bool is_final(const struct record *kernel)
-{
-    return kernel->tool == TOOL_LINKER &&
-           (kernel->linked || kernel->source || kernel->metrics[METRIC_STACK_FRAME] != UNKNOWN);
-}
-
 static GArray *find_members(const struct facts *facts)
 {
     g_autoptr(GHashTable) groups = hash_table_of_text(NULL, NULL);
     guint count = facts_count(facts, RECORD_KERNEL);
     for (guint i = 0; i < count; i++) {
         const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
-        if (kernel->tool == TOOL_LINKER && kernel->symbol && !is_final(kernel))
+        if (kernel->tool == TOOL_LINKER && kernel->symbol && !kernel->linked)
             g_hash_table_insert(groups, (char *)kernel->symbol, GUINT_TO_POINTER(i + 1));
     }
     GArray *members = g_array_new(false, false, sizeof(struct member));
@@ -155,7 +148,7 @@ static GArray *find_members(const struct facts *facts)
         const char *symbol = facts_at(facts, RECORD_KERNEL, i)->symbol;
         struct member member = {symbol ? GPOINTER_TO_UINT(g_hash_table_lookup(groups, symbol)) : 0,
                                 i};
-        if (member.group && !is_final(facts_at(facts, RECORD_KERNEL, i)))
+        if (member.group && !facts_at(facts, RECORD_KERNEL, i)->linked)
             g_array_append_val(members, member);
     }
     return members;
