@@ -7,7 +7,6 @@
 #include "lib/base/disk.h"
 #include "lib/base/system.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,19 +68,6 @@ static bool check_destination(const struct invocation *invocation, const char *p
            fail(error, ERROR_CONFLICT, "%s exists; --force replaces it", path);
 }
 
-static bool put_in_place(FILE *file, const char *temporary, const char *path, GError **error)
-{
-    if (fsync(fileno(file)) != 0 || rename(temporary, path) != 0)
-        return fail_writing(error, path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0) {
-        fsync(fd);
-        close(fd);
-    }
-    return true;
-}
-
 /* main reports a failure to write. */
 static bool copy_to_stdout(FILE *file, GError **error)
 {
@@ -119,7 +105,7 @@ int snapshot_run(const struct invocation *invocation, const struct snapshot_kind
     }
     FILE *file = fdopen(fd, "w+");
     bool done = fill(invocation, kind, temporary, file, error) &&
-                (to_stdout || put_in_place(file, temporary, path, error));
+                (to_stdout || disk_replace(fd, temporary, path, true, error));
     if (!done || to_stdout)
         unlink(temporary);
     if (done && to_stdout)

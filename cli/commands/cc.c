@@ -3,6 +3,7 @@
 #include "cli/hook/variables.h"
 #include "cli/output.h"
 #include "cli/process.h"
+#include "lib/base/disk.h"
 #include "lib/base/limits.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static void on_messages(int stream, const char *bytes, size_t length, void *data
     struct listener *listener = data;
     GString *messages = listener->messages;
     if (messages->len > LIMIT_INPUT_BYTES) {
-        process_write(stream, bytes, length);
+        disk_write_all(stream, bytes, length, NULL, NULL);
         return;
     }
     g_string_append_len(messages, bytes, (gssize)length);
@@ -42,7 +43,7 @@ static void on_messages(int stream, const char *bytes, size_t length, void *data
             g_string_append_len(shown, text, from - text);
         listener->passed = from - messages->str;
     }
-    process_write(stream, shown->str, shown->len);
+    disk_write_all(stream, shown->str, shown->len, NULL, NULL);
 }
 
 /* In a process of its own, so that not even a crash can fail the build. */
@@ -77,7 +78,8 @@ static int run(struct invocation *invocation, GError **error)
     struct process_result result;
     if (!process_run(&request, &result, NULL))
         return process_replace(argv);
-    process_write(STDERR_FILENO, messages->str + listener.passed, messages->len - listener.passed);
+    disk_write_all(STDERR_FILENO, messages->str + listener.passed, messages->len - listener.passed,
+                   NULL, NULL);
     if (WIFEXITED(result.wait_status) && !(result.interrupted_by && result.wait_status != 0))
         record(&listener, result.wait_status != 0);
     return process_end_like(result.wait_status);
