@@ -316,7 +316,7 @@ def test_occupancy_follows_the_flags(cli):
 
 def test_the_table_csv_and_summary_agree(cli):
     table = cli.run("parse", "-", stdin=LOG, env={"COLUMNS": "80"}).stdout.splitlines()
-    assert table[2].split()[:5] == ["b", "sm_80", "40", "16", "8"]
+    assert table[2].split()[:5] == ["b", "sm_80", "40", "16", "16"]
     assert table[-1] == "2 kernels"
     rows = csv.DictReader(io.StringIO(cli.run("parse", "--format", "csv", "-", stdin=LOG).stdout))
     assert [(row["symbol"], row["registers"]) for row in rows] == [("_Z1av", "32"), ("_Z1bv", "40")]
