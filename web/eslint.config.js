@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 const markup = "/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML)$/";
 
 export default typescript.config(
-  { ignores: ["dist", "eslint.config.js"] },
+  { ignores: ["dist", "generated"] },
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {
@@ -25,4 +25,5 @@ export default typescript.config(
       ],
     },
   },
+  { files: ["*.js"], extends: [typescript.configs.disableTypeChecked] },
 );

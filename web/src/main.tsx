@@ -6,6 +6,7 @@ import "./style/data.css";
 import { render, type ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { apiUrl, projectPath, useApi } from "./api";
+import { WithMetrics } from "./kernel/metrics";
 import { BuildPage } from "./pages/build";
 import { BuildsPage, LatestBuildPage } from "./pages/builds";
 import { CalculatorPage } from "./pages/calculator";
@@ -53,7 +54,9 @@ function projectPage(view: ProjectView, section: string | undefined, item: strin
 function ProjectPage({ name, route: { path, query } }: { name: string; route: Route }) {
   const found = useApi<Project>(apiUrl(projectPath(name)));
   return (
-    <Loaded from={found}>{(project) => projectPage({ project, query }, path[2], path[3])}</Loaded>
+    <WithMetrics>
+      <Loaded from={found}>{(project) => projectPage({ project, query }, path[2], path[3])}</Loaded>
+    </WithMetrics>
   );
 }
 
@@ -88,7 +91,12 @@ function Dashboard({ restart }: { restart: () => void }) {
   const page = () => {
     if (root === undefined) return <ProjectsPage />;
     if (root === "calculator") return <CalculatorPage query={route.query} />;
-    if (root === "log") return <LogPage query={route.query} log={log} onLog={setLog} />;
+    if (root === "log")
+      return (
+        <WithMetrics>
+          <LogPage query={route.query} log={log} onLog={setLog} />
+        </WithMetrics>
+      );
     if (root === "p" && name) return <ProjectPage name={name} route={route} />;
     return <NotFound />;
   };

@@ -85,7 +85,7 @@ export function kernelHref(
   kernel: Pick<Identity, "key" | "source"> & { arch?: string | null },
   build: Pick<Build, "commit" | "variant" | "branch">,
 ): string | undefined {
-  if (kernel.key === null) return undefined;
+  if (!kernel.key) return undefined;
   return href(["p", project, "kernel", kernel.key], {
     variant: build.variant,
     branch: build.branch,

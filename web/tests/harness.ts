@@ -17,7 +17,7 @@ import {
 } from "playwright-core";
 
 const BUILD = resolve(process.env.PTXTRACK_BUILD ?? "../build");
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = Number(process.env.PTXTRACK_TEST_TIMEOUT_MS ?? 60_000);
 
 export interface Daemon {
   url: string;

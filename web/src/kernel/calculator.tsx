@@ -5,7 +5,7 @@ import { Chart } from "../chart/chart";
 import type { Plot } from "../chart/plot";
 import { bytes, count, limiters, percent, plural, sentence } from "../format";
 import { hrefWith, replaceQuery, type Params, type Query } from "../route";
-import type { Calculation, CurvePoint, Limiter, Resource, Usage } from "../types";
+import type { Calculation, CurvePoint, Limiter, Usage } from "../types";
 import { QueryInput } from "../ui/controls";
 import { Stat } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
@@ -22,7 +22,7 @@ const FIELDS = [
 ];
 const INPUTS = ["gpu", ...FIELDS.map((field) => field.name)];
 
-const RESOURCES: Record<Resource, [string, typeof count]> = {
+const RESOURCES: Record<Calculation["resources"][number]["resource"], [string, typeof count]> = {
   registers_per_thread: ["Registers per thread", count],
   registers_per_block: ["Registers per block", count],
   threads_per_block: ["Threads per block", count],
@@ -33,7 +33,7 @@ const RESOURCES: Record<Resource, [string, typeof count]> = {
 };
 
 /** The calculator's inputs for a kernel, launched as its occupancy assumes. */
-export function calculatorInputs(usage: Partial<Usage>): Params {
+export function calculatorInputs(usage: Usage): Params {
   const { occupancy } = usage;
   return {
     gpu: occupancy?.gpu,
@@ -85,12 +85,14 @@ function Curve(props: {
 }
 
 function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
+  const { curves } = result;
+  if (!curves) return null;
   const staticSmem = Number(inputs.smem ?? 0);
   return (
     <div class="chart-grid">
       <Curve
         title="Occupancy by block size"
-        points={result.curves.block_size}
+        points={curves.block_size}
         current={result.block_size}
         unit="threads"
         steps={[128, 256, 512]}
@@ -98,7 +100,7 @@ function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
       />
       <Curve
         title="Occupancy by registers"
-        points={result.curves.registers}
+        points={curves.registers}
         current={Number(inputs.registers)}
         unit="registers"
         steps={[16, 32, 64, 128]}
@@ -106,7 +108,7 @@ function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
       />
       <Curve
         title="Occupancy by shared memory"
-        points={result.curves.smem}
+        points={curves.smem}
         current={staticSmem + result.dynamic_smem}
         unit="bytes"
         steps={[4, 8, 16, 32, 64, 128].map((kib) => kib * 1024)}

@@ -11,7 +11,7 @@ import { pointBefore, type Event, type Timeline, type Track } from "./timeline";
 function advice(point: Point, before: Point | undefined): string {
   const { registers_to_gain: registers, smem_to_gain: smem } = point.occupancy?.headroom ?? {};
   const fell = (point.occupancy?.occupancy ?? 1) < (before?.occupancy?.occupancy ?? 0);
-  if ((point.spill_stores ?? 0) > (before?.spill_stores ?? 0))
+  if ((point.spills ?? 0) > (before?.spills ?? 0))
     return (
       "To stop the spills, keep fewer values live (unroll less), " +
       "or allow more registers in __launch_bounds__ or -maxrregcount."

@@ -1,31 +1,24 @@
 // What the kernel page says about the selected build.
 import { MarkIcon } from "../chart/chart";
 import { MARKS } from "../chart/plot";
-import { bytes, count, day, launchShape, limiters, shortCommit, toolkit } from "../format";
+import { day, launchShape, limiters, shortCommit, toolkit } from "../format";
 import { buildHref, compareHref } from "../route";
 import type { Point } from "../types";
 import { External } from "../ui/build";
 import { Icon } from "../ui/icon";
 import { Card } from "../ui/layout";
 import { Notice } from "../ui/states";
-import { CODE_SIZE, Delta, METRICS, type Metric } from "./metrics";
+import { Delta, figure, useMetrics } from "./metrics";
 import { pointBefore, type Timeline } from "./timeline";
 import { selectBuild } from "./trends";
 
-/** Shown where they are not zero, beside the figures that have charts. */
-const DETAILS: Metric[] = [
-  { id: "stack_frame", label: "Stack frame", format: bytes } as const,
-  { id: "spill_stores", label: "Spill stores", format: bytes } as const,
-  { id: "spill_loads", label: "Spill loads", format: bytes } as const,
-  { id: "barriers", label: "Barriers", format: count } as const,
-  { id: "max_threads", label: "Launch bounds", format: count } as const,
-].map((detail) => ({ ...detail, short: detail.label, of: (usage) => usage[detail.id] }));
-
 function Figures({ point, before }: { point: Point; before: Point | undefined }) {
-  const metrics = [
-    ...METRICS,
-    ...[...DETAILS, CODE_SIZE].filter(({ of }) => of(point) || of(before ?? {})),
-  ];
+  // Details are shown where they are not zero.
+  const metrics = useMetrics().filter((metric) =>
+    metric.headline
+      ? figure(metric, point) !== null
+      : figure(metric, point) || figure(metric, before),
+  );
   return (
     <>
       <dl class="pairs">

@@ -1,77 +1,44 @@
-// The figures that every table and chart of kernels shows, defined once.
+// The figures that tables and charts of kernels show. The server's table of metrics lists them.
+import { createContext, type ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
+import { apiUrl, useApi } from "../api";
 import { bytes, count, launchShape, limiters, percent, UNKNOWN } from "../format";
-import type { Occupancy, Usage } from "../types";
+import type { Metric, Occupancy, Results, Usage } from "../types";
+import { Loaded } from "../ui/states";
 
-type Figure = number | null | undefined;
+const FORMATS = { count, bytes, fraction: percent };
 
-export interface Metric {
-  /** The API's name for sorting by it. */
-  id: string;
-  label: string;
-  short: string;
-  of: (usage: Partial<Usage>) => Figure;
-  format: (value: Figure) => string;
-  higherIsBetter?: true;
+const MetricsContext = createContext<Metric[]>([]);
+
+export function WithMetrics({ children }: { children: ComponentChildren }) {
+  return (
+    <Loaded from={useApi<Results["metric_table"]>(apiUrl("metrics"))}>
+      {({ metrics }) => (
+        <MetricsContext.Provider value={metrics}>{children}</MetricsContext.Provider>
+      )}
+    </Loaded>
+  );
 }
 
-export const REGISTERS: Metric = {
-  id: "registers",
-  label: "Registers",
-  short: "Registers",
-  of: (usage) => usage.registers,
-  format: count,
-};
+export function useMetrics(): Metric[] {
+  return useContext(MetricsContext);
+}
 
-export const OCCUPANCY: Metric = {
-  id: "occupancy",
-  label: "Occupancy",
-  short: "Occupancy",
-  of: (usage) => usage.occupancy?.occupancy,
-  format: percent,
-  higherIsBetter: true,
-};
+/** A table's columns: the headline metrics that any of its rows has. */
+export function useColumns(rows: (Usage | null)[]): Metric[] {
+  return useMetrics().filter(
+    (metric) => metric.headline && rows.some((row) => figure(metric, row) !== null),
+  );
+}
 
-export const MEMORY: Metric[] = [
-  {
-    id: "local_memory",
-    label: "Local memory",
-    short: "Local",
-    of: (usage) => usage.local_memory,
-    format: bytes,
-  },
-  {
-    id: "spills",
-    label: "Spills (stores + loads)",
-    short: "Spills",
-    of: ({ spill_stores: stores, spill_loads: loads }) =>
-      stores == null && loads == null ? null : (stores ?? 0) + (loads ?? 0),
-    format: bytes,
-  },
-  {
-    id: "smem",
-    label: "Shared memory",
-    short: "Shared",
-    of: (usage) => usage.static_smem,
-    format: bytes,
-  },
-  {
-    id: "cmem",
-    label: "Constant memory",
-    short: "Constant",
-    of: (usage) => usage.cmem_total,
-    format: bytes,
-  },
-];
+export function figure({ id }: Metric, usage: Usage | null | undefined): number | null {
+  const value = id === "occupancy" ? usage?.occupancy?.occupancy : usage?.[id as keyof Usage];
+  return typeof value === "number" ? value : null;
+}
 
-export const CODE_SIZE: Metric = {
-  id: "code_size",
-  label: "Code size",
-  short: "Code",
-  of: (usage) => usage.code_size,
-  format: bytes,
-};
-
-export const METRICS = [REGISTERS, OCCUPANCY, ...MEMORY];
+export function formatOf(metric: Metric) {
+  return FORMATS[metric.scale];
+}
 
 /**
  * The figure, preceded by the earlier one where that differs. A change for the worse is coloured
@@ -84,18 +51,18 @@ export function Delta(props: {
   alarming: boolean;
 }) {
   const { metric } = props;
-  const before = props.before && metric.of(props.before);
-  const after = props.after && metric.of(props.after);
-  if (!props.before || !props.after) return <>{metric.format(after ?? before)}</>;
-  if (before == after) return <span class="muted">{metric.format(after)}</span>;
+  const format = formatOf(metric);
+  const [before, after] = [figure(metric, props.before), figure(metric, props.after)];
+  if (!props.before || !props.after) return <>{format(after ?? before)}</>;
+  if (before === after) return <span class="muted">{format(after)}</span>;
   const rose = before != null && after != null ? after > before : undefined;
-  const better = rose === Boolean(metric.higherIsBetter);
+  const better = rose === (metric.worse === "lower");
   const tone = better ? "pass" : props.alarming && rose !== undefined ? "fail" : undefined;
   return (
     <>
-      <span class="muted">{metric.format(before)} → </span>
+      <span class="muted">{format(before)} → </span>
       <strong class={tone}>
-        {metric.format(after)}
+        {format(after)}
         {rose !== undefined && (
           <span class="trend" aria-hidden="true">
             {rose ? "▲" : "▼"}

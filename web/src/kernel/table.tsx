@@ -1,22 +1,19 @@
 import { UNKNOWN } from "../format";
 import { pushQuery, type Query } from "../route";
-import type { Identity, Usage } from "../types";
+import type { Identity, Kernel, Metric } from "../types";
 import { Table } from "../ui/layout";
-import { CODE_SIZE, HeadroomCell, MEMORY, OccupancyCell, REGISTERS } from "./metrics";
+import { figure, formatOf, HeadroomCell, OccupancyCell, useColumns, useMetrics } from "./metrics";
 import { KernelName } from "./name";
-
-export type Row = Identity & Partial<Usage>;
 
 export interface Sorting {
   sort: string;
   order: string;
 }
 
-const ASCENDING_FIRST = ["name", "source", "arch", "occupancy", "headroom"];
-
 /** A column sorts worst first until the URL says otherwise. */
-export function sortingOf({ sort = "registers", order }: Query): Sorting {
-  return { sort, order: order ?? (ASCENDING_FIRST.includes(sort) ? "asc" : "desc") };
+export function useSorting({ sort = "registers", order }: Query): Sorting {
+  const highestFirst = useMetrics().some(({ key, worse }) => key === sort && worse === "higher");
+  return { sort, order: order ?? (highestFirst ? "desc" : "asc") };
 }
 
 export function Heading(props: { id: string; label: string; class?: string; sorting?: Sorting }) {
@@ -38,7 +35,7 @@ export function Heading(props: { id: string; label: string; class?: string; sort
   );
 }
 
-function Remarks({ kernel }: { kernel: Row }) {
+function Remarks({ kernel }: { kernel: Kernel }) {
   if (!kernel.source && !kernel.ambiguous && !kernel.carried) return null;
   return (
     <div class="line muted small">
@@ -57,6 +54,13 @@ function Remarks({ kernel }: { kernel: Row }) {
   );
 }
 
+function Figure({ metric, kernel }: { metric: Metric; kernel: Kernel }) {
+  if (metric.id === "occupancy") return <OccupancyCell occupancy={kernel.occupancy} />;
+  const value = figure(metric, kernel);
+  const tone = !value ? "muted" : metric.id === "spills" ? "fail" : "";
+  return <span class={tone}>{formatOf(metric)(value)}</span>;
+}
+
 export function KernelTable({
   label,
   kernels,
@@ -64,22 +68,20 @@ export function KernelTable({
   sorting,
 }: {
   label: string;
-  kernels: Row[];
-  link: (kernel: Row) => string | undefined;
+  kernels: Kernel[];
+  link: (kernel: Kernel) => string | undefined;
   sorting?: Sorting;
 }) {
-  const metrics = [REGISTERS, ...MEMORY];
-  if (kernels.some((kernel) => kernel.code_size != null)) metrics.push(CODE_SIZE);
+  const metrics = useColumns(kernels);
   return (
     <Table label={label}>
       <thead>
         <tr>
           <Heading id="name" label="Kernel" class="grow" sorting={sorting} />
           <Heading id="arch" label="Arch" sorting={sorting} />
-          {metrics.map(({ id, short }) => (
-            <Heading key={id} id={id} label={short} class="number" sorting={sorting} />
+          {metrics.map(({ id, key, label }) => (
+            <Heading key={id} id={key ?? id} label={label} class="number" sorting={sorting} />
           ))}
-          <Heading id="occupancy" label="Occupancy" sorting={sorting} />
           <Heading id="headroom" label="Register headroom" sorting={sorting} />
         </tr>
       </thead>
@@ -91,18 +93,11 @@ export function KernelTable({
               <Remarks kernel={kernel} />
             </td>
             <td>{kernel.arch ?? UNKNOWN}</td>
-            {metrics.map((metric) => {
-              const value = metric.of(kernel);
-              const tone = !value ? "muted" : metric.id === "spills" ? "fail" : "";
-              return (
-                <td key={metric.id} class={`number ${tone}`}>
-                  {metric.format(value)}
-                </td>
-              );
-            })}
-            <td>
-              <OccupancyCell occupancy={kernel.occupancy} />
-            </td>
+            {metrics.map((metric) => (
+              <td key={metric.id} class="number">
+                <Figure metric={metric} kernel={kernel} />
+              </td>
+            ))}
             <td>
               <HeadroomCell occupancy={kernel.occupancy} />
             </td>

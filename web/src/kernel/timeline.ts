@@ -40,8 +40,8 @@ export function isCrowded(tracks: Track[]): boolean {
 
 /** Without its folders, unless another file has the same name. */
 function fileLabel({ source }: Series, all: Series[]): string {
-  if (source === null) return "unknown file";
-  const base = (path: string | null) => path?.replace(/.*[/\\]/, "");
+  if (!source) return "unknown file";
+  const base = (path: Series["source"]) => path?.replace(/.*[/\\]/, "");
   const clash = all.some((other) => other.source !== source && base(other.source) === base(source));
   return clash ? source : (base(source) ?? source);
 }

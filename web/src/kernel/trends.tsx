@@ -3,9 +3,9 @@ import { Chart, LineSwatch, MarkIcon, type Zoom } from "../chart/chart";
 import { buildAxis, MARKS, type Plot } from "../chart/plot";
 import { distinct, launchShape, percent } from "../format";
 import { pushQuery, replaceQuery, type Query } from "../route";
-import type { History } from "../types";
+import type { History, Metric } from "../types";
 import { Select } from "../ui/controls";
-import { MEMORY, METRICS, OCCUPANCY, REGISTERS, type Metric } from "./metrics";
+import { figure, formatOf, useMetrics } from "./metrics";
 import { focusParams, isCrowded, lastIndex, marksOf, type Timeline, type Track } from "./timeline";
 
 const CLIFF_LABELS_PX = 80;
@@ -13,6 +13,11 @@ const CLIFF_LABELS_PX = 80;
 export function selectBuild(history: History, index: number, track?: Track): void {
   const build = history.builds[index];
   if (build) replaceQuery({ at: build.commit, ...(track && focusParams(track)) });
+}
+
+/** These have a row each, and the other charts share theirs. */
+function isMajor({ id }: Metric): boolean {
+  return id === "registers" || id === "occupancy";
 }
 
 function plotOf(metric: Metric, { history, tracks, events, focus, fork }: Timeline): Plot {
@@ -27,13 +32,13 @@ function plotOf(metric: Metric, { history, tracks, events, focus, fork }: Timeli
         label,
         style,
         faint: isCrowded(tracks) && style !== focus.style,
-        values: points.map((point) => (point && metric.of(point)) ?? null),
+        values: points.map((point) => figure(metric, point)),
       }))
       .sort((a, b) => Number(b.faint) - Number(a.faint)),
-    formatY: metric.format,
-    fraction: metric === OCCUPANCY,
-    fitted: metric === REGISTERS,
-    guides: metric === REGISTERS ? cliffs : undefined,
+    formatY: formatOf(metric),
+    fraction: metric.scale === "fraction",
+    fitted: metric.id === "registers",
+    guides: metric.id === "registers" ? cliffs : undefined,
     marks: marksOf(events),
     band: fork === undefined ? undefined : { x: fork - 0.5, label: history.branch },
   };
@@ -59,13 +64,13 @@ function Trend(props: {
   const { metric, timeline } = props;
   const { history, focus, selected } = timeline;
   const plot = useMemo(() => plotOf(metric, timeline), [history, focus]);
-  const major = metric === REGISTERS || metric === OCCUPANCY;
+  const major = isMajor(metric);
   return (
     <Chart
       title={metric.label}
       note={props.note}
       plot={plot}
-      height={metric === REGISTERS ? 270 : major ? 170 : 150}
+      height={metric.id === "registers" ? 270 : major ? 170 : 150}
       rightMargin={major || props.alone ? CLIFF_LABELS_PX : undefined}
       group="history"
       selected={selected}
@@ -78,9 +83,11 @@ function Trend(props: {
 
 /** Why a metric needs no chart, if it needs none. */
 function flatness(metric: Metric, tracks: Track[]): string | undefined {
-  const values = tracks.flatMap(({ series }) => series.points.map(metric.of));
+  const values = tracks.flatMap(({ series }) =>
+    series.points.map((point) => figure(metric, point)),
+  );
   if (values.every((value) => value == null)) return "unknown";
-  if (values.some(Boolean) || metric === OCCUPANCY) return undefined;
+  if (values.some(Boolean) || isMajor(metric)) return undefined;
   return values.includes(null) ? "none, where known" : "none in any build";
 }
 
@@ -113,30 +120,31 @@ function LineChoice({ tracks, focus }: Timeline) {
 
 function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined }) {
   const { tracks, focus } = timeline;
+  const metrics = useMetrics().filter(({ headline }) => headline);
   const flat = useMemo(
-    () => new Map(METRICS.map((metric) => [metric, flatness(metric, tracks)])),
+    () => new Map(metrics.map((metric) => [metric, flatness(metric, tracks)])),
     [tracks],
   );
   const shape = focus.points[lastIndex(focus)]?.occupancy;
   const cliffs = shape ? `with the occupancy cliffs on ${launchShape(shape)}` : undefined;
-  // A memory chart with its row to itself lines up with those above.
-  const alone = MEMORY.filter((metric) => !flat.get(metric)).length === 1;
-  const chart = (metric: Metric, note?: string) =>
+  const minor = metrics.filter((metric) => !isMajor(metric));
+  // A small chart with its row to itself lines up with those above.
+  const alone = minor.filter((metric) => !flat.get(metric)).length === 1;
+  const chart = (metric: Metric) =>
     !flat.get(metric) && (
       <Trend
         key={metric.id}
         metric={metric}
         timeline={timeline}
         zoom={zoom}
-        note={note}
+        note={metric.id === "registers" ? cliffs : undefined}
         alone={alone}
       />
     );
   return (
     <>
-      {chart(REGISTERS, cliffs)}
-      {chart(OCCUPANCY)}
-      <div class="chart-grid">{MEMORY.map((metric) => chart(metric))}</div>
+      {metrics.filter(isMajor).map(chart)}
+      <div class="chart-grid">{minor.map(chart)}</div>
       <div class="facts">
         {[...flat].map(
           ([metric, reason]) =>

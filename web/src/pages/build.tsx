@@ -2,7 +2,7 @@ import { apiUrl, projectPath, useApi } from "../api";
 import { bytes, count, percent, plural, sentence, shortCommit, toolkit, UNKNOWN } from "../format";
 import { Diagnostics } from "../kernel/diagnostics";
 import { LaunchControls, launchOf } from "../kernel/launch";
-import { Heading, KernelTable, sortingOf, type Sorting } from "../kernel/table";
+import { Heading, KernelTable, useSorting, type Sorting } from "../kernel/table";
 import { compareHref, hrefWith, kernelHref, pick, type Query } from "../route";
 import type { BuildDetail, KernelGroup, Kernels, Module } from "../types";
 import { ArchSelect, BuildLink, Coverage, External, Time, type ProjectView } from "../ui/build";
@@ -85,7 +85,7 @@ function FilterChip({ label, name, query }: { label: string; name: string; query
 function KernelsTab({ project, build, query }: Props) {
   const path = projectPath(project, "kernels");
   const page = pageOf(query);
-  const sorting = sortingOf(query);
+  const sorting = useSorting(query);
   const filters = {
     commit: build.commit,
     variant: build.variant,
@@ -192,7 +192,7 @@ function DiagnosticsTab({ project, build, query }: Props) {
 function ModulesTab({ modules, query }: { modules: Module[]; query: Query }) {
   const page = pageOf(query);
   const banks = ({ cmem }: Module) =>
-    Object.entries(cmem).map(([bank, size]) => `bank ${bank}: ${bytes(size)}`);
+    Object.entries(cmem ?? {}).map(([bank, size]) => `bank ${bank}: ${bytes(size)}`);
   return (
     <>
       <div class="card">

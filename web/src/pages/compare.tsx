@@ -3,7 +3,7 @@ import { apiUrl, projectPath, useApi } from "../api";
 import { count, distinct, day, plural, sentence, shortCommit } from "../format";
 import { matchesSearch } from "../kernel/table";
 import { compareHref, hrefWith, kernelHref, pushQuery, type Query } from "../route";
-import type { Builds, Change, Comparison, Project } from "../types";
+import type { Builds, Change, Check, Project } from "../types";
 import { ArchSelect, BuildLink, headline, type ProjectView } from "../ui/build";
 import { ChangeTable } from "../ui/changes";
 import {
@@ -93,7 +93,7 @@ function BuildPicker(props: {
   );
 }
 
-function Verdict({ project, comparison }: { project: string; comparison: Comparison }) {
+function Verdict({ project, comparison }: { project: string; comparison: Check }) {
   const { verdict, summary, build, baseline, findings, notes } = comparison;
   const judged = baseline !== null || verdict !== "pass";
   const across = baseline && baseline.variant !== build.variant;
@@ -147,7 +147,7 @@ function Waivers({ of }: { of: { waiver?: string | null }[] }) {
   );
 }
 
-function Changes(props: { project: string; comparison: Comparison; query: Query; csv: string }) {
+function Changes(props: { project: string; comparison: Check; query: Query; csv: string }) {
   const { project, query } = props;
   const { summary, changes, build, baseline } = props.comparison;
   const total = summary.changed + summary.added + summary.removed;
@@ -215,7 +215,7 @@ export function ComparePage({ project, query }: ProjectView) {
   const path = projectPath(project.name, "check");
   const params = { commit, variant, base, base_variant: base && baseVariant, allow_first: "true" };
   const limit = query.all ? null : WORST_CHANGES;
-  const comparison = useApi<Comparison>(commit ? apiUrl(path, { ...params, limit }) : null);
+  const comparison = useApi<Check>(commit ? apiUrl(path, { ...params, limit }) : null);
   const { build, baseline } = comparison.data ?? {};
   return (
     <>

@@ -52,8 +52,8 @@ function Siblings({ project, timeline }: { project: string; timeline: Timeline }
     sort: "registers",
     order: "desc",
   });
-  const members = useApi<Kernels>(family === null ? null : url);
-  if (family === null || (members.data?.total ?? Infinity) < 2) return null;
+  const members = useApi<Kernels>(family ? url : null);
+  if (!family || (members.data?.total ?? Infinity) < 2) return null;
   return (
     <Loaded from={members}>
       {({ build, kernels, total }) => (

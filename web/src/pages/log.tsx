@@ -4,27 +4,28 @@ import { plural, sentence } from "../format";
 import { calculatorInputs } from "../kernel/calculator";
 import { Diagnostics } from "../kernel/diagnostics";
 import { LaunchControls, launchOf } from "../kernel/launch";
-import { CODE_SIZE, METRICS } from "../kernel/metrics";
-import { KernelTable, matchesSearch, sortingOf, type Row, type Sorting } from "../kernel/table";
+import { figure, useMetrics } from "../kernel/metrics";
+import { KernelTable, matchesSearch, useSorting, type Sorting } from "../kernel/table";
 import { href, replaceQuery, type Query } from "../route";
-import type { Parsed } from "../types";
+import type { Kernel, Metric, Parsed } from "../types";
 import { onPage, pageOf, Pager, QueryInput } from "../ui/controls";
 import { Card, PageHead } from "../ui/layout";
 import { Empty, Loaded, Notice } from "../ui/states";
 
 const DIAGNOSTICS_SHOWN = 200;
 
-function sortValue(kernel: Row, sort: string): string | number | null | undefined {
+function sortValue(kernel: Kernel, sort: string, metrics: Metric[]) {
   if (sort === "name" || sort === "arch" || sort === "source") return kernel[sort];
   if (sort === "headroom") return kernel.occupancy?.headroom.registers_to_lose;
-  return [...METRICS, CODE_SIZE].find(({ id }) => id === sort)?.of(kernel);
+  const metric = metrics.find(({ key }) => key === sort);
+  return metric && figure(metric, kernel);
 }
 
 /** Unknown values come last either way. */
-function sorted(kernels: Row[], { sort, order }: Sorting): Row[] {
+function sorted(kernels: Kernel[], { sort, order }: Sorting, metrics: Metric[]): Kernel[] {
   const sign = order === "asc" ? 1 : -1;
   return kernels
-    .map((kernel) => ({ kernel, value: sortValue(kernel, sort) }))
+    .map((kernel) => ({ kernel, value: sortValue(kernel, sort, metrics) }))
     .sort(({ value: a }, { value: b }) => {
       if (a == null || b == null) return Number(a == null) - Number(b == null);
       return sign * (Number(a > b) - Number(a < b));
@@ -33,18 +34,20 @@ function sorted(kernels: Row[], { sort, order }: Sorting): Row[] {
 }
 
 function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
-  const { diagnostics, incomplete } = parsed;
-  const sorting = sortingOf(query);
+  const { kernels: all = [], diagnostics = [], incomplete = [], notes = [] } = parsed;
+  const metrics = useMetrics();
+  const sorting = useSorting(query);
   const kernels = useMemo(
     () =>
       sorted(
-        parsed.kernels.filter((kernel) => matchesSearch(kernel, query.search)),
+        all.filter((kernel) => matchesSearch(kernel, query.search)),
         sorting,
+        metrics,
       ),
     [parsed, query.search, sorting.sort, sorting.order],
   );
   const page = pageOf(query);
-  const link = (kernel: Row) =>
+  const link = (kernel: Kernel) =>
     kernel.occupancy ? href(["calculator"], calculatorInputs(kernel)) : undefined;
   return (
     <>
@@ -56,7 +59,7 @@ function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
           The log lacks the numbers of {plural(incomplete.length, "kernel")}.
         </Notice>
       )}
-      {parsed.notes.map((note) => (
+      {notes.map((note) => (
         <Notice key={note}>{sentence(note)}</Notice>
       ))}
       <Card title={plural(kernels.length, "kernel")} flush>

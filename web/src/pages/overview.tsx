@@ -3,6 +3,7 @@ import { apiUrl, projectPath, useApi, useRefresh } from "../api";
 import { Chart } from "../chart/chart";
 import { buildAxis, type Plot } from "../chart/plot";
 import { count, percent, plural, sentence } from "../format";
+import { formatOf, useMetrics } from "../kernel/metrics";
 import { KernelTable } from "../kernel/table";
 import { buildHref, compareHref, href, kernelHref, pick, type Params } from "../route";
 import type { Overview } from "../types";
@@ -64,34 +65,51 @@ function LatestVerdict({ project, overview }: Props) {
 
 interface Series {
   title: string;
-  field: "mean_occupancy" | "spilling_count" | "kernel_count";
+  of: (point: Overview["trend"][number]) => number | null | undefined;
+  format: typeof count;
   /** How the build page shows the kernels behind a point. */
   view: Params;
 }
 
-const TRENDS: Series[] = [
-  { title: "Mean occupancy", field: "mean_occupancy", view: { sort: "occupancy" } },
+const COUNTED: Series[] = [
+  {
+    title: "Mean occupancy",
+    of: (point) => point.mean_occupancy,
+    format: percent,
+    view: { sort: "occupancy" },
+  },
   {
     title: "Spilling kernels",
-    field: "spilling_count",
+    of: (point) => point.spilling_count,
+    format: count,
     view: { only: "spilling", sort: "spills" },
   },
-  { title: "Kernels", field: "kernel_count", view: {} },
+  { title: "Kernels", of: (point) => point.kernel_count, format: count, view: {} },
 ];
+
+function useTrends({ trend }: Overview): Series[] {
+  const totals = useMetrics().map((metric): Series => ({
+    title: `Total ${metric.label.toLowerCase()}`,
+    of: (point) => point.totals?.[metric.id],
+    format: formatOf(metric),
+    view: { sort: metric.key },
+  }));
+  return [...COUNTED, ...totals.filter(({ of }) => trend.some(of))];
+}
 
 function Trend({
   project,
   overview: { trend, variant },
   arch,
   title,
-  field,
+  of,
+  format,
   view,
 }: Props & Series) {
-  const fraction = field === "mean_occupancy";
-  const formatY = fraction ? percent : count;
+  const fraction = format === percent;
   const plot = useMemo((): Plot => {
-    const lines = [{ label: title, style: 0, values: trend.map((build) => build[field]) }];
-    return { ...buildAxis(trend), lines, formatY, fraction, fitted: fraction };
+    const lines = [{ label: title, style: 0, values: trend.map((point) => of(point) ?? null) }];
+    return { ...buildAxis(trend), lines, formatY: format, fraction, fitted: fraction };
   }, [trend]);
   const open = (index: number) => {
     const commit = trend[index]?.commit;
@@ -101,7 +119,7 @@ function Trend({
     <div class="card card-body">
       <Chart
         title={title}
-        note={<span class="figure">{formatY(trend.at(-1)?.[field])}</span>}
+        note={<span class="figure">{format(plot.lines[0]?.values.at(-1))}</span>}
         plot={plot}
         height={130}
         group="overview"
@@ -117,8 +135,8 @@ function Body({ project, overview, arch, reload }: Props & { reload: () => void 
     <>
       <LatestVerdict project={project} overview={overview} />
       <div class="chart-grid overview-trends">
-        {TRENDS.map((series) => (
-          <Trend key={series.field} project={project} overview={overview} arch={arch} {...series} />
+        {useTrends(overview).map((series) => (
+          <Trend key={series.title} project={project} overview={overview} arch={arch} {...series} />
         ))}
       </div>
       <Card

@@ -1,7 +1,7 @@
 import { distinct, finding, renaming, runs, UNKNOWN } from "../format";
-import { Delta, Launch, METRICS, OCCUPANCY } from "../kernel/metrics";
+import { Delta, figure, Launch, useColumns } from "../kernel/metrics";
 import { KernelName } from "../kernel/name";
-import type { Change, Finding } from "../types";
+import type { Change, Finding, Metric } from "../types";
 import { Table } from "./layout";
 import { VerdictBadge } from "./states";
 
@@ -11,14 +11,16 @@ function origin({ match, before, name, doubtful }: Change): string | undefined {
 }
 
 /** Drift needs no words where the columns show it. */
-function findingsWorthTelling({ findings, before, after }: Change): Finding[] {
-  const shown = !before || !after || METRICS.some(({ of }) => of(before) !== of(after));
+function findingsWorthTelling({ findings, before, after }: Change, metrics: Metric[]): Finding[] {
+  const shown =
+    !before || !after || metrics.some((metric) => figure(metric, before) !== figure(metric, after));
   return findings.filter(({ rule }) => rule !== "drift" || !shown);
 }
 
-function ChangeRows({ change, href }: { change: Change; href: string | undefined }) {
+function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | undefined }) {
+  const { change, metrics, href } = props;
   const { status, severity, before, after } = change;
-  const findings = findingsWorthTelling(change);
+  const findings = findingsWorthTelling(change, metrics);
   const explained = findings.length > 0;
   return (
     <>
@@ -42,17 +44,17 @@ function ChangeRows({ change, href }: { change: Change; href: string | undefined
           </div>
         </td>
         <td>{change.arch ?? UNKNOWN}</td>
-        {METRICS.map((metric) => (
+        {metrics.map((metric) => (
           <td key={metric.id} class="number">
             <Delta metric={metric} before={before} after={after} alarming={severity !== "pass"} />
-            {metric === OCCUPANCY && <Launch occupancy={(after ?? before)?.occupancy} />}
+            {metric.id === "occupancy" && <Launch occupancy={(after ?? before)?.occupancy} />}
           </td>
         ))}
       </tr>
       {explained && (
         <tr>
           <td />
-          <td class="findings" colSpan={METRICS.length + 2}>
+          <td class="findings" colSpan={metrics.length + 2}>
             {findings.map(({ message, waived }, index) => (
               <div key={index} class="wrap">
                 {finding(message)} {waived && <span class="badge accepted">Waived</span>}
@@ -73,6 +75,7 @@ export function ChangeTable({
   changes: Change[];
   link: (change: Change) => string | undefined;
 }) {
+  const metrics = useColumns(changes.flatMap(({ before, after }) => [before, after]));
   return (
     <Table label="Changes">
       <thead>
@@ -80,9 +83,9 @@ export function ChangeTable({
           <th>Result</th>
           <th class="grow">Kernel</th>
           <th>Arch</th>
-          {METRICS.map((metric) => (
+          {metrics.map((metric) => (
             <th key={metric.id} class="number">
-              {metric.short}
+              {metric.label}
             </th>
           ))}
         </tr>
@@ -90,7 +93,7 @@ export function ChangeTable({
       {runs(changes, ({ family, arch }) => JSON.stringify([family, arch])).map((group, index) => (
         <tbody key={index} class="family">
           {group.map((change, row) => (
-            <ChangeRows key={row} change={change} href={link(change)} />
+            <ChangeRows key={row} change={change} metrics={metrics} href={link(change)} />
           ))}
         </tbody>
       ))}

@@ -122,7 +122,7 @@ function Row({ regression, ...triage }: Triage & { regression: Regression }) {
 /** Where commits went unbuilt, the one named is only the first known to be bad. */
 export function UntestedRange({ regression }: { regression: Regression }) {
   const { untested_commits: untested, last_good: good, introduced, key, arch } = regression;
-  if (untested === 0 || key === null || !regression.after) return null;
+  if (untested === 0 || !key || !regression.after) return null;
   const words = [...(arch ? ["--arch", arch] : []), key, good.commit, introduced.commit]
     .map(shellWord)
     .join(" ");
