@@ -67,9 +67,7 @@ static void finalise(struct record_file *object, const GPtrArray *indexes)
             continue;
         struct record final = *found;
         final.arch = kernel->arch;
-        /* As nvlink alone would give it, also where the link compiled the kernel too. */
-        final.source = NULL;
-        final.metrics[METRIC_STACK_FRAME] = UNKNOWN;
+        /* To be merged anew, also where the link compiled the kernel too. */
         final.linked = kernel->linked = false;
         kernel->tool = TOOL_PTXAS;
         facts_add_copy(object->facts, &final);
