@@ -232,18 +232,3 @@ int process_end_like(int wait_status)
     return WIFSIGNALED(wait_status) ? process_raise(WTERMSIG(wait_status))
                                     : WEXITSTATUS(wait_status);
 }
-
-void process_write(int fd, const char *bytes, size_t length)
-{
-    while (length > 0) {
-        ssize_t written = write(fd, bytes, length);
-        if (written >= 0) {
-            bytes += written;
-            length -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){fd, POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return;
-        }
-    }
-}

@@ -33,6 +33,3 @@ int process_replace(char **argv);
 int process_end_like(int wait_status);
 /* Dies of the signal; returns a shell's status for it if that does not happen. */
 int process_raise(int signal_number);
-
-/* Writes everything, unless the reader is gone. */
-void process_write(int fd, const char *bytes, size_t length);
