@@ -32,6 +32,10 @@ enum metric {
     METRIC_COUNT,
 };
 
+/* Facts files and fingerprints always have a place for the first metrics. They leave out a later
+ * one that is unknown, so that adding a metric changes nothing that is stored. */
+#define METRICS_WITH_A_PLACE (METRIC_CODE_SIZE + 1)
+
 enum metric_scale {
     SCALE_COUNT,
     SCALE_BYTES,

@@ -20,8 +20,36 @@ enum {
     FLAG_OBJECT_READ_DIFFERS = 16,
 };
 
-/* A new metric needs a column, and must leave the fingerprint alone where it is unknown. */
-G_STATIC_ASSERT(METRIC_STORED_COUNT == 10);
+#define FIXED_COLUMNS                                                                              \
+    "id, kind, symbol_id, arch_id, source_id, shard_id, flags, cmem0, cmem_other, detail"
+#define FIXED_COLUMN_COUNT 10
+
+/* The statements that name a column for each stored metric. */
+struct statements {
+    char *insert;
+    char *select;
+};
+
+static const struct statements *row_statements(void)
+{
+    static struct statements statements;
+    static gsize are_made;
+    if (g_once_init_enter(&are_made)) {
+        g_autoptr(GString) columns = g_string_new(NULL);
+        g_autoptr(GString) marks = g_string_new(NULL);
+        for (int metric = 0; metric < METRIC_STORED_COUNT; metric++) {
+            g_string_append_printf(columns, ", %s", metric_info(metric)->id);
+            g_string_append(marks, ", ?");
+        }
+        statements.insert = g_strconcat(
+            "INSERT INTO record (replaces_id, fingerprint, " FIXED_COLUMNS, columns->str,
+            ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", marks->str, ")", NULL);
+        statements.select = g_strconcat("SELECT " FIXED_COLUMNS, columns->str,
+                                        " FROM record WHERE id >= ? ORDER BY id", NULL);
+        g_once_init_leave(&are_made, true);
+    }
+    return &statements;
+}
 
 static bool has_code_size(const struct record *record)
 {
@@ -44,11 +72,16 @@ static uint64_t digest_numbers(int32_t *numbers, size_t count, uint64_t previous
 
 uint64_t record_fingerprint(const struct record *record)
 {
-    int32_t numbers[2 + METRIC_STORED_COUNT + 2 * CMEM_BANKS_PER_RECORD] = {record->kind,
-                                                                            pack_flags(record)};
+    int32_t numbers[2 + 2 * METRIC_STORED_COUNT + 2 * CMEM_BANKS_PER_RECORD] = {record->kind,
+                                                                                pack_flags(record)};
     size_t count = 2;
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
+    for (int metric = 0; metric < METRICS_WITH_A_PLACE; metric++)
         numbers[count++] = record->metrics[metric];
+    for (int metric = METRICS_WITH_A_PLACE; metric < METRIC_STORED_COUNT; metric++)
+        if (record->metrics[metric] != UNKNOWN) {
+            numbers[count++] = -metric; /* no bank's number is negative */
+            numbers[count++] = record->metrics[metric];
+        }
     for (int i = 0; i < record->cmem.count; i++) {
         numbers[count++] = record->cmem.bank[i];
         numbers[count++] = record->cmem.bytes[i];
@@ -145,17 +178,13 @@ void store_insert_row(struct session *session, const struct row *row)
     }
     g_autofree char *other_banks = encode_other_banks(&record->cmem);
     g_autofree char *detail = encode_detail(record->detail);
-    const int32_t *metrics = record->metrics;
-    sql_run(session,
-            "INSERT INTO record (id, replaces_id, fingerprint, kind, symbol_id, arch_id, source_id,"
-            " shard_id, flags, cmem0, cmem_other, detail, registers, stack_frame, cumulative_stack,"
-            " spill_stores, spill_loads, lmem, smem, barriers, max_threads, code_size)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            "irinrrrrnnttnnnnnnnnnn", row->id, row->replaces_id,
-            (int64_t)record_fingerprint(record), (int32_t)record->kind, row->symbol_id,
-            row->arch_id, row->source_id, row->shard_id, pack_flags(record),
-            cmem_get(&record->cmem, 0), other_banks, detail, metrics[0], metrics[1], metrics[2],
-            metrics[3], metrics[4], metrics[5], metrics[6], metrics[7], metrics[8], metrics[9]);
+    g_auto(query_t) insert =
+        sql_query(session, row_statements()->insert, "riinrrrrnntt", row->replaces_id,
+                  (int64_t)record_fingerprint(record), row->id, (int32_t)record->kind,
+                  row->symbol_id, row->arch_id, row->source_id, row->shard_id, pack_flags(record),
+                  cmem_get(&record->cmem, 0), other_banks, detail);
+    sql_bind_last_numbers(&insert, record->metrics, METRIC_STORED_COUNT);
+    sql_next(&insert);
 }
 
 /* Moves a query of the rows from some id upward to the row `id`. `*at` is where it stands. */
@@ -257,17 +286,14 @@ static void load_row(struct loader *loader, const struct query *row)
         cmem_set(&record.cmem, 0, bank_zero);
     decode_other_banks(sql_text(row, 8), &record.cmem);
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
-        record.metrics[metric] = sql_number(row, 10 + metric);
+        record.metrics[metric] = sql_number(row, FIXED_COLUMN_COUNT + metric);
     record.object_read = has_code_size(&record) != !!(flags & FLAG_OBJECT_READ_DIFFERS);
     facts_add(loader->facts, &record);
 }
 
 void store_load_records(struct session *session, const GArray *ids, struct facts *facts)
 {
-    static const char sql[] =
-        "SELECT id, kind, symbol_id, arch_id, source_id, shard_id, flags, cmem0, cmem_other,"
-        " detail, registers, stack_frame, cumulative_stack, spill_stores, spill_loads, lmem, smem,"
-        " barriers, max_threads, code_size FROM record WHERE id >= ? ORDER BY id";
+    const char *sql = row_statements()->select;
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
     struct loader loader = {session, facts, labels, symbols, g_new(struct named_symbol, ids->len)};

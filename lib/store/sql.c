@@ -124,6 +124,16 @@ struct query sql_query(struct session *session, const char *sql, const char *typ
     return query;
 }
 
+void sql_bind_last_numbers(struct query *query, const int32_t *numbers, int count)
+{
+    int first = sqlite3_bind_parameter_count(query->statement) - count + 1;
+    for (int i = 0; query->statement && i < count; i++)
+        if (numbers[i] == UNKNOWN)
+            sqlite3_bind_null(query->statement, first + i);
+        else
+            sqlite3_bind_int(query->statement, first + i, numbers[i]);
+}
+
 bool sql_next(struct query *query)
 {
     if (!query->statement || query->session->failure)

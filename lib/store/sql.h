@@ -25,10 +25,12 @@ struct query {
     sqlite3_stmt *statement; /* NULL after a failure */
 };
 
-/* `sql` must be a literal, and not already running. `types` has a letter per argument:
- *   i  int64_t                    r  int64_t row id, 0 for NULL
- *   n  int32_t, UNKNOWN for NULL  t  string or NULL, which must outlive the query */
+/* `sql` must live as long as the program, and not be already running. `types` has a letter per
+ * argument: i  int64_t                    r  int64_t row id, 0 for NULL n  int32_t, UNKNOWN for
+ * NULL  t  string or NULL, which must outlive the query */
 struct query sql_query(struct session *session, const char *sql, const char *types, ...);
+/* Gives the last parameters their values, as `n` does, where the call above left them out. */
+void sql_bind_last_numbers(struct query *query, const int32_t *numbers, int count);
 bool sql_next(struct query *query);
 void sql_finish(struct query *query);
 typedef struct query query_t;
