@@ -1,46 +1,46 @@
 #include "lib/api/alert.h"
 
-#include "lib/api/scope.h"
+#include "lib/base/commit.h"
+#include "lib/history/branch_history.h"
+#include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
+#include "lib/kernel/name.h"
+#include "lib/report/build_json.h"
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
 
 #define REGRESSIONS_LISTED 20
 
-static bool fails(const json_t *judged)
+/* `kernel` is NULL for a finding about the build as a whole. */
+static void add_regression(json_t *regressions, const struct record *kernel,
+                           const struct finding *finding)
 {
-    return g_strcmp0(json_get_text(judged, "severity"), verdict_name(VERDICT_FAIL)) == 0;
-}
-
-/* `subject` is the change that the finding is about, or the finding itself. */
-static void add_regression(json_t *regressions, const json_t *subject, const json_t *finding)
-{
-    static const char *const identity[] = {"name", "key", "arch", "source"};
     json_t *regression = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
-        json_put_text(regression, identity[i], json_get_text(subject, identity[i]));
-    json_put_text(regression, "rule", json_get_text(finding, "rule"));
-    json_put_text(regression, "message", json_get_text(finding, "message"));
+    json_put_text(regression, "name", kernel && kernel->name ? kernel->name->short_name : NULL);
+    json_put_text(regression, "key", kernel && kernel->name ? kernel->name->key : NULL);
+    json_put_text(regression, "arch", kernel ? kernel->arch : NULL);
+    json_put_text(regression, "source", kernel ? kernel->source : NULL);
+    json_put_text(regression, "rule", finding->rule);
+    json_put_text(regression, "message", finding->message);
     json_array_append_new(regressions, regression);
 }
 
-static json_t *list_regressions(const json_t *comparison)
+/* Lists the first few failures, and returns how many there are. */
+static size_t list_regressions(const struct comparison *comparison, json_t *regressions)
 {
-    json_t *regressions = json_array();
-    const json_t *changes = json_object_get(comparison, "changes");
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        const json_t *change = json_array_get(changes, i);
-        /* A kernel that stays as it was, over its budget, is no news. */
-        if (fails(change) &&
-            !json_equal(json_object_get(change, "before"), json_object_get(change, "after")))
-            add_regression(regressions, change,
-                           json_array_get(json_object_get(change, "findings"), 0));
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        const struct change *change = &g_array_index(comparison->changes, struct change, i);
+        if (change->severity == VERDICT_FAIL && change_is_news(change) &&
+            ++count <= REGRESSIONS_LISTED)
+            add_regression(regressions, change->match.after, finding_at(change->findings, 0));
     }
-    const json_t *findings = json_object_get(comparison, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (fails(json_array_get(findings, i)))
-            add_regression(regressions, json_array_get(findings, i), json_array_get(findings, i));
-    return regressions;
+    for (size_t i = 0; i < comparison->findings->len; i++) {
+        const struct finding *finding = finding_at(comparison->findings, i);
+        if (finding->severity == VERDICT_FAIL && ++count <= REGRESSIONS_LISTED)
+            add_regression(regressions, finding->diagnostic, finding);
+    }
+    return count;
 }
 
 void alert_queue(struct session *session, const char *project, const struct build *build)
@@ -50,14 +50,12 @@ void alert_queue(struct session *session, const char *project, const struct buil
     g_autoptr(policy_t) policy = policy_load(session, build->policy_id, NULL);
     if (!previous.build || !policy)
         return;
-    g_autoptr(json_t) comparison =
-        judge_stored(&(struct judgement){session, previous.build, policy, NULL, SIZE_MAX}, build);
-    g_autoptr(json_t) regressions = list_regressions(comparison);
-    size_t count = json_array_size(regressions);
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
+        &(struct stored_request){session, build, previous.build, policy, .extent = EXTENT_CHANGES});
+    g_autoptr(json_t) regressions = json_array();
+    size_t count = list_regressions(verdict->comparison, regressions);
     if (!count)
         return;
-    while (json_array_size(regressions) > REGRESSIONS_LISTED)
-        json_array_remove(regressions, json_array_size(regressions) - 1);
 
     /* Chat services read markup in this text, so it holds no kernel's name. */
     g_autoptr(GString) text = g_string_new(NULL);
@@ -67,7 +65,7 @@ void alert_queue(struct session *session, const char *project, const struct buil
     g_autoptr(json_t) event = json_pack("{ss}", "event", "regression");
     json_put_text(event, "project", project);
     json_put_text(event, "text", text->str);
-    judge_describe(event, build, &previous);
+    comparison_json_add_builds(event, build, &previous);
     json_put_int(event, "regression_count", (json_int_t)count);
     json_put(event, "regressions", json_incref(regressions));
     g_autofree char *payload = json_dumps(event, JSON_COMPACT | JSON_OUTPUT_FLAGS);

@@ -1,35 +1,14 @@
 #include "lib/history/stored_verdict.h"
 
-#include "lib/api/scope.h"
+#include "lib/base/commit.h"
 #include "lib/base/error.h"
 #include "lib/history/audit.h"
-#include "lib/report/build_json.h"
-
+#include "lib/history/branch_history.h"
 #include "lib/report/comparison_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
 #include "lib/store/uploads.h"
-
-static json_t *compare(const struct judgement *judgement, struct facts *before, struct facts *after,
-                       size_t after_kernel_count)
-{
-    const struct build *baseline = judgement->baseline;
-    if (baseline)
-        store_load_circumstances(judgement->session, baseline, before);
-    facts_drop_repeats(before);
-    facts_drop_repeats(after);
-    g_autofree char *today = judge_today();
-    struct judge_request request = {.before = baseline ? before : NULL,
-                                    .after = after,
-                                    .before_kernel_count = baseline ? baseline->kernel_count : 0,
-                                    .after_kernel_count = after_kernel_count,
-                                    .policy = judgement->policy,
-                                    .overrides = judgement->overrides,
-                                    .today = today};
-    g_autoptr(comparison_t) comparison = judge_builds(&request);
-    return comparison_json_limited(comparison, judgement->changes_max);
-}
 
 static bool has_only_kernels(const struct facts *facts)
 {
@@ -42,29 +21,30 @@ static bool may_repeat(const struct build *build)
     return build->shards_expected > 1 || build->carried_count;
 }
 
-static bool needs_equal_records(const struct judgement *judgement, const struct build *build,
-                                const struct facts *removed, const struct facts *added)
+static bool needs_shared_records(const struct stored_request *request, const struct facts *removed,
+                                 const struct facts *added)
 {
-    const struct build *baseline = judgement->baseline;
-    const struct policy *policy = judgement->policy;
-    return policy_has_budgets(policy) || build->ambiguous_count || baseline->ambiguous_count ||
-           judge_needs_equal_records(removed, added) ||
+    const struct build *build = request->build, *baseline = request->baseline;
+    const struct policy *policy = request->policy;
+    return judge_needs_equal_records(removed, added) ||
            ((may_repeat(build) || may_repeat(baseline)) &&
             !(has_only_kernels(removed) && has_only_kernels(added))) ||
-           (judgement->audits_policy && policy_needs_all_records(policy) &&
-            !audit_passes_on_sample(judgement->session, build, policy));
+           (request->extent != EXTENT_CHANGES &&
+            (policy_has_budgets(policy) || build->ambiguous_count || baseline->ambiguous_count)) ||
+           (request->extent == EXTENT_AUDIT && policy_needs_all_records(policy) &&
+            !audit_passes_on_sample(request->session, build, policy));
 }
 
-static void add_shared(const struct judgement *judgement, const struct build *build,
-                       struct facts *before, struct facts *after)
+static void add_shared_records(const struct stored_request *request, struct facts *before,
+                               struct facts *after)
 {
-    if (!judgement->table) {
-        store_load_shared(judgement->session, build->set_id, before, after);
+    if (!request->table) {
+        store_load_shared(request->session, request->build->set_id, before, after);
         return;
     }
     g_autoptr(GArray) added = store_ids_of(after);
-    for (size_t i = 0; i < judgement->table->rows->len; i++) {
-        const struct record *record = kernel_table_at(judgement->table, i)->record;
+    for (size_t i = 0; i < request->table->rows->len; i++) {
+        const struct record *record = kernel_table_at(request->table, i)->record;
         if (!ids_contain(added, record->id)) {
             facts_add(before, record);
             facts_add(after, record);
@@ -72,25 +52,71 @@ static void add_shared(const struct judgement *judgement, const struct build *bu
     }
 }
 
-json_t *judge_stored(const struct judgement *judgement, const struct build *build)
+static void load_records(const struct stored_request *request, struct facts *before,
+                         struct facts *after)
 {
-    struct session *session = judgement->session;
-    const struct build *baseline = judgement->baseline;
-    g_autoptr(facts_t) before = facts_new();
-    g_autoptr(facts_t) after = facts_new();
-    store_load_difference(session, baseline ? baseline->set_id : 0, build->set_id, before, after);
-    if (baseline && needs_equal_records(judgement, build, before, after))
-        add_shared(judgement, build, before, after);
-    store_load_circumstances(session, build, after);
-    return compare(judgement, before, after, build->kernel_count);
+    int64_t baseline_set_id = request->baseline ? request->baseline->set_id : 0;
+    if (request->fresh) {
+        store_load_set(request->session, baseline_set_id, before);
+        return;
+    }
+    store_load_difference(request->session, baseline_set_id, request->build->set_id, before, after);
+    if (request->baseline && needs_shared_records(request, before, after))
+        add_shared_records(request, before, after);
+    store_load_circumstances(request->session, request->build, after);
 }
 
-json_t *judge_fresh(const struct judgement *judgement, struct facts *facts)
+struct stored_verdict *stored_verdict_new(const struct stored_request *request)
 {
-    g_autoptr(facts_t) before = facts_new();
-    if (judgement->baseline)
-        store_load_set(judgement->session, judgement->baseline->set_id, before);
-    return compare(judgement, before, facts, facts_count(facts, RECORD_KERNEL));
+    const struct build *baseline = request->baseline;
+    struct facts *before = facts_new(), *after = request->fresh;
+    if (!after)
+        facts_own(before, after = facts_new(), (GDestroyNotify)facts_free);
+    load_records(request, before, after);
+    if (baseline)
+        store_load_circumstances(request->session, baseline, before);
+    facts_drop_repeats(before);
+    facts_drop_repeats(after);
+
+    g_autofree char *today = judge_today();
+    struct judge_request judged = {.before = baseline ? before : NULL,
+                                   .after = after,
+                                   .before_kernel_count = baseline ? baseline->kernel_count : 0,
+                                   .after_kernel_count = request->fresh
+                                                             ? facts_count(after, RECORD_KERNEL)
+                                                             : (size_t)request->build->kernel_count,
+                                   .policy = request->policy,
+                                   .overrides = request->overrides,
+                                   .today = today};
+    struct stored_verdict *verdict = g_new(struct stored_verdict, 1);
+    *verdict = (struct stored_verdict){judge_builds(&judged), before, after};
+    return verdict;
+}
+
+void stored_verdict_free(struct stored_verdict *verdict)
+{
+    if (!verdict)
+        return;
+    comparison_free(verdict->comparison);
+    facts_free(verdict->before);
+    g_free(verdict);
+}
+
+struct stored_verdict *stored_verdict_by_default(struct session *session, const struct build *build,
+                                                 const struct kernel_table *table, GError **error)
+{
+    if (!judge_require_shards(session, build, error))
+        return NULL;
+    g_auto(baseline_t) baseline = baseline_find(session, NULL, build);
+    if (!baseline.build && build->status != BUILD_FAILED)
+        return fail_null(error, ERROR_UNUSABLE, "there is no baseline: %s", baseline.reason);
+    struct policy *policy = policy_load(session, build->policy_id, error);
+    if (!policy)
+        return NULL;
+    struct stored_verdict *verdict = stored_verdict_new(
+        &(struct stored_request){session, build, baseline.build, policy, .table = table});
+    facts_own(verdict->before, policy, (GDestroyNotify)policy_free);
+    return verdict;
 }
 
 bool judge_require_shards(struct session *session, const struct build *build, GError **error)
@@ -106,31 +132,29 @@ bool judge_require_shards(struct session *session, const struct build *build, GE
                 SHOWN_COMMIT(build->commit), build->shards_received, build->shards_expected, names);
 }
 
-void judge_describe(json_t *comparison, const struct build *build, const struct baseline *baseline)
+/* Going away. */
+static json_t *judge_as_json(const struct judgement *judgement, const struct build *build,
+                             struct facts *fresh)
 {
-    json_put(comparison, "build", build_json(build));
-    json_t *described = build_json(baseline->build);
-    if (baseline->build) {
-        json_put_text(described, "reason", baseline->reason);
-        json_put(described, "skipped_commits",
-                 baseline->skipped_commits < 0 ? NULL : json_integer(baseline->skipped_commits));
-    }
-    json_put(comparison, "baseline", described);
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
+        &(struct stored_request){judgement->session, build, judgement->baseline, judgement->policy,
+                                 judgement->overrides, EXTENT_AUDIT, fresh});
+    return comparison_json_limited(verdict->comparison, judgement->changes_max);
+}
+
+json_t *judge_stored(const struct judgement *judgement, const struct build *build)
+{
+    return judge_as_json(judgement, build, NULL);
+}
+
+json_t *judge_fresh(const struct judgement *judgement, struct facts *facts)
+{
+    return judge_as_json(judgement, NULL, facts);
 }
 
 json_t *judge_by_default(struct session *session, const struct build *build,
                          const struct kernel_table *table, GError **error)
 {
-    if (!judge_require_shards(session, build, error))
-        return NULL;
-    g_autoptr(ancestry_t) ancestry =
-        ancestry_new(session, build->project_id, build->commit, NULL, NULL);
-    g_auto(baseline_t) baseline = baseline_find(session, ancestry, build);
-    if (!baseline.build && build->status != BUILD_FAILED)
-        return fail_null(error, ERROR_UNUSABLE, "there is no baseline: %s", baseline.reason);
-    g_autoptr(policy_t) policy = policy_load(session, build->policy_id, error);
-    if (!policy)
-        return NULL;
-    return judge_stored(&(struct judgement){session, baseline.build, policy, .table = table},
-                        build);
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, table, error);
+    return verdict ? comparison_json_limited(verdict->comparison, 0) : NULL;
 }

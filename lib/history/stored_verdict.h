@@ -1,31 +1,58 @@
-/* Compares a build with a stored one. */
+/* Feeds the judge from the store. Every verdict on a stored build comes from stored_verdict_new, so
+ * that all who ask about a build see the same records and circumstances. */
 #pragma once
 #include "lib/history/baseline.h"
 #include "lib/history/kernel_table.h"
 #include "lib/verdict/judge.h"
 
-struct judgement {
+/* How much the caller needs. Less means that fewer records are read. */
+enum verdict_extent {
+    EXTENT_VERDICT, /* all that bears on the verdict */
+    EXTENT_AUDIT,   /* also the notes on what in the policy matches nothing */
+    EXTENT_CHANGES, /* only what changed, so perhaps no kernel that stays over its budget */
+};
+
+struct stored_request {
     struct session *session;
+    const struct build *build;
     const struct build *baseline; /* NULL for a first build */
     const struct policy *policy;
     const struct launch_overrides *overrides; /* or NULL */
-    size_t changes_max;                       /* how many of the worst are listed */
-    bool audits_policy;                       /* notes the patterns that match nothing */
-    const struct kernel_table *table; /* of the stored build, if at hand: saves loading it */
+    enum verdict_extent extent;
+    struct facts *fresh;              /* the named records of a build that is not stored, or NULL */
+    const struct kernel_table *table; /* of the build, if at hand: saves loading its records */
 };
 
-/* Both give the API's comparison object, without the members that describe builds. */
-json_t *judge_stored(const struct judgement *judgement, const struct build *build);
-/* `facts` are named. */
-json_t *judge_fresh(const struct judgement *judgement, struct facts *facts);
+/* It borrows the request's policy, fresh records and table. */
+struct stored_verdict {
+    struct comparison *comparison;
+    struct facts *before; /* the records that were read: at least those that differ */
+    struct facts *after;
+};
+
+struct stored_verdict *stored_verdict_new(const struct stored_request *request);
+void stored_verdict_free(struct stored_verdict *verdict);
+typedef struct stored_verdict stored_verdict_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(stored_verdict_t, stored_verdict_free)
+
+/* What `check` says of a build when it is given no flags: by the build's own policy, against its
+ * own baseline. Fails with ERROR_UNUSABLE if there is nothing to judge. `table` may be NULL. */
+struct stored_verdict *stored_verdict_by_default(struct session *session, const struct build *build,
+                                                 const struct kernel_table *table, GError **error);
 
 /* Fails with ERROR_UNUSABLE if shards are missing. */
 bool judge_require_shards(struct session *session, const struct build *build, GError **error);
 
-/* Judges a stored build by its own policy against its own baseline, listing no changes.
- * Fails with ERROR_UNUSABLE if there is nothing to judge. */
+/* Going away. */
+struct judgement {
+    struct session *session;
+    const struct build *baseline;
+    const struct policy *policy;
+    const struct launch_overrides *overrides;
+    size_t changes_max;
+    bool audits_policy;
+};
+json_t *judge_stored(const struct judgement *judgement, const struct build *build);
+json_t *judge_fresh(const struct judgement *judgement, struct facts *facts);
 json_t *judge_by_default(struct session *session, const struct build *build,
                          const struct kernel_table *table, GError **error);
-
-/* Adds "build" and "baseline" to a comparison object. */
-void judge_describe(json_t *comparison, const struct build *build, const struct baseline *baseline);
