@@ -6,6 +6,7 @@
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"
 #include "lib/report/changes_csv.h"
+#include "lib/report/comparison_json.h"
 #include "lib/store/projects.h"
 
 static bool choose_baseline(const struct api_request *request, const struct build *build,
@@ -19,20 +20,27 @@ static bool choose_baseline(const struct api_request *request, const struct buil
            check_choose_baseline(request->session, ancestry, build, choice, baseline, error);
 }
 
-static json_t *finish(const struct api_request *request, json_t *comparison,
-                      const struct build *build, const struct baseline *baseline)
+/* `fresh` holds the records of a build that is not stored, or is NULL. */
+static json_t *judge(const struct api_request *request, const struct build *build,
+                     const struct baseline *baseline, const struct policy *policy,
+                     struct facts *fresh, GError **error)
 {
-    comparison_json_add_builds(comparison, build, baseline);
-    json_put_text(comparison, "project", json_get_text(request->params, "project"));
-    return comparison;
+    struct launch_overrides overrides;
+    if (!parameters_get_launch(request->params, &overrides, error))
+        return NULL;
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(&(struct stored_request){
+        request->session, build, baseline->build, policy, &overrides, EXTENT_AUDIT, fresh});
+    json_t *result = comparison_json_limited(verdict->comparison,
+                                             json_get_int(request->params, "limit", INT32_MAX));
+    comparison_json_add_builds(result, build, baseline);
+    json_put_text(result, "project", json_get_text(request->params, "project"));
+    return result;
 }
 
 static json_t *check_stored(const struct api_request *request, GError **error)
 {
-    struct launch_overrides overrides;
     g_autoptr(build_t) build = scope_build(request, error);
-    if (!build || !parameters_get_launch(request->params, &overrides, error) ||
-        !judge_require_shards(request->session, build, error))
+    if (!build || !judge_require_shards(request->session, build, error))
         return NULL;
     if (json_object_get(request->params, "target_branch"))
         build->target_branch = json_get_text(request->params, "target_branch");
@@ -40,25 +48,18 @@ static json_t *check_stored(const struct api_request *request, GError **error)
     g_autoptr(policy_t) policy = scope_policy(request, build->policy_id, error);
     if (!policy || !choose_baseline(request, build, &baseline, error))
         return NULL;
-    struct judgement judgement = {request->session,
-                                  baseline.build,
-                                  policy,
-                                  &overrides,
-                                  json_get_int(request->params, "limit", INT32_MAX),
-                                  true};
-    return finish(request, judge_stored(&judgement, build), build, &baseline);
+    return judge(request, build, &baseline, policy, NULL, error);
 }
 
 static json_t *check_fresh(const struct api_request *request, GError **error)
 {
     const json_t *params = request->params;
     struct facts *facts = request->facts;
-    struct launch_overrides overrides;
     bool partial = json_get_bool(params, "partial");
     /* The very first build of a project may be checked before anything is stored. */
     bool allow_first = json_get_bool(params, "allow_first");
     int64_t project_id = scope_project(request, allow_first ? NULL : error);
-    if ((!project_id && !allow_first) || !parameters_get_launch(params, &overrides, error) ||
+    if ((!project_id && !allow_first) ||
         (!partial && !input_require_kernels(facts, "the input", error)))
         return NULL;
 
@@ -82,13 +83,7 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
     if (!policy || !check_prepare_fresh(request->session, &build, baseline.build, policy, partial,
                                         facts, error))
         return NULL;
-    struct judgement judgement = {request->session,
-                                  baseline.build,
-                                  policy,
-                                  &overrides,
-                                  json_get_int(request->params, "limit", INT32_MAX),
-                                  true};
-    return finish(request, judge_fresh(&judgement, facts), &build, &baseline);
+    return judge(request, &build, &baseline, policy, facts, error);
 }
 
 // clang-format off

@@ -1,11 +1,9 @@
 /* Git's ancestry: what is stored of it, overlaid with what a client has just sent. */
 #pragma once
-#include "lib/api/api.h"
 #include "lib/store/builds.h"
 
 /* Starts with the stored ancestry alone, which it reads as needed. */
 struct ancestry *ancestry_open(struct session *session, int64_t project_id);
-#define ancestry_new(session, project_id, ...) ancestry_open(session, project_id)
 void ancestry_close(struct ancestry *ancestry);
 typedef struct ancestry ancestry_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ancestry_t, ancestry_close)
