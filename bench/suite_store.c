@@ -1,5 +1,6 @@
 /* The change-only layout beside an indexed row per record. */
 #include "bench/suites.h"
+#include "lib/api/api.h"
 #include "lib/history/lineage.h"
 #include "lib/kernel/name.h"
 #include "lib/store/projects.h"
@@ -46,11 +47,11 @@ static double time_lineage(struct api *api, const char *key, int *points)
 {
     double start = now_ms();
     g_autoptr(session_t) session = store_read(api_store(api));
-    g_autoptr(branch_history_t) line =
+    g_autoptr(branch_history_t) history =
         branch_history_load(session, store_find_project(session, PROJECT), "main", NULL, NULL);
-    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), NULL);
+    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(history), NULL);
     g_autoptr(lineage_t) lineage =
-        lineage_trace(session, line, policy, &(struct lineage_query){key, "sm_80"}, NULL);
+        lineage_trace(session, history, policy, &(struct lineage_query){key, "sm_80"}, NULL);
     *points = 0;
     for (const struct run *run = lineage->ends->pdata[0]; run; run = run->before)
         for (int position = run->first; position <= run->last; position++)
@@ -73,8 +74,8 @@ static double time_rows(sqlite3_stmt *statement, int kernel, int *points)
 static void measure_histories(const struct bench *bench, const struct history *history,
                               double *lineage_ms, double *rows_ms)
 {
-    static struct samples traced, queried;
-    traced.count = queried.count = 0;
+    static struct samples lineages, queried;
+    lineages.count = queried.count = 0;
     g_autoptr(api_t) api = api_open(history->database, (struct api_options){0}, NULL);
     sqlite3 *rows = history->row_database ? database_open(history->row_database) : NULL;
     sqlite3_stmt *statement =
@@ -89,7 +90,7 @@ static void measure_histories(const struct bench *bench, const struct history *h
         g_autofree char *key = key_of(world_symbol(history->world, kernel));
         /* Each runs twice, and the second counts, so that neither waits for the disk. */
         time_lineage(api, key, &found);
-        samples_add(&traced, time_lineage(api, key, &found));
+        samples_add(&lineages, time_lineage(api, key, &found));
         if (!rows)
             continue;
         time_rows(statement, kernel, &expected);
@@ -97,7 +98,7 @@ static void measure_histories(const struct bench *bench, const struct history *h
         if (found != expected)
             g_error("the history of %s has %d points, not %d", key, found, expected);
     }
-    *lineage_ms = samples_median(&traced);
+    *lineage_ms = samples_median(&lineages);
     *rows_ms = rows ? samples_median(&queried) : 0;
     sqlite3_finalize(statement);
     sqlite3_close(rows);

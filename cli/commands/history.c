@@ -15,11 +15,12 @@ static const struct column point_columns[] = {
     {"commit", "COMMIT", COLUMN_COMMIT},
     {"time"},
     {"date", "DATE", COLUMN_TEXT, 3},
-    {"registers", "REGS", COLUMN_NUMBER},
-    {"local_memory", "LOCAL", COLUMN_NUMBER},
-    {"spill_stores", "SPILLS", COLUMN_NUMBER},
-    {"static_smem", "SMEM", COLUMN_NUMBER},
-    {"cmem_total", "CMEM", COLUMN_NUMBER, 4},
+    {"registers"},
+    {"local_memory"},
+    {"spill_stores"},
+    {"static_smem"},
+    {"cmem_total"},
+    HEADLINE_METRIC_COLUMNS,
     {"occupancy.occupancy", "OCC", COLUMN_PERCENT},
     {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
     {"remark", "REMARK", COLUMN_NAME, 1},
@@ -29,6 +30,7 @@ static const struct column point_columns[] = {
     {"max_threads"},
     {"source"},
     {"key"},
+    OTHER_METRIC_COLUMNS(""),
     {0},
 };
 
@@ -40,36 +42,25 @@ static const struct column series_columns[] = {
     {"file", "FILE", COLUMN_NAME, 2},       {0},
 };
 
-struct measure {
-    const char *label;
-    const char *key;
-    bool is_occupancy;
-};
-
-static const struct measure measures[] = {
-    {"registers", "registers"}, {"occupancy", "occupancy", true}, {"local memory", "local_memory"},
-    {"smem", "static_smem"},    {"cmem", "cmem_total"},
-};
-
-/* NAN if unknown. */
-static double value_at(const json_t *points, size_t index, const struct measure *measure)
+/* NAN if unknown. Occupancy is in percent. */
+static double value_at(const json_t *points, size_t index, enum metric metric)
 {
-    const json_t *value = json_object_get(json_array_get(points, index), measure->key);
-    if (measure->is_occupancy)
+    const json_t *value = json_object_get(json_array_get(points, index), metric_info(metric)->id);
+    if (metric == METRIC_OCCUPANCY)
         value = json_object_get(value, "occupancy");
-    return json_is_number(value) ? json_number_value(value) * (measure->is_occupancy ? 100 : 1)
+    return json_is_number(value) ? json_number_value(value) * (metric == METRIC_OCCUPANCY ? 100 : 1)
                                  : NAN;
 }
 
 /* Where several builds share a character, it shows the worst of them. */
-static char *sparkline(const json_t *points, const struct measure *measure, size_t width)
+static char *sparkline(const json_t *points, enum metric metric, size_t width)
 {
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t count = json_array_size(points);
     double low = NAN, high = NAN;
     for (size_t i = 0; i < count; i++) {
-        low = fmin(low, value_at(points, i, measure));
-        high = fmax(high, value_at(points, i, measure));
+        low = fmin(low, value_at(points, i, metric));
+        high = fmax(high, value_at(points, i, metric));
     }
     const int top = G_N_ELEMENTS(bars) - 1;
     GString *line = g_string_new(NULL);
@@ -77,7 +68,8 @@ static char *sparkline(const json_t *points, const struct measure *measure, size
     for (size_t cell = 0; cell < width; cell++) {
         double worst = NAN;
         for (size_t i = cell * count / width; i < (cell + 1) * count / width; i++)
-            worst = (measure->is_occupancy ? fmin : fmax)(worst, value_at(points, i, measure));
+            worst = (metric_info(metric)->lower_is_worse ? fmin : fmax)(
+                worst, value_at(points, i, metric));
         long bar = high > low ? lround((worst - low) / (high - low) * top) : 0;
         g_string_append(line, isnan(worst) ? " " : bars[bar]);
     }
@@ -85,15 +77,15 @@ static char *sparkline(const json_t *points, const struct measure *measure, size
 }
 
 /* "40 -> 69", or NULL if nothing is known. */
-static char *first_and_last(const json_t *points, const struct measure *measure)
+static char *first_and_last(const json_t *points, enum metric metric)
 {
     double first = NAN, last = NAN;
     for (size_t i = 0; i < json_array_size(points); i++) {
-        double value = round(value_at(points, i, measure));
+        double value = round(value_at(points, i, metric));
         first = isnan(first) ? value : first;
         last = isnan(value) ? last : value;
     }
-    const char *unit = measure->is_occupancy ? "%" : "";
+    const char *unit = metric == METRIC_OCCUPANCY ? "%" : "";
     return isnan(first)    ? NULL
            : first == last ? g_strdup_printf("%.0f%s", last, unit)
                            : g_strdup_printf("%.0f%s -> %.0f%s", first, unit, last, unit);
@@ -119,17 +111,19 @@ static char *remark_on(const json_t *point)
     return g_string_free(g_string_truncate(remark, MAX(remark->len, 2) - 2), false);
 }
 
-static bool same_numbers(const json_t *left, const json_t *right)
+static bool same_member(const json_t *left, const json_t *right, const char *key)
 {
-    static const char *const keys[] = {"registers",  "local_memory", "spill_stores", "static_smem",
-                                       "cmem_total", "occupancy",    "ambiguous"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const json_t *first = json_object_get(left, keys[i]),
-                     *second = json_object_get(right, keys[i]);
-        if (first != second && !json_equal(first, second))
-            return false;
-    }
-    return !json_object_get(right, "renamed");
+    const json_t *first = json_object_get(left, key), *second = json_object_get(right, key);
+    return first == second || json_equal(first, second);
+}
+
+static bool is_worth_a_row(const json_t *previous, const json_t *point)
+{
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
+        if (!same_member(previous, point, metric_info(*metric)->id))
+            return true;
+    return !same_member(previous, point, "ambiguous") || json_object_get(point, "renamed") ||
+           json_object_get(point, "regression");
 }
 
 static void add_rows(json_t *rows, const json_t *series, const json_t *builds, bool every_build)
@@ -139,7 +133,7 @@ static void add_rows(json_t *rows, const json_t *series, const json_t *builds, b
     size_t at = 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
         json_t *point = json_array_get(points, i);
-        if (!every_build && i > 0 && same_numbers(json_array_get(points, i - 1), point))
+        if (!every_build && i > 0 && !is_worth_a_row(json_array_get(points, i - 1), point))
             continue;
         while (at < json_array_size(builds) && json_get_int(json_array_get(builds, at), "build",
                                                             0) != json_get_int(point, "build", 0))
@@ -178,11 +172,12 @@ static void print_series(const json_t *series, const json_t *builds, bool every_
                 is_removed(series, builds) ? ", then removed" : "");
     int width = output_width() ? CLAMP(output_width() - SPARKLINE_MARGIN, 8, SPARKLINE_WIDTH_MAX)
                                : SPARKLINE_WIDTH_MAX;
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
-        g_autofree char *line = sparkline(points, &measures[i], width);
-        g_autofree char *ends = first_and_last(points, &measures[i]);
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
+        g_autofree char *line = sparkline(points, *metric, width);
+        g_autofree char *ends = first_and_last(points, *metric);
+        g_autofree char *label = g_strdelimit(g_strdup(metric_info(*metric)->key), "_", ' ');
         if (ends)
-            output_line("  %-12s %s  %s", measures[i].label, line, ends);
+            output_line("  %-12s %s  %s", label, line, ends);
     }
     if (json_is_object(occupancy))
         output_line("  Occupancy is for %s, %s.", json_get_text(occupancy, "gpu"),
@@ -210,6 +205,15 @@ static bool has_namesake(const json_t *all_series, size_t index)
     return false;
 }
 
+static void put_trend(json_t *row, enum metric metric, const char *sparkline_key)
+{
+    const json_t *points = json_object_get(row, "points");
+    g_autofree char *line = sparkline(points, metric, output_width() ? output_width() / 5 : 30);
+    g_autofree char *ends = first_and_last(points, metric);
+    json_put_text(row, metric_info(metric)->id, ends);
+    json_put_text(row, sparkline_key, line);
+}
+
 static void print_summary(const json_t *all_series, const json_t *builds)
 {
     g_autoptr(json_t) rows = json_array();
@@ -220,13 +224,8 @@ static void print_summary(const json_t *all_series, const json_t *builds)
         if (has_namesake(all_series, i) && json_get_text(row, "source"))
             json_put_text(row, "file", basename(json_get_text(row, "source")));
         json_put_text(row, "state", is_removed(row, builds) ? "removed" : "");
-        for (const struct measure *measure = measures; measure < measures + 2; measure++) {
-            g_autofree char *line =
-                sparkline(points, measure, output_width() ? output_width() / 5 : 30);
-            g_autofree char *ends = first_and_last(points, measure);
-            json_put_text(row, measure->key, ends);
-            json_put_text(row, measure->is_occupancy ? "occupancy_line" : "registers_line", line);
-        }
+        put_trend(row, METRIC_REGISTERS, "registers_line");
+        put_trend(row, METRIC_OCCUPANCY, "occupancy_line");
         json_array_append_new(rows, row);
     }
     output_table(rows, series_columns);

@@ -1,5 +1,6 @@
 /* Kernels' numbers through the builds of a branch. */
-#include "lib/api/traced.h"
+#include "lib/api/history_scope.h"
+#include "lib/history/regression_rules.h"
 #include "lib/kernel/name.h"
 #include "lib/report/build_json.h"
 #include "lib/report/kernel_json.h"
@@ -11,29 +12,28 @@
 #define POINTS_MAX 60000
 #define SERIES_ALWAYS 8
 
-static void put_link(json_t *point, const struct run *run, struct assessor *assessor)
+static void put_link(json_t *point, const struct run *run, struct lineage *lineage)
 {
-    const struct record *before = run->before->record;
+    const struct record *before = run->before ? run->before->record : run->record;
     if (strcmp(before->name->key, run->record->name->key) != 0 || run->doubtful) {
         json_t *renamed =
             json_pack("{sssb}", "tier", match_tier_name(run->tier), "doubtful", run->doubtful);
         json_put_text(renamed, "from", before->name->short_name);
         json_put(point, "renamed", renamed);
     }
-    g_autofree char *message = NULL;
-    enum verdict severity = run_judge(run, assessor, &message);
-    if (severity != VERDICT_PASS)
-        json_put(
-            point, "regression",
-            json_pack("{ssso}", "severity", verdict_name(severity), "message", json_text(message)));
+    const struct finding *cause = regression_cause(lineage_findings(lineage, run), false);
+    if (cause)
+        json_put(point, "regression",
+                 json_pack("{ssso}", "severity", verdict_name(cause->severity), "message",
+                           json_text(cause->message)));
 }
 
 static void add_points(json_t *points, const struct run *run, const json_t *builds,
-                       struct assessor *assessor)
+                       struct lineage *lineage)
 {
     /* The points of a run share its values. */
     g_autoptr(json_t) usage = json_pack("{snsn}", "commit", "build");
-    struct assessment assessment = assessor_assess(assessor, run->record);
+    struct assessment assessment = assessor_assess(lineage->assessor, run->record);
     record_json_put_usage(usage, run->record, UNKNOWN_AS_NULL);
     json_put(usage, "occupancy", assessment_json(&assessment));
     for (int position = run->first; position <= run->last; position++) {
@@ -41,8 +41,8 @@ static void add_points(json_t *points, const struct run *run, const json_t *buil
         json_t *point = json_copy(usage);
         json_put(point, "commit", json_incref(json_object_get(build, "commit")));
         json_put(point, "build", json_incref(json_object_get(build, "build")));
-        if (position == run->first && run->before)
-            put_link(point, run, assessor);
+        if (position == run->first)
+            put_link(point, run, lineage);
         json_array_append_new(points, point);
     }
 }
@@ -62,15 +62,15 @@ static json_t *cliffs_json(const struct record *record, struct assessor *assesso
     return array;
 }
 
-static json_t *series_json(const struct run *end, const json_t *builds, struct assessor *assessor)
+static json_t *series_json(const struct run *end, const json_t *builds, struct lineage *lineage)
 {
     g_autoptr(GPtrArray) runs = run_list_to(end);
     json_t *points = json_array();
     for (size_t i = 0; i < runs->len; i++)
-        add_points(points, runs->pdata[i], builds, assessor);
+        add_points(points, runs->pdata[i], builds, lineage);
     json_t *series = identity_json(end->record);
     json_put(series, "points", points);
-    json_put(series, "cliffs", cliffs_json(end->record, assessor));
+    json_put(series, "cliffs", cliffs_json(end->record, lineage->assessor));
     return series;
 }
 
@@ -94,20 +94,21 @@ static json_t *builds_json(const struct timeline *timeline)
 
 static json_t *run(const struct api_request *request, GError **error)
 {
-    g_auto(traced_t) traced = {0};
-    if (!traced_load(&traced, request, error))
+    g_auto(lineage_scope_t) scope = {0};
+    if (!lineage_scope_load(&scope, request, error))
         return NULL;
-    const GPtrArray *ends = traced.lineage->ends;
-    json_t *builds = builds_json(traced.lineage->timeline);
+    const GPtrArray *ends = scope.lineage->ends;
+    json_t *builds = builds_json(scope.lineage->timeline);
     json_t *all_series = json_array();
     size_t point_count = 0;
     for (size_t i = 0; i < ends->len && (point_count < POINTS_MAX || i < SERIES_ALWAYS); i++) {
-        json_t *series = series_json(ends->pdata[i], builds, traced.assessor);
+        json_t *series = series_json(ends->pdata[i], builds, scope.lineage);
         point_count += json_array_size(json_object_get(series, "points"));
         json_array_append_new(all_series, series);
     }
-    return json_pack("{sssssososi}", "branch", traced.line->branch, "variant", traced.line->variant,
-                     "builds", builds, "series", all_series, "series_total", (int)ends->len);
+    return json_pack("{sssssososi}", "branch", scope.history->branch, "variant",
+                     scope.history->variant, "builds", builds, "series", all_series, "series_total",
+                     (int)ends->len);
 }
 
 const struct operation history_operation = {

@@ -1,9 +1,10 @@
 /* A branch at a glance. It takes no longer for a long history. */
+#include "lib/api/history_scope.h"
 #include "lib/api/view.h"
-#include "lib/history/regression_index.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
 #include "lib/report/build_json.h"
+#include "lib/report/comparison_json.h"
 #include "lib/report/kernel_json.h"
 #include "lib/report/regression_json.h"
 
@@ -16,21 +17,37 @@ static void put_verdict(json_t *result, struct session *session, const struct bu
                         const struct kernel_table *table)
 {
     g_autoptr(GError) reason = NULL;
-    g_autoptr(json_t) comparison = judge_by_default(session, build, table, &reason);
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, table, &reason);
+    g_autoptr(json_t) comparison = verdict ? comparison_json_limited(verdict->comparison, 0) : NULL;
     json_put_text(result, "verdict", json_get_text(comparison, "verdict"));
     json_put_text(result, "verdict_reason", reason ? reason->message : NULL);
     json_put(result, "summary", json_incref(json_object_get(comparison, "summary")));
 }
 
-static json_t *trend_json(struct session *session, const GArray *steps, const char *arch)
+/* A total that leaves some kernels out would mislead, so it is null. */
+static json_t *metric_totals_json(const struct totals *totals)
+{
+    json_t *object = json_object();
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_info(metric)->has_total)
+            json_put(object, metric_info(metric)->id,
+                     totals->kernels && totals->counts[metric] == totals->kernels
+                         ? json_integer(totals->sums[metric])
+                         : NULL);
+    return object;
+}
+
+static json_t *trend_json(struct session *session, int64_t index_id, const char *arch)
 {
     json_t *trend = json_array();
-    for (size_t i = steps->len; i-- > 0;) {
-        const struct step *step = &g_array_index(steps, struct step, i);
-        g_autoptr(build_t) build = store_load_build(session, step->build_id);
+    for (int64_t position = INT64_MAX; json_array_size(trend) < TREND_BUILDS;) {
+        g_auto(step_t) step = store_load_step(session, index_id, position);
+        g_autoptr(build_t) build = store_load_build(session, step.build_id);
         if (!build)
-            continue;
-        struct totals totals = totals_read(step->totals, arch);
+            break;
+        struct totals totals = totals_of(&step, arch);
+        double occupancies = (double)totals.sums[METRIC_OCCUPANCY] / OCCUPANCY_FULL;
+        int64_t assessed = totals.counts[METRIC_OCCUPANCY];
         json_t *point = json_object();
         json_put_int(point, "build", build->id);
         json_put_text(point, "commit", build->commit);
@@ -38,36 +55,32 @@ static json_t *trend_json(struct session *session, const GArray *steps, const ch
         json_put_int(point, "kernel_count", totals.kernels);
         json_put_int(point, "spilling_count", totals.spilling);
         json_put(point, "mean_occupancy",
-                 totals.assessed ? json_real((double)totals.occupancy_sum / OCCUPANCY_FULL /
-                                             (double)totals.assessed)
-                                 : NULL);
-        json_array_append_new(trend, point);
+                 assessed ? json_real(occupancies / (double)assessed) : NULL);
+        json_put(point, "totals", metric_totals_json(&totals));
+        json_array_insert_new(trend, 0, point);
+        position = step.position - 1;
     }
     return trend;
 }
 
-static const char *step_verdict(const GArray *steps, const struct build *build)
+static const char *verdict_of(struct session *session, const struct build *build)
 {
-    for (size_t i = 0; i < steps->len; i++) {
-        const struct step *step = &g_array_index(steps, struct step, i);
-        if (step->build_id == build->id && step->verdict != STEP_NO_VERDICT)
-            return verdict_name(step->verdict);
-    }
-    return build->status == BUILD_FAILED ? verdict_name(VERDICT_FAIL) : NULL;
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, NULL, NULL);
+    return verdict ? verdict_name(verdict->comparison->verdict) : NULL;
 }
 
-static json_t *recent_builds_json(struct session *session, const struct branch_history *line,
-                                  const GArray *steps, const char *head_verdict)
+static json_t *recent_builds_json(struct session *session, const struct branch_history *history,
+                                  const char *head_verdict)
 {
     json_t *builds = json_array();
-    for (int64_t id = line->head->id; id && json_array_size(builds) < RECENT_BUILDS;) {
+    for (int64_t id = history->head->id; id && json_array_size(builds) < RECENT_BUILDS;) {
         g_autoptr(build_t) build = store_load_build(session, id);
         if (!build ||
-            !(line->is_default_branch || store_build_is_on_branch(session, id, line->branch)))
+            !(history->is_default_branch || store_build_is_on_branch(session, id, history->branch)))
             break;
         json_t *object = build_json(build);
         json_put_text(object, "verdict",
-                      id == line->head->id ? head_verdict : step_verdict(steps, build));
+                      id == history->head->id ? head_verdict : verdict_of(session, build));
         json_array_append_new(builds, object);
         id = build->previous_id;
     }
@@ -106,33 +119,32 @@ static json_t *run(const struct api_request *request, GError **error)
 {
     struct session *session = request->session;
     const char *arch = json_get_text(request->params, "arch");
-    int64_t ledger_id;
-    g_autoptr(branch_history_t) line = regression_index_require(request, &ledger_id, error);
-    if (!line || !scope_check_arch(request, line->project_id, error))
+    g_autoptr(regression_index_t) index = scope_regression_index(request, error);
+    if (!index)
         return NULL;
+    const struct branch_history *history = index->history;
     g_autoptr(view_t) view =
-        view_open(request, line->complete_head ? line->complete_head : line->head, error);
+        view_open(request, history->complete_head ? history->complete_head : history->head, error);
     if (!view)
         return NULL;
-    g_autoptr(GArray) steps = store_last_steps(session, ledger_id, TREND_BUILDS);
-    struct regression_filter open = regression_filter_for(ledger_id);
+    struct regression_filter open = regression_filter_for(index->id);
     open.status = "open";
     open.arch = arch;
-    int64_t open_count = store_count_open_regressions(session, ledger_id, arch);
+    int64_t open_count = store_count_open_regressions(session, index->id, arch);
     g_autoptr(GArray) regressions =
         store_list_regressions(session, &open, MIN(open_count, REGRESSIONS_SHOWN), 0);
 
-    json_t *result = json_pack("{ssssso}", "branch", line->branch, "variant", line->variant,
-                               "latest", build_json(line->head));
-    put_verdict(result, session, line->head,
-                line->head->status == BUILD_COMPLETE ? view->table : NULL);
+    json_t *result = json_pack("{ssssso}", "branch", history->branch, "variant", history->variant,
+                               "latest", build_json(history->head));
+    put_verdict(result, session, history->head,
+                history->head->status == BUILD_COMPLETE ? view->table : NULL);
     json_put_int(result, "open_count", open_count);
     json_put(result, "regressions",
-             regressions_json(session, ledger_id, regressions, view->assessor));
-    json_put(result, "trend", trend_json(session, steps, arch));
+             regressions_json(session, index->id, regressions, view->assessor));
+    json_put(result, "trend", trend_json(session, index->id, arch));
     json_put(result, "near_cliff", near_cliff_json(view, arch));
     json_put(result, "builds",
-             recent_builds_json(session, line, steps, json_get_text(result, "verdict")));
+             recent_builds_json(session, history, json_get_text(result, "verdict")));
     return result;
 }
 

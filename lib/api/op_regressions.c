@@ -1,7 +1,7 @@
 /* Lists a branch's regressions, and takes what users say of them. */
+#include "lib/api/history_scope.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
-#include "lib/history/regression_index.h"
 #include "lib/report/culprit_json.h"
 #include "lib/report/regression_json.h"
 
@@ -32,13 +32,11 @@ static json_t *list(const struct api_request *request, GError **error)
 {
     const json_t *params = request->params;
     struct session *session = request->session;
-    int64_t ledger_id;
-    g_autoptr(branch_history_t) line = regression_index_require(request, &ledger_id, error);
-    if (!line || !scope_check_arch(request, line->project_id, error))
+    g_autoptr(regression_index_t) index = scope_regression_index(request, error);
+    if (!index)
         return NULL;
-    struct regression_filter filter = regression_filter_for(ledger_id);
-    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), error);
-    if (!policy || !read_filter(params, &filter, error))
+    struct regression_filter filter = regression_filter_for(index->id);
+    if (!read_filter(params, &filter, error))
         return NULL;
 
     json_t *counts = json_object();
@@ -53,10 +51,11 @@ static json_t *list(const struct api_request *request, GError **error)
     g_autoptr(GArray) regressions =
         store_list_regressions(session, &filter, json_get_int(params, "limit", LISTED_BY_DEFAULT),
                                json_get_int(params, "offset", 0));
-    g_autoptr(assessor_t) assessor = assessor_new(policy, NULL);
-    return json_pack("{sssssosIso}", "branch", line->branch, "variant", line->variant,
-                     "regressions", regressions_json(session, ledger_id, regressions, assessor),
-                     "total", total, "counts", counts);
+    g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
+    return json_pack("{sssssosIso}", "branch", index->history->branch, "variant",
+                     index->history->variant, "regressions",
+                     regressions_json(session, index->id, regressions, assessor), "total", total,
+                     "counts", counts);
 }
 
 const struct operation regressions_operation = {
@@ -93,37 +92,35 @@ const struct operation regressions_operation = {
 };
 
 /* All that came with the build under this id: configurations of one name share it. */
-static GArray *find_by_id(struct session *session, int64_t ledger_id, int64_t build_id,
+static GArray *find_by_id(struct session *session, int64_t index_id, int64_t build_id,
                           const char *id)
 {
-    struct regression_filter filter = regression_filter_for(ledger_id);
+    struct regression_filter filter = regression_filter_for(index_id);
     filter.warnings_too = true;
-    filter.first_position = filter.last_position =
-        store_step_position(session, ledger_id, build_id);
+    filter.first_position = filter.last_position = store_step_position(session, index_id, build_id);
     GArray *found = store_list_regressions(session, &filter, -1, 0);
     for (size_t i = found->len; i-- > 0;) {
-        g_autofree char *its_id =
-            regression_public_id(session, build_id, &g_array_index(found, struct regression, i));
+        g_autoptr(facts_t) memory = facts_new();
+        struct culprit culprit =
+            culprit_of_regression(session, index_id, regression_at(found, i), memory);
+        g_autofree char *its_id = culprit.after ? culprit_id(&culprit) : NULL;
         if (g_strcmp0(its_id, id) != 0)
             g_array_remove_index_fast(found, i);
     }
     return found;
 }
 
-/* Brings up to date the ledger of a branch that has the build, and returns its line. */
-static struct branch_history *find_line(const struct api_request *request,
-                                        const struct build *build, int64_t *ledger_id,
-                                        GError **error)
+/* The index of a branch that has the build: the default branch if possible. */
+static struct regression_index *open_index_with(const struct api_request *request,
+                                                const struct build *build, GError **error)
 {
-    g_autoptr(json_t) params =
-        json_pack("{sOss}", "project", json_object_get(request->params, "project"), "variant",
-                  build->variant);
-    struct api_request reading = {request->api, request->session, params};
-    g_autoptr(branch_history_t) line = regression_index_require(&reading, ledger_id, NULL);
-    if (line && store_step_position(request->session, *ledger_id, build->id))
-        return g_steal_pointer(&line);
-    json_put_text(params, "branch", build->branch);
-    return regression_index_require(&reading, ledger_id, error);
+    struct store *store = api_store(request->api);
+    g_autoptr(regression_index_t) index = regression_index_open(
+        store, request->session, build->project_id, NULL, build->variant, NULL);
+    if (index && store_step_position(request->session, index->id, build->id))
+        return g_steal_pointer(&index);
+    return regression_index_open(store, request->session, build->project_id, build->branch,
+                                 build->variant, error);
 }
 
 static bool write_triage(const struct api_request *request, const struct build *build,
@@ -156,27 +153,25 @@ static json_t *triage(const struct api_request *request, GError **error)
     struct session *session = request->session;
     const char *id = json_get_text(request->params, "id");
     const char *note;
-    int64_t project_id = scope_project(request, error), ledger_id = 0;
+    int64_t project_id = scope_project(request, error);
     if (!project_id || !read_note(request->params, &note, error))
         return NULL;
     g_autoptr(build_t) build = store_load_build(session, g_ascii_strtoll(id, NULL, 10));
-    g_autoptr(branch_history_t) line = NULL;
+    g_autoptr(regression_index_t) index = NULL;
     if (build && build->project_id == project_id &&
-        !(line = find_line(request, build, &ledger_id, error)))
+        !(index = open_index_with(request, build, error)))
         return NULL;
-    g_autoptr(GArray) found = line ? find_by_id(session, ledger_id, build->id, id) : NULL;
+    g_autoptr(GArray) found = index ? find_by_id(session, index->id, build->id, id) : NULL;
     if (!found || !found->len)
         return fail_null(error, ERROR_NOT_FOUND,
                          "there is no regression '%s'; 'ptxtrack regressions' lists the ids", id);
-    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), error);
-    if (!policy ||
-        !write_triage(request, build, &g_array_index(found, struct regression, 0), note, error))
+    if (!write_triage(request, build, &g_array_index(found, struct regression, 0), note, error))
         return NULL;
 
     session_refresh(session);
-    g_autoptr(GArray) updated = find_by_id(session, ledger_id, build->id, id);
-    g_autoptr(assessor_t) assessor = assessor_new(policy, NULL);
-    return regression_json(session, ledger_id,
+    g_autoptr(GArray) updated = find_by_id(session, index->id, build->id, id);
+    g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
+    return regression_json(session, index->id,
                            &g_array_index(updated->len ? updated : found, struct regression, 0),
                            assessor);
 }

@@ -1,11 +1,13 @@
 #include "lib/history/lineage.h"
 
 #include "lib/base/error.h"
+#include "lib/history/regression_rules.h"
+#include "lib/history/stored_verdict.h"
 #include "lib/store/ids.h"
 #include "lib/store/rows.h"
-#include "lib/store/sets.h"
 #include "lib/store/symbols.h"
-#include "lib/verdict/judge.h"
+#include "lib/store/uploads.h"
+#include "lib/verdict/build_rules.h"
 
 #include <string.h>
 
@@ -16,26 +18,28 @@ struct node {
     GPtrArray *namesakes; /* the nodes of its symbol, itself too, in order of first position */
     bool linked;          /* `run.before` is settled */
     bool followed;        /* its successors were looked for */
-    bool succeeded;
+    bool has_successor;
+    GArray *findings; /* NULL until it is judged */
 };
 
-/* The matches between one build and the one before it, as record ids. */
+/* What the judge made of one build against the one before it, by record id. */
 struct step_links {
     GHashTable *by_after;  /* to struct link */
     GHashTable *by_before; /* to a GArray of ids */
+    GHashTable *findings;  /* from the id of a later record */
 };
 
 struct link {
     int64_t before_id;
     enum match_tier tier;
     bool doubtful;
-    bool only_warns;
 };
 
 struct tracer {
     struct session *session;
     const struct timeline *timeline;
     const struct policy *policy;
+    const struct launch_overrides *overrides;
     struct facts *memory;
     GHashTable *symbols; /* id to its nodes */
     GHashTable *steps;   /* position to struct step_links */
@@ -46,12 +50,18 @@ static int compare_first_positions(const void *left, const void *right)
     return (*(struct node *const *)left)->run.first - (*(struct node *const *)right)->run.first;
 }
 
+static void free_node(void *node)
+{
+    g_clear_pointer(&((struct node *)node)->findings, g_array_unref);
+    g_free(node);
+}
+
 static GPtrArray *nodes_of_symbol(struct tracer *tracer, int64_t symbol_id)
 {
     GPtrArray *nodes = g_hash_table_lookup(tracer->symbols, ID_KEY(symbol_id));
     if (nodes)
         return nodes;
-    nodes = g_ptr_array_new_with_free_func(g_free);
+    nodes = g_ptr_array_new_with_free_func(free_node);
     g_hash_table_insert(tracer->symbols, ID_KEY(symbol_id), nodes);
     g_autoptr(GArray) presences =
         store_load_presences(tracer->session, tracer->timeline, symbol_id);
@@ -101,25 +111,8 @@ static void free_step_links(void *data)
     struct step_links *links = data;
     g_hash_table_unref(links->by_after);
     g_hash_table_unref(links->by_before);
+    g_hash_table_unref(links->findings);
     g_free(links);
-}
-
-/* How far a loose match is trusted depends on the other matches of the step. */
-static void note_leniency(struct tracer *tracer, struct step_links *links,
-                          const struct facts *removed, const struct facts *added)
-{
-    g_autoptr(comparison_t) comparison = judge_builds(&(struct judge_request){
-        removed, added, facts_count(removed, RECORD_KERNEL), facts_count(added, RECORD_KERNEL),
-        tracer->policy, NULL, DAY_AFTER_ALL_WAIVERS});
-    for (size_t i = 0; i < comparison->changes->len; i++) {
-        const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        struct link *link =
-            change->match.after
-                ? g_hash_table_lookup(links->by_after, ID_KEY(change->match.after->id))
-                : NULL;
-        if (link)
-            link->only_warns = change->severity == VERDICT_WARN;
-    }
 }
 
 static const struct step_links *links_into(struct tracer *tracer, int position)
@@ -130,20 +123,29 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     links = g_new(struct step_links, 1);
     links->by_after = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     links->by_before = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    links->findings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_hash_table_insert(tracer->steps, GINT_TO_POINTER(position), links);
 
-    g_autoptr(facts_t) removed = facts_new();
-    g_autoptr(facts_t) added = facts_new();
     const struct moment *moments = tracer->timeline->moments;
-    store_load_difference(tracer->session, moments[position - 1].set_id, moments[position].set_id,
-                          removed, added);
-    g_autoptr(GPtrArray) before = facts_list(removed, RECORD_KERNEL);
-    g_autoptr(GPtrArray) after = facts_list(added, RECORD_KERNEL);
+    g_autoptr(build_t) previous = store_load_build(tracer->session, moments[position - 1].build_id);
+    g_autoptr(build_t) build = store_load_build(tracer->session, moments[position].build_id);
+    if (!previous || !build)
+        return links;
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(&(struct stored_request){
+        tracer->session, build, previous, tracer->policy, tracer->overrides, EXTENT_CHANGES});
+    const GArray *changes = verdict->comparison->changes;
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct change *change = &g_array_index(changes, struct change, i);
+        if (change_is_news(change))
+            g_hash_table_insert(links->findings, ID_KEY(change->match.after->id),
+                                g_array_ref(change->findings));
+    }
+    g_autoptr(GPtrArray) before = facts_list(verdict->before, RECORD_KERNEL);
+    g_autoptr(GPtrArray) after = facts_list(verdict->after, RECORD_KERNEL);
     g_autoptr(GArray) matches = match_records(before, after, tracer->policy);
-    bool any_loose = false;
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->before || !match->after)
+        if (!match->before || !match->after || match->before->id == match->after->id)
             continue;
         struct link link = {match->before->id, match->tier, match->doubtful};
         g_hash_table_insert(links->by_after, ID_KEY(match->after->id),
@@ -152,10 +154,7 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
         if (!successors)
             g_hash_table_insert(links->by_before, ID_KEY(link.before_id), successors = ids_new());
         ids_add(successors, match->after->id);
-        any_loose |= match->doubtful || match->tier >= MATCH_TEMPLATE;
     }
-    if (any_loose)
-        note_leniency(tracer, links, removed, added);
     return links;
 }
 
@@ -190,7 +189,7 @@ static void add_successors(struct tracer *tracer, struct node *node, GPtrArray *
         return;
     if (find_plain_step(node, position, pair)) {
         g_ptr_array_add(reached, pair[1]);
-        node->succeeded = true;
+        node->has_successor = true;
         return;
     }
     const GArray *successors =
@@ -199,7 +198,7 @@ static void add_successors(struct tracer *tracer, struct node *node, GPtrArray *
         struct node *next = node_of_record(tracer, ids_at(successors, i), position);
         if (next)
             g_ptr_array_add(reached, next);
-        node->succeeded |= next != NULL;
+        node->has_successor |= next != NULL;
     }
 }
 
@@ -240,7 +239,6 @@ static struct node *find_predecessor(struct tracer *tracer, struct node *node)
         return find_earlier_life(tracer, node);
     node->run.tier = link->tier;
     node->run.doubtful = link->doubtful;
-    node->run.only_warns = link->only_warns;
     return node_of_record(tracer, link->before_id, position - 1);
 }
 
@@ -251,7 +249,7 @@ static void link_backward(struct tracer *tracer, struct node *node)
         node->linked = true;
         node->run.before = (struct run *)before;
         if (before)
-            before->succeeded = true;
+            before->has_successor = true;
         node = before;
     }
 }
@@ -293,34 +291,36 @@ static GPtrArray *find_ends(struct tracer *tracer, const GArray *symbol_ids,
             continue;
         node->followed = true;
         add_successors(tracer, node, reached);
-        if (!node->succeeded)
+        if (!node->has_successor)
             g_ptr_array_add(ends, node);
     }
     for (size_t i = 0; i < ends->len; i++)
         link_backward(tracer, ends->pdata[i]);
     for (size_t i = ends->len; i-- > 0;)
-        if (((struct node *)ends->pdata[i])->succeeded)
+        if (((struct node *)ends->pdata[i])->has_successor)
             g_ptr_array_remove_index_fast(ends, i);
     g_ptr_array_sort(ends, compare_ends);
     return ends;
 }
 
-struct lineage *lineage_trace(struct session *session, const struct branch_history *line,
+struct lineage *lineage_trace(struct session *session, const struct branch_history *history,
                               const struct policy *policy, const struct lineage_query *query,
                               GError **error)
 {
-    g_autoptr(GArray) symbol_ids = store_find_symbols(session, line->project_id, query->pattern);
+    g_autoptr(GArray) symbol_ids = store_find_symbols(session, history->project_id, query->pattern);
     if (symbol_ids->len > SYMBOLS_MAX)
         return fail_null(error, ERROR_TOO_LARGE,
                          "'%s' matches %u symbols, and at most %d are followed; narrow it",
                          query->pattern, symbol_ids->len, SYMBOLS_MAX);
     g_autoptr(lineage_t) lineage = g_new(struct lineage, 1);
-    lineage->timeline = store_load_timeline(session, line->head, query->builds_max);
+    lineage->timeline = store_load_timeline(session, history->head, query->builds_max);
+    lineage->assessor = assessor_new(policy, query->overrides);
     lineage->tracer = g_new(struct tracer, 1);
     *lineage->tracer =
         (struct tracer){session,
                         lineage->timeline,
                         policy,
+                        query->overrides,
                         facts_new(),
                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
                         g_hash_table_new_full(NULL, NULL, NULL, free_step_links)};
@@ -330,7 +330,7 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                          "no kernel matches '%.200s'%s%s in the complete builds of %s; 'ptxtrack "
                          "show' lists the kernels",
                          query->pattern, query->arch ? " for " : "", query->arch ? query->arch : "",
-                         line->branch);
+                         history->branch);
     return g_steal_pointer(&lineage);
 }
 
@@ -343,8 +343,48 @@ void lineage_free(struct lineage *lineage)
     g_hash_table_unref(lineage->tracer->steps);
     facts_free(lineage->tracer->memory);
     g_free(lineage->tracer);
+    assessor_free(lineage->assessor);
     timeline_free(lineage->timeline);
     g_free(lineage);
+}
+
+/* Only a certain match can be judged alone: how far another is trusted depends on the rest. */
+static GArray *judge_node(struct lineage *lineage, const struct node *node)
+{
+    const struct run *run = &node->run;
+    struct node *pair[2];
+    if (run->first == 0 || (run->before && record_compare(run->before->record, run->record) == 0))
+        return findings_new();
+    if (find_plain_step(node, run->first, pair)) {
+        g_autofree char *today = judge_today();
+        return judge_pair(lineage->assessor, today, pair[0]->run.record, run->record);
+    }
+    GArray *findings = g_hash_table_lookup(links_into(lineage->tracer, run->first)->findings,
+                                           ID_KEY(run->record->id));
+    return findings ? g_array_ref(findings) : findings_new();
+}
+
+const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
+{
+    struct node *node = (struct node *)run;
+    if (!node->findings)
+        node->findings = judge_node(lineage, node);
+    return node->findings;
+}
+
+int lineage_removal(const struct lineage *lineage, const struct run *end)
+{
+    struct session *session = lineage->tracer->session;
+    for (int position = end->last + 1; position < lineage->timeline->length; position++) {
+        g_autoptr(build_t) build =
+            store_load_build(session, lineage->timeline->moments[position].build_id);
+        g_autoptr(facts_t) facts = facts_new();
+        if (build)
+            store_load_circumstances(session, build, facts);
+        if (!build_is_unfinished(facts))
+            return position;
+    }
+    return 0;
 }
 
 GPtrArray *run_list_to(const struct run *end)

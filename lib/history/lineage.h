@@ -1,8 +1,9 @@
-/* One kernel through the builds of a line, across renames. */
+/* One kernel through the builds of a branch, across renames. */
 #pragma once
-#include "lib/api/scope.h"
+#include "lib/history/branch_history.h"
 #include "lib/match/match.h"
 #include "lib/store/timeline.h"
+#include "lib/verdict/assess.h"
 
 /* The consecutive builds in which a kernel stayed exactly the same. */
 struct run {
@@ -12,13 +13,13 @@ struct run {
     const struct run *before; /* NULL at the kernel's beginning */
     enum match_tier tier;     /* how it is linked to that */
     bool doubtful;
-    bool only_warns; /* `check` would not fail the step, whatever its numbers */
 };
 
 struct lineage {
     struct timeline *timeline;
     /* The last run of each kernel, with those that still exist first, by name. */
     GPtrArray *ends;
+    struct assessor *assessor; /* by the policy and the overrides */
     struct tracer *tracer;
 };
 
@@ -26,16 +27,25 @@ struct lineage_query {
     const char *pattern; /* any name that the kernel has had */
     const char *arch;    /* this and `source` may be NULL */
     const char *source;
-    int builds_max; /* 0 for all */
+    int builds_max;                           /* 0 for all */
+    const struct launch_overrides *overrides; /* or NULL */
 };
 
-/* Fails if the pattern names no kernel of the line. Borrows the policy. */
-struct lineage *lineage_trace(struct session *session, const struct branch_history *line,
+/* Fails if the pattern names no kernel of the branch. Borrows the session, the policy and the
+ * overrides. */
+struct lineage *lineage_trace(struct session *session, const struct branch_history *history,
                               const struct policy *policy, const struct lineage_query *query,
                               GError **error);
 void lineage_free(struct lineage *lineage);
 typedef struct lineage lineage_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
+
+/* The judge's findings, worst first, on the build with which a run begins. The lineage owns them.
+ */
+const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
+
+/* The position of the first finished build after a kernel's last run, or 0 if there is none. */
+int lineage_removal(const struct lineage *lineage, const struct run *end);
 
 /* The runs up to `end`, oldest first. */
 GPtrArray *run_list_to(const struct run *end);

@@ -12,37 +12,36 @@
 /* Between transactions, uploads get their turn. */
 #define STEPS_PER_TRANSACTION 250
 
-static char *opinion_of(const struct branch_history *line)
+/* Names all that the index depends on besides its builds. */
+static char *cache_key_of(const struct branch_history *history, const struct policy *policy)
 {
-    return g_strdup_printf("policy %" G_GINT64_FORMAT ", rules %d, naming %d%s",
-                           branch_history_policy_id(line), RULES_VERSION, NAMING_VERSION,
-                           line->is_default_branch ? ", whole" : "");
+    g_autofree char *today = judge_today();
+    int expired = 0;
+    for (size_t i = 0; i < policy->waivers->len; i++)
+        expired += waiver_has_expired(&g_array_index(policy->waivers, struct section, i), today);
+    return g_strdup_printf("policy %" G_GINT64_FORMAT ", expired %d, rules %d, naming %d%s",
+                           branch_history_policy_id(history), expired, RULES_VERSION,
+                           NAMING_VERSION, history->is_default_branch ? ", whole" : "");
 }
 
-static int64_t find_ledger(struct session *session, const struct branch_history *line)
+static int64_t find_index(struct session *session, const struct branch_history *history,
+                          const struct policy *policy)
 {
-    g_autofree char *opinion = opinion_of(line);
-    return store_find_ledger(session, line->project_id, line->branch, line->variant, opinion);
+    g_autofree char *key = cache_key_of(history, policy);
+    return store_find_index(session, history->project_id, history->branch, history->variant, key);
 }
 
-static bool is_up_to_date(struct session *session, const struct branch_history *line,
-                          int64_t ledger_id)
-{
-    g_autoptr(GArray) last = store_last_steps(session, ledger_id, 1);
-    return last->len && g_array_index(last, struct step, 0).build_id == line->complete_head->id;
-}
-
-/* Lists the builds that the ledger lacks, newest first, giving up past `limit`. Returns the
+/* Lists the builds that the index lacks, newest first, giving up past `limit`. Returns the
  * position of the step that they follow, or 0. */
-static int64_t find_pending(struct session *session, const struct branch_history *line,
-                            int64_t ledger_id, size_t limit, GPtrArray *pending)
+static int64_t find_pending(struct session *session, const struct branch_history *history,
+                            int64_t index_id, size_t limit, GPtrArray *pending)
 {
-    for (int64_t id = line->complete_head->id; id && pending->len <= limit;) {
+    for (int64_t id = history->complete_head->id; id && pending->len <= limit;) {
         g_autoptr(build_t) build = store_nearest_complete(session, id, NULL);
         if (!build)
             break;
-        int64_t position = store_step_position(session, ledger_id, build->id);
-        bool is_fork = !line->is_default_branch && strcmp(build->branch, line->branch) != 0;
+        int64_t position = store_step_position(session, index_id, build->id);
+        bool is_fork = !history->is_default_branch && strcmp(build->branch, history->branch) != 0;
         if (position && (!is_fork || position == 1))
             return position;
         id = is_fork ? 0 : build->previous_id;
@@ -51,65 +50,90 @@ static int64_t find_pending(struct session *session, const struct branch_history
     return 0;
 }
 
-/* Does nothing if more than `lag_max` builds are pending. */
-static bool advance(struct session *session, const struct branch_history *line, size_t lag_max,
-                    size_t steps, GError **error)
+/* Adds up to `steps` builds. Does nothing if more than `lag_max` are pending. */
+static void advance(struct session *session, const struct branch_history *history,
+                    const struct policy *policy, size_t lag_max, size_t steps)
 {
-    int64_t ledger_id = find_ledger(session, line);
+    int64_t index_id = find_index(session, history, policy);
     g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
-    int64_t position = find_pending(session, line, ledger_id, lag_max, pending);
+    int64_t position = find_pending(session, history, index_id, lag_max, pending);
     if (pending->len > lag_max)
-        return true;
-    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(line), error);
-    if (!policy)
-        return false;
-    g_autofree char *opinion = opinion_of(line);
+        return;
+    g_autofree char *key = cache_key_of(history, policy);
     if (position)
-        store_rewind_ledger(session, ledger_id, position + 1);
+        store_rewind_index(session, index_id, position + 1);
     else
-        ledger_id =
-            store_reset_ledger(session, line->project_id, line->branch, line->variant, opinion);
+        index_id =
+            store_reset_index(session, history->project_id, history->branch, history->variant, key);
 
     g_autoptr(assessor_t) assessor = assessor_new(policy, NULL);
     g_autoptr(build_t) start =
-        store_load_build(session, store_step_build(session, ledger_id, position));
+        store_load_build(session, store_step_build(session, index_id, position));
     const struct build *previous = start;
     for (size_t i = pending->len; i-- > 0 && steps-- > 0; previous = pending->pdata[i])
-        regression_index_add_step(session, ledger_id, assessor, previous, pending->pdata[i]);
-    return session_check(session, error);
+        regression_index_add_step(session, index_id, assessor, previous, pending->pdata[i]);
 }
 
-bool regression_index_keep_up(struct session *session, const struct branch_history *line,
+bool regression_index_keep_up(struct session *session, const struct branch_history *history,
                               GError **error)
 {
-    if (!line->complete_head || !(line->is_default_branch || find_ledger(session, line)))
-        return true;
-    return advance(session, line, STEPS_AT_INGEST, STEPS_AT_INGEST, error);
+    g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(history), error);
+    if (policy && history->complete_head &&
+        (history->is_default_branch || find_index(session, history, policy)))
+        advance(session, history, policy, STEPS_AT_INGEST, STEPS_AT_INGEST);
+    return policy && session_check(session, error);
 }
 
-static bool catch_up(const struct api_request *request, GError **error)
+/* The index as it is stored, however far behind. */
+static struct regression_index *load_index(struct session *session, int64_t project_id,
+                                           const char *branch, const char *variant, GError **error)
 {
-    g_autoptr(session_t) session = store_write(api_store(request->api));
-    struct api_request writing = *request;
-    writing.session = session;
-    g_autoptr(branch_history_t) line = scope_branch_history(&writing, NULL);
-    return (!line || !line->complete_head ||
-            advance(session, line, G_MAXUINT, STEPS_PER_TRANSACTION, error)) &&
-           session_commit(session, error);
+    g_autoptr(regression_index_t) index = g_new0(struct regression_index, 1);
+    index->history = branch_history_load(session, project_id, branch, variant, error);
+    if (!index->history ||
+        !(index->policy = policy_load(session, branch_history_policy_id(index->history), error)))
+        return NULL;
+    if (index->history->complete_head)
+        index->id = find_index(session, index->history, index->policy);
+    return g_steal_pointer(&index);
 }
 
-struct branch_history *regression_index_require(const struct api_request *request,
-                                                int64_t *ledger_id, GError **error)
+static bool is_up_to_date(struct session *session, const struct regression_index *index)
+{
+    g_auto(step_t) last = store_load_step(session, index->id, INT64_MAX);
+    return !index->history->complete_head || last.build_id == index->history->complete_head->id;
+}
+
+static bool catch_up(struct store *store, const struct branch_history *history, GError **error)
+{
+    g_autoptr(session_t) session = store_write(store);
+    g_autoptr(regression_index_t) index =
+        load_index(session, history->project_id, history->branch, history->variant, NULL);
+    if (index && !is_up_to_date(session, index))
+        advance(session, index->history, index->policy, G_MAXUINT, STEPS_PER_TRANSACTION);
+    return session_commit(session, error);
+}
+
+struct regression_index *regression_index_open(struct store *store, struct session *session,
+                                               int64_t project_id, const char *branch,
+                                               const char *variant, GError **error)
 {
     for (;;) {
-        g_autoptr(branch_history_t) line = scope_branch_history(request, error);
-        if (!line)
+        g_autoptr(regression_index_t) index =
+            load_index(session, project_id, branch, variant, error);
+        if (!index || is_up_to_date(session, index))
+            return g_steal_pointer(&index);
+        if (!catch_up(store, index->history, error))
             return NULL;
-        *ledger_id = line->complete_head ? find_ledger(request->session, line) : 0;
-        if (!line->complete_head || is_up_to_date(request->session, line, *ledger_id))
-            return g_steal_pointer(&line);
-        if (!catch_up(request, error))
-            return NULL;
-        session_refresh(request->session);
+        session_refresh(session);
     }
+}
+
+void regression_index_close(struct regression_index *index)
+{
+    if (!index)
+        return;
+    g_clear_pointer(&index->policy, policy_free);
+    branch_history_free(index->history);
+    g_free(index);
 }

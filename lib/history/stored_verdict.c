@@ -4,7 +4,6 @@
 #include "lib/base/error.h"
 #include "lib/history/audit.h"
 #include "lib/history/branch_history.h"
-#include "lib/report/comparison_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
@@ -130,31 +129,4 @@ bool judge_require_shards(struct session *session, const struct build *build, GE
                 "nothing to judge yet: the build of %.*s has %" G_GINT64_FORMAT
                 " of %" G_GINT64_FORMAT " shards (%s); 'check --wait SECONDS' waits for the rest",
                 SHOWN_COMMIT(build->commit), build->shards_received, build->shards_expected, names);
-}
-
-/* Going away. */
-static json_t *judge_as_json(const struct judgement *judgement, const struct build *build,
-                             struct facts *fresh)
-{
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
-        &(struct stored_request){judgement->session, build, judgement->baseline, judgement->policy,
-                                 judgement->overrides, EXTENT_AUDIT, fresh});
-    return comparison_json_limited(verdict->comparison, judgement->changes_max);
-}
-
-json_t *judge_stored(const struct judgement *judgement, const struct build *build)
-{
-    return judge_as_json(judgement, build, NULL);
-}
-
-json_t *judge_fresh(const struct judgement *judgement, struct facts *facts)
-{
-    return judge_as_json(judgement, NULL, facts);
-}
-
-json_t *judge_by_default(struct session *session, const struct build *build,
-                         const struct kernel_table *table, GError **error)
-{
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, table, error);
-    return verdict ? comparison_json_limited(verdict->comparison, 0) : NULL;
 }

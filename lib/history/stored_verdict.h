@@ -42,17 +42,3 @@ struct stored_verdict *stored_verdict_by_default(struct session *session, const 
 
 /* Fails with ERROR_UNUSABLE if shards are missing. */
 bool judge_require_shards(struct session *session, const struct build *build, GError **error);
-
-/* Going away. */
-struct judgement {
-    struct session *session;
-    const struct build *baseline;
-    const struct policy *policy;
-    const struct launch_overrides *overrides;
-    size_t changes_max;
-    bool audits_policy;
-};
-json_t *judge_stored(const struct judgement *judgement, const struct build *build);
-json_t *judge_fresh(const struct judgement *judgement, struct facts *facts);
-json_t *judge_by_default(struct session *session, const struct build *build,
-                         const struct kernel_table *table, GError **error);

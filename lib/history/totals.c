@@ -3,53 +3,49 @@
 #include "lib/kernel/usage.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Totals are a JSON object from architecture to the four numbers of `struct totals`. */
-static struct totals unpack(const json_t *numbers)
+struct totals totals_of(const struct step *step, const char *arch)
 {
-    json_int_t values[4] = {0};
-    json_unpack((json_t *)numbers, "[IIII]", &values[0], &values[1], &values[2], &values[3]);
-    return (struct totals){values[0], values[1], values[2], values[3]};
-}
-
-struct totals totals_read(const char *encoded, const char *arch)
-{
-    g_autoptr(json_t) by_arch = json_loads(encoded, 0, NULL);
     struct totals sum = {0};
-    for (void *at = json_object_iter(by_arch); at; at = json_object_iter_next(by_arch, at)) {
-        if (arch && strcmp(arch, json_object_iter_key(at)) != 0)
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, step->totals);
+    for (void *key, *value; g_hash_table_iter_next(&iterator, &key, &value);) {
+        const struct totals *part = value;
+        if (arch && !g_str_equal(arch, key))
             continue;
-        struct totals part = unpack(json_object_iter_value(at));
-        sum = (struct totals){sum.kernels + part.kernels, sum.spilling + part.spilling,
-                              sum.assessed + part.assessed, sum.occupancy_sum + part.occupancy_sum};
+        sum.kernels += part->kernels;
+        sum.spilling += part->spilling;
+        for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+            sum.sums[metric] += part->sums[metric];
+            sum.counts[metric] += part->counts[metric];
+        }
     }
     return sum;
 }
 
-static void add_to_totals(json_t *by_arch, struct assessor *assessor, const struct facts *facts,
-                          int sign)
+static int32_t read_occupancy(struct assessor *assessor, const struct record *kernel)
 {
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
-        const struct record *record = facts_at(facts, RECORD_KERNEL, i);
-        const char *arch = record->arch ? record->arch : "";
-        if (!json_object_get(by_arch, arch))
-            json_object_set_new(by_arch, arch, json_pack("[iiii]", 0, 0, 0, 0));
-        struct assessment assessment = assessor_assess_briefly(assessor, record);
-        json_int_t parts[] = {1, usage_is_spilling(record), assessment.gpu != NULL,
-                              lround(assessment.occupancy.fraction * OCCUPANCY_FULL)};
-        for (size_t part = 0; part < G_N_ELEMENTS(parts); part++) {
-            json_t *number = json_array_get(json_object_get(by_arch, arch), part);
-            json_integer_set(number, json_integer_value(number) + sign * parts[part]);
-        }
-    }
+    struct assessment assessment = assessor_assess_briefly(assessor, kernel);
+    return assessment.gpu ? (int32_t)lround(assessment.occupancy.fraction * OCCUPANCY_FULL)
+                          : UNKNOWN;
 }
 
-char *totals_update(const char *encoded, struct assessor *assessor, const struct facts *removed,
-                    const struct facts *added)
+void totals_count(struct step *step, struct assessor *assessor, const struct record *kernel,
+                  int sign)
 {
-    g_autoptr(json_t) by_arch = json_loads(encoded ? encoded : "{}", 0, NULL);
-    add_to_totals(by_arch, assessor, removed, -1);
-    add_to_totals(by_arch, assessor, added, 1);
-    return json_dumps(by_arch, JSON_COMPACT);
+    const char *arch = kernel->arch ? kernel->arch : "";
+    struct totals *totals = g_hash_table_lookup(step->totals, arch);
+    if (!totals)
+        g_hash_table_insert(step->totals, g_strdup(arch), totals = g_new0(struct totals, 1));
+    totals->kernels += sign;
+    totals->spilling += usage_is_spilling(kernel) ? sign : 0;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        int32_t value = !totals_cover(metric)        ? UNKNOWN
+                        : metric == METRIC_OCCUPANCY ? read_occupancy(assessor, kernel)
+                                                     : metric_read(kernel, metric);
+        if (value != UNKNOWN) {
+            totals->sums[metric] += (int64_t)sign * value;
+            totals->counts[metric] += sign;
+        }
+    }
 }

@@ -32,7 +32,7 @@ json_t *culprit_json(struct session *session, const struct culprit *culprit,
     json_put(object, "last_good", build_json(last_good));
     if (last_good && introduced)
         put_range(object, session, last_good, introduced);
-    json_put(object, "fixed", build_json_by_id(session, culprit->fixed_id));
+    json_put(object, "fixed", build_json_by_id(session, culprit->ended_id));
     json_put(object, "before", kernel_json(culprit->before, assessor));
     json_put(
         object, "after",

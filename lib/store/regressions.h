@@ -1,28 +1,47 @@
-/* The regressions of a ledger, and what users said of them. */
+/* The regressions of an index, and what users said of them. */
 #pragma once
 #include "lib/store/index_steps.h"
 
+/* These numbers are stored. */
+enum regression_state {
+    REGRESSION_LASTING = 0,
+    REGRESSION_UNSEEN = 1,  /* the last build could not show whether it lasts, so it is open */
+    REGRESSION_REMOVED = 2, /* with its kernel */
+    REGRESSION_FIXED = 3,
+};
+
+/* An array of these owns their texts. */
 struct regression {
     int64_t id;
-    int64_t introduced;
-    int64_t ended; /* 0 while it lasts */
+    int64_t introduced; /* a position in the index */
     bool failing;
+    char *rule;
+    char *message;
     int64_t before_record_id; /* 0 for a new kernel */
     int64_t after_record_id;
     int64_t triage_id;
+    enum regression_state state;
+    int64_t since; /* the position at which its state or its kernel's name last changed */
 };
 
-void store_add_regression(struct session *session, int64_t ledger_id,
+static inline const struct regression *regression_at(const GArray *regressions, size_t index)
+{
+    return &g_array_index(regressions, struct regression, index);
+}
+
+void store_add_regression(struct session *session, int64_t index_id,
                           const struct regression *regression);
-/* The unended ones of the kernel with this record's symbol, architecture and source. */
-GArray *store_regressions_of(struct session *session, int64_t ledger_id, int64_t record_id);
-void store_end_regression(struct session *session, int64_t id, int64_t position);
-/* From `position` on, it belongs to the kernel of this record, if that is another. */
-void store_move_regression(struct session *session, int64_t id, int64_t position,
-                           int64_t record_id);
+/* All but the fixed ones of the kernel with this record's symbol, architecture and source. */
+GArray *store_regressions_of(struct session *session, int64_t index_id, int64_t record_id);
+/* Their ids. */
+GArray *store_unseen_regressions(struct session *session, int64_t index_id);
+/* From `position` on it has this state, and belongs to the kernel of this record, or with 0 to the
+ * same kernel as before. Call it at most once for a regression and a position. */
+void store_update_regression(struct session *session, int64_t id, int64_t position,
+                             enum regression_state state, int64_t record_id);
 
 struct regression_filter {
-    int64_t ledger_id;
+    int64_t index_id;
     const char *status; /* "open", "accepted", "fixed" or NULL */
     const char *arch;
     bool warnings_too;
@@ -33,18 +52,18 @@ struct regression_filter {
 };
 
 /* A filter that lets every failing regression through. */
-struct regression_filter regression_filter_for(int64_t ledger_id);
+struct regression_filter regression_filter_for(int64_t index_id);
 /* Newest first, and worst first within a build. A negative limit is none. */
 GArray *store_list_regressions(struct session *session, const struct regression_filter *filter,
                                int64_t limit, int64_t offset);
 int64_t store_count_regressions(struct session *session, const struct regression_filter *filter);
-/* Takes no longer for all the history that is over. */
-int64_t store_count_open_regressions(struct session *session, int64_t ledger_id, const char *arch);
+/* Its time does not grow with the regressions that were fixed. */
+int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch);
 
-/* Accepts the regression that this record brought in this build, in every ledger. */
+/* Accepts the regression that this record brought in this build, in every index. */
 void store_add_triage(struct session *session, int64_t build_id, int64_t record_id,
                       const char *note);
 void store_delete_triage(struct session *session, int64_t triage_id);
 char *store_triage_note(struct session *session, int64_t triage_id);
-/* Applies what was said of a build to a ledger that has reached it. */
-void store_apply_triage(struct session *session, int64_t ledger_id, const struct step *step);
+/* Applies what was said of a build to an index that has just reached it. */
+void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id);

@@ -1,5 +1,5 @@
-/* A line of builds, and in which of them each record of a symbol is. Costs a pass over the builds,
- * then only as much as each symbol changed. */
+/* The builds of a branch, and in which of them each record of a symbol is. Costs a pass over the
+ * builds, then only as much as each symbol changed. */
 #pragma once
 #include "lib/store/builds.h"
 

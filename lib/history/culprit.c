@@ -1,0 +1,151 @@
+#include "lib/history/culprit.h"
+
+#include "lib/base/hash.h"
+#include "lib/history/regression_rules.h"
+#include "lib/kernel/usage.h"
+#include "lib/store/rows.h"
+
+struct suspect {
+    const struct run *run;
+    const struct finding *cause; /* NULL if the kernel only grew */
+    int end_position;            /* 0 while it lasts */
+};
+
+static enum verdict severity_of(const struct suspect *suspect)
+{
+    return suspect->cause ? suspect->cause->severity : VERDICT_PASS;
+}
+
+/* Returns the position at which the regression of `runs[index]` ends, or 0. Adds the runs in which
+ * it lasts by a budget to `over_budget`. */
+static int find_end(const struct lineage *lineage, const GPtrArray *runs, size_t index,
+                    enum verdict severity, GHashTable *over_budget)
+{
+    const struct run *run = runs->pdata[index];
+    struct worsening worsening = {run->before ? run->before->record : NULL, run->record, severity};
+    while (++index < runs->len) {
+        run = runs->pdata[index];
+        enum persistence persistence =
+            worsening_persists(&worsening, run->record, lineage->assessor);
+        if (persistence == PERSISTS_NOT)
+            return run->first;
+        if (persistence == PERSISTS_BY_BUDGET)
+            g_hash_table_add(over_budget, (void *)run);
+    }
+    return lineage_removal(lineage, run);
+}
+
+static bool has_grown(const struct run *run)
+{
+    for (const enum metric *metric = metric_headlines(); run->before && *metric != METRIC_COUNT;
+         metric++) {
+        struct figures figures = usage_compare(run->before->record, run->record, *metric);
+        if (figures.after > figures.before)
+            return true;
+    }
+    return false;
+}
+
+/* A kernel that never broke a rule still has an answer: where it last grew. */
+static void add_suspects(GArray *suspects, struct lineage *lineage, const struct run *end)
+{
+    g_autoptr(GPtrArray) runs = run_list_to(end);
+    g_autoptr(GHashTable) over_budget = g_hash_table_new(NULL, NULL);
+    size_t count_before = suspects->len;
+    struct suspect last_growth = {0};
+    for (size_t i = 0; i < runs->len; i++) {
+        const struct run *run = runs->pdata[i];
+        struct suspect suspect = {run, regression_cause(lineage_findings(lineage, run),
+                                                        g_hash_table_contains(over_budget, run))};
+        if (suspect.cause) {
+            suspect.end_position = find_end(lineage, runs, i, suspect.cause->severity, over_budget);
+            g_array_append_val(suspects, suspect);
+        } else if (has_grown(run)) {
+            last_growth = suspect;
+        }
+    }
+    if (suspects->len == count_before && last_growth.run)
+        g_array_append_val(suspects, last_growth);
+}
+
+/* The lasting come first, then the failing, then the newest. */
+static int compare_suspects(const void *left_suspect, const void *right_suspect)
+{
+    const struct suspect *left = left_suspect, *right = right_suspect;
+    int order = !left->cause - !right->cause;
+    if (!order)
+        order = !!left->end_position - !!right->end_position;
+    if (!order)
+        order = (int)severity_of(right) - (int)severity_of(left);
+    return order ? order : right->run->first - left->run->first;
+}
+
+static struct culprit culprit_of_suspect(struct lineage *lineage, const struct suspect *suspect)
+{
+    const struct moment *moments = lineage->timeline->moments;
+    const struct run *run = suspect->run;
+    const GArray *findings = lineage_findings(lineage, run);
+    const struct finding *finding =
+        suspect->cause || !findings->len ? suspect->cause : finding_at(findings, 0);
+    return (struct culprit){
+        .last_good_id = moments[run->before ? run->before->last : run->first - 1].build_id,
+        .introduced_id = moments[run->first].build_id,
+        .ended_id = suspect->end_position ? moments[suspect->end_position].build_id : 0,
+        .before = run->before ? run->before->record : NULL,
+        .after = run->record,
+        .severity = severity_of(suspect),
+        .message = finding ? finding->message : NULL};
+}
+
+GArray *culprits_of_lineage(struct lineage *lineage)
+{
+    g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(struct suspect));
+    for (size_t i = 0; i < lineage->ends->len; i++)
+        add_suspects(suspects, lineage, lineage->ends->pdata[i]);
+    g_array_sort(suspects, compare_suspects);
+
+    /* Kernels that came from one share its past, which is listed once. */
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    GArray *culprits = g_array_new(false, false, sizeof(struct culprit));
+    for (size_t i = 0; i < suspects->len; i++) {
+        const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+        bool only_growth = !g_array_index(suspects, struct suspect, 0).cause;
+        if ((suspect->cause || only_growth) && g_hash_table_add(listed, (void *)suspect->run)) {
+            struct culprit culprit = culprit_of_suspect(lineage, suspect);
+            g_array_append_val(culprits, culprit);
+        }
+    }
+    return culprits;
+}
+
+/* In facts of its own, so that it stays where it is when `memory` gets more. */
+static const struct record *load_record(struct session *session, int64_t id, struct facts *memory)
+{
+    struct facts *facts = facts_new();
+    facts_own(memory, facts, (GDestroyNotify)facts_free);
+    return store_load_record(session, id, facts);
+}
+
+struct culprit culprit_of_regression(struct session *session, int64_t index_id,
+                                     const struct regression *regression, struct facts *memory)
+{
+    bool has_ended = regression->state >= REGRESSION_REMOVED;
+    return (struct culprit){
+        .last_good_id = store_step_build(session, index_id, regression->introduced - 1),
+        .introduced_id = store_step_build(session, index_id, regression->introduced),
+        .ended_id = has_ended ? store_step_build(session, index_id, regression->since) : 0,
+        .before = load_record(session, regression->before_record_id, memory),
+        .after = load_record(session, regression->after_record_id, memory),
+        .severity = regression->failing ? VERDICT_FAIL : VERDICT_WARN,
+        .message = regression->message};
+}
+
+char *culprit_id(const struct culprit *culprit)
+{
+    const struct record *record = culprit->after;
+    uint64_t digest =
+        digest_text(record->symbol, digest_text(record->arch, digest_text(record->source, 0)));
+    if (record->kind == RECORD_DIAGNOSTIC)
+        digest = digest_text(record->detail->message, digest);
+    return g_strdup_printf("%" G_GINT64_FORMAT "-%08x", culprit->introduced_id, (unsigned)digest);
+}
