@@ -28,18 +28,6 @@ static struct kernel_check check_open(struct assessor *assessor, const struct re
                                  policy_settings(assessor_policy(assessor), after), findings};
 }
 
-GArray *compare_pair(struct assessor *assessor, const struct record *before,
-                     const struct record *after)
-{
-    struct kernel_check check = check_open(assessor, before, after, findings_new());
-    if (!check.settings.ignore) {
-        judge_occupancy(&check);
-        judge_growth(&check);
-    }
-    findings_sort(check.findings);
-    return check.findings;
-}
-
 static const char *family_of(const struct record *record)
 {
     return record->name ? record->name->family : "";
@@ -60,11 +48,12 @@ static GArray *judge_match(struct match_context *context, const struct match *ma
 {
     if (!match->after || (match->before && is_equal_pair(match)))
         return NULL;
-    if (context->request->before)
-        return compare_pair(context->assessor, match->before, match->after);
-    struct kernel_check check = check_open(context->assessor, NULL, match->after, findings_new());
+    struct kernel_check check =
+        check_open(context->assessor, match->before, match->after, findings_new());
     if (!check.settings.ignore)
         judge_occupancy(&check);
+    if (!check.settings.ignore && context->request->before)
+        judge_growth(&check);
     return check.findings;
 }
 

@@ -59,8 +59,3 @@ char *judge_today(void);
  * certainty. `before` is NULL for a new kernel. With `today` NULL, no waiver has expired. */
 GArray *judge_pair(struct assessor *assessor, const char *today, const struct record *before,
                    const struct record *after);
-
-/* Judges any two records as the same kernel (`before` may be NULL), by the rules on its numbers;
- * budgets and waivers apart. Returns an array of struct finding that frees its messages. */
-GArray *compare_pair(struct assessor *assessor, const struct record *before,
-                     const struct record *after);
