@@ -4,9 +4,6 @@
 #include "lib/history/ancestry.h"
 #include "lib/history/branch_history.h"
 
-/* For comparing without the waivers that expire. */
-#define DAY_AFTER_ALL_WAIVERS "9999-12-31"
-
 // clang-format off
 #define PROJECT_PARAMETER {"project", PARAMETER_LABEL, "The project's name", true}
 #define BUILD_PARAMETERS \

@@ -24,10 +24,10 @@ void deletion_apply(struct session *session, int64_t project_id, const GArray *b
         g_autoptr(build_t) build = store_load_build(session, ids_at(build_ids, i));
         if (!build)
             continue;
-        store_rewind_ledgers(session, build->id);
+        store_rewind_indexes(session, build->id);
         store_delete_build(session, build);
     }
     store_link_all(session, project_id);
-    store_delete_empty_ledgers(session, project_id);
+    store_delete_unused_indexes(session, project_id);
     store_delete_unused_symbols(session, project_id);
 }

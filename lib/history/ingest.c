@@ -158,7 +158,7 @@ static bool write_build(struct ingest *ingest, GError **error)
     if (!write_records(ingest, error))
         return false;
     if (ingest->stored)
-        store_rewind_ledgers(session, build->id);
+        store_rewind_indexes(session, build->id);
     build->id = store_save_build(session, build);
     store_save_upload(session, build->id, &ingest->upload, ingest->facts);
     if (ingest->stored)

@@ -4,27 +4,12 @@
 
 #include <time.h>
 
-static struct tm utc_of(int64_t seconds)
+json_t *time_json(int64_t seconds)
 {
     struct tm parts = {0};
     gmtime_r(&(time_t){seconds}, &parts);
-    return parts;
-}
-
-json_t *time_json(int64_t seconds)
-{
-    struct tm parts = utc_of(seconds);
     char text[32];
     return json_stringn(text, strftime(text, sizeof text, "%FT%TZ", &parts));
-}
-
-struct date_text date_of(int64_t seconds)
-{
-    struct tm parts = utc_of(seconds);
-    struct date_text date;
-    if (!strftime(date.text, sizeof date.text, "%F", &parts))
-        date.text[0] = '\0';
-    return date;
 }
 
 json_t *build_json(const struct build *build)

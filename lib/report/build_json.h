@@ -16,9 +16,3 @@ json_t *identity_json(const struct record *record);
 
 /* "2031-01-31T16:00:00Z". */
 json_t *time_json(int64_t seconds);
-
-struct date_text {
-    char text[sizeof "2031-01-31"];
-};
-
-struct date_text date_of(int64_t seconds);

@@ -108,7 +108,7 @@ static void set_previous(struct session *session, const struct build *build, int
             " WHERE id = ?3 AND (previous_id, previous_assumed) IS NOT (?1, ?2)",
             "rni", previous_id, (int32_t)assumed, build->id);
     if (previous_id != build->previous_id)
-        store_rewind_ledgers(session, build->id);
+        store_rewind_indexes(session, build->id);
 }
 
 bool store_link_newest(struct session *session, const struct build *build)

@@ -217,10 +217,7 @@ def test_names_and_regressions_are_derived_again_after_an_upgrade(project, cli):
     with closing(sqlite3.connect(database_of(cli))) as database, database:
         database.execute("UPDATE symbol SET short_name = 'stale', family = 'stale'")
         database.execute("UPDATE setting SET value = 0 WHERE name = 'naming_version'")
-        for (table,) in database.execute(
-            "SELECT name FROM sqlite_schema WHERE name IN ('derived_ledger', 'derived_index')"
-        ).fetchall():
-            database.execute(f"DELETE FROM {table}")
+        database.execute("UPDATE derived_index SET cache_key = 'older rules'")
         database.execute("DELETE FROM derived_regression")
     assert project.regressions() == [("a", "c2", "open")]
 
