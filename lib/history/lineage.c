@@ -353,11 +353,13 @@ static GArray *judge_node(struct lineage *lineage, const struct node *node)
 {
     const struct run *run = &node->run;
     struct node *pair[2];
-    if (run->first == 0 || (run->before && record_compare(run->before->record, run->record) == 0))
+    if (run->first == 0)
         return findings_new();
     if (find_plain_step(node, run->first, pair)) {
         g_autofree char *today = judge_today();
-        return judge_pair(lineage->assessor, today, pair[0]->run.record, run->record);
+        return record_compare(pair[0]->run.record, run->record) == 0
+                   ? findings_new()
+                   : judge_pair(lineage->assessor, today, pair[0]->run.record, run->record);
     }
     GArray *findings = g_hash_table_lookup(links_into(lineage->tracer, run->first)->findings,
                                            ID_KEY(run->record->id));
