@@ -5,6 +5,7 @@
 #include "cli/hook/kernel_index.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/record_file.h"
+#include "cli/output.h"
 #include "lib/base/disk.h"
 #include "lib/input/input.h"
 
@@ -265,6 +266,11 @@ static bool finish_unit(const struct capture *capture, struct unit *unit, GError
         take_unreported(unit);
 
     bool has_kernels = facts_count(facts, RECORD_KERNEL) > 0;
+    /* A record beside no output is later taken for that of a deleted object. */
+    if (has_kernels && !capture->failed && !g_file_test(unit->output, G_FILE_TEST_EXISTS))
+        output_message("the compiler did not write %s, so `ingest` will leave its kernels out. "
+                       "Name the output with -o.",
+                       unit->output);
     bool has_errors = capture->failed && facts_count(facts, RECORD_DIAGNOSTIC) > 0;
     /* A link that fails without a message from nvlink failed on host code, so it needs no record.
      */

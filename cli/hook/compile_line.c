@@ -30,6 +30,15 @@ static const char taking_values[] =
     " -rdc --relocatable-device-code -dopt --dopt -ftz --ftz -prec-div --prec-div -prec-sqrt"
     " --prec-sqrt -fmad --fmad ";
 
+/* What a command makes. Asked for several of these, nvcc stops at the earliest. */
+enum product {
+    MAKES_CUBIN,
+    MAKES_FATBIN,
+    MAKES_OBJECT,
+    MAKES_ARCHIVE,
+    MAKES_PROGRAM,
+};
+
 struct parser {
     struct compile_line *line;
     GQueue words;    /* still to be read */
@@ -38,10 +47,9 @@ struct parser {
     const char *output;
     const char *output_folder;
     const char *language;
-    const char *suffix; /* of the output for each source; NULL if there is one for all */
+    enum product product;
     GPtrArray *inputs;
     bool device_link;
-    bool archive;
     bool makes_no_code;
 };
 
@@ -110,15 +118,15 @@ static void read_plain_option(struct parser *parser, const char *name)
     if (among(name, without_machine_code))
         parser->makes_no_code = true;
     else if (among(name, making_objects))
-        parser->suffix = ".o";
+        parser->product = MIN(parser->product, MAKES_OBJECT);
     else if (among(name, " -cubin --cubin "))
-        parser->suffix = ".cubin";
+        parser->product = MAKES_CUBIN;
     else if (among(name, " -fatbin --fatbin "))
-        parser->suffix = ".fatbin";
+        parser->product = MIN(parser->product, MAKES_FATBIN);
     else if (among(name, " -dlink --device-link "))
         parser->device_link = true;
     else if (among(name, " -lib --lib "))
-        parser->archive = true;
+        parser->product = MIN(parser->product, MAKES_ARCHIVE);
     else if (among(name, " -dlto --dlink-time-opt -lto --lto "))
         line->link_time_optimised = true;
     else if (among(name, " -res-usage --resource-usage "))
@@ -171,32 +179,30 @@ static bool is_source(const struct parser *parser, const char *path)
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static void add_output(const struct parser *parser, const char *path)
+static void add_default_output(const struct parser *parser, const char *stem, enum product product)
 {
-    bool in_folder = parser->output_folder && !g_path_is_absolute(path);
-    g_ptr_array_add(parser->line->outputs, in_folder
-                                               ? g_build_filename(parser->output_folder, path, NULL)
-                                               : g_strdup(path));
+    static const char *const suffixes[] = {".cubin", ".fatbin", ".o", ".a", ".out"};
+    const char *folder = parser->output_folder;
+    g_ptr_array_add(parser->line->outputs, g_strconcat(folder ? folder : "", folder ? "/" : "",
+                                                       stem, suffixes[product], NULL));
 }
 
+/* -odir holds only the outputs that -o does not name. */
 static void add_outputs(const struct parser *parser)
 {
     const GPtrArray *sources = parser->line->sources;
     if (parser->output) {
-        add_output(parser, parser->output);
+        g_ptr_array_add(parser->line->outputs, g_strdup(parser->output));
     } else if (parser->device_link) {
-        g_autofree char *name =
-            g_strconcat("a_dlink", parser->suffix ? parser->suffix : ".o", NULL);
-        add_output(parser, name);
-    } else if (!parser->suffix) {
-        add_output(parser, parser->archive ? "a.a" : "a.out");
+        add_default_output(parser, "a_dlink", MIN(parser->product, MAKES_OBJECT));
+    } else if (parser->product >= MAKES_ARCHIVE) {
+        add_default_output(parser, "a", parser->product);
     } else {
         for (guint i = 0; i < sources->len; i++) {
             g_autofree char *stem = g_path_get_basename(sources->pdata[i]);
             if (strrchr(stem, '.'))
                 *strrchr(stem, '.') = '\0';
-            g_autofree char *name = g_strconcat(stem, parser->suffix, NULL);
-            add_output(parser, name);
+            add_default_output(parser, stem, parser->product);
         }
     }
 }
@@ -241,7 +247,7 @@ struct compile_line *compile_line_parse(char **argv)
 
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    struct parser parser = {.line = line, .kept = kept, .inputs = inputs};
+    struct parser parser = {.line = line, .kept = kept, .product = MAKES_PROGRAM, .inputs = inputs};
     if (line->compiler == COMPILER_NVCC)
         push_words(&parser, g_getenv("NVCC_APPEND_FLAGS"));
     for (guint i = g_strv_length(argv); --i > (guint)line->compiler_index;)
@@ -253,7 +259,8 @@ struct compile_line *compile_line_parse(char **argv)
     for (guint i = 0; i < inputs->len; i++)
         if (is_source(&parser, inputs->pdata[i]))
             g_ptr_array_add(line->sources, g_strdup(inputs->pdata[i]));
-    line->links = parser.device_link || (!parser.suffix && !parser.archive);
+    parser.device_link &= parser.product != MAKES_OBJECT || line->sources->len == 0;
+    line->links = parser.device_link || parser.product == MAKES_PROGRAM;
     if (!is_worth_recording(&parser))
         return NULL;
     add_outputs(&parser);
