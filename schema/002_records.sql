@@ -1,4 +1,7 @@
--- Format 2: records that were read from binaries.
+-- Format 2: records that were read from binaries and JIT caches.
+
+ALTER TABLE record ADD COLUMN required_threads INTEGER;
+ALTER TABLE record ADD COLUMN dynamic_smem INTEGER;
 
 DROP VIEW kernel_usage;
 CREATE VIEW kernel_usage AS
@@ -10,7 +13,10 @@ SELECT p.name AS project, c.sha AS commit_sha, b.branch, b.variant,
        json_patch(json_patch('{}', json_object('0', r.cmem0)), ifnull(r.cmem_other, '{}')) AS cmem,
        CASE (r.flags >> 2) & 3 WHEN 0 THEN 'ptxas' WHEN 1 THEN 'linker' WHEN 2 THEN 'cuobjdump'
             ELSE 'binary' END AS tool,
-       r.flags & 1 AS ambiguous, (r.flags >> 1) & 1 AS carried
+       r.flags & 1 AS ambiguous, (r.flags >> 1) & 1 AS carried,
+       r.required_threads, r.dynamic_smem,
+       json_extract(r.detail, '$.configuration') AS configuration,
+       json_extract(r.detail, '$.assembled_from') AS assembled_from
 FROM project p
 CROSS JOIN git_commit c ON c.project_id = p.id
 CROSS JOIN build b ON b.commit_id = c.id

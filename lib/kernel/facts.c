@@ -64,6 +64,8 @@ struct record_detail *facts_detail(struct facts *facts, const struct record_deta
     struct record_detail *copy = g_memdup2(detail, sizeof *detail);
     copy->message = facts_text(facts, detail->message, -1);
     copy->file = facts_label(facts, detail->file);
+    copy->configuration = facts_label(facts, detail->configuration);
+    copy->assembled_from = facts_label(facts, detail->assembled_from);
     facts_own(facts, copy, g_free);
     return copy;
 }
@@ -120,7 +122,9 @@ void facts_drop_repeats(struct facts *facts)
         g_autoptr(GHashTable) seen = record_table_new();
         size_t kept = 0;
         for (size_t i = 0; i < facts_count(facts, kind); i++) {
-            if (g_hash_table_contains(seen, facts_at(facts, kind, i)))
+            const struct record *record = facts_at(facts, kind, i);
+            bool counts = kind == RECORD_DIAGNOSTIC && !record->symbol;
+            if (!counts && g_hash_table_contains(seen, record))
                 continue;
             *facts_at(facts, kind, kept) = *facts_at(facts, kind, i);
             g_hash_table_add(seen, facts_at(facts, kind, kept++));

@@ -52,5 +52,6 @@ GPtrArray *facts_list(const struct facts *facts, enum record_kind kind);
 size_t facts_count_ambiguous(const struct facts *facts);
 
 /* Keeps one of each function, module and diagnostic: ptxas repeats them for every caller or
- * target. Equal kernels stay, as they may be static kernels of different files. */
+ * target. Equal kernels stay, as they may be static kernels of different files. So do diagnostics
+ * that name no kernel, as each is about another. */
 void facts_drop_repeats(struct facts *facts);

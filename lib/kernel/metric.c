@@ -51,6 +51,10 @@ static const struct metric_info metrics[METRIC_COUNT] = {
     [METRIC_BARRIERS] = {"barriers", "Barriers", "barriers", SCALE_COUNT},
     [METRIC_MAX_THREADS] = {"max_threads", "Launch bounds", "threads of launch bounds",
         SCALE_COUNT},
+    [METRIC_REQUIRED_THREADS] = {"required_threads", "Required block size", "threads per block",
+        SCALE_COUNT},
+    [METRIC_DYNAMIC_SMEM] = {"dynamic_smem", "Dynamic shared memory", "bytes of dynamic smem",
+        SCALE_BYTES},
 };
 // clang-format on
 

@@ -22,6 +22,8 @@ enum metric {
     METRIC_BARRIERS,
     METRIC_MAX_THREADS,
     METRIC_CODE_SIZE,
+    METRIC_REQUIRED_THREADS, /* this and the next: what a JIT cache says of the launch */
+    METRIC_DYNAMIC_SMEM,
     METRIC_STORED_COUNT,
     /* These are derived from them. */
     METRIC_SPILLS = METRIC_STORED_COUNT,

@@ -24,6 +24,16 @@ struct record_detail record_detail_blank(void)
                                   .line = UNKNOWN};
 }
 
+const char *record_configuration(const struct record *record)
+{
+    return record->detail ? record->detail->configuration : NULL;
+}
+
+const char *record_assembled_from(const struct record *record)
+{
+    return record->detail ? record->detail->assembled_from : NULL;
+}
+
 const char *record_kind_name(enum record_kind kind)
 {
     static const char *const names[] = {"kernel", "function", "module", "diagnostic"};
@@ -142,6 +152,8 @@ static int compare_details(const struct record_detail *left, const struct record
     RETURN_IF_DIFFERENT(g_strcmp0(left->message, right->message), 0);
     RETURN_IF_DIFFERENT(g_strcmp0(left->file, right->file), 0);
     RETURN_IF_DIFFERENT(left->line, right->line);
+    RETURN_IF_DIFFERENT(g_strcmp0(left->configuration, right->configuration), 0);
+    RETURN_IF_DIFFERENT(g_strcmp0(left->assembled_from, right->assembled_from), 0);
     return 0;
 }
 
@@ -173,7 +185,7 @@ uint64_t record_hash(const struct record *record)
         return hash;
     const struct record_detail *detail = record->detail;
     int64_t numbers[] = {detail->gmem_bytes, detail->line};
-    hash = hash_bytes(numbers, sizeof numbers, hash);
+    hash = hash_text(detail->configuration, hash_bytes(numbers, sizeof numbers, hash));
     return hash_text(detail->message, hash_text(detail->file, hash));
 }
 

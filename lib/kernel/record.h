@@ -47,6 +47,10 @@ struct record_detail {
     const char *message;
     const char *file;
     int32_t line;
+    /* What tells a JIT kernel from others of its name: "num_warps=4 num_stages=3". */
+    const char *configuration;
+    /* For a kernel that ptxtrack assembled from PTX, as the driver would: "compute_80". */
+    const char *assembled_from;
 };
 
 struct kernel_name;
@@ -73,6 +77,10 @@ struct record {
 /* A record or detail in which everything is unknown. */
 struct record record_blank(enum record_kind kind);
 struct record_detail record_detail_blank(void);
+
+/* NULL for most records. */
+const char *record_configuration(const struct record *record);
+const char *record_assembled_from(const struct record *record);
 
 /* As JSON and facts files spell them: "kernel", "ptxas", "warning". */
 const char *record_kind_name(enum record_kind kind);

@@ -49,6 +49,14 @@ void record_json_put_usage(json_t *object, const struct record *record, enum unk
         json_put_bool(object, "carried", true);
 }
 
+void record_json_put_labels(json_t *object, const struct record *record)
+{
+    if (record_configuration(record))
+        json_put_text(object, "configuration", record_configuration(record));
+    if (record_assembled_from(record))
+        json_put_text(object, "assembled_from", record_assembled_from(record));
+}
+
 static void put_names(json_t *object, const struct record *record)
 {
     const struct kernel_name *name = record->name;
@@ -57,6 +65,7 @@ static void put_names(json_t *object, const struct record *record)
     json_put_text(object, "key", name ? name->key : NULL);
     json_put_text(object, "signature", name ? name->signature : NULL);
     json_put_text(object, "symbol", record->symbol);
+    record_json_put_labels(object, record);
 }
 
 static void put_diagnostic(json_t *object, const struct record *record)

@@ -11,6 +11,8 @@ enum unknown_style {
 json_t *record_json(const struct record *record, enum unknown_style style);
 /* Only the numbers of a kernel, and `ambiguous` and `carried` where true. */
 void record_json_put_usage(json_t *object, const struct record *record, enum unknown_style style);
+/* `configuration` and `assembled_from`, where the record has them. */
+void record_json_put_labels(json_t *object, const struct record *record);
 /* An array of all records of one kind. */
 json_t *records_json(const struct facts *facts, enum record_kind kind, enum unknown_style style);
 /* A number, or null for UNKNOWN. */

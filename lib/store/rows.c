@@ -101,6 +101,8 @@ uint64_t record_fingerprint(const struct record *record)
                          detail->severity,
                          detail->line};
     digest = digest_numbers(details, G_N_ELEMENTS(details), digest);
+    if (detail->configuration || detail->assembled_from)
+        digest = digest_text(detail->configuration, digest_text(detail->assembled_from, digest));
     return digest_text(detail->file, digest_text(detail->message, digest));
 }
 
@@ -134,6 +136,10 @@ static char *encode_detail(const struct record_detail *detail)
     if (!detail)
         return NULL;
     g_autoptr(json_t) object = json_object();
+    if (detail->configuration)
+        json_put_text(object, "configuration", detail->configuration);
+    if (detail->assembled_from)
+        json_put_text(object, "assembled_from", detail->assembled_from);
     if (detail->smem_parts[0] != UNKNOWN)
         json_put(object, "smem", json_pack("[ii]", detail->smem_parts[0], detail->smem_parts[1]));
     if (detail->lmem_parts[0] != UNKNOWN)
@@ -163,6 +169,8 @@ static const struct record_detail *decode_detail(const char *text, struct facts 
     detail.severity = CLAMP(json_get_int(object, "severity", 0), SEVERITY_INFO, SEVERITY_ERROR);
     detail.message = json_get_text(object, "message");
     detail.file = json_get_text(object, "file");
+    detail.configuration = json_get_text(object, "configuration");
+    detail.assembled_from = json_get_text(object, "assembled_from");
     detail.line = (int32_t)json_get_int(object, "line", UNKNOWN);
     return facts_detail(facts, &detail);
 }
@@ -223,6 +231,8 @@ struct loader {
     GHashTable *labels;  /* id to text */
     GHashTable *symbols; /* id to an element of `named` */
     struct named_symbol *named;
+    record_filter *wanted;
+    void *data;
 };
 
 static const char *load_label(struct loader *loader, int64_t id)
@@ -262,12 +272,9 @@ static void load_row(struct loader *loader, const struct query *row)
 {
     int32_t kind = sql_number(row, 1);
     int64_t flags = sql_int(row, 6);
-    const struct named_symbol *named = load_symbol(loader, sql_int(row, 2));
     struct record record = {
         .id = sql_int(row, 0),
         .kind = kind,
-        .symbol = named ? named->symbol : NULL,
-        .name = named ? &named->name : NULL,
         .arch = load_label(loader, sql_int(row, 3)),
         .source = load_label(loader, sql_int(row, 4)),
         .shard = load_label(loader, sql_int(row, 5)),
@@ -288,15 +295,27 @@ static void load_row(struct loader *loader, const struct query *row)
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         record.metrics[metric] = sql_number(row, FIXED_COLUMN_COUNT + metric);
     record.object_read = has_code_size(&record) != !!(flags & FLAG_OBJECT_READ_DIFFERS);
+    if (loader->wanted && !loader->wanted(&record, loader->data))
+        return;
+    const struct named_symbol *named = load_symbol(loader, sql_int(row, 2));
+    record.symbol = named ? named->symbol : NULL;
+    record.name = named ? &named->name : NULL;
     facts_add(loader->facts, &record);
 }
 
 void store_load_records(struct session *session, const GArray *ids, struct facts *facts)
 {
+    store_load_records_if(session, ids, NULL, NULL, facts);
+}
+
+void store_load_records_if(struct session *session, const GArray *ids, record_filter *wanted,
+                           void *data, struct facts *facts)
+{
     const char *sql = row_statements()->select;
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
-    struct loader loader = {session, facts, labels, symbols, g_new(struct named_symbol, ids->len)};
+    struct loader loader = {session, facts, labels, symbols, g_new(struct named_symbol, ids->len),
+                            wanted,  data};
     facts_own(facts, loader.named, g_free);
     g_auto(query_t) query = {session};
     int64_t at = 0;

@@ -20,6 +20,11 @@ void store_insert_row(struct session *session, const struct row *row);
 
 /* Adds the records with these ascending ids to `facts`, named. */
 void store_load_records(struct session *session, const GArray *ids, struct facts *facts);
+/* The same for those that are wanted. The filter sees a record before its symbol and name are
+ * loaded, which is most of the cost. */
+typedef bool record_filter(const struct record *record, void *data);
+void store_load_records_if(struct session *session, const GArray *ids, record_filter *wanted,
+                           void *data, struct facts *facts);
 /* One record, valid until `facts` gets another of its kind. NULL for id 0. */
 const struct record *store_load_record(struct session *session, int64_t id, struct facts *facts);
 

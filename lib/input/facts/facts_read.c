@@ -135,6 +135,40 @@ static bool take_parts(struct span *row, int32_t parts[2])
            (parts[0] == UNKNOWN) == (parts[1] == UNKNOWN);
 }
 
+/* Takes " NAME=" if that comes next. */
+static bool take_name(struct span *row, const char *name)
+{
+    struct span rest = *row;
+    if (!span_take(&rest, " ") || !span_take(&rest, name) || !span_take(&rest, "="))
+        return false;
+    *row = rest;
+    return true;
+}
+
+static bool take_named_metrics(struct span *row, struct record *record)
+{
+    for (int metric = METRICS_WITH_A_PLACE; metric < METRIC_STORED_COUNT; metric++)
+        if (take_name(row, metric_info(metric)->id) &&
+            !span_take_number(row, &record->metrics[metric]))
+            return false;
+    return true;
+}
+
+/* Leaves `label` alone if the field is absent. */
+static bool take_named_label(struct facts_reader *reader, struct span *row, const char *name,
+                             const char **label)
+{
+    if (!take_name(row, name))
+        return true;
+    const char *blank = span_find(*row, " ");
+    struct span field = {row->at, blank ? blank : row->end};
+    row->at = field.end;
+    if (span_empty(field) || !decode(reader, field, LIMIT_LINE_BYTES, label))
+        return false;
+    *label = facts_label(reader->facts, *label);
+    return true;
+}
+
 static bool take_detail(struct facts_reader *reader, struct span *row, struct record *record)
 {
     struct record_detail *detail = g_new(struct record_detail, 1);
@@ -152,7 +186,9 @@ static bool take_detail(struct facts_reader *reader, struct span *row, struct re
             return false;
     /* Invalid bytes in a log's line grow threefold when they are replaced. */
     return take_text(reader, row, 3 * LIMIT_LINE_BYTES, &detail->file) &&
-           take_text(reader, row, 3 * LIMIT_LINE_BYTES, &detail->message);
+           take_text(reader, row, 3 * LIMIT_LINE_BYTES, &detail->message) &&
+           take_named_label(reader, row, "configuration", &detail->configuration) &&
+           take_named_label(reader, row, "assembled_from", &detail->assembled_from);
 }
 
 static bool take_origin(struct span *row, struct record *record)
@@ -191,18 +227,18 @@ static void infer_origin(struct record *record)
 
 static bool read_record(struct facts_reader *reader, enum record_kind kind, struct span row)
 {
-    struct record record = {.kind = kind};
+    struct record record = record_blank(kind);
     if (!take_text(reader, &row, 3 * LIMIT_LINE_BYTES, &record.symbol) ||
         !take_label(reader, &row, LIMIT_LABEL_BYTES, &reader->arch, &record.arch) ||
         !take_label(reader, &row, LIMIT_LINE_BYTES, &reader->source, &record.source) ||
         !take_label(reader, &row, LIMIT_LABEL_BYTES, &reader->shard, &record.shard) ||
         !take_origin(&row, &record))
         return false;
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
+    for (int metric = 0; metric < METRICS_WITH_A_PLACE; metric++)
         if (!take_number(&row, metric == METRIC_SPILL_STORES || metric == METRIC_SPILL_LOADS,
                          &record.metrics[metric]))
             return false;
-    if (!take_cmem(&row, &record.cmem) ||
+    if (!take_cmem(&row, &record.cmem) || !take_named_metrics(&row, &record) ||
         !(span_empty(row) || take_detail(reader, &row, &record)) || !span_empty(row) ||
         !is_consistent(&record))
         return false;

@@ -55,9 +55,8 @@ static bool end_row(struct writer *writer, GError **error)
 }
 
 /* Rows are printable ASCII, so that nothing which handles text can change them. */
-static void put_text(GString *out, const char *text)
+static void append_escaped(GString *out, const char *text)
 {
-    g_string_append_c(out, ' ');
     if (!text || !*text)
         g_string_append(out, text ? "%" : "-");
     else if (g_str_equal(text, "-"))
@@ -72,6 +71,11 @@ static void put_text(GString *out, const char *text)
                 break;
             g_string_append_printf(out, "%%%02X", (unsigned char)*rest.at);
         }
+}
+
+static void put_text(GString *out, const char *text)
+{
+    append_escaped(g_string_append_c(out, ' '), text);
 }
 
 static char *format_number(char *out, char separator, int64_t number)
@@ -92,9 +96,9 @@ static char *format_number(char *out, char separator, int64_t number)
 
 static void put_numbers(GString *out, const struct record *record)
 {
-    char numbers[(METRIC_STORED_COUNT + 2 * CMEM_BANKS_PER_RECORD + 1) * MAX_NUMBER_BYTES],
+    char numbers[(METRICS_WITH_A_PLACE + 2 * CMEM_BANKS_PER_RECORD + 1) * MAX_NUMBER_BYTES],
         *end = numbers;
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
+    for (int metric = 0; metric < METRICS_WITH_A_PLACE; metric++)
         end = format_number(end, ' ', record->metrics[metric]);
     if (!record->cmem.count)
         end = format_number(end, ' ', UNKNOWN);
@@ -103,6 +107,21 @@ static void put_numbers(GString *out, const struct record *record)
         end = format_number(end, ':', record->cmem.bytes[i]);
     }
     g_string_append_len(out, numbers, end - numbers);
+}
+
+static void put_named_text(GString *out, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    g_string_append_printf(out, " %s=", name);
+    append_escaped(out, text);
+}
+
+static void put_named_metrics(GString *out, const struct record *record)
+{
+    for (int metric = METRICS_WITH_A_PLACE; metric < METRIC_STORED_COUNT; metric++)
+        if (record->metrics[metric] != UNKNOWN)
+            g_string_append_printf(out, " %s=%d", metric_info(metric)->id, record->metrics[metric]);
 }
 
 static void put_detail(GString *out, const struct record_detail *detail)
@@ -120,6 +139,8 @@ static void put_detail(GString *out, const struct record_detail *detail)
     put_text(out, severity_name(detail->severity));
     put_text(out, detail->file);
     put_text(out, detail->message);
+    put_named_text(out, "configuration", detail->configuration);
+    put_named_text(out, "assembled_from", detail->assembled_from);
 }
 
 static void put_flags(GString *out, const struct record *record)
@@ -143,6 +164,7 @@ static void put_record(GString *out, const struct record *record)
     put_text(out, record_tool_name(record->tool));
     put_flags(out, record);
     put_numbers(out, record);
+    put_named_metrics(out, record);
     if (record->detail)
         put_detail(out, record->detail);
 }
