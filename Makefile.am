@@ -38,6 +38,14 @@ preload_files.c: preload.so scripts/embed
 # The daemon and its dashboard ---------------------------------------------------------------------
 
 include web/web.am
+if DASHBOARD
+nodist_libptxtrack_a_SOURCES += web_files.c
+else
+nodist_libptxtrack_a_SOURCES += no_web_files.c
+endif
+CLEANFILES += no_web_files.c
+no_web_files.c: scripts/embed
+	$(AM_V_GEN)$(srcdir)/scripts/embed web_files >$@.tmp && mv $@.tmp $@
 
 EXTRA_DIST += $(openapi_parts)
 
@@ -46,7 +54,7 @@ bin_PROGRAMS += ptxtrackd
 ptxtrackd_LDADD = libptxtrack.a $(DEPS_LIBS) $(MHD_LIBS) $(CURL_LIBS)
 ptxtrackd_SOURCES = $(daemon_sources)
 
-nodist_ptxtrackd_SOURCES = openapi_files.c web_files.c
+nodist_ptxtrackd_SOURCES = openapi_files.c
 CLEANFILES += openapi_files.c
 openapi_files.c: $(openapi_parts) scripts/embed
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed openapi_files $(openapi_parts)) >$@.tmp && mv $@.tmp $@

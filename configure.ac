@@ -14,9 +14,13 @@ AC_ARG_ENABLE([daemon], AS_HELP_STRING([--disable-daemon], [build only the CLI])
 AC_ARG_ENABLE([sanitize], AS_HELP_STRING([--enable-sanitize], [build with ASan and UBSan]))
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
 AM_CONDITIONAL([DAEMON], [test "x$enable_daemon" != xno])
+dnl The CLI needs the dashboard only for `site`, and is built without it where npm is missing.
+AM_CONDITIONAL([DASHBOARD], [test "x$enable_daemon" != xno ||
+                             test -f "$srcdir/web/dist/sources.sha256" ||
+                             npm --version >/dev/null 2>&1])
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 jansson >= 2.13 sqlite3 >= 3.37 libarchive zlib
-                           libzstd liblz4 libxxhash icu-uc libelf])
+                           libzstd liblz4 libxxhash icu-uc libelf libdw])
 PKG_CHECK_MODULES([CURL], [libcurl])
 # The CLI loads it by name, which differs with its TLS library.
 curl_library=$($PKG_CONFIG --variable=libdir libcurl)/libcurl.so
