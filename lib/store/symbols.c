@@ -1,6 +1,7 @@
 #include "lib/store/symbols.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/search.h"
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
@@ -98,6 +99,7 @@ GPtrArray *store_list_archs(struct session *session, int64_t project_id)
 /* `partial` may be NULL. */
 static void match_names(struct query *names, const char *pattern, GArray *whole, GArray *partial)
 {
+    g_autoptr(search_t) search = search_new(pattern);
     while (sql_next(names)) {
         struct kernel_name name = {.signature = sql_text(names, 1),
                                    .key = sql_text(names, 2),
@@ -106,7 +108,7 @@ static void match_names(struct query *names, const char *pattern, GArray *whole,
         struct record record = {.symbol = sql_text(names, 5), .name = &name};
         if (kernel_name_matches(&record, pattern))
             ids_add(whole, sql_int(names, 0));
-        else if (partial && strcasestr(name.short_name, pattern))
+        else if (partial && search_matches(search, &record))
             ids_add(partial, sql_int(names, 0));
     }
 }

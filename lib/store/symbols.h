@@ -14,7 +14,7 @@ int64_t store_intern_label(struct session *session, int64_t project_id, const ch
 GPtrArray *store_list_archs(struct session *session, int64_t project_id);
 
 /* The ids of the symbols that a user's pattern names: by key or family if it is one, else as
- * kernel_name_matches has it, else by any part of the short name. */
+ * kernel_name_matches has it, else as a search for words. */
 GArray *store_find_symbols(struct session *session, int64_t project_id, const char *pattern);
 
 /* Those of one family or key that kernel_name_matches the pattern, oldest first. */
