@@ -146,14 +146,3 @@ bool access_check(const struct request *request, GError **error)
                 "Bearer TOKEN'; 'ptxtrack token create' on the server makes one",
                 access_name(needed));
 }
-
-void access_filter(const struct request *request, json_t *result)
-{
-    const char *own = request->caller.project;
-    if (!own || !g_str_equal(request->route->operation->path, PROJECT_LIST_PATH))
-        return;
-    json_t *projects = json_object_get(result, "projects");
-    for (size_t i = json_array_size(projects); i-- > 0;)
-        if (g_strcmp0(json_get_text(json_array_get(projects, i), "name"), own) != 0)
-            json_array_remove(projects, i);
-}

@@ -8,5 +8,3 @@ bool access_check_origin(const struct request *request, GError **error);
 bool access_identify(struct request *request, GError **error);
 /* Holds the caller to the route and the parameters so far: call it again when a body adds some. */
 bool access_check(const struct request *request, GError **error);
-/* Takes out of a result what is not the caller's to see. */
-void access_filter(const struct request *request, json_t *result);

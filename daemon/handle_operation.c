@@ -27,13 +27,17 @@ bool handle_operation(struct request *request, GError **error)
         return false;
     if (!access_check(request, error))
         return false;
-    g_autoptr(row_stream_t) stream =
-        request->wants_csv || operation->streams_rows ? row_stream_new(request) : NULL;
-    g_autoptr(json_t) result = api_stream(request->service->api, operation, request->params, facts,
-                                          stream ? row_stream_sink(stream) : NULL, error);
+    g_autoptr(row_stream_t) stream = operation->rows ? row_stream_new(request) : NULL;
+    struct api_request call = {.api = request->service->api,
+                               .params = request->params,
+                               .facts = facts,
+                               .file = request->spool_fd,
+                               .sink = stream ? row_stream_sink(stream) : NULL,
+                               .author = request->caller.token_name,
+                               .only_project = request->caller.project};
+    g_autoptr(json_t) result = api_stream(operation, call, error);
     if (!result)
         return false;
-    access_filter(request, result);
     if (request->route->work_queue == WORK_QUEUE_UPLOAD && request->service->webhook)
         webhook_wake(request->service->webhook);
 

@@ -89,6 +89,9 @@ static json_t *describe(const struct route *route, const json_t *results)
         json_put(entry, "requestBody", json_body(operation));
     if (operation->body == BODY_FACTS)
         json_put(entry, "requestBody", json_pack("{ss}", "$ref", "#/components/requestBodies/Log"));
+    if (operation->body == BODY_FILE)
+        json_put(entry, "requestBody",
+                 json_pack("{sb s{s{}}}", "required", true, "content", "application/octet-stream"));
     return entry;
 }
 

@@ -88,6 +88,14 @@ bool reply_file(struct request *request, const char *content_type, int fd)
     return reply(request, content_type, MHD_create_response_from_fd64(length, fd), length);
 }
 
+/* A feed reader sends a password only when it is asked for one. Elsewhere that would make a browser
+ * open its own dialog over the dashboard. */
+static const char *challenge_for(const struct route *route)
+{
+    return route && route->asks_for_password ? "Basic realm=\"ptxtrack\", Bearer realm=\"ptxtrack\""
+                                             : "Bearer realm=\"ptxtrack\"";
+}
+
 bool reply_problem(struct request *request, const GError *error)
 {
     g_autoptr(json_t) problem = problem_from_error(error);
@@ -105,7 +113,7 @@ bool reply_problem(struct request *request, const GError *error)
     if (allowed)
         reply_header(request, "Allow", allowed);
     if (request->status == MHD_HTTP_UNAUTHORIZED)
-        reply_header(request, "WWW-Authenticate", "Bearer realm=\"ptxtrack\"");
+        reply_header(request, "WWW-Authenticate", challenge_for(request->route));
     if (request->status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, "Retry-After", RETRY_AFTER_SECONDS);
     return true;

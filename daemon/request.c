@@ -10,6 +10,8 @@
 
 /* Room for a policy file and a list of ancestors, both escaped. */
 #define JSON_BODY_BYTES (4 * LIMIT_POLICY_BYTES)
+/* What all requests that hold no place in a work queue may have sent together. */
+#define UNPLACED_BYTES_MAX (4 * (gssize)LIMIT_INPUT_BYTES)
 #define LOGGED_PATH_BYTES 300
 
 static char *describe(const struct request *request, const char *method)
@@ -53,6 +55,8 @@ struct request *request_new(struct service *service, const struct listener *list
 void request_release(struct request *request)
 {
     g_clear_pointer(&request->work_queue, work_queue_leave);
+    g_atomic_pointer_add(&request->service->unplaced_bytes, -request->unplaced_bytes);
+    request->unplaced_bytes = 0;
     if (request->spool_fd >= 0)
         close(request->spool_fd);
     request->spool_fd = -1;
@@ -160,7 +164,7 @@ bool request_add_params(struct request *request, json_t *params, GError **error)
 
 static bool check_size(const struct request *request, uint64_t bytes, GError **error)
 {
-    if (request->route->operation->body == BODY_FACTS)
+    if (request->route->operation->body >= BODY_FACTS)
         return bytes <= LIMIT_INPUT_BYTES ||
                fail(error, ERROR_TOO_LARGE, "the upload is over the limit of %d MB",
                     (int)(LIMIT_INPUT_BYTES >> 20));
@@ -179,7 +183,7 @@ bool request_begin_body(struct request *request, GError **error)
     const char *length = request_header(request, "Content-Length");
     if (length && !check_size(request, g_ascii_strtoull(length, NULL, 10), error))
         return false;
-    if (body != BODY_FACTS)
+    if (body < BODY_FACTS)
         return true;
 
     /* input_read tells these apart by their first bytes. */
@@ -193,9 +197,17 @@ bool request_begin_body(struct request *request, GError **error)
     return request->spool_fd >= 0;
 }
 
+static bool count_unplaced(struct request *request, gssize length, GError **error)
+{
+    request->unplaced_bytes += length;
+    return g_atomic_pointer_add(&request->service->unplaced_bytes, length) < UNPLACED_BYTES_MAX ||
+           fail(error, ERROR_BUSY, "too many large logs are arriving; try again shortly");
+}
+
 bool request_add_body(struct request *request, const char *bytes, size_t length, GError **error)
 {
-    if (!check_size(request, request->received_bytes, error))
+    if (!check_size(request, request->received_bytes, error) ||
+        (!request->work_queue && !count_unplaced(request, (gssize)length, error)))
         return false;
     if (request->spool_fd >= 0)
         return scratch_write(request->spool_fd, bytes, length, error);

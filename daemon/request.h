@@ -31,6 +31,7 @@ struct request {
     GString *json_body; /* NULL unless the route takes one */
     int spool_fd;       /* a log or facts file; -1 unless the route takes one */
     int64_t received_bytes;
+    gssize unplaced_bytes; /* its share of the service's */
 
     GError *error; /* once set, it is the reply */
     struct MHD_Response *response;
@@ -57,7 +58,7 @@ bool request_add_params(struct request *request, json_t *params, GError **error)
 bool request_begin_body(struct request *request, GError **error);
 bool request_add_body(struct request *request, const char *bytes, size_t length, GError **error);
 bool request_end_body(struct request *request, GError **error);
-/* Gives up the spool and the place in the work_queue. */
+/* Gives up the spool and the place in the work queue. */
 void request_release(struct request *request);
 
 /* Undoes percent-encoding, and requires UTF-8. */

@@ -19,7 +19,8 @@ static const struct route http_routes[] = {
      handle_badge, WORK_QUEUE_QUERY, .content_type = "image/svg+xml"},
     {GET(.name = "feed", .path = "/api/v1/projects/{project}/regressions.atom",
          .summary = "An Atom feed of regressions", .parameters = view_parameters),
-     handle_feed, WORK_QUEUE_QUERY, .content_type = "application/atom+xml"},
+     handle_feed, WORK_QUEUE_QUERY, .content_type = "application/atom+xml",
+     .asks_for_password = true},
     {GET(.name = "backup", .path = "/api/v1/backup", .summary = "A copy of the database",
          .access = ACCESS_ADMIN),
      handle_backup, WORK_QUEUE_MAINTENANCE, .content_type = "application/vnd.sqlite3"},
@@ -42,7 +43,7 @@ static enum work_queue_kind choose_work_queue(const struct operation *operation)
 {
     if (operation->body != BODY_NONE && operation->access == ACCESS_READ)
         return WORK_QUEUE_PREVIEW;
-    if (operation->body == BODY_FACTS)
+    if (operation->body >= BODY_FACTS)
         return WORK_QUEUE_UPLOAD;
     bool is_long = operation->access == ACCESS_ADMIN && !strstr(operation->path, "/tokens");
     return is_long ? WORK_QUEUE_MAINTENANCE : WORK_QUEUE_QUERY;

@@ -8,6 +8,7 @@ struct route {
     bool (*handle)(struct request *request, GError **error);
     enum work_queue_kind work_queue;
     bool open;                /* holds no project's data, and needs no access */
+    bool asks_for_password;   /* for clients that know only Basic authentication */
     const char *content_type; /* NULL for JSON */
 };
 

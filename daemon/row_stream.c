@@ -18,6 +18,7 @@ struct row_stream {
     size_t row_count;
     GError *failure;
     char **csv_paths;
+    bool has_begun;
 };
 
 static void spill(struct row_stream *stream)
@@ -35,22 +36,32 @@ static void take_row(const json_t *row, void *data)
     if (stream->request->wants_csv)
         table_append_csv_row(stream->text, row, stream->csv_paths);
     else
-        json_append(g_string_append(stream->text, stream->row_count++ ? "," : ""), row);
+        json_append(g_string_append(stream->text, stream->row_count++ ? "\n," : "\n"), row);
     if (stream->text->len > IN_MEMORY_BYTES)
         spill(stream);
+}
+
+/* The head and each row have a line of their own, so that a client can read them one by one. */
+static void begin_rows(const json_t *head, void *data)
+{
+    struct row_stream *stream = data;
+    stream->has_begun = true;
+    if (stream->request->wants_csv) {
+        stream->csv_paths = table_csv_paths(stream->operation->columns);
+        table_append_csv(stream->text, NULL, stream->operation->columns);
+        return;
+    }
+    json_append(stream->text, head);
+    g_string_truncate(stream->text, stream->text->len - strlen("}"));
+    g_string_append_printf(stream->text, "%s\"%s\":[", json_object_size(head) ? "," : "",
+                           stream->operation->rows);
 }
 
 struct row_stream *row_stream_new(struct request *request)
 {
     struct row_stream *stream = g_new(struct row_stream, 1);
     *stream = (struct row_stream){
-        {take_row, stream}, request, request->route->operation, g_string_new(NULL), -1};
-    if (request->wants_csv) {
-        stream->csv_paths = table_csv_paths(stream->operation->columns);
-        table_append_csv(stream->text, NULL, stream->operation->columns);
-    } else {
-        g_string_printf(stream->text, "{\"%s\":[", stream->operation->rows);
-    }
+        {take_row, stream, begin_rows}, request, request->route->operation, g_string_new(NULL), -1};
     return stream;
 }
 
@@ -70,27 +81,15 @@ const struct row_sink *row_stream_sink(struct row_stream *stream)
     return &stream->sink;
 }
 
-static void close_document(GString *text, const json_t *other_members)
-{
-    g_string_append_c(text, ']');
-    size_t brace = text->len;
-    json_append(text, other_members);
-    if (json_object_size(other_members))
-        text->str[brace] = ',';
-    else
-        g_string_erase(text, (gssize)brace, 1);
-    g_string_append_c(text, '\n');
-}
-
-bool row_stream_reply(struct row_stream *stream, json_t *result, GError **error)
+bool row_stream_reply(struct row_stream *stream, const json_t *result, GError **error)
 {
     struct request *request = stream->request;
-    const json_t *rows = json_object_get(result, stream->operation->rows);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        take_row(json_array_get(rows, i), stream);
-    json_object_del(result, stream->operation->rows);
+    if (!stream->has_begun && !request->wants_csv)
+        return reply_json(request, MHD_HTTP_OK, result);
+    if (!stream->has_begun)
+        begin_rows(result, stream);
     if (!request->wants_csv)
-        close_document(stream->text, result);
+        g_string_append(stream->text, "\n]}\n");
     if (stream->fd >= 0)
         spill(stream);
     if (stream->failure) {

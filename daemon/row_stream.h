@@ -14,4 +14,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(row_stream_t, row_stream_free)
 const struct row_sink *row_stream_sink(struct row_stream *stream);
 
 /* Adds the rows that are still in `result`, then its other members, and replies. */
-bool row_stream_reply(struct row_stream *stream, json_t *result, GError **error);
+bool row_stream_reply(struct row_stream *stream, const json_t *result, GError **error);

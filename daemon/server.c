@@ -43,6 +43,13 @@ static bool enter_work_queue(struct request *request, GError **error)
     return true;
 }
 
+/* Anyone who may read can send a log to be judged, so such a request takes its place only once it
+ * has arrived: or a few slow senders would hold them all. */
+static bool waits_for_its_body(const struct request *request)
+{
+    return request->route->work_queue == WORK_QUEUE_PREVIEW;
+}
+
 /* Everything that can be decided from the headers. */
 static bool admit(struct request *request, GError **error)
 {
@@ -50,7 +57,8 @@ static bool admit(struct request *request, GError **error)
         return fail(error, ERROR_BUSY, "the server is stopping; try again shortly");
     return access_check_origin(request, error) && routes_match(request, error) &&
            access_identify(request, error) && request_read_query(request, error) &&
-           access_check(request, error) && enter_work_queue(request, error) &&
+           access_check(request, error) &&
+           (waits_for_its_body(request) || enter_work_queue(request, error)) &&
            request_begin_body(request, error);
 }
 
@@ -66,6 +74,8 @@ static enum MHD_Result answer(struct request *request)
     struct deadlines *deadlines = request->service->deadlines;
     int fd = socket_of(request->connection);
     deadlines_clear(deadlines, fd);
+    if (!request->error && waits_for_its_body(request))
+        enter_work_queue(request, &request->error);
     if (!request->error && request->work_queue)
         work_queue_run(request->work_queue, handle, request);
     else if (!request->error)

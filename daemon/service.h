@@ -14,6 +14,7 @@ struct service {
     struct webhook *webhook; /* NULL without a URL */
     char *local_token;       /* what the lock file gives a CLI on this machine */
     int requests_in_flight;  /* atomic */
+    gssize unplaced_bytes;   /* received for requests that hold no place in a work queue */
     int stopping;            /* atomic */
 };
 

@@ -15,7 +15,7 @@ enum work_queue_kind {
 
 struct work_queue;
 
-/* A background work_queue runs at a low CPU priority. */
+/* A background queue runs at a low CPU priority. */
 struct work_queue *work_queue_new(const char *name, int threads, int places, bool background,
                                   GError **error);
 void work_queue_free(struct work_queue *work_queue);
@@ -23,7 +23,7 @@ void work_queue_free(struct work_queue *work_queue);
 /* Takes a place, or fails with ERROR_BUSY. */
 bool work_queue_enter(struct work_queue *work_queue, GError **error);
 void work_queue_leave(struct work_queue *work_queue);
-/* For the holder of a place: returns once one of the work_queue's threads has run `work`. */
+/* For the holder of a place: returns once one of the queue's threads has run `work`. */
 void work_queue_run(struct work_queue *work_queue, void (*work)(void *data), void *data);
 
 const char *work_queue_name(const struct work_queue *work_queue);

@@ -7,43 +7,216 @@
 
 #include <stdio.h>
 
+/* More changes than a text or Markdown report has room for, and as many as GitHub takes. */
+#define CHANGES_FOR_READING 1000
+#define CHANGES_FOR_SARIF 5000
+
 const struct option_spec verdict_options[] = {
     {"all", PARAMETER_FLAG, NULL, "List every change, not only the worst"},
     {0},
 };
 
-/* A table of changes has no row for these. */
-static void print_build_findings(const json_t *findings)
+struct format;
+
+struct verdict_printer {
+    struct row_sink sink;
+    const struct format *format;
+    bool all;
+    json_t *extras;
+    json_t *comparison;
+    GString *out;
+    size_t change_count;
+    char **csv_paths;
+    struct text_report *text;
+    struct junit_report *junit;
+};
+
+struct format {
+    const char *name;
+    void (*begin)(struct verdict_printer *printer);
+    void (*add)(struct verdict_printer *printer, const json_t *change);
+    void (*end)(struct verdict_printer *printer);
+    int limit; /* 0 for all changes */
+};
+
+static void begin_text(struct verdict_printer *printer)
 {
+    struct text_style style = {printer->all, output_has_colour()};
+    printer->text = text_report_begin(printer->out, printer->comparison, style);
+}
+
+static void add_text(struct verdict_printer *printer, const json_t *change)
+{
+    text_report_add(printer->text, change);
+}
+
+static void end_text(struct verdict_printer *printer)
+{
+    text_report_end(g_steal_pointer(&printer->text));
+}
+
+static void begin_junit(struct verdict_printer *printer)
+{
+    printer->junit = junit_report_begin(printer->out, printer->comparison);
+}
+
+static void add_junit(struct verdict_printer *printer, const json_t *change)
+{
+    junit_report_add(printer->junit, change);
+}
+
+static void end_junit(struct verdict_printer *printer)
+{
+    junit_report_end(g_steal_pointer(&printer->junit));
+}
+
+static void begin_csv(struct verdict_printer *printer)
+{
+    printer->csv_paths = table_csv_paths(change_columns);
+    table_append_csv(printer->out, NULL, change_columns);
+}
+
+static void add_csv(struct verdict_printer *printer, const json_t *change)
+{
+    table_append_csv_row(printer->out, change, printer->csv_paths);
+}
+
+/* A table of changes has no row for the findings on the build. */
+static void end_csv(struct verdict_printer *printer)
+{
+    const json_t *findings = json_object_get(printer->comparison, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
         output_message("%s: %s", text_of(json_array_get(findings, i), "severity"),
                        text_of(json_array_get(findings, i), "message"));
 }
 
-int verdict_print(const struct invocation *invocation, const json_t *comparison)
+static void begin_json(struct verdict_printer *printer)
 {
-    const char *format = invocation->format;
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (g_str_equal(format, "markdown")) {
-        verdict_append_markdown(text, comparison);
-    } else if (g_str_equal(format, "junit")) {
-        verdict_append_junit(text, comparison);
-    } else if (g_str_equal(format, "sarif")) {
-        g_autoptr(json_t) sarif = verdict_sarif(comparison);
-        json_dumpf(sarif, stdout, JSON_INDENT(2));
-        putchar('\n');
-    } else if (g_str_equal(format, "csv")) {
-        output_csv(json_object_get(comparison, "changes"), change_columns);
-        print_build_findings(json_object_get(comparison, "findings"));
-    } else if (!output_data(invocation, NULL, comparison)) {
-        struct text_style style = {json_get_bool(invocation->options, "all"), output_has_colour()};
-        verdict_append_text(text, comparison, style);
-    }
-    fputs(text->str, stdout);
-    output_notes(json_object_get(comparison, "notes"));
+    g_autofree char *head = json_dumps(printer->comparison, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
+    g_string_append_len(printer->out, head, (gssize)(strlen(head) - strlen("\n}")));
+    g_string_append(printer->out, ",\n  \"changes\": [");
+}
 
-    const char *verdict = text_of(comparison, "verdict");
+static void add_json(struct verdict_printer *printer, const json_t *change)
+{
+    g_autofree char *text = json_dumps(change, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
+    g_string_append(printer->out, printer->change_count ? "," : "");
+    for (char *rest = text; rest;)
+        g_string_append(g_string_append(printer->out, "\n    "), strsep(&rest, "\n"));
+}
+
+static void end_json(struct verdict_printer *printer)
+{
+    g_string_append(printer->out, printer->change_count ? "\n  ]\n}\n" : "]\n}\n");
+}
+
+static void begin_collecting(struct verdict_printer *printer)
+{
+    json_put(printer->comparison, "changes", json_array());
+}
+
+static void collect(struct verdict_printer *printer, const json_t *change)
+{
+    json_array_append(json_object_get(printer->comparison, "changes"), (json_t *)change);
+}
+
+static void end_markdown(struct verdict_printer *printer)
+{
+    verdict_append_markdown(printer->out, printer->comparison);
+}
+
+static void end_sarif(struct verdict_printer *printer)
+{
+    g_autoptr(json_t) sarif = verdict_sarif(printer->comparison);
+    json_dumpf(sarif, stdout, JSON_INDENT(2));
+    putchar('\n');
+}
+
+static const struct format formats[] = {
+    {"text", begin_text, add_text, end_text, CHANGES_FOR_READING},
+    {"json", begin_json, add_json, end_json},
+    {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING},
+    {"csv", begin_csv, add_csv, end_csv},
+    {"junit", begin_junit, add_junit, end_junit},
+    {"sarif", begin_collecting, collect, end_sarif, CHANGES_FOR_SARIF},
+};
+
+static void flush(struct verdict_printer *printer)
+{
+    fputs(printer->out->str, stdout);
+    g_string_truncate(printer->out, 0);
+}
+
+static void begin(const json_t *head, void *data)
+{
+    struct verdict_printer *printer = data;
+    printer->comparison = json_copy((json_t *)head);
+    json_object_update(printer->comparison, printer->extras);
+    printer->format->begin(printer);
+    flush(printer);
+}
+
+static void take(const json_t *change, void *data)
+{
+    struct verdict_printer *printer = data;
+    printer->format->add(printer, change);
+    printer->change_count++;
+    flush(printer);
+}
+
+struct verdict_printer *verdict_printer_new(const struct invocation *invocation, json_t *extras)
+{
+    struct verdict_printer *printer = g_new(struct verdict_printer, 1);
+    *printer = (struct verdict_printer){{take, printer, begin},
+                                        formats,
+                                        json_get_bool(invocation->options, "all"),
+                                        json_incref(extras),
+                                        .out = g_string_new(NULL)};
+    while (!g_str_equal(printer->format->name, invocation->format))
+        printer->format++;
+    return printer;
+}
+
+void verdict_printer_free(struct verdict_printer *printer)
+{
+    g_clear_pointer(&printer->text, text_report_end);
+    g_clear_pointer(&printer->junit, junit_report_end);
+    g_strfreev(printer->csv_paths);
+    g_string_free(printer->out, true);
+    json_decref(printer->comparison);
+    json_decref(printer->extras);
+    g_free(printer);
+}
+
+void verdict_printer_set_limit(const struct verdict_printer *printer, json_t *params)
+{
+    if (printer->format->limit && !(printer->all && printer->format->begin == begin_text))
+        json_put_int(params, "limit", printer->format->limit);
+}
+
+const struct row_sink *verdict_printer_sink(struct verdict_printer *printer)
+{
+    return &printer->sink;
+}
+
+int verdict_printer_finish(struct verdict_printer *printer)
+{
+    if (!printer->comparison) {
+        output_message("the answer holds no verdict: is that the URL of a ptxtrackd?");
+        return EXIT_ERROR;
+    }
+    printer->format->end(printer);
+    flush(printer);
+    output_notes(json_object_get(printer->comparison, "notes"));
+    const char *verdict = text_of(printer->comparison, "verdict");
     if (g_str_equal(verdict, "pass") || g_str_equal(verdict, "warn"))
         return EXIT_DONE;
     return g_str_equal(verdict, "fail") ? EXIT_VERDICT_FAIL : EXIT_ERROR;
+}
+
+int verdict_print(const struct invocation *invocation, json_t *comparison)
+{
+    g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, NULL);
+    row_sink_feed(&printer->sink, comparison, "changes");
+    return verdict_printer_finish(printer);
 }

@@ -62,37 +62,47 @@ const struct parameter *api_find_parameter(const struct operation *operation, co
     return NULL;
 }
 
-void api_add_row(const struct api_request *request, json_t *rows, json_t *row)
+static void append_row(const json_t *row, void *rows)
 {
-    if (request->sink)
-        request->sink->take(row, request->sink->data);
-    else
-        json_array_append(rows, row);
-    json_decref(row);
+    json_array_append(rows, (json_t *)row);
+}
+
+struct row_sink api_begin_rows(const struct api_request *request, json_t *head)
+{
+    if (request->sink) {
+        request->sink->begin(head, request->sink->data);
+        return *request->sink;
+    }
+    json_t *rows = json_array();
+    json_put(head, request->operation->rows, rows);
+    return (struct row_sink){append_row, rows};
+}
+
+void row_sink_feed(const struct row_sink *sink, json_t *result, const char *rows_key)
+{
+    g_autoptr(json_t) rows = json_incref(json_object_get(result, rows_key));
+    json_object_del(result, rows_key);
+    sink->begin(result, sink->data);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        sink->take(json_array_get(rows, i), sink->data);
 }
 
 json_t *api_call(struct api *api, const struct operation *operation, const json_t *params,
                  struct facts *facts, GError **error)
 {
-    return api_stream(api, operation, params, facts, NULL, error);
+    struct api_request request = {.api = api, .params = params, .facts = facts, .file = -1};
+    return api_stream(operation, request, error);
 }
 
-json_t *api_stream(struct api *api, const struct operation *operation, const json_t *params,
-                   struct facts *facts, const struct row_sink *sink, GError **error)
+static json_t *run_in_transaction(struct api_request request, GError **error)
 {
-    g_autoptr(json_t) checked = parameters_check(operation, params, error);
-    if (!checked)
-        return NULL;
-    struct api_request request = {.api = api, .params = checked, .facts = facts, .sink = sink};
-    if (operation->transaction == TRANSACTION_NONE)
-        return operation->run(&request, error);
-
-    g_autoptr(session_t) session = operation->transaction == TRANSACTION_WRITE
-                                       ? store_write(api->store)
-                                       : store_read(api->store);
+    struct store *store = request.api->store;
+    g_autoptr(session_t) session = request.operation->transaction == TRANSACTION_WRITE
+                                       ? store_write(store)
+                                       : store_read(store);
     request.session = session;
     g_autoptr(GError) refusal = NULL;
-    g_autoptr(json_t) result = operation->run(&request, &refusal);
+    g_autoptr(json_t) result = request.operation->run(&request, &refusal);
     /* After the database fails the operation sees no rows, so its own answer means nothing. */
     if (!session_check(session, error))
         return NULL;
@@ -101,6 +111,28 @@ json_t *api_stream(struct api *api, const struct operation *operation, const jso
         return NULL;
     }
     return session_commit(session, error) ? g_steal_pointer(&result) : NULL;
+}
+
+json_t *api_stream(const struct operation *operation, struct api_request request, GError **error)
+{
+    g_autoptr(json_t) checked = parameters_check(operation, request.params, error);
+    if (!checked)
+        return NULL;
+    request.operation = operation;
+    request.params = checked;
+    json_t *result = operation->transaction == TRANSACTION_NONE
+                         ? operation->run(&request, error)
+                         : run_in_transaction(request, error);
+    g_autoptr(json_t) rows =
+        operation->rows ? json_incref(json_object_get(result, operation->rows)) : NULL;
+    if (rows && request.sink) {
+        row_sink_feed(request.sink, result, operation->rows);
+    } else if (rows) {
+        /* Last, as a server sends them, so that --db and --server print the same. */
+        json_object_del(result, operation->rows);
+        json_object_set(result, operation->rows, rows);
+    }
+    return result;
 }
 
 enum access api_required_access(const struct operation *operation, const json_t *params)

@@ -16,6 +16,7 @@ enum body {
     BODY_NONE,
     BODY_JSON,  /* an object of parameters */
     BODY_FACTS, /* a log or facts file; the header's "params" member adds parameters */
+    BODY_FILE,  /* any bytes, which the operation reads itself */
 };
 
 enum parameter_type {
@@ -44,15 +45,20 @@ enum transaction {
 struct row_sink {
     void (*take)(const json_t *row, void *data);
     void *data;
+    void (*begin)(const json_t *head, void *data); /* gets the rest of the result first */
 };
 
 struct api;
 
 struct api_request {
+    const struct operation *operation;
     struct api *api;
-    struct session *session; /* NULL for TRANSACTION_NONE */
-    const json_t *params;    /* checked against the operation's list, and of the listed types */
-    struct facts *facts;     /* for BODY_FACTS: after input_finish. The operation may change it. */
+    struct session *session;  /* NULL for TRANSACTION_NONE */
+    const json_t *params;     /* checked against the operation's list, and of the listed types */
+    struct facts *facts;      /* for BODY_FACTS: after input_finish. The operation may change it. */
+    const char *only_project; /* if set, the caller may know of no other */
+    const char *author;       /* the name of the caller's token, or NULL */
+    int file;                 /* for BODY_FILE: open, and at its start */
     const struct row_sink *sink; /* or NULL */
 };
 
@@ -70,7 +76,6 @@ struct operation {
     /* Where the result holds a table: the member with its rows, and its columns for CSV. */
     const char *rows;
     const struct column *columns;
-    bool streams_rows; /* through api_add_row */
 };
 
 /* Ended by NULL. */
@@ -78,8 +83,9 @@ const struct operation *const *api_operations(void);
 const struct operation *api_find(const char *name);
 
 struct api_options {
-    bool create;         /* make the database if it is missing */
-    bool queue_webhooks; /* ingest leaves an event in the outbox for new regressions */
+    bool create;                /* make the database if it is missing */
+    bool derives_in_background; /* a thread finishes what a request leaves half derived */
+    bool queue_webhooks;        /* ingest leaves an event in the outbox for new regressions */
 };
 
 /* The caller holds the database's lock (lib/api/lock.h). The handle may be shared by threads. */
@@ -97,11 +103,16 @@ struct api_options api_get_options(const struct api *api);
 json_t *api_call(struct api *api, const struct operation *operation, const json_t *params,
                  struct facts *facts, GError **error);
 
-/* The same, but the rows of an operation that streams them go to `sink`, unless that is NULL. */
-json_t *api_stream(struct api *api, const struct operation *operation, const json_t *params,
-                   struct facts *facts, const struct row_sink *sink, GError **error);
-/* Takes over `row`, and gives it to the request's sink or else appends it to `rows`. */
-void api_add_row(const struct api_request *request, json_t *rows, json_t *row);
+/* The same, with the request's `api`, `params`, `facts`, `file` and `sink` given. A result that has
+ * rows goes to the sink, unless that is NULL, and is returned without them. */
+json_t *api_stream(const struct operation *operation, struct api_request request, GError **error);
+
+/* For an operation with too many rows to hold. It makes the rest of its result, calls this, and
+ * then passes each row to the sink that this returns. */
+struct row_sink api_begin_rows(const struct api_request *request, json_t *head);
+
+/* Passes a whole result to a sink, and takes its rows out of it. */
+void row_sink_feed(const struct row_sink *sink, json_t *result, const char *rows_key);
 
 /* NULL if the operation takes no such parameter. */
 const struct parameter *api_find_parameter(const struct operation *operation, const char *name);

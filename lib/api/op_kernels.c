@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/search.h"
 #include "lib/kernel/usage.h"
 #include "lib/report/build_json.h"
 #include "lib/report/kernel_json.h"
@@ -37,7 +38,7 @@ enum sort {
 };
 
 struct query {
-    const char *search;
+    const struct search *search;
     const char *arch;
     const char *family;
     const char *source;
@@ -64,10 +65,11 @@ static bool read_sort(const json_t *params, struct query *query, GError **error)
     return true;
 }
 
-static bool read_query(const json_t *params, struct query *query, GError **error)
+static bool read_query(const json_t *params, const struct search *search, struct query *query,
+                       GError **error)
 {
-    *query = (struct query){json_get_text(params, "search"), json_get_text(params, "arch"),
-                            json_get_text(params, "family"), json_get_text(params, "source")};
+    *query = (struct query){search, json_get_text(params, "arch"), json_get_text(params, "family"),
+                            json_get_text(params, "source")};
     return parameters_get_choice(params, "only", "all spilling ambiguous carried functions",
                                  &query->only, error) &&
            parameters_get_choice(params, "group", "none family source", &query->group, error) &&
@@ -82,18 +84,6 @@ static const char *group_of(const struct record *record, enum grouping grouping)
     return text ? text : "";
 }
 
-static bool is_found(const struct record *record, const char *search)
-{
-    const struct kernel_name *name = record->name;
-    if (record->source && strcasestr(record->source, search))
-        return true;
-    if (!name)
-        return false;
-    return strcasestr(name->short_name, search) || strcasestr(name->family, search) ||
-           strcmp(name->key, search) == 0 || strcmp(record->symbol, search) == 0 ||
-           (strpbrk(search, "*?<(") && kernel_name_matches(record, search));
-}
-
 static bool is_selected(const struct record *record, const struct query *query)
 {
     return record->kind == (query->only == ONLY_FUNCTIONS ? RECORD_FUNCTION : RECORD_KERNEL) &&
@@ -103,7 +93,7 @@ static bool is_selected(const struct record *record, const struct query *query)
            (!query->arch || g_strcmp0(record->arch, query->arch) == 0) &&
            (!query->family || strcmp(group_of(record, GROUP_FAMILY), query->family) == 0) &&
            (!query->source || strcmp(group_of(record, GROUP_SOURCE), query->source) == 0) &&
-           (!query->search || is_found(record, query->search));
+           search_matches(query->search, record);
 }
 
 static int32_t sort_number(const struct table_row *row, const struct query *query)
@@ -201,8 +191,9 @@ static json_t *group_json(const struct entry *group)
 static json_t *run(const struct api_request *request, GError **error)
 {
     struct query query;
+    g_autoptr(search_t) search = search_new(json_get_text(request->params, "search"));
     g_autoptr(build_t) build = scope_build(request, error);
-    if (!build || !read_query(request->params, &query, error) ||
+    if (!build || !read_query(request->params, search, &query, error) ||
         !scope_check_arch(request, build->project_id, error))
         return NULL;
     g_autoptr(view_t) view = view_open(request, build, error);
@@ -211,17 +202,18 @@ static json_t *run(const struct api_request *request, GError **error)
     g_autoptr(GArray) entries = select_entries(view->table, &query);
     size_t offset = json_get_int(request->params, "offset", 0);
     size_t end = MIN(entries->len, offset + json_get_int(request->params, "limit", INT32_MAX));
-    json_t *kernels = json_array();
     json_t *groups = json_array();
-    for (size_t i = offset; i < end; i++) {
+    for (size_t i = offset; i < end && query.group != GROUP_NONE; i++)
+        json_array_append_new(groups, group_json(&g_array_index(entries, struct entry, i)));
+    json_t *result = json_pack("{sosiso}", "build", build_json(build), "total", (int)entries->len,
+                               "groups", groups);
+    struct row_sink kernels = api_begin_rows(request, result);
+    for (size_t i = offset; i < end && query.group == GROUP_NONE; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        if (query.group == GROUP_NONE)
-            api_add_row(request, kernels, kernel_json(entry->row->record, view->assessor));
-        else
-            json_array_append_new(groups, group_json(entry));
+        g_autoptr(json_t) kernel = kernel_json(entry->row->record, view->assessor);
+        kernels.take(kernel, kernels.data);
     }
-    return json_pack("{sososiso}", "kernels", kernels, "build", build_json(build), "total",
-                     (int)entries->len, "groups", groups);
+    return result;
 }
 
 static const struct column columns[] = {
@@ -267,7 +259,7 @@ const struct operation kernels_operation = {
     .parameters =
         (const struct parameter[]){
             BUILD_PARAMETERS,
-            {"search", PARAMETER_TEXT, "Part of a name or file, or a pattern"},
+            {"search", PARAMETER_TEXT, "Words of a name or file, which may hold * and ?"},
             ARCH_PARAMETER,
             {"family", PARAMETER_TEXT, "Only the instantiations and overloads of this name"},
             {"source", PARAMETER_TEXT, "Only this file; empty for kernels of no known file"},
@@ -284,5 +276,4 @@ const struct operation kernels_operation = {
     .run = run,
     .rows = "kernels",
     .columns = columns,
-    .streams_rows = true,
 };

@@ -11,6 +11,8 @@ static json_t *list_projects(const struct api_request *request, GError **error G
     g_autoptr(GPtrArray) names = store_list_projects(session);
     json_t *projects = json_array();
     for (size_t i = 0; i < names->len; i++) {
+        if (request->only_project && !g_str_equal(request->only_project, names->pdata[i]))
+            continue;
         int64_t id = store_find_project(session, names->pdata[i]);
         g_autofree char *branch = store_default_branch(session, id);
         g_autoptr(GArray) newest = store_list_builds(session, id, NULL, NULL, 1, 0);

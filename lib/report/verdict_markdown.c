@@ -165,6 +165,16 @@ static void append_member(GString *out, const json_t *comparison, const json_t *
     g_string_append_c(out, '\n');
 }
 
+/* The index after the last change of the group that begins at `start`; `start` if that passes. */
+static size_t changes_group_end(const json_t *changes, size_t start)
+{
+    size_t end = start;
+    while (end < json_array_size(changes) &&
+           change_is_in_group(json_array_get(changes, end), json_array_get(changes, start)))
+        end++;
+    return end;
+}
+
 /* Shows the worst of the worst groups, and adds every other change to `others`. */
 static void append_groups(GString *out, const json_t *comparison, GPtrArray *others)
 {
@@ -218,15 +228,23 @@ static void append_waivers(GString *out, const json_t *comparison)
     fits(g_string_append(out, "\n</details>\n"), start, OTHERS_MARK);
 }
 
+static int compare_interest(const void *left, const void *right)
+{
+    return change_interest_rank(*(json_t *const *)left) -
+           change_interest_rank(*(json_t *const *)right);
+}
+
 static void append_others(GString *out, const json_t *comparison, GPtrArray *others)
 {
     if (others->len == 0)
         return;
-    changes_sort_by_interest(others);
+    size_t total = others->len + verdict_change_count(comparison) -
+                   json_array_size(json_object_get(comparison, "changes"));
+    g_ptr_array_sort(others, compare_interest);
     g_string_append_printf(out,
-                           "\n<details><summary>%u other change%s</summary>\n\n"
+                           "\n<details><summary>%zu other change%s</summary>\n\n"
                            "| Verdict | Kernel | Arch | Change | Where |\n|---|---|---|---|---|\n",
-                           others->len, others->len == 1 ? "" : "s");
+                           total, total == 1 ? "" : "s");
     size_t shown = 0;
     for (; shown < others->len; shown++) {
         const json_t *change = others->pdata[shown];
@@ -241,7 +259,7 @@ static void append_others(GString *out, const json_t *comparison, GPtrArray *oth
         if (!fits(g_string_append(out, " |\n"), start, OTHERS_MARK))
             break;
     }
-    append_rest(out, others->len - shown);
+    append_rest(out, total - shown);
     g_string_append(out, "\n</details>\n");
 }
 

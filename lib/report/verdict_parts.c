@@ -15,9 +15,15 @@ bool has_severity(const json_t *object, const char *severity)
     return g_str_equal(text_of(object, "severity"), severity);
 }
 
-static int count_of(const json_t *comparison, const char *key)
+int verdict_count(const json_t *comparison, const char *key)
 {
     return (int)json_get_int(json_object_get(comparison, "summary"), key, 0);
+}
+
+int verdict_change_count(const json_t *comparison)
+{
+    return verdict_count(comparison, "changed") + verdict_count(comparison, "added") +
+           verdict_count(comparison, "removed");
 }
 
 static void append_count(GString *out, int count, const char *one, const char *several)
@@ -30,13 +36,13 @@ static void append_count(GString *out, int count, const char *one, const char *s
 char *verdict_headline(const json_t *comparison)
 {
     const json_t *findings = json_object_get(comparison, "findings");
-    int problems = 0, warnings = count_of(comparison, "warning");
+    int problems = 0, warnings = verdict_count(comparison, "warning");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         problems += has_severity(json_array_get(findings, i), "fail");
         warnings += has_severity(json_array_get(findings, i), "warn");
     }
     GString *out = g_string_new(NULL);
-    append_count(out, count_of(comparison, "failing"), "kernel fails", "kernels fail");
+    append_count(out, verdict_count(comparison, "failing"), "kernel fails", "kernels fail");
     append_count(out, problems, "problem with the build", "problems with the build");
     append_count(out, warnings, "warning", "warnings");
     return g_string_free(out->len ? out : g_string_append(out, "no regressions"), false);
@@ -45,8 +51,9 @@ char *verdict_headline(const json_t *comparison)
 char *verdict_counts(const json_t *comparison)
 {
     return g_strdup_printf("%d changed, %d added, %d removed, %d unchanged",
-                           count_of(comparison, "changed"), count_of(comparison, "added"),
-                           count_of(comparison, "removed"), count_of(comparison, "unchanged"));
+                           verdict_count(comparison, "changed"), verdict_count(comparison, "added"),
+                           verdict_count(comparison, "removed"),
+                           verdict_count(comparison, "unchanged"));
 }
 
 static void append_build(GString *out, const json_t *build)
@@ -148,22 +155,16 @@ char *change_link(const json_t *comparison, const json_t *change)
                                 {"variant", build, "variant"}, {"branch", build, "branch"}, {0}});
 }
 
-size_t changes_group_end(const json_t *changes, size_t start)
+bool change_is_in_group(const json_t *change, const json_t *first)
 {
-    const json_t *first = json_array_get(changes, start);
-    size_t end = start;
-    for (const json_t *change; (change = json_array_get(changes, end)); end++)
-        if (has_severity(change, "pass") ||
-            !g_str_equal(text_of(change, "family"), text_of(first, "family")) ||
-            !g_str_equal(text_of(change, "arch"), text_of(first, "arch")))
-            break;
-    return end;
+    return !has_severity(change, "pass") &&
+           g_str_equal(text_of(change, "family"), text_of(first, "family")) &&
+           g_str_equal(text_of(change, "arch"), text_of(first, "arch"));
 }
 
-static int interest_rank(const json_t *change)
+int change_interest_rank(const json_t *change)
 {
-    static const char *const figures[] = {"registers", "spill_stores", "local_memory",
-                                          "static_smem"};
+    static const char *const figures[] = {"registers", "spills", "local_memory", "static_smem"};
     if (!has_severity(change, "pass"))
         return has_severity(change, "warn");
     if (json_get_bool(json_array_get(json_object_get(change, "findings"), 0), "waived"))
@@ -176,16 +177,6 @@ static int interest_rank(const json_t *change)
         if (json_get_int(before, figures[i], 0) != json_get_int(after, figures[i], 0))
             return 3;
     return 5;
-}
-
-static int compare_interest(const void *left, const void *right)
-{
-    return interest_rank(*(json_t *const *)left) - interest_rank(*(json_t *const *)right);
-}
-
-void changes_sort_by_interest(GPtrArray *changes)
-{
-    g_ptr_array_sort(changes, compare_interest);
 }
 
 char *change_origin(const json_t *change)

@@ -7,6 +7,10 @@ const char *text_of(const json_t *object, const char *key);
 /* Of a change or a finding. */
 bool has_severity(const json_t *object, const char *severity);
 
+/* A member of the summary, and the number of changes whether or not they are all listed. */
+int verdict_count(const json_t *comparison, const char *key);
+int verdict_change_count(const json_t *comparison);
+
 /* "2 kernels fail, 1 warning". */
 char *verdict_headline(const json_t *comparison);
 /* "12 changed, 3 added, 0 removed, 140 unchanged". */
@@ -18,13 +22,13 @@ char *verdict_basis(const json_t *comparison);
 char *verdict_link(const json_t *comparison);
 char *change_link(const json_t *comparison, const json_t *change);
 
-/* The index after the last change that fails or warns in the template and architecture of the one
- * at `start`; `start` if that passes. */
-size_t changes_group_end(const json_t *changes, size_t start);
+/* Whether it fails or warns, in the template and architecture of `first`. */
+bool change_is_in_group(const json_t *change, const json_t *first);
 
-/* Failures, warnings, what was waived, moves in the figures that can cost speed, kernels that came
- * or went, and the rest. The order within each is kept. */
-void changes_sort_by_interest(GPtrArray *changes);
+/* Lowest first: failures, warnings, what was waived, moves in the figures that can cost speed,
+ * kernels that came or went, and the rest. */
+int change_interest_rank(const json_t *change);
+#define INTEREST_RANK_COUNT 6
 
 /* Its file, and how it was matched if not by symbol: "norm.cu; was f<1>, matched by template".
  * Empty if there is nothing to say. */

@@ -1,5 +1,6 @@
 /* A comparison for a terminal or a CI log. No line starts with a user's text, which a CI service
  * could take for a command. */
+#include "lib/base/hash.h"
 #include "lib/policy/policy.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
@@ -63,29 +64,6 @@ static void append_change(struct page page, const json_t *change)
         append_line(page, "        %s", text_of(json_array_get(findings, i), "message"));
 }
 
-static void append_groups(struct page page, const json_t *changes)
-{
-    size_t shown = 0, left_out = 0;
-    for (size_t start = 0, end; start < json_array_size(changes); start = MAX(end, start + 1)) {
-        end = changes_group_end(changes, start);
-        if (end == start || (shown >= FINDINGS_SHOWN && !page.style.all)) {
-            left_out += end - start;
-            continue;
-        }
-        const json_t *first = json_array_get(changes, start);
-        const char *family = json_get_text(first, "family"), *arch = text_of(first, "arch");
-        append_label(page, 0, text_of(first, "severity"), true);
-        append_line(page, "%.200s%s%s", family ? family : UNNAMED, *arch ? " on " : "", arch);
-        size_t count = shown_of(page, end - start, GROUP_MEMBERS_SHOWN);
-        for (size_t i = 0; i < count; i++)
-            append_change(page, json_array_get(changes, start + i));
-        append_rest(page, end - start - count);
-        g_string_append_c(page.out, '\n');
-        shown += count;
-    }
-    append_rest(page, left_out);
-}
-
 static void append_build_findings(struct page page, const json_t *findings)
 {
     size_t count = shown_of(page, json_array_size(findings), FINDINGS_SHOWN);
@@ -97,28 +75,113 @@ static void append_build_findings(struct page page, const json_t *findings)
     g_string_append(page.out, count ? "\n" : "");
 }
 
-static void append_passes(struct page page, const json_t *changes)
+struct text_report {
+    struct page page;
+    json_t *head;
+    json_t *group; /* the first change of the group in hand, or NULL */
+    size_t group_size;
+    size_t findings_shown;
+    size_t findings_counted; /* changes that were shown, or counted under their group */
+    /* Lines for the changes that pass, by interest. They follow all that do not. */
+    GPtrArray *passes[INTEREST_RANK_COUNT];
+    GPtrArray *waivers;
+    GHashTable *waivers_seen;
+};
+
+static void keep_waiver(struct text_report *report, const json_t *subject)
 {
-    g_autoptr(GPtrArray) passes = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        if (has_severity(json_array_get(changes, i), "pass"))
-            g_ptr_array_add(passes, json_array_get(changes, i));
-    changes_sort_by_interest(passes);
-    size_t count = shown_of(page, passes->len, PASSES_SHOWN);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *title = change_title(passes->pdata[i]);
-        g_autofree char *outcome = change_outcome(passes->pdata[i]);
-        g_autofree char *origin = change_origin(passes->pdata[i]);
-        append_label(page, 0, "pass", false);
-        append_line(page, *origin ? "%s: %s  (%s)" : "%s: %s%s", title, outcome, origin);
-    }
-    append_rest(page, passes->len - count);
-    g_string_append(page.out, count ? "\n" : "");
+    const char *waiver = json_get_text(subject, "waiver");
+    if (!waiver || g_hash_table_contains(report->waivers_seen, waiver))
+        return;
+    char *copy = g_strdup(waiver);
+    g_ptr_array_add(report->waivers, copy);
+    g_hash_table_add(report->waivers_seen, copy);
 }
 
-static void append_waivers(struct page page, const json_t *comparison)
+struct text_report *text_report_begin(GString *out, const json_t *head, struct text_style style)
 {
-    g_autoptr(GPtrArray) waivers = verdict_waivers(comparison);
+    struct text_report *report = g_new(struct text_report, 1);
+    *report = (struct text_report){{out, style},
+                                   json_incref((json_t *)head),
+                                   .waivers = g_ptr_array_new_with_free_func(g_free),
+                                   .waivers_seen = hash_table_of_text(NULL, NULL)};
+    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+        report->passes[rank] = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *basis = verdict_basis(head);
+    if (basis) {
+        append_line(report->page, "%s", basis);
+        g_string_append_c(out, '\n');
+    }
+    const json_t *findings = json_object_get(head, "findings");
+    append_build_findings(report->page, findings);
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        keep_waiver(report, json_array_get(findings, i));
+    return report;
+}
+
+static void end_group(struct text_report *report)
+{
+    if (!report->group)
+        return;
+    append_rest(report->page, report->group_size -
+                                  shown_of(report->page, report->group_size, GROUP_MEMBERS_SHOWN));
+    g_string_append_c(report->page.out, '\n');
+    g_clear_pointer(&report->group, json_decref);
+}
+
+static void begin_group(struct text_report *report, const json_t *first)
+{
+    const char *family = json_get_text(first, "family"), *arch = text_of(first, "arch");
+    append_label(report->page, 0, text_of(first, "severity"), true);
+    append_line(report->page, "%.200s%s%s", family ? family : UNNAMED, *arch ? " on " : "", arch);
+    report->group = json_incref((json_t *)first);
+    report->group_size = 0;
+}
+
+static void keep_pass(struct text_report *report, const json_t *change)
+{
+    g_autofree char *title = change_title(change);
+    g_autofree char *outcome = change_outcome(change);
+    g_autofree char *origin = change_origin(change);
+    g_ptr_array_add(report->passes[change_interest_rank(change)],
+                    g_strdup_printf(*origin ? "%s: %s  (%s)" : "%s: %s%s", title, outcome, origin));
+}
+
+void text_report_add(struct text_report *report, const json_t *change)
+{
+    bool all = report->page.style.all;
+    keep_waiver(report, change);
+    if (!change_is_in_group(change, report->group))
+        end_group(report);
+    if (has_severity(change, "pass")) {
+        keep_pass(report, change);
+        return;
+    }
+    if (!report->group && report->findings_shown >= FINDINGS_SHOWN && !all)
+        return;
+    if (!report->group)
+        begin_group(report, change);
+    report->findings_counted++;
+    if (report->group_size++ < GROUP_MEMBERS_SHOWN || all) {
+        append_change(report->page, change);
+        report->findings_shown++;
+    }
+}
+
+static void append_passes(const struct text_report *report, size_t total)
+{
+    size_t shown = 0, count = shown_of(report->page, total, PASSES_SHOWN);
+    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+        for (size_t i = 0; i < report->passes[rank]->len && shown < count; i++, shown++) {
+            append_label(report->page, 0, "pass", false);
+            append_line(report->page, "%s", (const char *)report->passes[rank]->pdata[i]);
+        }
+    append_rest(report->page, total - shown);
+    g_string_append(report->page.out, total ? "\n" : "");
+}
+
+static void append_waivers(struct page page, const GPtrArray *waivers)
+{
     size_t count = shown_of(page, waivers->len, WAIVERS_SHOWN);
     if (count)
         g_string_append(page.out, "If this is meant, add to " POLICY_FILE_NAME ":\n\n");
@@ -129,24 +192,31 @@ static void append_waivers(struct page page, const json_t *comparison)
     append_rest(page, waivers->len - count);
 }
 
-void verdict_append_text(GString *out, const json_t *comparison, struct text_style style)
+static void append_conclusion(struct page page, const json_t *head)
 {
-    struct page page = {out, style};
-    g_autofree char *basis = verdict_basis(comparison);
-    if (basis) {
-        append_line(page, "%s", basis);
-        g_string_append_c(out, '\n');
-    }
-    append_build_findings(page, json_object_get(comparison, "findings"));
-    append_groups(page, json_object_get(comparison, "changes"));
-    append_passes(page, json_object_get(comparison, "changes"));
-    append_waivers(page, comparison);
-
-    g_autofree char *headline = verdict_headline(comparison);
-    g_autofree char *counts = verdict_counts(comparison);
-    g_autofree char *link = verdict_link(comparison);
-    append_label(page, 0, text_of(comparison, "verdict"), true);
+    g_autofree char *headline = verdict_headline(head);
+    g_autofree char *counts = verdict_counts(head);
+    g_autofree char *link = verdict_link(head);
+    append_label(page, 0, text_of(head, "verdict"), true);
     append_line(page, "%s (%s)", headline, counts);
     if (link)
         append_line(page, "      see %s", link);
+}
+
+void text_report_end(struct text_report *report)
+{
+    const json_t *head = report->head;
+    size_t findings = verdict_count(head, "failing") + verdict_count(head, "warning");
+    end_group(report);
+    append_rest(report->page, findings - report->findings_counted);
+    append_passes(report, verdict_change_count(head) - findings);
+    append_waivers(report->page, report->waivers);
+    append_conclusion(report->page, head);
+
+    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+        g_ptr_array_unref(report->passes[rank]);
+    g_hash_table_unref(report->waivers_seen);
+    g_ptr_array_unref(report->waivers);
+    json_decref(report->head);
+    g_free(report);
 }

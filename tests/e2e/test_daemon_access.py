@@ -42,6 +42,7 @@ def test_every_route_holds_every_caller_to_its_level(start_daemon, cli, mode):
     callers = {make_token(cli, daemon, level): level for level in LEVELS[1:]}
     for token, level in {**callers, None: MODES[mode][1]}.items():
         assert session(daemon, bearer(token)) == {
+            "name": token and f"{level}-all",
             "access": level, "project": None, "private": mode == "private",
             "signed_in": bool(token),
         }
