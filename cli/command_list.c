@@ -19,6 +19,8 @@ extern const struct command cc_command;
 extern const struct command run_command;
 extern const struct command backfill_command;
 extern const struct command bisect_command;
+extern const struct command settings_command;
+extern const struct command tag_command;
 extern const struct command spool_command;
 extern const struct command token_command;
 extern const struct command backup_command;
@@ -50,6 +52,8 @@ const struct command *const *commands_all(void)
         &run_command,
         &backfill_command,
         &bisect_command,
+        &settings_command,
+        &tag_command,
         &spool_command,
         &token_command,
         &backup_command,

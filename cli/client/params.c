@@ -39,6 +39,11 @@ static bool add_policy(json_t *params, const char *path, GError **error)
 {
     g_autofree char *bytes = NULL;
     gsize length;
+    g_autofree char *link = g_file_read_link(path, NULL);
+    if (link && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail(error, ERROR_NOT_FOUND,
+                    "the policy %s is a link to %s, which is missing: check that file out too",
+                    path, link);
     if (!g_file_get_contents(path, &bytes, &length, error))
         return false;
     if (length > LIMIT_POLICY_BYTES)
@@ -55,10 +60,12 @@ static bool add_policy(json_t *params, const char *path, GError **error)
     return policy != NULL;
 }
 
+/* A link counts even if it leads nowhere: a policy that cannot be read must not pass for none. */
 static bool folder_has(const char *folder, const char *name, GFileTest test)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, test);
+    return g_file_test(path, test) ||
+           (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !g_file_test(path, G_FILE_TEST_EXISTS));
 }
 
 /* The folder of the nearest policy file, looking no higher than the repository's top. Outside a

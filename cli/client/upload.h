@@ -1,20 +1,12 @@
-/* Describes a build from flags, the CI service and git, and sends it. */
+/* Sends a build. */
 #pragma once
+#include "cli/client/description.h"
 #include "cli/command.h"
 
 /* --commit, --parent, --branch, --time and the other flags that say which build this is. */
 extern const struct option_spec build_options[];
 /* --shard, --partial, --replace and the other flags that say how it is stored. */
 extern const struct option_spec upload_options[];
-
-/* Fills in the parameters that are not set (commit, parent, ancestry, branch, target_branch,
- * default_branch, known_ancestor, time, subject, pull_request, job_url, commit_url) from the CI
- * service's environment and the git repository around `folder`. A commit or parent that git knows
- * becomes its full hash. Fails if nothing names a commit. */
-bool upload_describe(json_t *params, const char *folder, GError **error);
-/* The part of that which git alone knows, for a commit that is not the CI job's. `params` has a
- * commit. Returns whether its ancestry is complete. */
-bool upload_describe_from_git(json_t *params, const char *folder);
 
 /* The parameters of `ingest` for the build in the current folder, the policy included. */
 json_t *upload_params(const struct invocation *invocation, GError **error);

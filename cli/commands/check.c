@@ -12,19 +12,35 @@
 #define POLL_INTERVAL_US (G_USEC_PER_SEC / 2)
 #define POLL_INTERVAL_MAX_US (5 * G_USEC_PER_SEC)
 
+/* `variant` is NULL for all of them. */
+static bool has_arrived(const json_t *variants, const char *variant)
+{
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(variants); i++) {
+        const json_t *each = json_array_get(variants, i);
+        if (variant && g_strcmp0(variant, json_get_text(each, "variant")) != 0)
+            continue;
+        const char *status = json_get_text_or(each, "status", "");
+        if (g_str_equal(status, "missing") || g_str_equal(status, "incomplete"))
+            return false;
+        found = true;
+    }
+    return found;
+}
+
 /* Once the time is up, the check itself says what is missing. */
 static void wait_for_build(const struct invocation *invocation, const json_t *params)
 {
     gint64 deadline =
         g_get_monotonic_time() + json_get_int(invocation->options, "wait", 0) * G_USEC_PER_SEC;
-    g_autoptr(json_t) question = params_for(params, "build");
-    json_put_bool(question, "brief", true);
+    g_autoptr(json_t) question = params_for(params, "variants");
     gint64 interval = POLL_INTERVAL_US;
     for (gint64 left; (left = deadline - g_get_monotonic_time()) > 0;) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(json_t) build = client_call(invocation, "build", question, NULL, &error);
-        if (build ? g_strcmp0(json_get_text(build, "status"), "incomplete") != 0
-                  : !g_error_matches(error, PTX_ERROR, ERROR_NOT_FOUND))
+        g_autoptr(json_t) answer = client_call(invocation, "variants", question, NULL, &error);
+        if (answer
+                ? has_arrived(json_object_get(answer, "variants"), json_get_text(params, "variant"))
+                : !g_error_matches(error, PTX_ERROR, ERROR_NOT_FOUND))
             return;
         if (interval == POLL_INTERVAL_US)
             output_message("waiting for the build to be complete");
@@ -35,25 +51,26 @@ static void wait_for_build(const struct invocation *invocation, const json_t *pa
 
 static json_t *check_stored(const struct invocation *invocation, GError **error)
 {
-    g_autoptr(json_t) params = invocation_params(invocation, "check", error);
-    if (!params)
+    g_autoptr(json_t) described = invocation_params(invocation, "check", error);
+    if (!described)
         return NULL;
     if (json_get_bool(invocation->options, "partial") ||
         json_object_get(invocation->options, "parent"))
         return fail_null(error, ERROR_INVALID,
                          "--partial and --parent describe an INPUT, and none is given");
-    query_resolve_commit(params, "commit");
-    query_resolve_commit(params, "base");
-    /* Never the newest build in place of this commit's: that would pass a build that was lost. */
+    query_resolve_commit(described, "commit");
+    query_resolve_commit(described, "base");
+    /* Never the newest build in place of this commit's: that would pass a build that was lost. And
+     * the job's branch and target are not those of a commit that is asked for by name. */
     g_autofree char *head = git_resolve_commit(".", "HEAD");
-    if (!json_object_get(params, "commit") && head) {
-        json_put_text(params, "commit", head);
-    } else if (!json_object_get(params, "commit")) {
-        g_autoptr(json_t) described = json_object();
-        if (!upload_describe(described, ".", error))
-            return NULL;
-        json_put_text(params, "commit", json_get_text(described, "commit"));
-    }
+    const char *named = json_get_text(described, "commit");
+    bool is_own = !named || g_strcmp0(named, head) == 0;
+    if ((is_own || json_object_get(described, "target_branch")) &&
+        !upload_describe_position(described, ".", error))
+        return NULL;
+    g_autoptr(json_t) params = params_for(described, "check");
+    if (json_get_int(invocation->options, "wait", 0) > 0)
+        json_put_bool(params, "all_variants", true);
     /* The file at hand belongs to HEAD; any other build has its own. */
     if (g_strcmp0(head, json_get_text(params, "commit")) == 0 &&
         !params_add_checked_in_policy(params, ".", error))
@@ -119,9 +136,10 @@ static const struct option_spec check_options[] = {
      "Compare with this variant, as for a toolkit upgrade"},
     {"target-branch", PARAMETER_LABEL, "NAME", "The branch that this one is to be merged into"},
     {"allow-first", PARAMETER_FLAG, NULL, "Let a build pass that nothing was built before"},
-    {"wait", PARAMETER_NUMBER, "SECONDS", "Wait this long for the build and all its shards"},
+    {"wait", PARAMETER_NUMBER, "SECONDS",
+     "Wait this long for the build, its shards and its variants"},
     {"url", PARAMETER_TEXT, "URL", "The dashboard that reports link to (default: the server)"},
-    {"branch", PARAMETER_LABEL, "NAME", "With INPUT: its branch (default: from CI or git)"},
+    {"branch", PARAMETER_LABEL, "NAME", "Its branch (default: from CI or git)"},
     {"parent", PARAMETER_LIST, "SHA", "With INPUT: its parent (default: from git)"},
     {"toolkit", PARAMETER_LABEL, "VERSION", "With INPUT: the CUDA toolkit"},
     {"partial", PARAMETER_FLAG, NULL, "With INPUT: take the kernels it lacks from the baseline"},
@@ -136,7 +154,8 @@ const struct command check_command = {
     .description =
         "Judges a stored build, or else fresh logs or a build folder, which are not stored. The "
         "baseline is the nearest ancestor with a complete build of the same variant; for a branch, "
-        "from its merge base.\n\n"
+        "from its merge base. Without --variant, all variants of a stored commit are judged, and "
+        "the worst is reported.\n\n"
         "Exits with 0 for pass or warn and with 1 for fail. With nothing to judge (no build, no "
         "baseline, shards missing) it exits with 2.\n\n"
         "  ptxtrack check --format markdown > report.md\n"

@@ -19,14 +19,16 @@ static int run(struct invocation *invocation, GError **error)
 const struct command prune_command = {
     .name = "prune",
     .summary = "Delete old branch builds",
-    .description = "Deletes the builds whose commits are older than a number of days, except those "
-                   "in the history of the default branch. On a server it needs an admin token.\n\n"
-                   "  ptxtrack prune --older-than 90 --keep release-2 --dry-run",
+    .description =
+        "Deletes the builds whose commits are older than a number of days, except tagged ones and "
+        "those in the history of the default branch, main or master. A --keep that matches no "
+        "branch is an error. On a server it needs an admin token.\n\n"
+        "  ptxtrack prune --older-than 90 --keep 'release/*' --dry-run",
     .options = {whole_project_options,
                 (const struct option_spec[]){
                     {"older-than", PARAMETER_NUMBER, "DAYS", "The age from which a build goes"},
-                    {"keep", PARAMETER_LIST, "BRANCH",
-                     "Keep this branch's history too; may repeat"},
+                    {"keep", PARAMETER_LIST, "PATTERN",
+                     "Keep the history of these branches too; may repeat"},
                     {"dry-run", PARAMETER_FLAG, NULL, "Only list them"},
                     {0},
                 },

@@ -2,7 +2,11 @@
 #pragma once
 #include "lib/base/json.h"
 
-/* An object with those of these texts that are known, and empty outside CI: commit, branch,
+/* An object with those of these texts that are known, and empty outside CI: commit, branch, tag,
  * target_branch, default_branch, known_ancestor (of that commit), pull_request, job_url,
- * repository (a path or URL), commit_url_prefix. */
+ * repository (a path or URL), commit_url_prefix. The branch of a pull request is "pull/NUMBER".
+ * These flags are there if true:
+ *   forced            the job is the first for a force push
+ *   foreign_checkout  the job uploads for another, so its own checkout is not the commit
+ *   foreign_origin    origin may be a fork, whose branches are not the project's */
 json_t *ci_describe(void);

@@ -2,12 +2,23 @@
 
 #include "cli/vcs/ci.h"
 #include "lib/base/error.h"
+#include "lib/history/branch_name.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define ANCESTRY_COMMITS 1000
+#define REMOTE_SECONDS_MAX 120
 
-char *git_run_list(const char *folder, const char *const *arguments, GError **error)
+/* Without a terminal, neither git nor ssh can wait for a password. The alarm outlasts the exec. */
+static void leave_terminal(void *data G_GNUC_UNUSED)
+{
+    setsid();
+    alarm(REMOTE_SECONDS_MAX);
+}
+
+static char *run(const char *folder, const char *const *arguments, GSpawnChildSetupFunc prepare,
+                 GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "git", "--no-optional-locks", NULL);
@@ -17,13 +28,23 @@ char *git_run_list(const char *folder, const char *const *arguments, GError **er
     g_autofree char *messages = NULL;
     g_autoptr(GError) cause = NULL;
     int status;
-    if (!g_spawn_sync(folder, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, &messages,
+    if (!g_spawn_sync(folder, argv, NULL, G_SPAWN_SEARCH_PATH, prepare, NULL, &output, &messages,
                       &status, &cause))
         return fail_null(error, ERROR_IO, "cannot run git: %s", cause->message);
     if (status != 0)
         return fail_null(error, ERROR_IO, "git: %s",
                          g_strdelimit(g_strstrip(messages), "\n\t", ' '));
     return g_strstrip(g_steal_pointer(&output));
+}
+
+char *git_run_list(const char *folder, const char *const *arguments, GError **error)
+{
+    return run(folder, arguments, NULL, error);
+}
+
+char *git_run_unattended(const char *folder, const char *const *arguments, GError **error)
+{
+    return run(folder, arguments, leave_terminal, error);
 }
 
 char *git_run(const char *folder, GError **error, ...)
@@ -108,20 +129,10 @@ char *git_project_name(const char *folder)
     return common ? repository_name(common) : NULL;
 }
 
-/* "main" for "refs/heads/main" and "refs/remotes/origin/main". */
-static const char *branch_name(const char *ref)
-{
-    if (g_str_has_prefix(ref, "refs/heads/"))
-        return ref + strlen("refs/heads/");
-    const char *slash =
-        g_str_has_prefix(ref, "refs/remotes/") ? strchr(ref + strlen("refs/remotes/"), '/') : NULL;
-    return slash ? slash + 1 : ref;
-}
-
 char *git_default_branch(const char *folder)
 {
     g_autofree char *ref = git_run(folder, NULL, "symbolic-ref", "refs/remotes/origin/HEAD", NULL);
-    return ref ? g_strdup(branch_name(ref)) : NULL;
+    return ref ? g_strdup(branch_name_plain(ref)) : NULL;
 }
 
 char *git_branch_of(const char *folder, const char *commit)
@@ -129,31 +140,41 @@ char *git_branch_of(const char *folder, const char *commit)
     g_autofree char *checked_out = git_run(folder, NULL, "symbolic-ref", "HEAD", NULL);
     g_autofree char *head = git_resolve_commit(folder, "HEAD");
     if (checked_out && g_strcmp0(head, commit) == 0)
-        return g_strdup(branch_name(checked_out));
+        return g_strdup(branch_name_plain(checked_out));
 
     g_autofree char *listing = git_run(folder, NULL, "for-each-ref", "--format=%(refname)",
                                        "--contains", commit, "refs/heads", "refs/remotes", NULL);
     g_auto(GStrv) refs = g_strsplit(listing ? listing : "", "\n", -1);
     g_autofree char *default_branch = git_default_branch(folder);
     const char *preferred[] = {default_branch, "main", "master",
-                               checked_out ? branch_name(checked_out) : NULL};
+                               checked_out ? branch_name_plain(checked_out) : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++)
         for (char **ref = refs; *ref; ref++)
-            if (g_strcmp0(branch_name(*ref), preferred[i]) == 0)
+            if (g_strcmp0(branch_name_plain(*ref), preferred[i]) == 0)
                 return g_strdup(preferred[i]);
-    return refs[0] ? g_strdup(branch_name(refs[0])) : NULL;
+    return refs[0] ? g_strdup(branch_name_plain(refs[0])) : NULL;
 }
 
-/* The commit object still names the parents that were not fetched. */
-static bool append_hidden_parents(const char *folder, GString *line)
+char *git_hidden_parents(const char *folder, const char *commit)
 {
-    g_autofree char *object = git_run(folder, NULL, "cat-file", "commit", line->str, NULL);
+    /* The commit object still names the parents that were not fetched. */
+    g_autofree char *object = git_run(folder, NULL, "cat-file", "commit", commit, NULL);
     g_auto(GStrv) fields = g_strsplit(object ? object : "", "\n", -1);
-    size_t length = line->len;
+    GString *parents = g_string_new(NULL);
     for (char **field = fields; *field && **field; field++)
         if (g_str_has_prefix(*field, "parent "))
-            g_string_append(line, *field + strlen("parent"));
-    return line->len > length;
+            g_string_append(parents, *field + strlen("parent"));
+    return g_string_free(parents, false);
+}
+
+char **git_list_tags(const char *folder)
+{
+    g_autofree char *listing =
+        git_run(folder, NULL, "for-each-ref",
+                "--format=%(refname:strip=2) "
+                "%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)",
+                "refs/tags", NULL);
+    return g_strsplit(listing ? listing : "", "\n", -1);
 }
 
 bool git_append_ancestry(const char *folder, const char *commit, json_t *lines)
@@ -166,10 +187,11 @@ bool git_append_ancestry(const char *folder, const char *commit, json_t *lines)
     g_auto(GStrv) rows = g_strsplit(listing, "\n", -1);
     bool whole = g_strv_length(rows) < ANCESTRY_COMMITS;
     for (char **row = rows; *row; row++) {
-        g_autoptr(GString) line = g_string_new(*row);
-        if (!strchr(*row, ' ') && append_hidden_parents(folder, line))
-            whole = false;
-        json_array_append_new(lines, json_text(line->str));
+        g_autofree char *hidden =
+            strchr(*row, ' ') ? g_strdup("") : git_hidden_parents(folder, *row);
+        g_autofree char *line = g_strconcat(*row, hidden, NULL);
+        whole &= !*hidden;
+        json_array_append_new(lines, json_text(line));
     }
     return whole;
 }

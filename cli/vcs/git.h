@@ -6,6 +6,9 @@
 char *git_run(const char *folder, GError **error, ...) G_GNUC_NULL_TERMINATED;
 char *git_run_list(const char *folder, const char *const *arguments, GError **error);
 
+/* For a command that talks to a remote: it can ask the user nothing, and has a limited time. */
+char *git_run_unattended(const char *folder, const char *const *arguments, GError **error);
+
 char *git_subject(const char *folder, const char *commit);
 
 /* The full hash; NULL if git does not know `ref` as a commit. */
@@ -26,6 +29,12 @@ char *git_default_branch(const char *folder);
 /* The branch that `commit` is on: for HEAD the one checked out; else the default branch if that
  * holds it, else another. NULL if none does. */
 char *git_branch_of(const char *folder, const char *commit);
+
+/* The parents of a commit at the edge of a shallow clone, each after a blank; else empty. */
+char *git_hidden_parents(const char *folder, const char *commit);
+
+/* Lines of a tag's name, a blank and its commit. */
+char **git_list_tags(const char *folder);
 
 /* Appends lines as from `git rev-list --parents`, the commit's own first, with the parents that a
  * shallow clone hides. Returns whether they are the whole history. */

@@ -1,7 +1,8 @@
-/* Describes one build. */
+/* Describes one build, and the variants of one commit. */
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/base/hash.h"
+#include "lib/history/build_lookup.h"
 #include "lib/report/build_json.h"
 #include "lib/report/record_json.h"
 #include "lib/store/commits.h"
@@ -83,4 +84,38 @@ const struct operation build_operation = {
                                               "Only what the list of builds says of it"},
                                              {0}},
     .run = run,
+};
+
+static json_t *variant_json(const char *variant, const char *status)
+{
+    return json_pack("{soss}", "variant", json_text(variant), "status", status);
+}
+
+static json_t *list_variants(const struct api_request *request, GError **error)
+{
+    g_autoptr(GPtrArray) builds = scope_commit_builds(request, error);
+    if (!builds)
+        return NULL;
+    g_autoptr(GPtrArray) missing = build_lookup_missing_variants(request->session, builds);
+    json_t *variants = json_array();
+    for (size_t i = 0; i < builds->len; i++) {
+        const struct build *build = builds->pdata[i];
+        json_array_append_new(variants,
+                              variant_json(build->variant, build_status_name(build->status)));
+    }
+    for (size_t i = 0; i < missing->len; i++)
+        json_array_append_new(variants, variant_json(missing->pdata[i], "missing"));
+    return json_pack("{so}", "variants", variants);
+}
+
+const struct operation variants_operation = {
+    .name = "variants",
+    .method = "GET",
+    .path = "/api/v1/projects/{project}/variants",
+    .summary = "The variants that a commit was built in, and those that it still lacks",
+    .transaction = TRANSACTION_READ,
+    .parameters = (const struct parameter[]){PROJECT_PARAMETER,
+                                             {"commit", PARAMETER_LABEL, "A commit or a tag", true},
+                                             {0}},
+    .run = list_variants,
 };

@@ -26,7 +26,9 @@ static json_t *prune(const struct api_request *request, GError **error)
         return NULL;
     int64_t limit = time_now() - json_get_int(request->params, "older_than", 0) * SECONDS_PER_DAY;
     g_autofree const char **kept = scope_list(request, "keep");
-    g_autoptr(GArray) ids = deletion_find_old(request->session, project_id, limit, kept);
+    g_autoptr(GArray) ids = deletion_find_old(request->session, project_id, limit, kept, error);
+    if (!ids)
+        return NULL;
     return delete_builds(request->session, project_id, ids,
                          json_get_bool(request->params, "dry_run"));
 }
@@ -43,7 +45,7 @@ const struct operation prune_operation = {
         (const struct parameter[]){
             PROJECT_PARAMETER,
             {"older_than", PARAMETER_NUMBER, "The age in days from which a build goes", true},
-            {"keep", PARAMETER_LIST, "Other branches whose history stays"},
+            {"keep", PARAMETER_LIST, "Other branches whose history stays; * and ? are wildcards"},
             {"dry_run", PARAMETER_FLAG, "Only list them"},
             {0},
         },

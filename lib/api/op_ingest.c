@@ -4,11 +4,13 @@
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
+#include "lib/history/branch_name.h"
 #include "lib/history/ingest.h"
 #include "lib/history/regression_index.h"
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"
 #include "lib/store/projects.h"
+#include "lib/store/tags.h"
 
 #define SHARDS_MAX 10000
 
@@ -47,6 +49,9 @@ static bool read_parameters(const struct api_request *request, struct ingest_req
         .facts = request->facts,
         .policy_text = json_get_text(params, "policy"),
         .default_branch = json_get_text(params, "default_branch"),
+        .default_branch_guess = json_get_text(params, "default_branch_guess"),
+        .branch_head = json_get_text(params, "branch_head"),
+        .branch_head_time = time_now(),
         .shard = shard,
         .partial = json_get_bool(params, "partial"),
         .retry = json_get_bool(params, "retry"),
@@ -57,7 +62,27 @@ static bool read_parameters(const struct api_request *request, struct ingest_req
                     "to %d)",
                     SHARDS_MAX);
     return parameters_get_time(params, "time", &ingest->build.time, error) &&
+           parameters_get_time(params, "branch_head_time", &ingest->branch_head_time, error) &&
            (ingest->partial || input_require_kernels(ingest->facts, "the upload", error));
+}
+
+/* A clone may hold an old copy of a tag that has moved, so only the build's own tags move. */
+static bool store_tags(const struct api_request *request, const struct build *build, GError **error)
+{
+    g_autofree const char **known = scope_list(request, "known_tags");
+    for (const char **item = known; *item; item++) {
+        g_auto(GStrv) words = scope_split_ref("known_tags", *item, error);
+        if (!words)
+            return false;
+        store_set_tag(request->session, build->project_id, words[0], words[1], false);
+    }
+    g_autofree const char **own = scope_list(request, "tag");
+    for (const char **tag = own; *tag; tag++) {
+        if (!parameter_check_label("tag", *tag, error))
+            return false;
+        store_set_tag(request->session, build->project_id, *tag, build->commit, true);
+    }
+    return true;
 }
 
 static json_t *run(const struct api_request *request, GError **error)
@@ -74,11 +99,12 @@ static json_t *run(const struct api_request *request, GError **error)
     ingest.policy = policy;
     ingest.ancestry = ancestry;
     enum ingest_outcome outcome = ancestry ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
-    if (outcome == INGEST_REFUSED)
+    if (outcome == INGEST_REFUSED || !store_tags(request, &ingest.build, error))
         return NULL;
 
-    g_autoptr(branch_history_t) history = branch_history_load(
-        session, ingest.build.project_id, ingest.build.branch, ingest.build.variant, error);
+    g_autofree char *branch = branch_name_of_upload(session, &ingest.build);
+    g_autoptr(branch_history_t) history =
+        branch_history_load(session, ingest.build.project_id, branch, ingest.build.variant, error);
     if (!history || !regression_index_keep_up(session, history, error))
         return NULL;
     g_autoptr(build_t) build = store_find_build(session, ingest.build.project_id,
@@ -108,6 +134,12 @@ const struct operation ingest_operation = {
             {"commit", PARAMETER_LABEL, "The commit that was built", true},
             ANCESTRY_PARAMETERS,
             {"default_branch", PARAMETER_LABEL, "Declares the project's main branch"},
+            {"default_branch_guess", PARAMETER_LABEL,
+             "The main branch, used only if none is known yet"},
+            {"branch_head", PARAMETER_LABEL, "The commit that the branch points at"},
+            {"branch_head_time", PARAMETER_LABEL, "When it did, in ISO 8601 (default: now)"},
+            {"tag", PARAMETER_LIST, "The commit's tags"},
+            {"known_tags", PARAMETER_LIST, "'TAG COMMIT': the tags of earlier commits"},
             {"time", PARAMETER_LABEL, "The commit's time, in ISO 8601 (default: now)"},
             {"subject", PARAMETER_TEXT, "The first line of the commit's message"},
             {"toolkit", PARAMETER_LABEL, "The CUDA version"},
@@ -119,7 +151,8 @@ const struct operation ingest_operation = {
             {"shards", PARAMETER_NUMBER, "How many parts the build has"},
             {"partial", PARAMETER_FLAG, "Carry the kernels that are missing from the parent"},
             {"failed", PARAMETER_FLAG, "The build failed, whatever the log says"},
-            {"retry", PARAMETER_FLAG, "Take the place of an upload that reported a failed build"},
+            {"retry", PARAMETER_FLAG,
+             "Take the place of an upload that reported a failed build, or add to a partial one"},
             {"replace", PARAMETER_FLAG, "Replace what is stored; needs an admin token"},
             {0},
         },

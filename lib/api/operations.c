@@ -3,6 +3,7 @@
 
 extern const struct operation blame_operation;
 extern const struct operation build_operation;
+extern const struct operation variants_operation;
 extern const struct operation check_operation;
 extern const struct operation check_log_operation;
 extern const struct operation prune_operation;
@@ -23,6 +24,10 @@ extern const struct operation project_operation;
 extern const struct operation builds_operation;
 extern const struct operation regressions_operation;
 extern const struct operation accept_operation;
+extern const struct operation settings_operation;
+extern const struct operation tags_operation;
+extern const struct operation tag_operation;
+extern const struct operation delete_tag_operation;
 extern const struct operation tokens_operation;
 extern const struct operation create_token_operation;
 extern const struct operation revoke_token_operation;
@@ -33,6 +38,7 @@ const struct operation *const *api_operations(void)
     static const struct operation *const all[] = {
         &blame_operation,
         &build_operation,
+        &variants_operation,
         &check_operation,
         &check_log_operation,
         &prune_operation,
@@ -53,6 +59,10 @@ const struct operation *const *api_operations(void)
         &builds_operation,
         &regressions_operation,
         &accept_operation,
+        &settings_operation,
+        &tags_operation,
+        &tag_operation,
+        &delete_tag_operation,
         &tokens_operation,
         &create_token_operation,
         &revoke_token_operation,

@@ -3,6 +3,7 @@
 #include "lib/base/choices.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/history/branch_name.h"
 #include "lib/history/build_lookup.h"
 #include "lib/store/projects.h"
 #include "lib/store/symbols.h"
@@ -34,6 +35,16 @@ struct build *scope_build(const struct api_request *request, GError **error)
     return project_id ? build_lookup(request->session, project_id, commit,
                                      json_get_text(request->params, "variant"), error)
                       : NULL;
+}
+
+GPtrArray *scope_commit_builds(const struct api_request *request, GError **error)
+{
+    const char *commit = json_get_text(request->params, "commit");
+    g_autoptr(build_t) head = commit ? NULL : scope_build(request, error);
+    int64_t project_id = commit || head ? scope_project(request, error) : 0;
+    return project_id
+               ? build_lookup_all(request->session, project_id, head ? head->commit : commit, error)
+               : NULL;
 }
 
 struct branch_history *scope_branch_history(const struct api_request *request, GError **error)
@@ -76,6 +87,15 @@ struct ancestry *scope_ancestry(const struct api_request *request, const struct 
     for (size_t i = 0; i < json_array_size(lines); i++)
         if (!add_ancestry_line(ancestry, NULL, json_string_value(json_array_get(lines, i)), error))
             return NULL;
+    g_autofree const char **merge_bases = scope_list(request, "merge_base");
+    for (const char **item = merge_bases; *item; item++) {
+        g_auto(GStrv) words = scope_split_ref("merge_base", *item, error);
+        if (!words)
+            return NULL;
+        ancestry_add_merge_base(ancestry, build->commit,
+                                branch_name_resolve(request->session, build->project_id, words[0]),
+                                words[1]);
+    }
     g_autofree const char **parents = scope_list(request, "parent");
     g_autofree char *line = g_strjoinv(" ", (char **)parents);
     return add_ancestry_line(ancestry, build->commit, line, error) ? g_steal_pointer(&ancestry)
@@ -112,4 +132,16 @@ const char **scope_list(const struct api_request *request, const char *name)
     for (size_t i = 0; i < json_array_size(list); i++)
         texts[i] = json_string_value(json_array_get(list, i));
     return texts;
+}
+
+char **scope_split_ref(const char *name, const char *item, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(item, " ", 3);
+    if (g_strv_length(words) != 2)
+        return fail_null(error, ERROR_INVALID, "each %s must be a name, a blank and a commit",
+                         name);
+    return parameter_check_label(name, words[0], error) &&
+                   parameter_check_label(name, words[1], error)
+               ? g_steal_pointer(&words)
+               : NULL;
 }

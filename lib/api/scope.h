@@ -8,7 +8,7 @@
 #define PROJECT_PARAMETER {"project", PARAMETER_LABEL, "The project's name", true}
 #define BUILD_PARAMETERS \
     PROJECT_PARAMETER, \
-    {"commit", PARAMETER_LABEL, "A commit or its first digits (default: the branch's newest)"}, \
+    {"commit", PARAMETER_LABEL, "A commit, its first digits or a tag (default: the branch's newest)"}, \
     {"branch", PARAMETER_LABEL, "The branch, where no commit is given (default: the project's)"}, \
     {"variant", PARAMETER_LABEL, "The build configuration"}
 #define BRANCH_PARAMETERS \
@@ -19,7 +19,10 @@
     {"parent", PARAMETER_LIST, "The commit's parents, first parent first"}, \
     {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"}, \
     {"known_ancestor", PARAMETER_LABEL, "An ancestor, for where the ancestry runs out"}, \
-    {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}
+    TARGET_PARAMETERS
+#define TARGET_PARAMETERS \
+    {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}, \
+    {"merge_base", PARAMETER_LIST, "'BRANCH COMMIT': git's merge base with that branch"}
 #define ARCH_PARAMETER {"arch", PARAMETER_LABEL, "Only this architecture, such as sm_90"}
 #define POLICY_PARAMETER {"policy", PARAMETER_TEXT, "The text of a policy file, in place of the stored one"}
 #define PAGE_PARAMETERS \
@@ -32,6 +35,9 @@ int64_t scope_project(const struct api_request *request, GError **error);
 
 /* The build that BUILD_PARAMETERS name. */
 struct build *scope_build(const struct api_request *request, GError **error);
+
+/* The builds, of all variants, of the commit that BUILD_PARAMETERS name. */
+GPtrArray *scope_commit_builds(const struct api_request *request, GError **error);
 
 /* The branch and variant that BRANCH_PARAMETERS name. */
 struct branch_history *scope_branch_history(const struct api_request *request, GError **error);
@@ -47,3 +53,5 @@ bool scope_check_arch(const struct api_request *request, int64_t project_id, GEr
 
 /* The texts of a list parameter, ended by NULL. Free the array alone. */
 const char **scope_list(const struct api_request *request, const char *name);
+/* Splits "NAME COMMIT", an item of the list parameter `name`, into two labels. */
+char **scope_split_ref(const char *name, const char *item, GError **error);

@@ -7,20 +7,30 @@
 
 #include <string.h>
 
-/* Both tables map a commit to its parents. */
+struct merge_base {
+    const char *commit;
+    const char *branch;
+    const char *base;
+};
+
 struct ancestry {
     struct session *session;
     int64_t project_id;
-    GHashTable *added;
-    GHashTable *loaded;
+    GHashTable *added;  /* a commit to its parents */
+    GHashTable *loaded; /* the same, from the store */
+    GArray *added_merge_bases;
+    GStringChunk *texts;
 };
 
 struct ancestry *ancestry_open(struct session *session, int64_t project_id)
 {
     struct ancestry *ancestry = g_new(struct ancestry, 1);
-    *ancestry = (struct ancestry){session, project_id,
+    *ancestry = (struct ancestry){session,
+                                  project_id,
                                   hash_table_of_text(g_free, (GDestroyNotify)g_strfreev),
-                                  hash_table_of_text(g_free, (GDestroyNotify)g_strfreev)};
+                                  hash_table_of_text(g_free, (GDestroyNotify)g_strfreev),
+                                  g_array_new(false, false, sizeof(struct merge_base)),
+                                  g_string_chunk_new(LIMIT_LABEL_BYTES)};
     return ancestry;
 }
 
@@ -28,6 +38,8 @@ void ancestry_close(struct ancestry *ancestry)
 {
     g_hash_table_unref(ancestry->added);
     g_hash_table_unref(ancestry->loaded);
+    g_array_unref(ancestry->added_merge_bases);
+    g_string_chunk_free(ancestry->texts);
     g_free(ancestry);
 }
 
@@ -59,6 +71,42 @@ char *const *ancestry_parents(struct ancestry *ancestry, const char *commit)
     return added ? added : stored_parents(ancestry, commit);
 }
 
+void ancestry_add_merge_base(struct ancestry *ancestry, const char *commit, const char *branch,
+                             const char *base)
+{
+    struct merge_base added = {g_string_chunk_insert(ancestry->texts, commit),
+                               g_string_chunk_insert(ancestry->texts, branch),
+                               g_string_chunk_insert(ancestry->texts, base)};
+    g_array_append_val(ancestry->added_merge_bases, added);
+}
+
+char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch)
+{
+    for (size_t i = 0; i < ancestry->added_merge_bases->len; i++) {
+        const struct merge_base *added =
+            &g_array_index(ancestry->added_merge_bases, struct merge_base, i);
+        if (strcmp(added->commit, commit) == 0 && strcmp(added->branch, branch) == 0)
+            return g_strdup(added->base);
+    }
+    return store_merge_base(ancestry->session, ancestry->project_id, commit, branch);
+}
+
+bool ancestry_reaches(struct ancestry *ancestry, const char *commit, const char *ancestor)
+{
+    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_ptr_array_add(queue, (char *)commit);
+    for (size_t next = 0; next < MIN(queue->len, LIMIT_ANCESTRY_COMMITS); next++) {
+        if (strcmp(queue->pdata[next], ancestor) == 0)
+            return true;
+        for (char *const *parent = ancestry_parents(ancestry, queue->pdata[next]); *parent;
+             parent++)
+            if (g_hash_table_add(seen, *parent))
+                g_ptr_array_add(queue, *parent);
+    }
+    return false;
+}
+
 bool ancestry_store(struct ancestry *ancestry, const char *commit, bool replace, bool *reordered,
                     GError **error)
 {
@@ -82,6 +130,12 @@ bool ancestry_store(struct ancestry *ancestry, const char *commit, bool replace,
     for (size_t i = 0; i < unstored->len; i++)
         store_set_commit_parents(ancestry->session, ancestry->project_id, unstored->pdata[i],
                                  g_hash_table_lookup(ancestry->added, unstored->pdata[i]));
+    for (size_t i = 0; i < ancestry->added_merge_bases->len; i++) {
+        const struct merge_base *added =
+            &g_array_index(ancestry->added_merge_bases, struct merge_base, i);
+        store_set_merge_base(ancestry->session, ancestry->project_id, added->commit, added->branch,
+                             added->base);
+    }
     return true;
 }
 

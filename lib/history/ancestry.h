@@ -16,6 +16,15 @@ bool ancestry_add(struct ancestry *ancestry, const char *commit, const char *con
 /* First parent first, ended by NULL, and valid until the next ancestry_add. */
 char *const *ancestry_parents(struct ancestry *ancestry, const char *commit);
 
+/* Says that `base` is the newest commit that `commit` shares with `branch`. */
+void ancestry_add_merge_base(struct ancestry *ancestry, const char *commit, const char *branch,
+                             const char *base);
+/* NULL if git never said. Free it. */
+char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch);
+
+/* Whether `ancestor` is known to be `commit` or to lie behind it, along any parents. */
+bool ancestry_reaches(struct ancestry *ancestry, const char *commit, const char *ancestor);
+
 /* Stores what was added. Stored parents stay as they are; if those of `commit` differ, that is an
  * error, or with `replace` a correction. Sets `*reordered` if stored builds may change order. */
 bool ancestry_store(struct ancestry *ancestry, const char *commit, bool replace, bool *reordered,

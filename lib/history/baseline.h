@@ -1,4 +1,6 @@
-/* Which build a build is judged against. */
+/* Which build a build is judged against: on its target branch the nearest complete one before it,
+ * and on any other the nearest from the merge base. The target is the default branch unless the
+ * build names one. */
 #pragma once
 #include "lib/history/ancestry.h"
 
@@ -13,6 +15,9 @@ struct baseline {
  * stored one. */
 struct baseline baseline_find(struct session *session, struct ancestry *ancestry,
                               const struct build *build);
+/* For a branch whose target has no build yet: the branch's own first complete build, if any. */
+struct baseline baseline_find_first_of_branch(struct session *session, struct ancestry *ancestry,
+                                              const struct build *build);
 void baseline_clear(struct baseline *baseline);
 typedef struct baseline baseline_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(baseline_t, baseline_clear)

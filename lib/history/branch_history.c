@@ -2,6 +2,7 @@
 
 #include "lib/base/choices.h"
 #include "lib/base/error.h"
+#include "lib/history/branch_name.h"
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
 
@@ -13,7 +14,8 @@ struct branch_history *branch_history_load(struct session *session, int64_t proj
     g_autofree char *default_branch = store_default_branch(session, project_id);
     g_autoptr(branch_history_t) history = g_new0(struct branch_history, 1);
     history->project_id = project_id;
-    history->branch = g_strdup(branch ? branch : default_branch);
+    history->branch =
+        g_strdup(branch ? branch_name_resolve(session, project_id, branch) : default_branch);
     history->is_default_branch = strcmp(history->branch, default_branch) == 0;
     history->variant =
         variant ? g_strdup(variant) : store_default_variant(session, project_id, history->branch);
@@ -32,6 +34,22 @@ struct branch_history *branch_history_load(struct session *session, int64_t proj
 int64_t branch_history_policy_id(const struct branch_history *history)
 {
     return (history->complete_head ? history->complete_head : history->head)->policy_id;
+}
+
+bool branch_history_is_fork(struct session *session, const struct branch_history *history,
+                            const struct build *build)
+{
+    if (history->is_default_branch || strcmp(build->branch, history->branch) == 0)
+        return false;
+    g_autofree char *default_branch = store_default_branch(session, history->project_id);
+    const char *parents[] = {default_branch, history->head->target_branch};
+    /* A new branch's first push uploads its starting commit again, so that is on both. */
+    bool is_own = store_build_is_on_branch(session, build->id, history->branch);
+    for (size_t i = 0; i < G_N_ELEMENTS(parents) && parents[i]; i++)
+        if (is_own ? strcmp(build->branch, parents[i]) == 0
+                   : store_build_is_on_branch(session, build->id, parents[i]))
+            return true;
+    return false;
 }
 
 void branch_history_free(struct branch_history *history)

@@ -17,6 +17,10 @@ struct branch_history *branch_history_load(struct session *session, int64_t proj
                                            const char *branch, const char *variant, GError **error);
 /* The newest policy, which holds for the branch's past too. */
 int64_t branch_history_policy_id(const struct branch_history *history);
+/* Whether this build, reached by going back from the head, is where the branch left the default
+ * branch or its target. The name that a build was first uploaded under does not settle that. */
+bool branch_history_is_fork(struct session *session, const struct branch_history *history,
+                            const struct build *build);
 void branch_history_free(struct branch_history *history);
 typedef struct branch_history branch_history_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(branch_history_t, branch_history_free)

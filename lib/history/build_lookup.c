@@ -2,36 +2,109 @@
 
 #include "lib/base/choices.h"
 #include "lib/base/error.h"
+#include "lib/base/limits.h"
+#include "lib/history/ancestry.h"
 #include "lib/store/ids.h"
 #include "lib/store/projects.h"
+#include "lib/store/tags.h"
 
 #include <string.h>
+
+#define EARLIER_COMMITS_ASKED 2
+
+static char *complete_commit(struct session *session, int64_t project_id, const char *prefix,
+                             GError **error)
+{
+    g_autoptr(GArray) ids = store_find_builds_by_prefix(session, project_id, prefix);
+    g_autofree char *commit = NULL;
+    for (size_t i = 0; i < ids->len; i++) {
+        g_autoptr(build_t) build = store_load_build(session, ids_at(ids, i));
+        if (build && !commit)
+            commit = g_strdup(build->commit);
+        else if (build && strcmp(build->commit, commit) != 0)
+            return fail_null(error, ERROR_INVALID,
+                             "several commits start with %s; give more digits", prefix);
+    }
+    return commit ? g_steal_pointer(&commit) : g_strdup(prefix);
+}
+
+GPtrArray *build_lookup_all(struct session *session, int64_t project_id, const char *commit,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) builds = store_commit_builds(session, project_id, commit);
+    if (builds->len)
+        return g_steal_pointer(&builds);
+    g_autofree char *tagged = store_find_tag(session, project_id, commit);
+    g_autofree char *whole = complete_commit(session, project_id, tagged ? tagged : commit, error);
+    if (!whole)
+        return NULL;
+    g_autoptr(GPtrArray) named = store_commit_builds(session, project_id, whole);
+    return named->len ? g_steal_pointer(&named)
+                      : fail_null(error, ERROR_NOT_FOUND, "%s %s has no build; ingest one first",
+                                  tagged ? "tag" : "commit", commit);
+}
+
+static gboolean is_of_variant(const void *build, const void *variant)
+{
+    return g_str_equal(((const struct build *)build)->variant, variant);
+}
+
+static bool has_variant(const GPtrArray *builds, const char *variant, guint *index)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)builds, variant, is_of_variant, index);
+}
 
 struct build *build_lookup(struct session *session, int64_t project_id, const char *commit,
                            const char *variant, GError **error)
 {
-    g_autoptr(GArray) ids = store_find_builds_by_prefix(session, project_id, commit);
-    g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) variants = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < ids->len; i++) {
-        struct build *build = store_load_build(session, ids_at(ids, i));
-        if (!build)
-            break;
-        g_ptr_array_add(builds, build);
-        g_ptr_array_add(variants, g_strdup(build->variant));
-        if (strcmp(build->commit, ((struct build *)builds->pdata[0])->commit) != 0)
-            return fail_null(error, ERROR_INVALID,
-                             "several commits start with %s; give more digits", commit);
-    }
-    if (!builds->len)
-        return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build; ingest one first",
-                         commit);
+    g_autoptr(GPtrArray) builds = build_lookup_all(session, project_id, commit, error);
+    if (!builds)
+        return NULL;
     guint index = 0;
     if ((!variant && builds->len == 1) ||
-        g_ptr_array_find_with_equal_func(variants, variant ? variant : DEFAULT_VARIANT, g_str_equal,
-                                         &index))
+        has_variant(builds, variant ? variant : DEFAULT_VARIANT, &index))
         return g_ptr_array_steal_index(builds, index);
-    g_autofree char *choices = list_choices(g_steal_pointer(&variants));
+    GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < builds->len; i++)
+        g_ptr_array_add(variants, g_strdup(((struct build *)builds->pdata[i])->variant));
+    g_autofree char *choices = list_choices(variants);
     return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build of variant '%s', only of: %s",
                      commit, variant ? variant : DEFAULT_VARIANT, choices);
+}
+
+/* For each of the nearest commits that have any, its builds. */
+static GPtrArray *list_earlier_builds(struct session *session, const struct build *build)
+{
+    GPtrArray *earlier = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(ancestry_t) ancestry = ancestry_open(session, build->project_id);
+    const char *commit = build->commit;
+    for (int step = 0; step < LIMIT_ANCESTRY_COMMITS && earlier->len < EARLIER_COMMITS_ASKED &&
+                       (commit = ancestry_parents(ancestry, commit)[0]);
+         step++) {
+        g_autoptr(GPtrArray) builds = store_commit_builds(session, build->project_id, commit);
+        if (builds->len)
+            g_ptr_array_add(earlier, g_steal_pointer(&builds));
+    }
+    g_autoptr(build_t) previous = store_load_build(session, earlier->len ? 0 : build->previous_id);
+    if (previous)
+        g_ptr_array_add(earlier, store_commit_builds(session, build->project_id, previous->commit));
+    return earlier;
+}
+
+/* A variant that only some commits get, such as a nightly one, is not missed. The default one is,
+ * even if a cancelled job left one of those commits without it. */
+GPtrArray *build_lookup_missing_variants(struct session *session, const GPtrArray *builds)
+{
+    const struct build *build = builds->pdata[0];
+    g_autoptr(GPtrArray) earlier = list_earlier_builds(session, build);
+    GPtrArray *variants = store_list_variants(session, build->project_id);
+    for (guint i = variants->len; i-- > 0;) {
+        size_t count = 0;
+        for (size_t each = 0; each < earlier->len; each++)
+            count += has_variant(earlier->pdata[each], variants->pdata[i], NULL);
+        if (has_variant(builds, variants->pdata[i], NULL) || count == 0 ||
+            (count < earlier->len && !g_str_equal(variants->pdata[i], DEFAULT_VARIANT)))
+            g_ptr_array_remove_index(variants, i);
+    }
+    return variants;
 }

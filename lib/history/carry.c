@@ -1,33 +1,68 @@
 #include "lib/history/carry.h"
 
-#include "lib/base/commit.h"
+#include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/base/limits.h"
+#include "lib/history/branch_history.h"
 #include "lib/kernel/name.h"
 #include "lib/match/match.h"
+#include "lib/store/ids.h"
+#include "lib/store/index_steps.h"
+#include "lib/store/order.h"
 #include "lib/store/sets.h"
+#include "lib/store/uploads.h"
 
 #include <string.h>
 
-static GHashTable *collect_sources(const struct facts *facts)
+/* The files that a build compiled. */
+struct compiled {
+    /* A file to the set of its architectures. */
+    GHashTable *files;
+    /* Shards may split a file by architecture, and one of them may have had nothing to do. */
+    bool by_arch;
+};
+
+/* A failed compile reports errors and may announce a module, yet leaves no object. So in a failed
+ * build only a kernel shows that its file was compiled. */
+static struct compiled list_compiled(const struct facts *facts, bool by_arch)
 {
-    GHashTable *sources = hash_table_of_text(NULL, NULL);
-    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        for (size_t i = 0; i < facts_count(facts, kind); i++)
-            if (facts_at(facts, kind, i)->source)
-                g_hash_table_add(sources, (char *)facts_at(facts, kind, i)->source);
-    return sources;
+    GHashTable *files = hash_table_of_text(NULL, (GDestroyNotify)g_hash_table_unref);
+    for (int kind = 0; kind < (facts->failed ? RECORD_KERNEL + 1 : RECORD_KIND_COUNT); kind++)
+        for (size_t i = 0; i < facts_count(facts, kind); i++) {
+            const struct record *record = facts_at(facts, kind, i);
+            GHashTable *archs = record->source ? g_hash_table_lookup(files, record->source) : NULL;
+            if (record->source && !archs)
+                g_hash_table_insert(files, (char *)record->source,
+                                    archs = hash_table_of_text(NULL, NULL));
+            if (archs && record->arch)
+                g_hash_table_add(archs, (char *)record->arch);
+        }
+    return (struct compiled){files, by_arch};
 }
 
-/* The records of a kind that are not from one of these files. */
+static void compiled_clear(struct compiled *compiled)
+{
+    g_hash_table_unref(compiled->files);
+}
+
+typedef struct compiled compiled_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(compiled_t, compiled_clear)
+
+static bool was_compiled(const struct compiled *compiled, const struct record *record)
+{
+    GHashTable *archs =
+        record->source ? g_hash_table_lookup(compiled->files, record->source) : NULL;
+    return archs &&
+           (!compiled->by_arch || !record->arch || g_hash_table_contains(archs, record->arch));
+}
+
 static GPtrArray *records_outside(const struct facts *facts, enum record_kind kind,
-                                  GHashTable *sources)
+                                  const struct compiled *compiled)
 {
     GPtrArray *records = g_ptr_array_new();
-    for (size_t i = 0; i < facts_count(facts, kind); i++) {
-        struct record *record = facts_at(facts, kind, i);
-        if (!record->source || !g_hash_table_contains(sources, record->source))
-            g_ptr_array_add(records, record);
-    }
+    for (size_t i = 0; i < facts_count(facts, kind); i++)
+        if (!was_compiled(compiled, facts_at(facts, kind, i)))
+            g_ptr_array_add(records, facts_at(facts, kind, i));
     return records;
 }
 
@@ -42,8 +77,9 @@ struct carrier {
     struct facts *facts;
     const struct facts *earlier;
     const struct policy *policy;
-    GHashTable *fresh_sources;
-    GHashTable *earlier_sources;
+    bool marks_carried;
+    const struct compiled *compiled_now;
+    const struct compiled *compiled_earlier;
     GHashTable *superseded;         /* records of `earlier` */
     GHashTable *superseded_symbols; /* their symbols */
 };
@@ -53,7 +89,7 @@ struct carrier {
 static void find_superseded(struct carrier *carrier, enum record_kind kind,
                             const GPtrArray *earlier)
 {
-    g_autoptr(GPtrArray) fresh = records_outside(carrier->facts, kind, carrier->earlier_sources);
+    g_autoptr(GPtrArray) fresh = records_outside(carrier->facts, kind, carrier->compiled_earlier);
     g_autoptr(GArray) matches = match_records(earlier, fresh, carrier->policy);
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
@@ -67,6 +103,10 @@ static void find_superseded(struct carrier *carrier, enum record_kind kind,
 
 static bool still_holds(const struct carrier *carrier, const struct record *record)
 {
+    if (record->kind == RECORD_DIAGNOSTIC && record->detail->severity == SEVERITY_ERROR)
+        return false;
+    if (record->source && !was_compiled(carrier->compiled_earlier, record))
+        return false;
     if (record->kind == RECORD_MODULE)
         return record->source != NULL;
     if (record->kind == RECORD_DIAGNOSTIC)
@@ -78,40 +118,116 @@ static bool still_holds(const struct carrier *carrier, const struct record *reco
 static void carry_kind(struct carrier *carrier, enum record_kind kind)
 {
     g_autoptr(GPtrArray) candidates =
-        records_outside(carrier->earlier, kind, carrier->fresh_sources);
+        records_outside(carrier->earlier, kind, carrier->compiled_now);
     if (kind == RECORD_KERNEL || kind == RECORD_FUNCTION)
         find_superseded(carrier, kind, candidates);
     for (size_t i = 0; i < candidates->len; i++) {
         if (!still_holds(carrier, candidates->pdata[i]))
             continue;
         struct record *copy = facts_add(carrier->facts, candidates->pdata[i]);
-        copy->carried = true;
-        copy->shard = NULL;
+        copy->carried = carrier->marks_carried;
+        copy->shard = carrier->marks_carried ? NULL : copy->shard;
         copy->id = 0;
     }
 }
 
-bool carry_forward(struct session *session, const struct build *from, const struct policy *policy,
-                   struct facts *facts, GError **error)
+static void carry(const struct facts *earlier, const struct policy *policy, bool by_arch,
+                  bool marks_carried, struct facts *facts)
+{
+    g_auto(compiled_t) now = list_compiled(facts, by_arch);
+    g_auto(compiled_t) before = list_compiled(earlier, by_arch);
+    g_autoptr(GHashTable) superseded = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) superseded_symbols = hash_table_of_text(NULL, NULL);
+    struct carrier carrier = {facts, earlier, policy,     marks_carried,
+                              &now,  &before, superseded, superseded_symbols};
+    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        carry_kind(&carrier, kind);
+}
+
+bool carry_forward(struct session *session, const struct build *build, const struct build *from,
+                   const struct policy *policy, struct facts *facts, GError **error)
 {
     if (!kernel_names_assign(facts, error))
         return false;
-    struct facts *earlier = facts_new();
-    facts_own(facts, earlier, (GDestroyNotify)facts_free);
-    store_load_set(session, from->set_id, earlier);
+    bool by_arch = build->shards_expected > 1;
+    for (int64_t id = from->id; id;) {
+        g_autoptr(build_t) source = store_load_build(session, id);
+        if (!source)
+            break;
+        struct facts *earlier = facts_new();
+        facts_own(facts, earlier, (GDestroyNotify)facts_free);
+        store_load_set(session, source->set_id, earlier);
+        earlier->failed = source->status == BUILD_FAILED;
+        carry(earlier, policy, by_arch, true, facts);
+        /* What an unfinished build left may be only some of a file's architectures. */
+        by_arch = true;
+        if (!facts->toolkit)
+            facts->toolkit = facts_label(facts, source->toolkit);
+        id = source->status == BUILD_COMPLETE ? 0 : source->previous_id;
+    }
+    return true;
+}
 
-    g_autoptr(GHashTable) fresh_sources = collect_sources(facts);
-    g_autoptr(GHashTable) earlier_sources = collect_sources(earlier);
-    g_autoptr(GHashTable) superseded = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) superseded_symbols = hash_table_of_text(NULL, NULL);
-    struct carrier carrier = {facts,      earlier,           policy, fresh_sources, earlier_sources,
-                              superseded, superseded_symbols};
-    size_t fresh_count = facts_count(facts, RECORD_KERNEL);
+bool carry_from_attempt(struct facts *attempt, const struct policy *policy, struct facts *facts,
+                        GError **error)
+{
+    if (!kernel_names_assign(facts, error) || !kernel_names_assign(attempt, error))
+        return false;
+    carry(attempt, policy, false, false, facts);
+    return true;
+}
+
+bool carry_count_records(struct build *build, const struct facts *facts, GError **error)
+{
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        carry_kind(&carrier, kind);
-    if (!facts->toolkit)
-        facts->toolkit = facts_label(facts, from->toolkit);
-    facts_note(facts, "The build is partial: %zu records were carried forward from %.*s.",
-               facts_count(facts, RECORD_KERNEL) - fresh_count, SHOWN_COMMIT(from->commit));
+        if (facts_count(facts, kind) > LIMIT_RECORDS)
+            return fail(error, ERROR_TOO_LARGE, "a build may have at most %d records",
+                        LIMIT_RECORDS);
+    build->kernel_count = (int64_t)facts_count(facts, RECORD_KERNEL);
+    build->ambiguous_count = (int64_t)facts_count_ambiguous(facts);
+    build->carried_count = 0;
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        build->carried_count += facts_at(facts, RECORD_KERNEL, i)->carried;
+    return true;
+}
+
+static bool complete_again(struct session *session, struct build *build, GError **error)
+{
+    g_autoptr(build_t) full = store_nearest_complete(session, build->previous_id, NULL);
+    if (!full)
+        return true;
+    g_autoptr(build_t) previous = store_load_build(session, build->previous_id);
+    g_autoptr(policy_t) policy = policy_load(session, build->policy_id, error);
+    g_autoptr(facts_t) facts = facts_new();
+    store_load_uploaded(session, build, NULL, facts);
+    if (!policy || !previous || !carry_forward(session, build, previous, policy, facts, error) ||
+        !carry_count_records(build, facts, error))
+        return false;
+    int64_t old_set_id = build->set_id;
+    build->set_id = store_write_set(session, build->project_id, old_set_id, facts, error);
+    if (build->set_id && build->set_id != old_set_id) {
+        store_rewind_indexes(session, build->id);
+        store_save_build(session, build);
+    }
+    return build->set_id != 0;
+}
+
+bool carry_refresh(struct session *session, GArray *build_ids, GError **error)
+{
+    for (size_t i = 0; i < build_ids->len; i++) {
+        g_autoptr(build_t) build = store_load_build(session, ids_at(build_ids, i));
+        if (!build)
+            continue;
+        int64_t old_set_id = build->set_id;
+        if (build->status == BUILD_COMPLETE &&
+            store_total_uploads(session, build->id, NULL).partial &&
+            !complete_again(session, build, error))
+            return false;
+        /* The builds after an unfinished one carry from beyond it. */
+        if (build->status != BUILD_COMPLETE || build->set_id != old_set_id) {
+            g_autoptr(GArray) next = store_list_next(session, build->id);
+            g_array_append_vals(build_ids, next->data, next->len);
+        }
+    }
     return true;
 }

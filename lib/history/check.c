@@ -2,11 +2,18 @@
 
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
+#include "lib/base/limits.h"
 #include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/input/input.h"
 #include "lib/kernel/name.h"
+#include "lib/store/order.h"
+#include "lib/store/uploads.h"
+
+#include <string.h>
+
+#define UNSEEN_SEARCH_COMMITS 1000
 
 static bool find_named(struct session *session, const struct build *build,
                        struct baseline_choice choice, struct baseline *baseline, GError **error)
@@ -35,6 +42,14 @@ bool check_choose_baseline(struct session *session, struct ancestry *ancestry,
     placed.id = stored ? stored->id : 0;
     placed.previous_id = stored ? stored->previous_id : 0;
     *baseline = baseline_find(session, ancestry, &placed);
+    if (baseline->is_first && choice.allow_first) {
+        g_auto(baseline_t) own = baseline_find_first_of_branch(session, ancestry, &placed);
+        if (own.build) {
+            baseline_clear(baseline);
+            *baseline = (struct baseline){g_steal_pointer(&own.build), g_steal_pointer(&own.reason),
+                                          own.skipped_commits};
+        }
+    }
     /* The flag stays in CI recipes for good, so it must not hide a history that is merely cut. */
     if (baseline->build || build->status == BUILD_FAILED ||
         (baseline->is_first && choice.allow_first))
@@ -45,18 +60,84 @@ bool check_choose_baseline(struct session *session, struct ancestry *ancestry,
                                    : "");
 }
 
-bool check_prepare_fresh(struct session *session, struct build *build, const struct build *baseline,
-                         const struct policy *policy, bool partial, struct facts *facts,
-                         GError **error)
+/* The stored build of the commit itself, or else the nearest along first parents. */
+static struct build *find_carry_source(struct session *session, struct ancestry *ancestry,
+                                       const struct build *build)
 {
-    size_t fresh_count = facts_count(facts, RECORD_KERNEL);
-    if (!(partial && baseline ? carry_forward(session, baseline, policy, facts, error)
-                              : input_require_kernels(facts, "the input", error) &&
-                                    kernel_names_assign(facts, error)))
+    const char *commit = build->commit;
+    for (int step = 0; commit && step < LIMIT_ANCESTRY_COMMITS; step++) {
+        struct build *found = store_find_build(session, build->project_id, commit, build->variant);
+        if (found)
+            return found;
+        commit = ancestry_parents(ancestry, commit)[0];
+    }
+    return store_load_build(session, store_find_previous(session, build));
+}
+
+bool check_prepare_fresh(struct session *session, struct ancestry *ancestry, struct build *build,
+                         const struct build *baseline, const struct policy *policy, bool partial,
+                         struct facts *facts, GError **error)
+{
+    g_autoptr(build_t) source = partial ? find_carry_source(session, ancestry, build) : NULL;
+    g_autoptr(build_t) complete = store_nearest_complete(session, source ? source->id : 0, NULL);
+    const struct build *from = complete ? source : baseline;
+    if (!(partial && from ? carry_forward(session, build, from, policy, facts, error)
+                          : input_require_kernels(facts, "the input", error) &&
+                                kernel_names_assign(facts, error)) ||
+        !carry_count_records(build, facts, error))
         return false;
     build->toolkit = facts->toolkit = build->toolkit ? build->toolkit : facts->toolkit;
-    build->kernel_count = (int64_t)facts_count(facts, RECORD_KERNEL);
-    build->carried_count = build->kernel_count - (int64_t)fresh_count;
-    build->ambiguous_count = (int64_t)facts_count_ambiguous(facts);
+    store_note_carried(build, facts);
     return true;
+}
+
+/* Whether the job of a partial build may have skipped files that it had compiled for an earlier
+ * commit of its branch, which is now no ancestor: one that was amended or rebased, say. */
+static bool follows_rewrite(struct session *session, struct ancestry *ancestry,
+                            const struct build *build)
+{
+    g_autoptr(build_t) before = store_load_build(session, store_before_on_branch(session, build));
+    return before && strcmp(before->commit, build->commit) != 0 &&
+           ancestry_parents(ancestry, build->commit)[0] &&
+           !ancestry_reaches(ancestry, build->commit, before->commit);
+}
+
+/* Goes back to the last full build, and says what may have been compiled since without being
+ * uploaded. The next job then skips those files, and their old records are carried on. */
+static char *find_unseen(struct session *session, struct ancestry *ancestry,
+                         const struct build *build)
+{
+    g_autoptr(build_t) loaded = NULL;
+    for (int step = 0;
+         step < UNSEEN_SEARCH_COMMITS && (build->carried_count || build->status != BUILD_COMPLETE);
+         step++) {
+        if (build->shards_received < build->shards_expected)
+            return g_strdup_printf("shards of %.*s are missing", SHOWN_COMMIT(build->commit));
+        if (follows_rewrite(session, ancestry, build))
+            return g_strdup_printf("%s was rewritten before %.*s", build->branch,
+                                   SHOWN_COMMIT(build->commit));
+        const char *parent = ancestry_parents(ancestry, build->commit)[0];
+        if (!parent)
+            break;
+        struct build *earlier =
+            store_find_build(session, build->project_id, parent, build->variant);
+        if (!earlier)
+            return g_strdup_printf("%.*s has no build", SHOWN_COMMIT(parent));
+        g_free(loaded);
+        build = loaded = earlier;
+    }
+    return NULL;
+}
+
+char *check_describe_unseen(struct session *session, struct ancestry *ancestry,
+                            const struct build *build, const struct build *baseline)
+{
+    g_autofree char *own = build->carried_count ? find_unseen(session, ancestry, build) : NULL;
+    g_autofree char *other = !own && baseline ? find_unseen(session, ancestry, baseline) : NULL;
+    if (!own && !other)
+        return NULL;
+    return g_strdup_printf(
+        "The %s carried records may be out of date: %s, so an incremental job may "
+        "have skipped files whose numbers were never seen. A full build settles it.",
+        own ? "build's" : "baseline's", own ? own : other);
 }

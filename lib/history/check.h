@@ -17,7 +17,12 @@ bool check_choose_baseline(struct session *session, struct ancestry *ancestry,
                            struct baseline *baseline, GError **error);
 
 /* Names the records of a fresh input and counts them in `build`. A partial input first gains what
- * it lacks from the baseline, which may be NULL. */
-bool check_prepare_fresh(struct session *session, struct build *build, const struct build *baseline,
-                         const struct policy *policy, bool partial, struct facts *facts,
-                         GError **error);
+ * it lacks from the build before it, or else from the baseline, which may be NULL. */
+bool check_prepare_fresh(struct session *session, struct ancestry *ancestry, struct build *build,
+                         const struct build *baseline, const struct policy *policy, bool partial,
+                         struct facts *facts, GError **error);
+
+/* A sentence if either build's carried records may be out of date, or else NULL. `baseline` may be
+ * NULL. Free it. */
+char *check_describe_unseen(struct session *session, struct ancestry *ancestry,
+                            const struct build *build, const struct build *baseline);

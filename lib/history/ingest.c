@@ -2,8 +2,10 @@
 
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
-#include "lib/base/limits.h"
+#include "lib/base/system.h"
+#include "lib/history/branch_name.h"
 #include "lib/history/carry.h"
+#include "lib/store/ids.h"
 #include "lib/store/index_steps.h"
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
@@ -20,6 +22,7 @@ struct ingest {
     struct upload upload;
     struct build build;         /* as it is to be stored */
     const struct build *stored; /* of the same commit and variant, or NULL */
+    bool keeps_stored_upload;   /* the upload only adds records to a better attempt */
     bool reordered;             /* stored builds may now be in another order */
 };
 
@@ -64,13 +67,13 @@ static void keep_description(struct ingest *ingest)
 static const char *find_conflict(const struct ingest *ingest, bool *same)
 {
     const struct build *stored = ingest->stored;
-    int64_t digest;
-    bool found = store_find_upload(ingest->session, stored->id, ingest->upload.shard, &digest);
+    struct upload earlier = ingest->upload;
+    bool found = store_find_upload(ingest->session, stored->id, &earlier);
     if (stored->shards_expected != ingest->build.shards_expected)
         return "another number of shards";
     if (!found && stored->shards_received == stored->shards_expected)
         return "all its shards already";
-    if (found && digest != ingest->upload.digest)
+    if (found && earlier.digest != ingest->upload.digest)
         return stored->status == BUILD_FAILED ? "a failure in it" : "other contents";
     if (ingest->build.policy_id != stored->policy_id && (found || stored->policy_id))
         return "another policy";
@@ -91,21 +94,6 @@ static void add_other_shards(struct ingest *ingest)
             if (record->shard && strcmp(record->shard, ingest->upload.shard) != 0)
                 facts_add(ingest->facts, record);
         }
-}
-
-static bool count_records(struct ingest *ingest, GError **error)
-{
-    const struct facts *facts = ingest->facts;
-    struct build *build = &ingest->build;
-    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        if (facts_count(facts, kind) > LIMIT_RECORDS)
-            return fail(error, ERROR_TOO_LARGE, "a build may have at most %d records",
-                        LIMIT_RECORDS);
-    build->kernel_count = (int64_t)facts_count(facts, RECORD_KERNEL);
-    build->ambiguous_count = (int64_t)facts_count_ambiguous(facts);
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
-        build->carried_count += facts_at(facts, RECORD_KERNEL, i)->carried;
-    return true;
 }
 
 /* Records are stored as their difference from a base set. Any base gives the right records; a
@@ -130,23 +118,24 @@ static bool write_records(struct ingest *ingest, GError **error)
     if (ingest->stored && others.count)
         add_other_shards(ingest);
     build->shards_received = others.count + 1;
-    build->status = others.failed || ingest->facts->failed            ? BUILD_FAILED
+    build->status = others.failed || ingest->upload.failed            ? BUILD_FAILED
                     : build->shards_received < build->shards_expected ? BUILD_INCOMPLETE
                                                                       : BUILD_COMPLETE;
-    g_autoptr(build_t) previous =
-        store_nearest_complete(session, store_find_previous(session, build), NULL);
+    g_autoptr(build_t) previous = store_load_build(session, store_find_previous(session, build));
+    g_autoptr(build_t) complete =
+        store_nearest_complete(session, previous ? previous->id : 0, NULL);
     if (build->status == BUILD_COMPLETE && (others.partial || ingest->upload.partial)) {
-        if (!previous || previous->id == build->id)
+        if (!complete || complete->id == build->id)
             return fail(error, ERROR_UNUSABLE,
                         "a partial build takes its missing kernels from the build before it, and "
                         "there is none: ingest a full build first");
-        if (!carry_forward(session, previous, ingest->request->policy, ingest->facts, error))
+        if (!carry_forward(session, build, previous, ingest->request->policy, ingest->facts, error))
             return false;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
     }
-    if (!count_records(ingest, error))
+    if (!carry_count_records(build, ingest->facts, error))
         return false;
-    int64_t base_id = choose_base(ingest, previous);
+    int64_t base_id = choose_base(ingest, complete);
     build->set_id = store_write_set(session, build->project_id, base_id, ingest->facts, error);
     return build->set_id != 0;
 }
@@ -160,70 +149,175 @@ static bool write_build(struct ingest *ingest, GError **error)
     if (ingest->stored)
         store_rewind_indexes(session, build->id);
     build->id = store_save_build(session, build);
-    store_save_upload(session, build->id, &ingest->upload, ingest->facts);
+    if (!ingest->keeps_stored_upload)
+        store_save_upload(session, build->id, &ingest->upload, ingest->facts);
     if (ingest->stored)
         store_release_set(session, ingest->stored->set_id);
     return true;
 }
 
-static enum ingest_outcome store_upload(struct ingest *ingest, GError **error)
+static bool has_all_kernels(const struct facts *facts, const struct facts *others)
+{
+    g_autoptr(GHashTable) kernels = record_table_new();
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        g_hash_table_add(kernels, facts_at(facts, RECORD_KERNEL, i));
+    for (size_t i = 0; i < facts_count(others, RECORD_KERNEL); i++)
+        if (!g_hash_table_contains(kernels, facts_at(others, RECORD_KERNEL, i)))
+            return false;
+    return true;
+}
+
+static enum ingest_outcome refuse(const struct ingest *ingest, const char *conflict, GError **error)
 {
     const struct build *stored = ingest->stored;
-    if (!stored)
-        return write_build(ingest, error) ? INGEST_NEW : INGEST_REFUSED;
+    fail(error, ERROR_CONFLICT,
+         "commit %.*s has a build of variant '%s' with %s. Upload with %s to replace it, or name "
+         "another variant or shard",
+         SHOWN_COMMIT(stored->commit), stored->variant, conflict,
+         stored->status == BUILD_FAILED && !ingest->request->retry ? "--retry (retry=true)"
+                                                                   : "--replace (replace=true)");
+    return INGEST_REFUSED;
+}
 
+/* Two attempts of an incremental job share the work: the second skips what the first compiled.
+ * Together they make one upload, the same whichever arrives first. An attempt that succeeded has
+ * the say over one that failed, and no stored figure of one that succeeded is changed. */
+static enum ingest_outcome join_attempts(struct ingest *ingest, const struct upload *earlier,
+                                         const char *conflict, GError **error)
+{
+    struct facts *sent = ingest->facts, *stored = facts_new();
+    facts_own(sent, stored, (GDestroyNotify)facts_free);
+    store_load_uploaded(ingest->session, ingest->stored, earlier->shard, stored);
+    stored->failed = earlier->failed;
+    size_t stored_count = facts_count(stored, RECORD_KERNEL);
+    const struct policy *policy = ingest->request->policy;
+    if (sent->failed && !earlier->failed) {
+        ingest->facts = stored;
+        ingest->upload = *earlier;
+        ingest->keeps_stored_upload = true;
+        if (earlier->partial && !carry_from_attempt(sent, policy, stored, error))
+            return INGEST_REFUSED;
+    } else if ((sent->failed || ingest->upload.partial) &&
+               !carry_from_attempt(stored, policy, sent, error)) {
+        return INGEST_REFUSED;
+    }
+    if (!earlier->failed) {
+        ingest->upload.partial &= earlier->partial;
+        if (!has_all_kernels(ingest->facts, stored) ||
+            ingest->build.policy_id != ingest->stored->policy_id)
+            return refuse(ingest, conflict, error);
+        if (facts_count(ingest->facts, RECORD_KERNEL) == stored_count &&
+            ingest->upload.partial == earlier->partial)
+            return INGEST_SAME;
+    }
+    return write_build(ingest, error) ? INGEST_REPLACED : INGEST_REFUSED;
+}
+
+static enum ingest_outcome store_again(struct ingest *ingest, GError **error)
+{
+    const struct ingest_request *request = ingest->request;
+    const struct build *stored = ingest->stored;
     keep_description(ingest);
     bool same = false;
     const char *conflict = find_conflict(ingest, &same);
     if (same && ingest->build.time == stored->time)
         return INGEST_SAME;
-    bool retries = ingest->request->retry &&
-                   store_upload_has_failed(ingest->session, stored->id, ingest->upload.shard) &&
-                   stored->shards_expected == ingest->build.shards_expected;
-    if (conflict && !ingest->request->replace && !retries) {
-        fail(error, ERROR_CONFLICT,
-             "commit %.*s has a build of variant '%s' with %s. Upload with %s to "
-             "replace it, or name another variant or shard",
-             SHOWN_COMMIT(stored->commit), stored->variant, conflict,
-             stored->status == BUILD_FAILED ? "--retry (retry=true)" : "--replace (replace=true)");
-        return INGEST_REFUSED;
-    }
-    int64_t digest;
-    bool joins = stored->shards_expected == ingest->build.shards_expected &&
-                 (stored->shards_received < stored->shards_expected ||
-                  store_find_upload(ingest->session, stored->id, ingest->upload.shard, &digest));
-    if (!joins)
-        store_delete_uploads(ingest->session, stored->id);
     ingest->reordered |= ingest->build.time != stored->time ||
                          g_strcmp0(ingest->build.known_ancestor, stored->known_ancestor) != 0;
+    struct upload earlier = ingest->upload;
+    bool same_shards = stored->shards_expected == ingest->build.shards_expected;
+    bool same_job = same_shards && store_find_upload(ingest->session, stored->id, &earlier);
+    if (conflict && !request->replace) {
+        if (!same_job || !request->retry ||
+            !(earlier.failed || earlier.partial || request->partial))
+            return refuse(ingest, conflict, error);
+        return join_attempts(ingest, &earlier, conflict, error);
+    }
+    if (!same_job && !(same_shards && stored->shards_received < stored->shards_expected))
+        store_delete_uploads(ingest->session, stored->id);
     if (!write_build(ingest, error))
         return INGEST_REFUSED;
     return conflict || same ? INGEST_REPLACED : INGEST_SHARD;
 }
 
-static void place_in_order(struct ingest *ingest)
+/* Returns whether the build is new to the branch. */
+static bool join_branch(const struct ingest *ingest)
 {
+    struct session *session = ingest->session;
+    const struct ingest_request *request = ingest->request;
     const struct build *build = &ingest->build;
-    bool new_on_branch = store_add_build_branch(ingest->session, build->id, build->branch);
-    if (ingest->reordered || (ingest->stored && new_on_branch) ||
-        (!ingest->stored && !store_link_newest(ingest->session, build)))
-        store_link_all(ingest->session, build->project_id);
+    bool is_new = store_add_build_branch(session, build->id, build->branch);
+    if (ingest->stored && is_new &&
+        branch_name_is_stand_in(session, build->project_id, ingest->stored->branch) &&
+        !branch_name_is_stand_in(session, build->project_id, build->branch))
+        store_rename_build_branch(session, build->id, build->branch);
+
+    g_autofree char *pointer = store_branch_pointer(session, build->project_id, build->branch);
+    /* A clock that runs ahead must not shut out what others see later. */
+    if (request->branch_head)
+        store_set_branch_pointer(session, build->project_id, build->branch, request->branch_head,
+                                 MIN(request->branch_head_time, time_now()));
+    else if (pointer && is_new && !ancestry_reaches(request->ancestry, pointer, build->commit))
+        store_forget_branch_pointer(session, build->project_id, build->branch);
+    return is_new;
+}
+
+/* Links the build, and completes again the partial builds whose past has changed with it. */
+static bool place_in_order(const struct ingest *ingest, bool records_changed, GError **error)
+{
+    struct session *session = ingest->session;
+    const struct build *build = &ingest->build;
+    bool new_on_branch = join_branch(ingest);
+    g_autoptr(GArray) affected = ids_new();
+    if (ingest->reordered || (ingest->stored ? new_on_branch : !store_link_newest(session, build)))
+        store_link_all(session, build->project_id, affected);
+    g_autoptr(GArray) next = store_list_next(session, records_changed ? build->id : 0);
+    g_array_append_vals(affected, next->data, next->len);
+    return carry_refresh(session, affected, error);
+}
+
+static void learn_default_branch(struct session *session, const struct ingest_request *request)
+{
+    int64_t project_id = request->build.project_id;
+    const char *declared = branch_name_resolve(session, project_id, request->default_branch);
+    /* Anyone can open a pull request, so it changes no setting. */
+    if (declared && !request->build.pull_request)
+        store_declare_default_branch(session, project_id, declared);
+    else if (declared || request->default_branch_guess)
+        store_guess_default_branch(session, project_id,
+                                   declared ? declared : request->default_branch_guess);
+}
+
+static void add_notes(const struct ingest *ingest)
+{
+    const struct ingest_request *request = ingest->request;
+    store_note_carried(&ingest->build, request->facts);
+    g_autofree char *setting = store_default_branch(ingest->session, ingest->build.project_id);
+    const char *guess = request->default_branch_guess;
+    if (!request->default_branch && g_strcmp0(guess, ingest->build.branch) == 0 &&
+        strcmp(guess, setting) != 0)
+        facts_note(
+            request->facts,
+            "Git or the CI service calls '%s' the default branch, but the project's is '%s'. "
+            "If it has changed, set it with `ptxtrack settings --default-branch`.",
+            guess, setting);
 }
 
 enum ingest_outcome ingest_store(struct session *session, const struct ingest_request *request,
                                  GError **error)
 {
-    struct ingest ingest = {
-        .request = request,
-        .session = session,
-        .facts = request->facts,
-        .upload = {.shard = request->shard ? request->shard : "", .partial = request->partial},
-        .build = request->build};
+    struct ingest ingest = {.request = request,
+                            .session = session,
+                            .facts = request->facts,
+                            .upload = {.shard = request->shard ? request->shard : "",
+                                       .failed = request->facts->failed,
+                                       .partial = request->partial},
+                            .build = request->build};
     struct build *build = &ingest.build;
-    if (request->default_branch)
-        store_declare_default_branch(session, build->project_id, request->default_branch);
-    g_autofree char *default_branch = store_default_branch(session, build->project_id);
-    build->branch = build->branch ? build->branch : default_branch;
+    learn_default_branch(session, request);
+    g_autofree char *branch = branch_name_of_upload(session, build);
+    build->branch = branch;
+    build->target_branch = branch_name_resolve(session, build->project_id, build->target_branch);
     build->policy_id = store_intern_policy(session, build->project_id, request->policy_text);
     if (g_strcmp0(build->known_ancestor, build->commit) == 0)
         build->known_ancestor = NULL;
@@ -234,8 +328,11 @@ enum ingest_outcome ingest_store(struct session *session, const struct ingest_re
                         error))
         return INGEST_REFUSED;
     prepare_records(&ingest);
-    enum ingest_outcome outcome = store_upload(&ingest, error);
-    if (outcome != INGEST_REFUSED)
-        place_in_order(&ingest);
+    enum ingest_outcome outcome = stored                        ? store_again(&ingest, error)
+                                  : write_build(&ingest, error) ? INGEST_NEW
+                                                                : INGEST_REFUSED;
+    if (outcome == INGEST_REFUSED || !place_in_order(&ingest, outcome != INGEST_SAME, error))
+        return INGEST_REFUSED;
+    add_notes(&ingest);
     return outcome;
 }

@@ -11,12 +11,16 @@ struct ingest_request {
     struct facts *facts; /* gains the records of the other shards, and carried ones */
     struct ancestry *ancestry;
     const struct policy *policy;
-    const char *policy_text;    /* or NULL */
-    const char *default_branch; /* or NULL */
-    const char *shard;          /* NULL for a build that is not sharded */
-    bool partial;               /* what the facts lack is carried over from the build before */
-    bool retry;                 /* may take the place of an upload that reported a failure */
-    bool replace;               /* may take the place of any upload */
+    const char *policy_text;          /* or NULL */
+    const char *default_branch;       /* sets the project's; or NULL */
+    const char *default_branch_guess; /* fills it in if it is not known; or NULL */
+    const char *branch_head;          /* where the branch pointed, or NULL */
+    int64_t branch_head_time;         /* when that was seen */
+    const char *shard;                /* NULL for a build that is not sharded */
+    bool partial; /* what the facts lack is carried over from the build before */
+    bool retry; /* may take the place of an upload that reported a failure, or add to a partial one
+                 */
+    bool replace; /* may take the place of any upload */
 };
 
 enum ingest_outcome {

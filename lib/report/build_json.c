@@ -12,6 +12,15 @@ json_t *time_json(int64_t seconds)
     return json_stringn(text, strftime(text, sizeof text, "%FT%TZ", &parts));
 }
 
+json_t *tags_json(const struct build *build)
+{
+    json_t *tags = json_array();
+    g_auto(GStrv) names = g_strsplit(build->tags ? build->tags : "", "\n", -1);
+    for (char **name = names; *name; name++)
+        json_array_append_new(tags, json_text(*name));
+    return tags;
+}
+
 json_t *build_json(const struct build *build)
 {
     if (!build)
@@ -33,6 +42,7 @@ json_t *build_json(const struct build *build)
     json_put_text(object, "pull_request", build->pull_request);
     json_put_text(object, "job_url", build->job_url);
     json_put_text(object, "commit_url", build->commit_url);
+    json_put(object, "tags", tags_json(build));
     return object;
 }
 

@@ -6,6 +6,8 @@
 /* JSON null for NULL, or for an id that is no build's. */
 json_t *build_json(const struct build *build);
 json_t *build_json_by_id(struct session *session, int64_t build_id);
+/* The build's "tags" member alone. */
+json_t *tags_json(const struct build *build);
 
 /* Adds "build" and "baseline" to a comparison's object. */
 void comparison_json_add_builds(json_t *comparison, const struct build *build,

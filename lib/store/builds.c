@@ -19,11 +19,12 @@ const char *build_status_name(enum build_status status)
 
 #define SELECT_BUILD                                                                               \
     "SELECT c.sha, variant, branch, ancestor.sha, target_branch, toolkit, subject, pull_request,"  \
-    " job_url, commit_url, b.id, b.project_id, time, set_id, policy_id, previous_id,"              \
+    " job_url, commit_url, (SELECT group_concat(name, char(10)) FROM tag WHERE commit_id = c.id)," \
+    " b.id, b.project_id, time, set_id, policy_id, previous_id,"                                   \
     " kernel_count, ambiguous_count, carried_count, shards_received, shards_expected, status"      \
     " FROM git_commit c JOIN build b ON b.commit_id = c.id"                                        \
     " LEFT JOIN git_commit ancestor ON ancestor.id = b.known_ancestor_id"
-#define TEXT_COLUMNS 10
+#define TEXT_COLUMNS 11
 
 static struct build *read_build(struct query *query)
 {
@@ -35,9 +36,9 @@ static struct build *read_build(struct query *query)
     struct build *build = g_malloc0(size);
 
     const char **texts[TEXT_COLUMNS] = {
-        &build->commit,        &build->variant,   &build->branch,  &build->known_ancestor,
-        &build->target_branch, &build->toolkit,   &build->subject, &build->pull_request,
-        &build->job_url,       &build->commit_url};
+        &build->commit,        &build->variant,    &build->branch,  &build->known_ancestor,
+        &build->target_branch, &build->toolkit,    &build->subject, &build->pull_request,
+        &build->job_url,       &build->commit_url, &build->tags};
     int64_t *numbers[] = {&build->id,
                           &build->project_id,
                           &build->time,
@@ -77,6 +78,17 @@ struct build *store_find_build(struct session *session, int64_t project_id, cons
         sql_query(session, SELECT_BUILD " WHERE c.project_id = ? AND c.sha = ? AND variant = ?",
                   "itt", project_id, commit, variant);
     return read_build(&query);
+}
+
+GPtrArray *store_commit_builds(struct session *session, int64_t project_id, const char *commit)
+{
+    g_auto(query_t) query =
+        sql_query(session, SELECT_BUILD " WHERE c.project_id = ? AND c.sha = ? ORDER BY variant",
+                  "it", project_id, commit);
+    GPtrArray *builds = g_ptr_array_new_with_free_func(g_free);
+    for (struct build *build; (build = read_build(&query));)
+        g_ptr_array_add(builds, build);
+    return builds;
 }
 
 GArray *store_find_builds_by_prefix(struct session *session, int64_t project_id, const char *commit)
@@ -135,6 +147,7 @@ GArray *store_list_prunable_builds(struct session *session, int64_t project_id,
                     " UNION SELECT previous_id FROM kept JOIN build USING (id)"
                     "  WHERE previous_id IS NOT NULL)"
                     " SELECT id FROM build WHERE project_id = ?1 AND time < ?3 AND id NOT IN kept"
+                    " AND commit_id NOT IN (SELECT commit_id FROM tag)"
                     " ORDER BY id DESC",
                     "iti", project_id, kept, time);
 }
@@ -179,6 +192,12 @@ bool store_add_build_branch(struct session *session, int64_t build_id, const cha
                    "INSERT OR IGNORE INTO build_branch"
                    " SELECT project_id, ?, variant, time, id FROM build WHERE id = ? RETURNING 1",
                    "ti", branch, build_id);
+}
+
+void store_rename_build_branch(struct session *session, int64_t build_id, const char *branch)
+{
+    sql_run(session, "UPDATE build SET branch = ?, target_branch = NULL WHERE id = ?", "ti", branch,
+            build_id);
 }
 
 bool store_build_is_on_branch(struct session *session, int64_t build_id, const char *branch)

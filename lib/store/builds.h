@@ -35,6 +35,7 @@ struct build {
     const char *pull_request;
     const char *job_url;
     const char *commit_url;
+    const char *tags; /* of the commit, one per line */
 };
 
 typedef struct build build_t;
@@ -47,13 +48,15 @@ struct build *store_find_build(struct session *session, int64_t project_id, cons
 /* The ids of the builds, of every variant, of that commit or else of those that start so. */
 GArray *store_find_builds_by_prefix(struct session *session, int64_t project_id,
                                     const char *commit);
+/* The builds of exactly that commit, in order of variant. The array owns them. */
+GPtrArray *store_commit_builds(struct session *session, int64_t project_id, const char *commit);
 /* Ids, newest first. `branch` and `variant` may be NULL; a negative limit is none. */
 GArray *store_list_builds(struct session *session, int64_t project_id, const char *branch,
                           const char *variant, int64_t limit, int64_t offset);
 int64_t store_count_builds(struct session *session, int64_t project_id, const char *branch,
                            const char *variant);
-/* Ids of the builds older than `time` that are in the history of none of `kept_branches`, the last
- * received first. */
+/* Ids of the builds older than `time` that have no tag and are in the history of none of
+ * `kept_branches`, the last received first. */
 GArray *store_list_prunable_builds(struct session *session, int64_t project_id,
                                    const GPtrArray *kept_branches, int64_t time);
 
@@ -64,6 +67,8 @@ int64_t store_last_received_set(struct session *session, int64_t project_id, con
 int64_t store_save_build(struct session *session, const struct build *build);
 /* Returns false if it was on that branch already. */
 bool store_add_build_branch(struct session *session, int64_t build_id, const char *branch);
+/* Makes this the branch that the build is listed under, with the default target. */
+void store_rename_build_branch(struct session *session, int64_t build_id, const char *branch);
 bool store_build_is_on_branch(struct session *session, int64_t build_id, const char *branch);
 /* Frees its records too. The caller then links the variant again. */
 void store_delete_build(struct session *session, const struct build *build);

@@ -44,3 +44,21 @@ bool store_commit_has_descendants(struct session *session, int64_t commit_id)
                    " UNION ALL SELECT 1 FROM build WHERE known_ancestor_id = ?1 LIMIT 1",
                    "i", commit_id);
 }
+
+char *store_merge_base(struct session *session, int64_t project_id, const char *sha,
+                       const char *branch)
+{
+    g_auto(query_t) query = sql_query(session,
+                                      "SELECT sha FROM merge_base JOIN git_commit ON id = base_id"
+                                      " WHERE commit_id = ? AND branch = ?",
+                                      "it", store_find_commit(session, project_id, sha), branch);
+    return sql_next(&query) ? g_strdup(sql_text(&query, 0)) : NULL;
+}
+
+void store_set_merge_base(struct session *session, int64_t project_id, const char *sha,
+                          const char *branch, const char *base)
+{
+    int64_t commit_id = store_intern_commit(session, project_id, sha);
+    int64_t base_id = store_intern_commit(session, project_id, base);
+    sql_run(session, "REPLACE INTO merge_base VALUES (?, ?, ?)", "iti", commit_id, branch, base_id);
+}

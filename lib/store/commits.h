@@ -15,3 +15,9 @@ void store_set_commit_parents(struct session *session, int64_t project_id, const
                               char *const *parents);
 /* Whether the commit is a parent of another, or some build's known ancestor. */
 bool store_commit_has_descendants(struct session *session, int64_t commit_id);
+
+/* NULL if git never said where the commit left that branch. */
+char *store_merge_base(struct session *session, int64_t project_id, const char *sha,
+                       const char *branch);
+void store_set_merge_base(struct session *session, int64_t project_id, const char *sha,
+                          const char *branch, const char *base);

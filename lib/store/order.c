@@ -83,6 +83,11 @@ static int64_t previous_on_branch(struct session *session, const struct build *b
     return 0;
 }
 
+int64_t store_before_on_branch(struct session *session, const struct build *build)
+{
+    return previous_on_branch(session, build, build->branch, NULL);
+}
+
 static int64_t previous_by_time(struct session *session, const struct build *build,
                                 GHashTable *forest)
 {
@@ -101,14 +106,17 @@ int64_t store_find_previous(struct session *session, const struct build *build)
 }
 
 static void set_previous(struct session *session, const struct build *build, int64_t previous_id,
-                         bool assumed)
+                         bool assumed, GArray *moved_ids)
 {
     sql_run(session,
             "UPDATE build SET previous_id = ?1, previous_assumed = ?2"
             " WHERE id = ?3 AND (previous_id, previous_assumed) IS NOT (?1, ?2)",
             "rni", previous_id, (int32_t)assumed, build->id);
-    if (previous_id != build->previous_id)
-        store_rewind_indexes(session, build->id);
+    if (previous_id == build->previous_id)
+        return;
+    if (moved_ids)
+        ids_add(moved_ids, build->id);
+    store_rewind_indexes(session, build->id);
 }
 
 bool store_link_newest(struct session *session, const struct build *build)
@@ -121,11 +129,11 @@ bool store_link_newest(struct session *session, const struct build *build)
                 "iit", build->project_id, build->time, build->variant))
         return false;
     int64_t id = previous_by_ancestry(session, build);
-    set_previous(session, build, id ? id : previous_by_time(session, build, NULL), !id);
+    set_previous(session, build, id ? id : previous_by_time(session, build, NULL), !id, NULL);
     return true;
 }
 
-void store_link_all(struct session *session, int64_t project_id)
+void store_link_all(struct session *session, int64_t project_id, GArray *moved_ids)
 {
     g_autoptr(GArray) ids = store_list_builds(session, project_id, NULL, NULL, -1, 0);
     g_autoptr(GHashTable) forest = g_hash_table_new(NULL, NULL);
@@ -136,13 +144,43 @@ void store_link_all(struct session *session, int64_t project_id)
             return;
         int64_t id = previous_by_ancestry(session, build);
         if (id && join(forest, build->id, id))
-            set_previous(session, build, id, false);
+            set_previous(session, build, id, false, moved_ids);
         else
             g_ptr_array_add(unlinked, g_steal_pointer(&build));
     }
     for (size_t i = 0; i < unlinked->len; i++)
         set_previous(session, unlinked->pdata[i],
-                     previous_by_time(session, unlinked->pdata[i], forest), true);
+                     previous_by_time(session, unlinked->pdata[i], forest), true, moved_ids);
+}
+
+GArray *store_list_next(struct session *session, int64_t build_id)
+{
+    return sql_ints(session, "SELECT id FROM build WHERE previous_id = ?", "i", build_id);
+}
+
+char *store_branch_pointer(struct session *session, int64_t project_id, const char *branch)
+{
+    g_auto(query_t) query =
+        sql_query(session,
+                  "SELECT sha FROM branch_head JOIN git_commit ON id = commit_id"
+                  " WHERE branch_head.project_id = ? AND branch = ?",
+                  "it", project_id, branch);
+    return sql_next(&query) ? g_strdup(sql_text(&query, 0)) : NULL;
+}
+
+void store_set_branch_pointer(struct session *session, int64_t project_id, const char *branch,
+                              const char *commit, int64_t time)
+{
+    sql_run(session,
+            "INSERT INTO branch_head VALUES (?1, ?2, ?3, ?4)"
+            " ON CONFLICT DO UPDATE SET commit_id = ?3, seen = ?4 WHERE seen <= ?4",
+            "itii", project_id, branch, store_intern_commit(session, project_id, commit), time);
+}
+
+void store_forget_branch_pointer(struct session *session, int64_t project_id, const char *branch)
+{
+    sql_run(session, "DELETE FROM branch_head WHERE project_id = ? AND branch = ?", "it",
+            project_id, branch);
 }
 
 int64_t store_branch_head(struct session *session, int64_t project_id, const char *branch,
@@ -153,6 +191,15 @@ int64_t store_branch_head(struct session *session, int64_t project_id, const cha
                            " WHERE project_id = ? AND branch = ? AND variant = ?"
                            " ORDER BY time DESC, build_id DESC LIMIT 1",
                            "itt", project_id, branch, variant);
+    /* What was seen before the newest commit was made says nothing against that commit. */
+    int64_t pointer = sql_run(session,
+                              "SELECT h.commit_id FROM branch_head h, build b"
+                              " WHERE h.project_id = ? AND h.branch = ? AND b.id = ?"
+                              " AND seen >= min(time, received)",
+                              "iti", project_id, branch, head);
+    int64_t pointed_at = first_build_from(session, pointer, variant);
+    if (pointed_at)
+        return pointed_at;
     /* A commit can carry an earlier time than its ancestors. */
     for (int64_t next = head; next;) {
         head = next;

@@ -43,7 +43,8 @@ char *store_default_branch(struct session *session, int64_t project_id)
                   "SELECT coalesce(default_branch,"
                   " (SELECT branch FROM build_branch WHERE project_id = ?1 AND branch = 'main'),"
                   " (SELECT branch FROM build_branch WHERE project_id = ?1 AND branch = 'master'),"
-                  " (SELECT branch FROM build WHERE project_id = ?1 ORDER BY time, id))"
+                  " (SELECT branch FROM build WHERE project_id = ?1 AND branch NOT GLOB 'pull/*'"
+                  "  ORDER BY time, id))"
                   " FROM project WHERE id = ?1",
                   "i", project_id),
         "main");
@@ -55,16 +56,35 @@ void store_declare_default_branch(struct session *session, int64_t project_id, c
             project_id);
 }
 
+void store_guess_default_branch(struct session *session, int64_t project_id, const char *branch)
+{
+    if (!store_branch_has_builds(session, project_id, "main") &&
+        !store_branch_has_builds(session, project_id, "master"))
+        sql_run(session,
+                "UPDATE project SET default_branch = ? WHERE id = ? AND default_branch IS NULL",
+                "ti", branch, project_id);
+}
+
+bool store_branch_has_builds(struct session *session, int64_t project_id, const char *branch)
+{
+    return sql_run(session,
+                   "SELECT 1 FROM build_branch WHERE project_id = ? AND branch = ? LIMIT 1", "it",
+                   project_id, branch);
+}
+
 char *store_default_variant(struct session *session, int64_t project_id, const char *branch)
 {
-    return only_text(sql_texts(session,
-                               "SELECT coalesce((SELECT variant FROM build_branch"
-                               "  WHERE project_id = ?1 AND branch = ?2 AND variant = ?3),"
-                               " (SELECT variant FROM build_branch"
-                               "  WHERE project_id = ?1 AND branch = ?2"
-                               "  ORDER BY time DESC, build_id DESC))",
-                               "itt", project_id, branch, DEFAULT_VARIANT),
-                     DEFAULT_VARIANT);
+    return only_text(
+        sql_texts(
+            session,
+            "SELECT coalesce((SELECT variant FROM build_branch"
+            "  WHERE project_id = ?1 AND branch = ?2 AND variant = ?3),"
+            " (SELECT min(variant) FROM build WHERE commit_id = (SELECT commit_id FROM build"
+            "  WHERE id = (SELECT build_id FROM build_branch WHERE project_id = ?1 AND branch = ?2"
+            "  ORDER BY time DESC, build_id DESC))"
+            "  AND EXISTS (SELECT 1 FROM build_branch WHERE build_id = id AND branch = ?2)))",
+            "itt", project_id, branch, DEFAULT_VARIANT),
+        DEFAULT_VARIANT);
 }
 
 GPtrArray *store_list_branches(struct session *session, int64_t project_id)
@@ -80,6 +100,15 @@ GPtrArray *store_list_variants(struct session *session, int64_t project_id)
     return sql_texts(session,
                      "SELECT DISTINCT variant FROM build WHERE project_id = ? ORDER BY variant",
                      "i", project_id);
+}
+
+GPtrArray *store_list_branch_variants(struct session *session, int64_t project_id,
+                                      const char *branch)
+{
+    return sql_texts(session,
+                     "SELECT DISTINCT variant FROM build_branch WHERE project_id = ? AND branch = ?"
+                     " ORDER BY variant",
+                     "it", project_id, branch);
 }
 
 int64_t store_intern_policy(struct session *session, int64_t project_id, const char *text)

@@ -15,12 +15,18 @@ void store_delete_project(struct session *session, int64_t project_id);
 /* As declared; else main or master if built; else the first branch built; else "main". */
 char *store_default_branch(struct session *session, int64_t project_id);
 void store_declare_default_branch(struct session *session, int64_t project_id, const char *branch);
-/* DEFAULT_VARIANT, unless the branch has only others: then that of its newest build. */
+/* Declares it only where none is declared and neither main nor master has a build. */
+void store_guess_default_branch(struct session *session, int64_t project_id, const char *branch);
+bool store_branch_has_builds(struct session *session, int64_t project_id, const char *branch);
+/* DEFAULT_VARIANT, unless the branch has only others: then, of those that its newest commit was
+ * built in, the first by name. */
 char *store_default_variant(struct session *session, int64_t project_id, const char *branch);
 
 /* The one with the newest build first. */
 GPtrArray *store_list_branches(struct session *session, int64_t project_id);
 GPtrArray *store_list_variants(struct session *session, int64_t project_id);
+GPtrArray *store_list_branch_variants(struct session *session, int64_t project_id,
+                                      const char *branch);
 
 /* Id 0 is no policy, and NULL text. Ids are never used again. */
 int64_t store_intern_policy(struct session *session, int64_t project_id, const char *text);

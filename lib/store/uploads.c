@@ -1,6 +1,9 @@
 #include "lib/store/uploads.h"
 
+#include "lib/store/sets.h"
 #include "lib/store/sql.h"
+
+#define CARRIED_NOTE "The build is partial: "
 
 static char *encode_texts(const GPtrArray *texts)
 {
@@ -25,25 +28,20 @@ void store_save_upload(struct session *session, int64_t build_id, const struct u
     sql_run(session,
             "REPLACE INTO upload (build_id, shard, digest, failed, partial, notes, unfinished)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            "itinntt", build_id, upload->shard, upload->digest, (int32_t)facts->failed,
+            "itinntt", build_id, upload->shard, upload->digest, (int32_t)upload->failed,
             (int32_t)upload->partial, notes, unfinished);
 }
 
-bool store_find_upload(struct session *session, int64_t build_id, const char *shard,
-                       int64_t *digest)
+bool store_find_upload(struct session *session, int64_t build_id, struct upload *upload)
 {
-    g_auto(query_t) query =
-        sql_query(session, "SELECT digest FROM upload WHERE build_id = ? AND shard = ?", "it",
-                  build_id, shard);
-    bool found = sql_next(&query);
-    *digest = found ? sql_int(&query, 0) : 0;
-    return found;
-}
-
-bool store_upload_has_failed(struct session *session, int64_t build_id, const char *shard)
-{
-    return sql_run(session, "SELECT failed FROM upload WHERE build_id = ? AND shard = ?", "it",
-                   build_id, shard);
+    g_auto(query_t) query = sql_query(
+        session, "SELECT digest, failed, partial FROM upload WHERE build_id = ? AND shard = ?",
+        "it", build_id, upload->shard);
+    if (!sql_next(&query))
+        return false;
+    *upload =
+        (struct upload){upload->shard, sql_int(&query, 0), sql_int(&query, 1), sql_int(&query, 2)};
+    return true;
 }
 
 struct upload_totals store_total_uploads(struct session *session, int64_t build_id,
@@ -51,7 +49,7 @@ struct upload_totals store_total_uploads(struct session *session, int64_t build_
 {
     g_auto(query_t) query = sql_query(session,
                                       "SELECT count(*), max(failed), max(partial) FROM upload"
-                                      " WHERE build_id = ? AND shard <> ?",
+                                      " WHERE build_id = ? AND shard IS NOT ?",
                                       "it", build_id, except_shard);
     if (!sql_next(&query))
         return (struct upload_totals){0};
@@ -70,6 +68,21 @@ void store_delete_uploads(struct session *session, int64_t build_id)
     sql_run(session, "DELETE FROM upload WHERE build_id = ?", "i", build_id);
 }
 
+void store_load_uploaded(struct session *session, const struct build *build, const char *shard,
+                         struct facts *facts)
+{
+    struct facts *all = facts_new();
+    facts_own(facts, all, (GDestroyNotify)facts_free);
+    store_load_set(session, build->set_id, all);
+    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        for (size_t i = 0; i < facts_count(all, kind); i++) {
+            const struct record *record = facts_at(all, kind, i);
+            if (!record->carried &&
+                (!shard || g_str_equal(record->shard ? record->shard : "", shard)))
+                facts_add(facts, record);
+        }
+}
+
 void store_load_circumstances(struct session *session, const struct build *build,
                               struct facts *facts)
 {
@@ -82,4 +95,18 @@ void store_load_circumstances(struct session *session, const struct build *build
         decode_texts(sql_text(&query, 0), facts, facts->notes);
         decode_texts(sql_text(&query, 1), facts, facts->incomplete);
     }
+    store_note_carried(build, facts);
+}
+
+void store_note_carried(const struct build *build, struct facts *facts)
+{
+    /* Format 1 did store it. */
+    for (size_t i = 0; i < facts->notes->len; i++)
+        if (g_str_has_prefix(facts->notes->pdata[i], CARRIED_NOTE))
+            return;
+    if (build->carried_count)
+        facts_note(facts,
+                   CARRIED_NOTE "%" G_GINT64_FORMAT " of its %" G_GINT64_FORMAT
+                                " records were carried forward from earlier builds.",
+                   build->carried_count, build->kernel_count);
 }

@@ -37,13 +37,13 @@ def test_a_commit_without_a_build_is_an_error(project):
     assert "no project" in Project(project.cli, "typo").error("check", "--commit", "c2")
 
 
-def test_builds_without_ancestry_follow_their_branch(project):
+def test_builds_without_ancestry_go_by_time_on_the_target(project):
     project.ingest("c1", log_of(a=32))
     project.ingest("t1", log_of(a=32), branch="topic")
     project.ingest("c2", log_of(a=32))
     project.ingest("t2", log_of(a=32), branch="topic")
     baselines = [baseline_of(project, commit) for commit in ("t1", "c2", "t2")]
-    assert baselines == [("c1", None), ("c1", None), ("t1", None)]
+    assert baselines == [("c1", None), ("c1", None), ("c1", None)]
 
 
 @pytest.mark.parametrize("arrival", list(itertools.permutations([1, 2, 3])))
@@ -118,7 +118,8 @@ def test_variants_stay_apart_unless_asked(project):
     project.ingest("c2", log_of(a=128), "--variant", "new", "--toolkit", "13.0", parent="c1")
     assert project.check("c2", "--variant", "old")["verdict"] == "pass"
     assert "no baseline" in project.error("check", "--commit", "c2", "--variant", "new")
-    assert "only of: new, old" in project.error("check", "--commit", "c2")
+    assert "no baseline" in project.error("check", "--commit", "c2")
+    assert "only of: new, old" in project.error("show", "--commit", "c2")
     preview = project.check("c2", "--variant", "new", "--base-variant", "old")
     assert preview["verdict"] == "fail"
     assert "12.4 to 13.0" in preview["findings"][0]["message"]

@@ -59,7 +59,7 @@ def test_uncommitted_changes_and_a_missing_commit_are_named(cli):
 
 
 @pytest.mark.parametrize("pushed", [1, 3])
-def test_a_shallow_clone_finds_its_baseline(cli, repository, tmp_path, pushed):
+def test_a_shallow_clone_that_cannot_fetch_finds_its_baseline(cli, repository, tmp_path, pushed):
     base = repository.commit("Base")
     ingest(cli, "--project", "p")
     repository.git("switch", "--create", "later")
@@ -70,6 +70,7 @@ def test_a_shallow_clone_finds_its_baseline(cli, repository, tmp_path, pushed):
     repository.git("clone", "--depth=1", f"file://{cli.folder}", tmp_path / "shallow")
     cli.folder = tmp_path / "shallow"
     gitlab = {"GITLAB_CI": "true", "CI_COMMIT_SHA": head, "CI_COMMIT_BEFORE_SHA": base}
+    cli.environment["PTXTRACK_NO_FETCH"] = "1"
     ingest(cli, "--project", "p", env=gitlab if pushed > 1 else {})
     assert cli.json("check", "--project", "p")["baseline"]["commit"] == base
 
@@ -94,19 +95,22 @@ BUILDKITE = {"BUILDKITE": "true", "BUILDKITE_COMMIT": FOREIGN, "BUILDKITE_BUILD_
     "env, branch, request_number, job",
     [
         (GITHUB | {"GITHUB_REF_NAME": "a/b"}, "a/b", None, GITHUB_JOB),
-        (GITHUB_REQUEST, "topic", "7", GITHUB_JOB),
+        (GITHUB_REQUEST, "pull/7", "7", GITHUB_JOB),
         (GITHUB_REQUEST | {"GITHUB_HEAD_REF": "main"}, "pull/7", "7", GITHUB_JOB),
         (GITLAB | {"CI_COMMIT_BRANCH": "a/b"}, "a/b", None, JOB),
         (GITLAB | {"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "topic",
-                   "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}, "topic", "7", JOB),
+                   "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}, "pull/7", "7", JOB),
         (JENKINS | {"GIT_BRANCH": "origin/a/b"}, "a/b", None, JOB),
         (JENKINS | {"BRANCH_NAME": "PR-7", "CHANGE_ID": "7", "CHANGE_BRANCH": "topic",
-                    "CHANGE_TARGET": "main"}, "topic", "7", JOB),
+                    "CHANGE_TARGET": "main"}, "pull/7", "7", JOB),
         (JENKINS | {"CHANGE_ID": "7", "CHANGE_BRANCH": "release", "CHANGE_TARGET": "main",
                     "CHANGE_FORK": "elsewhere"}, "pull/7", "7", JOB),
+        (JENKINS | {"ghprbPullId": "7", "GIT_BRANCH": "main"}, "pull/7", "7", JOB),
+        (GITLAB | {"CI_EXTERNAL_PULL_REQUEST_IID": "7", "CI_COMMIT_BRANCH": "main"},
+         "pull/7", "7", JOB),
         (BUILDKITE | {"BUILDKITE_PULL_REQUEST": "false"}, "topic", None, JOB),
         (BUILDKITE | {"BUILDKITE_PULL_REQUEST": "7", "BUILDKITE_JOB_ID": "j"},
-         "topic", "7", JOB + "#j"),
+         "pull/7", "7", JOB + "#j"),
     ],
 )
 def test_the_ci_service_describes_the_build(cli, env, branch, request_number, job):
@@ -124,11 +128,41 @@ def test_a_job_that_checks_out_another_commit_does_not_lend_it_its_branch(cli, r
     assert stored["commit_url"] == f"https://ci.invalid/team/kernels/commit/{other}"
 
 
-def test_a_forks_branch_gets_a_name_of_its_own(cli):
-    event = {"pull_request": {"number": 7, "head": {"repo": {"full_name": "elsewhere/kernels"}}}}
+OTHER = "e" * 40
+
+
+@pytest.mark.parametrize(
+    "event, flags, commit, branch",
+    [
+        ({"pull_request": {"number": 7}}, (), FOREIGN, "pull/7"),
+        ({"issue": {"number": 7, "pull_request": {}}}, ("--commit", OTHER), OTHER, "pull/7"),
+        ({"workflow_run": {"event": "pull_request", "head_sha": OTHER, "pull_requests": []}},
+         (), OTHER, "pull/eeeeeeeeeeee"),
+        ({}, ("--commit", OTHER, "--pull-request", 9), OTHER, "pull/9"),
+        ({}, ("--commit", OTHER), OTHER, "detached"),
+        ({}, ("--commit", "nightly-7"), "nightly-7", "main"),
+    ],
+)
+def test_a_job_of_main_keeps_other_commits_out_of_it(cli, event, flags, commit, branch):
     write(cli, {"event.json": json.dumps(event)})
-    env = GITHUB_REQUEST | {"GITHUB_EVENT_PATH": "event.json"}
-    assert ingest(cli, env=env)["branch"] == "pull/7"
+    env = GITHUB | {"GITHUB_REF": "refs/heads/main", "GITHUB_EVENT_PATH": "event.json"}
+    stored = ingest(cli, *flags, env=env)
+    assert (stored["commit"], stored["branch"]) == (commit, branch)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        GITHUB | {"GITHUB_REF": "refs/tags/v1", "GITHUB_REF_NAME": "v1"},
+        GITLAB | {"CI_COMMIT_TAG": "v1", "CI_COMMIT_REF_NAME": "v1"},
+        JENKINS | {"TAG_NAME": "v1", "BRANCH_NAME": "v1"},
+        BUILDKITE | {"BUILDKITE_TAG": "v1", "BUILDKITE_BRANCH": "v1"},
+    ],
+)
+def test_a_tags_job_stores_the_tag_until_a_branch_claims_the_build(cli, env):
+    assert ingest(cli, env=env)["tags"] == ["v1"]
+    again = ingest(cli, "--project", "kernels", "--commit", FOREIGN, "--branch", "main")
+    assert (again["stored"], again["branch"], again["tags"]) == ("same", "main", ["v1"])
 
 
 @pytest.fixture
