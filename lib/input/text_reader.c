@@ -5,10 +5,13 @@
 #include "lib/input/facts/facts_file.h"
 #include "lib/input/log/log.h"
 #include "lib/input/text/encoding.h"
+#include "lib/input/text/notebook.h"
 
 struct text_reader {
     struct facts *facts;
     struct decoder *decoder;
+    bool has_text;
+    GString *notebook; /* collected whole, if the text is one */
     struct line_splitter lines;
     /* The first line decides which of these is set. */
     struct log_parser *log;
@@ -42,10 +45,24 @@ static bool within_limits(const struct facts *facts, GError **error)
     return true;
 }
 
-static bool read_text(void *context, struct span text, GError **error)
+static bool read_lines(void *context, struct span text, GError **error)
 {
     struct text_reader *reader = context;
     return line_splitter_feed(&reader->lines, text, error) && within_limits(reader->facts, error);
+}
+
+static bool read_text(void *context, struct span text, GError **error)
+{
+    struct text_reader *reader = context;
+    if (!reader->has_text && notebook_starts(text))
+        reader->notebook = g_string_new(NULL);
+    reader->has_text |= !span_empty(text);
+    if (!reader->notebook)
+        return read_lines(reader, text, error);
+    span_append(reader->notebook, text);
+    return reader->notebook->len <= NOTEBOOK_BYTES_MAX ||
+           fail(error, ERROR_TOO_LARGE, "the notebook is over %d MB: save the build's output alone",
+                NOTEBOOK_BYTES_MAX >> 20);
 }
 
 struct text_reader *text_reader_new(struct facts *facts)
@@ -61,6 +78,8 @@ struct text_reader *text_reader_new(struct facts *facts)
 void text_reader_free(struct text_reader *reader)
 {
     decoder_free(reader->decoder);
+    if (reader->notebook)
+        g_string_free(reader->notebook, true);
     line_splitter_clear(&reader->lines);
     g_clear_pointer(&reader->log, log_parser_free);
     g_clear_pointer(&reader->facts_file, facts_reader_free);
@@ -74,6 +93,9 @@ bool text_reader_feed(struct text_reader *reader, struct span piece, GError **er
 
 bool text_reader_finish(struct text_reader *reader, GError **error)
 {
+    if (reader->notebook &&
+        !notebook_read(span_of_string(reader->notebook), read_lines, reader, error))
+        return false;
     if (!line_splitter_finish(&reader->lines, error) ||
         (reader->facts_file && !facts_reader_finish(reader->facts_file, error)))
         return false;

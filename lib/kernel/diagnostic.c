@@ -1,7 +1,6 @@
 #include "lib/kernel/diagnostic.h"
 
-#include <glib.h>
-#include <string.h>
+#include "lib/base/span.h"
 
 struct known_message {
     const char *text; /* found anywhere in the message; the first match wins */
@@ -124,4 +123,13 @@ const struct diagnostic_kind *diagnostic_classify(const char *message)
         if (strstr(message, known_messages[i].text))
             return &known_messages[i].kind;
     return NULL;
+}
+
+bool diagnostic_read_spills(const char *message, int32_t *stores, int32_t *loads)
+{
+    struct span rest = span_of(message);
+    return span_take(&rest, "Registers are spilled to local memory") &&
+           span_take_past(&rest, "', ") && span_take_signed(&rest, stores) &&
+           span_take(&rest, " bytes spill stores, ") && span_take_signed(&rest, loads) &&
+           span_starts(rest, " bytes spill loads");
 }

@@ -1,6 +1,7 @@
 /* The kinds of compiler diagnostic that are known, and what to do about each. */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
 
 struct diagnostic_kind {
     const char *id;          /* "shared-memory-overflow", "C7510" */
@@ -10,3 +11,6 @@ struct diagnostic_kind {
 
 /* NULL for a message of no known kind. */
 const struct diagnostic_kind *diagnostic_classify(const char *message);
+
+/* Reads the bytes in the warning that -warn-spills gives. False for any other message. */
+bool diagnostic_read_spills(const char *message, int32_t *stores, int32_t *loads);

@@ -3,6 +3,7 @@
 #include "lib/base/hash.h"
 #include "lib/kernel/demangle.h"
 #include "lib/kernel/short_name.h"
+#include "lib/kernel/spelling.h"
 
 #include <string.h>
 
@@ -42,6 +43,10 @@ static void name_symbol(size_t index, const char *demangled, void *data)
     const char *core = naming->cores->pdata[index];
 
     signature_append_stable(naming->text, demangled ? demangled : core);
+    if (!demangled && strpbrk(core, "(<")) {
+        g_autofree char *stable = g_strdup(naming->text->str);
+        spelling_append_gnu(g_string_truncate(naming->text, 0), stable);
+    }
     if (naming->text->len == 0)
         g_string_assign(naming->text, core);
     uint64_t digest = XXH3_64bits(naming->text->str, naming->text->len);

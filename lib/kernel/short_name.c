@@ -1,5 +1,7 @@
 #include "lib/kernel/short_name.h"
 
+#include "lib/kernel/highlights.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -7,7 +9,8 @@
 #include <xxhash.h>
 
 #define ELLIPSIS "..."
-#define DIGEST_BYTES 7
+#define HIGHLIGHTS_BYTES_MIN 16
+#define SEARCHED_BYTES_MAX (32 * 1024)
 
 struct style {
     bool namespaces; /* whether to keep them */
@@ -20,7 +23,8 @@ static const char *append_word(GString *out, const char *word, const char *end, 
     const char *rest = word;
     while (rest < end && is_identifier_char(*rest))
         rest++;
-    if (!style.namespaces && span_starts((struct span){rest, end}, "::"))
+    struct span after = {rest, end};
+    if (!style.namespaces && span_starts(after, "::") && !span_starts(after, "::{lambda"))
         return rest + 2;
     size_t length = rest - word;
     while (g_ascii_isdigit(*word) && (word[length - 1] == 'u' || word[length - 1] == 'l'))
@@ -74,11 +78,6 @@ static void append_styled(GString *out, struct span text, struct style style)
     }
 }
 
-void short_name_append_argument(GString *out, struct span argument)
-{
-    append_styled(out, argument, (struct style){true, INT_MAX, SIZE_MAX});
-}
-
 void short_name_append_family(GString *out, const struct signature_parts *parts)
 {
     struct span name = parts->name, line = signature_line_number(name);
@@ -93,12 +92,9 @@ void short_name_append_family(GString *out, const struct signature_parts *parts)
         g_string_append_len(out, rest, name.end - rest);
 }
 
-static void append_whole(GString *out, const struct signature_parts *parts, struct style style,
-                         bool name_namespaces)
+static void append_whole(GString *out, const struct signature_parts *parts, struct style style)
 {
-    struct style name_style = style;
-    name_style.namespaces = name_namespaces;
-    append_styled(out, parts->name, name_style);
+    append_styled(out, parts->name, style);
     if (!parts->arguments.at)
         return;
     g_string_append_c(out, '<');
@@ -116,30 +112,43 @@ static void append_outer_namespace(GString *out, struct span name)
         span_append(out, (struct span){name.at, rest.at});
 }
 
-static void cut_to_fit(GString *out, size_t limit, bool in_arguments)
+static void cut_to_fit(GString *out, size_t limit)
 {
-    const char *ending = in_arguments ? ELLIPSIS ">" : ELLIPSIS;
-    size_t length = limit - strlen(ending);
+    size_t length = limit - strlen(ELLIPSIS);
     while (length > limit - 8 && (out->str[length] & 0xc0) == 0x80)
         length--;
-    g_string_append(g_string_truncate(out, length), ending);
+    g_string_append(g_string_truncate(out, length), ELLIPSIS);
+}
+
+static void append_abridged(GString *out, const struct signature_parts *parts, size_t limit)
+{
+    size_t name_limit = limit - (parts->arguments.at ? HIGHLIGHTS_BYTES_MIN : 0);
+    append_styled(out, parts->name, (struct style){false, 0, limit});
+    if (out->len > name_limit)
+        cut_to_fit(out, name_limit);
+    if (!parts->arguments.at)
+        return;
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    append_styled(arguments, parts->arguments, (struct style){true, INT_MAX, SEARCHED_BYTES_MAX});
+    size_t first = g_string_append_c(out, '<')->len;
+    highlights_append(out, span_of_string(arguments), limit - first - strlen(">"));
+    g_string_append(out, out->len > first ? ">" : ELLIPSIS ">");
 }
 
 void short_name_append(GString *out, const struct signature_parts *parts)
 {
     size_t start = out->len;
     struct style style = {true, INT_MAX, start + SHORT_NAME_BYTES_MAX};
-    append_whole(out, parts, style, true);
+    append_whole(out, parts, style);
     if (out->len <= style.limit)
         return;
 
-    style = (struct style){.depth = 3, .limit = style.limit - DIGEST_BYTES};
-    do {
-        append_outer_namespace(g_string_truncate(out, start), parts->name);
-        append_whole(out, parts, style, false);
-    } while (out->len > style.limit && style.depth-- > 0);
+    style = (struct style){false, INT_MAX, style.limit - SHORT_NAME_DIGEST_BYTES};
+    append_outer_namespace(g_string_truncate(out, start), parts->name);
+    size_t name_start = out->len;
+    append_whole(out, parts, style);
     if (out->len > style.limit)
-        cut_to_fit(out, style.limit, parts->arguments.at);
+        append_abridged(g_string_truncate(out, name_start), parts, style.limit);
 
     struct span last = parts->arguments.at ? parts->arguments : parts->name;
     uint64_t digest = XXH3_64bits(parts->name.at, last.end - parts->name.at);

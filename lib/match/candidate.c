@@ -1,7 +1,7 @@
 /* The identities by which a record can be recognised in another build. */
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
-#include "lib/kernel/short_name.h"
+#include "lib/kernel/spelling.h"
 #include "lib/kernel/usage.h"
 #include "lib/match/pairing.h"
 
@@ -68,15 +68,20 @@ static uint64_t bounded(const struct record *record, enum metric metric, int32_t
     return CLAMP(value, 0, most);
 }
 
+uint64_t candidate_weight(const struct record *record)
+{
+    return bounded(record, METRIC_SPILLS, 0xffffff) << 40 |
+           bounded(record, METRIC_REGISTERS, 0xffff) << 24 |
+           bounded(record, METRIC_LOCAL_MEMORY, 0xffffff);
+}
+
 struct candidate candidate_make(const struct record *record, size_t rank, GString *scratch)
 {
     struct candidate candidate = {
         .record = record,
         .rank = rank,
         .file = file_identity(record, scratch),
-        .weight = bounded(record, METRIC_SPILLS, 0xffffff) << 40 |
-                  bounded(record, METRIC_REGISTERS, 0xffff) << 24 |
-                  bounded(record, METRIC_LOCAL_MEMORY, 0xffffff),
+        .weight = candidate_weight(record),
         .match = {.after = record},
     };
     if (!record->name)
@@ -84,8 +89,7 @@ struct candidate candidate_make(const struct record *record, size_t rank, GStrin
     candidate.parts = signature_split(record->name->signature);
     candidate.family = hash_text(record->name->family, 0);
     g_string_truncate(scratch, 0);
-    if (candidate.parts.arguments.at)
-        short_name_append_argument(scratch, candidate.parts.arguments);
+    spelling_append_loose(scratch, candidate.parts.arguments, NAMESPACES_KEPT);
     identify_unnumbered(&candidate, scratch->str);
     candidate.instance = hash_text(scratch->str, candidate.family + candidate.position);
     return candidate;

@@ -3,9 +3,13 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/usage.h"
 #include "lib/match/pairing.h"
 
 #include <string.h>
+
+#define ARCH_THOR 110
+#define ARCH_THOR_BEFORE_CUDA_13 101
 
 /* How much of where two records come from must agree. */
 enum place {
@@ -44,6 +48,8 @@ static uint64_t identify_place(const struct candidate *candidate, enum side side
     const struct record *record = candidate->record;
     enum place place = ((const struct pass *)data)->place;
     int number = arch_number(record->arch);
+    if (number == ARCH_THOR_BEFORE_CUDA_13)
+        number = ARCH_THOR;
     uint64_t arch = number ? (uint64_t)number : hash_text(record->arch, 0);
     switch (place) {
     case PLACE_SAME:
@@ -250,6 +256,20 @@ GArray *match_records(const GPtrArray *before, const GPtrArray *after, const str
             g_array_append_val(matches, removal);
     }
     return matches;
+}
+
+void match_carry_profile(const GArray *matches, struct profile *profile)
+{
+    g_autofree struct succession *successions = g_new(struct succession, matches->len);
+    size_t count = 0;
+    for (guint i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        bool doubtful =
+            match->doubtful && match->before && usage_differs(match->before, match->after, NULL);
+        if (match->after)
+            successions[count++] = (struct succession){match->before, match->after, doubtful};
+    }
+    profile_follow(profile, successions, count);
 }
 
 const char *match_tier_name(enum match_tier tier)

@@ -1,6 +1,7 @@
 /* Which kernel of one build is which of another. */
 #pragma once
 #include "lib/policy/policy.h"
+#include "lib/profile/profile.h"
 
 enum match_tier {
     MATCH_NONE,
@@ -27,6 +28,9 @@ GArray *match_records(const GPtrArray *before, const GPtrArray *after, const str
  * of each build to the two arrays of `rest`, which it sorts. */
 void match_equal_records(const GPtrArray *before, const GPtrArray *after, GArray *matches,
                          GPtrArray *rest[2]);
+
+/* Ties a profile of the earlier build to the later, by an array from match_records. */
+void match_carry_profile(const GArray *matches, struct profile *profile);
 
 /* "symbol", "key", "parameters", "template", "alias"; NULL for MATCH_NONE. */
 const char *match_tier_name(enum match_tier tier);

@@ -1,7 +1,7 @@
 /* A template that gains or loses arguments does so at the same positions in every instantiation.
  * So the positions are chosen once, by how many records they pair, and the pairing is a join. */
 #include "lib/base/hash.h"
-#include "lib/kernel/short_name.h"
+#include "lib/kernel/spelling.h"
 #include "lib/match/pairing.h"
 
 #include <string.h>
@@ -163,7 +163,7 @@ static GArray *list_elements(const struct candidate *candidate, bool nested, GSt
     GArray *elements = g_array_new(false, false, sizeof(uint64_t));
     struct span list = candidate->parts.arguments, argument;
     while (signature_next_argument(&list, &argument)) {
-        short_name_append_argument(g_string_truncate(text, 0), argument);
+        spelling_append_loose(g_string_truncate(text, 0), argument, NAMESPACES_KEPT);
         if (!nested)
             add_element(elements, text->str, text->len);
         for (const char *at = text->str; nested && *at; at += strspn(at, "<>, ")) {

@@ -9,6 +9,7 @@
 
 /* No record is held against more rivals than this, which keeps matching near linear. */
 #define RIVALS_MAX 32
+#define SETTINGS_MAX 64
 
 #define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 
@@ -168,37 +169,6 @@ static void pair_remaining_namesakes(struct group group, void *data)
     }
 }
 
-void pair_namesakes(struct group group, void *data)
-{
-    if (group.count[SIDE_BEFORE] == 1 && group.count[SIDE_AFTER] == 1) {
-        pair_in_order(group, data);
-        return;
-    }
-    group_sort(group, compare_weights);
-    group_divide(group, identify_by_numbers, pair_in_order, data);
-    group_divide(group, identify_by_smem, pair_if_even, data);
-    group_divide(group, identify_all, pair_remaining_namesakes, data);
-
-    /* A log has one record for a device function where the launcher has one for each file. */
-    struct candidate *heaviest = group.members[SIDE_BEFORE][group.count[SIDE_BEFORE] - 1];
-    for (size_t i = 0; heaviest->record->kind == RECORD_FUNCTION && i < group.count[SIDE_AFTER];
-         i++)
-        if (!group.members[SIDE_AFTER][i]->paired)
-            group_pair(group, heaviest, group.members[SIDE_AFTER][i], false);
-}
-
-/* The length of what two parameter lists share at their two ends. */
-static size_t likeness(const struct candidate *left, const struct candidate *right)
-{
-    struct span first = left->parts.parameters, second = right->parts.parameters;
-    size_t shorter = MIN(span_length(first), span_length(second)), head = 0, tail = 0;
-    while (head < shorter && first.at[head] == second.at[head])
-        head++;
-    while (head + tail < shorter && *--first.end == *--second.end)
-        tail++;
-    return head + tail;
-}
-
 struct option {
     size_t likeness;
     uint64_t distance;
@@ -220,22 +190,18 @@ static bool is_open(struct group group, const struct option *option)
            !group.members[SIDE_AFTER][option->index[SIDE_AFTER]]->paired;
 }
 
-void pair_overloads(struct group group, void *data)
+typedef size_t likeness_func(const struct candidate *left, const struct candidate *right);
+
+/* Pairs the most alike first, of at most RIVALS_MAX members a side. A tie makes a pair doubtful. */
+static void pair_likest(struct group group, likeness_func *measure)
 {
-    bool too_many = MAX(group.count[SIDE_BEFORE], group.count[SIDE_AFTER]) > RIVALS_MAX;
-    bool uniform = group_is_uniform(group, SIDE_BEFORE) && group_is_uniform(group, SIDE_AFTER);
-    if (uniform || too_many) {
-        group.unproven |= !uniform;
-        pair_namesakes(group, data);
-        return;
-    }
     struct candidate **befores = group.members[SIDE_BEFORE], **afters = group.members[SIDE_AFTER];
     struct option options[RIVALS_MAX * RIVALS_MAX];
     size_t count = 0;
     for (size_t b = 0; b < group.count[SIDE_BEFORE]; b++)
         for (size_t a = 0; a < group.count[SIDE_AFTER]; a++)
             options[count++] = (struct option){
-                likeness(befores[b], afters[a]), candidate_distance(befores[b], afters[a]), {b, a}};
+                measure(befores[b], afters[a]), candidate_distance(befores[b], afters[a]), {b, a}};
     qsort(options, count, sizeof *options, compare_options);
     for (const struct option *best = options; best < options + count; best++) {
         if (!is_open(group, best))
@@ -248,6 +214,105 @@ void pair_overloads(struct group group, void *data)
         group_pair(group, befores[best->index[SIDE_BEFORE]], afters[best->index[SIDE_AFTER]],
                    tied && best->distance > 0);
     }
+}
+
+/* A log has one record for a device function, and a library one for a template, where the launcher
+ * has one for each file. */
+static void pair_copies(struct group group)
+{
+    struct candidate *heaviest = group.members[SIDE_BEFORE][group.count[SIDE_BEFORE] - 1];
+    bool stands_for_all =
+        heaviest->record->kind == RECORD_FUNCTION ||
+        (group.count[SIDE_BEFORE] == 1 && !heaviest->file && heaviest->parts.arguments.at);
+    for (size_t i = 0; stands_for_all && i < group.count[SIDE_AFTER]; i++) {
+        struct candidate *after = group.members[SIDE_AFTER][i];
+        if (!after->paired && (after->file || after->record->kind == RECORD_FUNCTION))
+            group_pair(group, heaviest, after, false);
+    }
+}
+
+static void pair_by_usage(struct group group, void *data)
+{
+    group_sort(group, compare_weights);
+    group_divide(group, identify_by_numbers, pair_in_order, data);
+    group_divide(group, identify_by_smem, pair_if_even, data);
+    group_divide(group, identify_all, pair_remaining_namesakes, data);
+    pair_copies(group);
+}
+
+static const char *configuration_of(const struct candidate *candidate)
+{
+    return record_configuration(candidate->record);
+}
+
+static uint64_t identify_by_configuration(const struct candidate *candidate,
+                                          enum side side G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return configuration_of(candidate) ? hash_text(configuration_of(candidate), 0) : 0;
+}
+
+/* How many settings two configurations share. */
+static size_t shared_settings(const struct candidate *left, const struct candidate *right)
+{
+    g_auto(GStrv) first = g_strsplit(configuration_of(left), " ", SETTINGS_MAX);
+    g_auto(GStrv) second = g_strsplit(configuration_of(right), " ", SETTINGS_MAX);
+    size_t shared = 0;
+    for (char **setting = first; *setting; setting++)
+        shared += **setting && g_strv_contains((const char *const *)second, *setting);
+    return shared;
+}
+
+static uint64_t identify_configured(const struct candidate *candidate, enum side side G_GNUC_UNUSED,
+                                    void *data G_GNUC_UNUSED)
+{
+    return configuration_of(candidate) != NULL;
+}
+
+static void pair_reconfigured(struct group group, void *data)
+{
+    if (MAX(group.count[SIDE_BEFORE], group.count[SIDE_AFTER]) <= RIVALS_MAX)
+        pair_likest(group, shared_settings);
+    else
+        pair_by_usage(group, data);
+}
+
+void pair_namesakes(struct group group, void *data)
+{
+    if (group.count[SIDE_BEFORE] == 1 && group.count[SIDE_AFTER] == 1) {
+        pair_in_order(group, data);
+        return;
+    }
+    if (!configuration_of(group.members[SIDE_BEFORE][0]) ||
+        !configuration_of(group.members[SIDE_AFTER][0])) {
+        pair_by_usage(group, data);
+        return;
+    }
+    group_divide(group, identify_by_configuration, pair_by_usage, data);
+    group_divide(group, identify_configured, pair_reconfigured, data);
+}
+
+/* The length of what two parameter lists share at their two ends. */
+static size_t likeness(const struct candidate *left, const struct candidate *right)
+{
+    struct span first = left->parts.parameters, second = right->parts.parameters;
+    size_t shorter = MIN(span_length(first), span_length(second)), head = 0, tail = 0;
+    while (head < shorter && first.at[head] == second.at[head])
+        head++;
+    while (head + tail < shorter && *--first.end == *--second.end)
+        tail++;
+    return head + tail;
+}
+
+void pair_overloads(struct group group, void *data)
+{
+    bool too_many = MAX(group.count[SIDE_BEFORE], group.count[SIDE_AFTER]) > RIVALS_MAX;
+    bool uniform = group_is_uniform(group, SIDE_BEFORE) && group_is_uniform(group, SIDE_AFTER);
+    if (uniform || too_many) {
+        group.unproven |= !uniform;
+        pair_namesakes(group, data);
+        return;
+    }
+    pair_likest(group, likeness);
 }
 
 static bool sides_agree(struct group group, identity_func *identify)
@@ -268,6 +333,20 @@ static uint64_t identify_by_instance(const struct candidate *candidate,
     return candidate->instance;
 }
 
+/* Line numbers move with any edit above them. Kernels that are as many as before are taken to be
+ * in their old order, unless one has become lighter, as it would seem to after a swap. */
+static bool keep_their_order(struct group group)
+{
+    if (group.count[SIDE_BEFORE] != group.count[SIDE_AFTER])
+        return false;
+    for (size_t i = 0; group.count[SIDE_AFTER] > 1 && i < group.count[SIDE_AFTER]; i++) {
+        const struct match *match = &group.members[SIDE_AFTER][i]->match;
+        if (candidate_weight(match->after) < candidate_weight(match->before))
+            return false;
+    }
+    return true;
+}
+
 void pair_renumbered(struct group group, void *data)
 {
     /* An insertion or removal changes which numbers there are, and a swap moves the same usage
@@ -281,6 +360,9 @@ void pair_renumbered(struct group group, void *data)
     group_divide(group, identify_by_numbers, pair_in_order, data);
     group_divide(group, identify_all, pair_in_order, data);
 
+    if (signature_line_number(group.members[SIDE_AFTER][0]->parts.name).at &&
+        keep_their_order(group))
+        return;
     bool shifted = false;
     for (size_t i = 0; i < group.count[SIDE_AFTER]; i++)
         shifted |= group.members[SIDE_AFTER][i]->match.tier == group.tier;

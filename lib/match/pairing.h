@@ -13,7 +13,7 @@ struct candidate {
     uint64_t instance;   /* the family and template arguments */
     uint64_t unnumbered; /* the instance without lambda or line numbers; 0 if it has none */
     uint64_t position;   /* grows with those numbers */
-    uint64_t weight;     /* orders by spills, then registers, then local memory */
+    uint64_t weight;     /* see candidate_weight */
     GArray *elements;    /* uint64_t: the template arguments, while they are being aligned */
     bool paired;
     struct match match; /* of a record of the later build */
@@ -33,6 +33,9 @@ struct group {
 
 struct candidate candidate_make(const struct record *record, size_t rank, GString *scratch);
 
+/* Orders records by spills, then registers, then local memory. */
+uint64_t candidate_weight(const struct record *record);
+
 /* 0 leaves the candidate out. */
 typedef uint64_t identity_func(const struct candidate *candidate, enum side side, void *data);
 typedef void group_func(struct group group, void *data);
@@ -44,7 +47,8 @@ void group_divide(struct group group, identity_func *identify, group_func *visit
 /* How unlike the numbers of two records are. */
 uint64_t candidate_distance(const struct candidate *left, const struct candidate *right);
 
-/* Records that their names do not tell apart: static kernels, or Triton's configurations. */
+/* Records that their names do not tell apart: static kernels, or a JIT kernel's configurations,
+ * which go by their settings. */
 group_func pair_namesakes;
 /* Records of one name and template arguments, whose parameters may differ. */
 group_func pair_overloads;

@@ -24,6 +24,10 @@ def lambdas(*registers, template="apply", first=1):
         ("k(float*)", "k<4>(float*)", "template"),
         ("k<1, 2>(float*)", "k<1, true, 2>(int)", "template"),
         ("k<1, 2, 3>()", "k<3>()", "template"),
+        ("_Z2fpIXadL_Z6op_addffEEEvPKf", "void fp<&op_add>(const float *)", "parameters"),
+        ("loop_10_gpu", "loop_14_gpu", "template"),
+        ("nvkernel__Z6advectPdi_F1L41_2", "nvkernel__Z6advectPdi_F1L44_2", "template"),
+        ("__omp_offloading_1_2_main_l12", "__omp_offloading_1_2_main_l15", "template"),
     ],
 )
 def test_a_regression_is_found_through_each_tier(cli, old, new, tier):
@@ -36,7 +40,6 @@ def test_a_regression_is_found_through_each_tier(cli, old, new, tier):
     [
         ("k<Tile<8>>()", "k<Tile<8, true>>()"),
         ("k<float, true>()", "k<true, 3, float>()"),
-        ("loop_10_gpu", "loop_14_gpu"),
     ],
 )
 def test_a_regression_through_a_loose_match_only_warns(cli, old, new):
@@ -90,6 +93,7 @@ def test_anonymous_kernels_are_told_apart_by_the_file_in_their_symbols(cli):
         (k("k", 32), in_file("a.cu", k("k", 64)), "fail"),
         (in_file("src/a.cu", k("k", 32)), in_file("a.cu", k("k", 64)), "fail"),
         (k("k", 32, "sm_90"), k("k", 64, "sm_90a"), "fail"),
+        (k("k", 32, "sm_101"), k("k", 64, "sm_110"), "fail"),
         (in_file("a.cu", k("k", 32)), in_file("b.cu", k("k", 64)), "warn"),
         (in_file("a.cu", k("k", 32, spills=8)), in_file("b.cu", k("k", 32, spills=8)), "pass"),
     ],
@@ -160,6 +164,28 @@ def test_a_flag_inserted_before_another_is_placed_by_the_numbers(cli):
 )
 def test_a_shifted_lambda_is_doubtful_but_one_that_regressed_is_not(cli, old, new, verdict):
     assert diff(cli, old, new)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "old, new, verdict",
+    [
+        ((32, 40), (32, 128), "fail"),
+        ((32, 40), (64, 128), "fail"),
+        ((32, 128), (127, 33), "warn"),
+        ((32,), (128, 32), "pass"),
+    ],
+)
+def test_loops_whose_lines_moved_are_taken_in_order(cli, old, new, verdict):
+    def loops(first_line, registers):
+        return "".join(k(f"step_{first_line + 9 * i}_gpu", n) for i, n in enumerate(registers))
+
+    assert diff(cli, loops(10, old), loops(13, new))["verdict"] == verdict
+
+
+def test_one_record_of_a_template_stands_for_its_copies_in_several_files(cli):
+    template = k("_Z1kILi1EEvv", 255, spills=8)
+    result = diff(cli, template, in_file("a.cu", template) + in_file("b.cu", template))
+    assert result["verdict"] == "pass" and result["summary"]["added"] == 0
 
 
 def test_an_alias_joins_templates_instantiation_by_instantiation(cli):

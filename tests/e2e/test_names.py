@@ -54,6 +54,32 @@ def test_a_symbol_gets_a_short_name_and_a_family(cli, symbol, name, family):
         ("_ZN6cudapy8step$243Ef", "_ZN6cudapy4stepB2v1B4cw51Ef"),
         ("__omp_offloading_802_1a2b_main_l12", "__omp_offloading_fd01_99_main_l12"),
         ("_Z1kI1AIiEEvPf", "void k<A<int> >(float*)"),
+        # As cu++filt 13 and llvm-cxxfilt 14 print them.
+        ("_Z8row_normIfLi64ELb1EEvPT_i", "void row_norm<float, (int)64, (bool)1>(T1 *, int)"),
+        (
+            "_Z2t2I4TileIPKfLi3EELb0EEvT_PKS4_PVy",
+            "void t2<Tile<const float *, (int)3>, (bool)0>"
+            "(T1, const T1 *, volatile unsigned long long *)",
+        ),
+        (
+            "_Z5pack2IfJfiEEvPKT_RS0_DpPT0_",
+            "void pack2<float, float, int>(const T1 *, T1 &, T2 *...)",
+        ),
+        ("_Z4packIJEEvDpT_", "void pack<>(T1...)"),
+        (
+            "_Z2enIL4Mode1EL5Plainn2ELc97ELj4ELm8ELxn9ELs2ELh7EEvP6__halfPKPK7__half2RA3_fPFviE",
+            "void en<(Mode)1, (Plain)-2, (char)97, (unsigned int)4, (unsigned long)8, "
+            "(long long)-9, (short)2, (unsigned char)7>"
+            "(__half *, const __half2 *const *, float (&)[3], void (*)(int))",
+        ),
+        (
+            "_Z4eachIZ5driveILi2EEvPdiEUlifE_EvT_",
+            "void each<void drive<(int)2>(double *, int)::[lambda(int, float) (instance 1)]>(T1)",
+        ),
+        (
+            "_Z4eachIZNK1S2opEPfEUllE0_EvT_",
+            "void each<S::op(float*) const::'lambda0'(long)>(S::op(float*) const::'lambda0'(long))",
+        ),
     ],
 )
 def test_the_key_ignores_what_changes_between_builds(cli, one, other):
@@ -73,6 +99,54 @@ def test_long_siblings_get_short_names_that_differ(cli):
     assert all(each["name"].startswith("expr<a_rather") for each in kernels)
     assert all(len(each["name"]) <= 100 for each in kernels)
     assert kernels[0]["name"] != kernels[1]["name"]
+
+
+@pytest.mark.parametrize(
+    "pattern, one, other",
+    [
+        (
+            "grid::launch_region<128, grid::ForEachElement<int, %s<2>(double*)::{lambda(int)#1}, "
+            "void>(int, int&&)::{lambda()#1}, grid::SomePolicyWithALongName>(int)",
+            "scatterChargeToNodesOrderN",
+            "gatherFieldsFromNodesOrderN",
+        ),
+        (
+            "Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<app::%s, "
+            "Kokkos::MDRangePolicy<Kokkos::Cuda, Kokkos::Rank<3u, (Kokkos::Iterate)0> >, "
+            "Kokkos::Cuda> >(int)",
+            "AdvectTracers",
+            "DiffuseTracers",
+        ),
+        (
+            "cutlass::device_kernel<cutlass::gemm::kernel::GemmUniversal<cute::tuple<int, int, "
+            "int>, cutlass::gemm::collective::CollectiveMma<cutlass::gemm::MainloopSm90Tma"
+            "GmmaWarpSpecialized<4, cute::tuple<cute::C<2>, cute::C<1>, cute::C<1> > >, "
+            "cute::tuple<cute::C<%s>, cute::C<256>, cute::C<64> >, cutlass::half_t> > >(int)",
+            "128",
+            "192",
+        ),
+        (
+            "flash::flash_fwd_splitkv_kernel<Flash_fwd_kernel_traits<%s, 64, 64, 4, false, false, "
+            "cutlass::half_t, Flash_kernel_traits<64, 4, cutlass::half_t> >, false, false, false, "
+            "true, true, false, true, false>(Flash_fwd_params)",
+            "128",
+            "256",
+        ),
+    ],
+)
+def test_an_abridged_name_keeps_what_tells_siblings_apart(cli, pattern, one, other):
+    first, second = (each["name"] for each in named(cli, pattern % one, pattern % other))
+    assert "~" in first and len(first) <= 100
+    assert one in first[:-7] and other in second[:-7] and other not in first[:-7]
+
+
+def test_a_name_as_an_earlier_release_abridged_it_still_matches(cli):
+    symbol = "ns::k<%s>(int)" % ", ".join(f"ns::Wrapper<ns::Argument{i}>" for i in range(9))
+    digest = named(cli, symbol)[0]["name"][-7:]
+    policy = f"[kernel ns::k<Wrapper, Wrapper, Wrapper>{digest}]\nignore = true\n"
+    old, new = kernel_log(symbol, 32), kernel_log(symbol, 128)
+    assert diff(cli, old, new)["verdict"] == "fail"
+    assert diff(cli, old, new, policy=policy)["verdict"] == "pass"
 
 
 def test_names_that_explode_stay_mangled_and_cost_the_others_nothing(cli):

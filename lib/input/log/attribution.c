@@ -27,6 +27,7 @@ struct attribution {
     struct message_numbers stray_stack;
 
     bool prints_properties, prints_times;
+    bool lacks_stack_lines;
     bool prints_several_banks;
     bool torn;
     /* A tear fell within a kernel's numbers, so their second half may yet be spliced onto a line of
@@ -144,9 +145,13 @@ static void add_stack(struct attribution *attribution, const struct message *mes
 {
     struct choice choice;
     slots_find(&attribution->slots, message, STAGE_AWAITS_STACK | STAGE_FUNCTION, &choice);
+    bool is_filtered = !attribution->prints_properties && !attribution->torn;
+    if (!choice.count && is_filtered)
+        slots_find(&attribution->slots, message, STAGE_ANNOUNCED, &choice);
     if (!choice.count) {
         /* No kernel awaits this line, so the previous stack line may have gone to the wrong one. */
-        if (attribution->previous != MESSAGE_DAMAGED && attribution->last_stacked != NONE) {
+        if (!is_filtered && attribution->previous != MESSAGE_DAMAGED &&
+            attribution->last_stacked != NONE) {
             flag_kernel(attribution, attribution->last_stacked);
             attribution->slots.interleaved = true;
         }
@@ -183,13 +188,28 @@ static void find_ready(struct attribution *attribution, const struct message *me
     choice->count = kept ? kept : choice->count;
 }
 
-/* For a usage line whose entry line is lost, as at the start of an excerpt. */
+/* Device functions of a log without stack lines would otherwise stay open. */
+static void close_functions(struct attribution *attribution, uint64_t tag)
+{
+    for (int i = attribution->slots.count; i-- > 0;)
+        if (attribution->slots.open[i].stage == STAGE_FUNCTION &&
+            attribution->slots.open[i].tag == tag)
+            slots_close(&attribution->slots, &attribution->slots.open[i]);
+}
+
+/* For a usage line whose entry line is lost, as at the start of an excerpt or after grep. */
 static size_t add_unannounced(struct attribution *attribution, const struct message *message)
 {
     struct facts *facts = attribution->facts;
     struct record kernel = record_blank(RECORD_KERNEL);
     bool follows_stack = attribution->previous == MESSAGE_STACK && message->tool == TOOL_PTXAS;
-    if (follows_stack && attribution->last_stack == STACK_OF_FUNCTION) {
+    bool follows_name =
+        attribution->previous == MESSAGE_PROPERTIES && message->tool == TOOL_PTXAS &&
+        attribution->slots.count &&
+        attribution->slots.open[attribution->slots.count - 1].stage == STAGE_FUNCTION;
+    if (follows_name)
+        close_functions(attribution, attribution->slots.open[attribution->slots.count - 1].tag);
+    if (follows_name || (follows_stack && attribution->last_stack == STACK_OF_FUNCTION)) {
         size_t last = facts_count(facts, RECORD_FUNCTION) - 1;
         kernel = *facts_at(facts, RECORD_FUNCTION, last);
         kernel.kind = RECORD_KERNEL;
@@ -237,6 +257,32 @@ static void give_up_on_stale(struct attribution *attribution)
     }
 }
 
+/* `grep ptxas` drops the stack line, which has no head. A ptxas that prints barriers also prints
+ * the cumulative stack whenever there is one, so that much is still known. */
+static void make_up_for_stack_line(struct attribution *attribution, struct record *kernel)
+{
+    int32_t *metrics = kernel->metrics;
+    if (attribution->torn)
+        return;
+    if (metrics[METRIC_BARRIERS] != UNKNOWN && metrics[METRIC_CUMULATIVE_STACK] == UNKNOWN)
+        metrics[METRIC_CUMULATIVE_STACK] = 0;
+    attribution->lacks_stack_lines |=
+        attribution->prints_properties || metrics[METRIC_BARRIERS] != UNKNOWN;
+}
+
+/* Without the lines that name functions, a stack line that no usage line follows is a device
+ * function's. */
+static void keep_stray_stack(struct attribution *attribution)
+{
+    if (attribution->previous != MESSAGE_STACK || attribution->last_stack != STACK_STRAY ||
+        attribution->prints_properties || attribution->torn || attribution->last_closed == NONE)
+        return;
+    struct record function = record_blank(RECORD_FUNCTION);
+    set_numbers(attribution->facts, &function, &attribution->stray_stack);
+    function.arch = facts_at(attribution->facts, RECORD_KERNEL, attribution->last_closed)->arch;
+    facts_add(attribution->facts, &function);
+}
+
 static void add_usage(struct attribution *attribution, const struct message *message)
 {
     struct choice choice;
@@ -251,6 +297,8 @@ static void add_usage(struct attribution *attribution, const struct message *mes
     struct record *kernel = facts_at(attribution->facts, RECORD_KERNEL, attribution->last_closed);
     set_numbers(attribution->facts, kernel, &message->numbers);
     attribution->prints_several_banks |= kernel->cmem.count > 1;
+    if (kernel->metrics[METRIC_STACK_FRAME] == UNKNOWN && message->tool == TOOL_PTXAS)
+        make_up_for_stack_line(attribution, kernel);
     if (!slot)
         return;
 
@@ -265,15 +313,6 @@ static void add_usage(struct attribution *attribution, const struct message *mes
     }
     slots_close(&attribution->slots, slot);
     give_up_on_stale(attribution);
-}
-
-/* Device functions of a log without stack lines would otherwise stay open. */
-static void close_functions(struct attribution *attribution, uint64_t tag)
-{
-    for (int i = attribution->slots.count; i-- > 0;)
-        if (attribution->slots.open[i].stage == STAGE_FUNCTION &&
-            attribution->slots.open[i].tag == tag)
-            slots_close(&attribution->slots, &attribution->slots.open[i]);
 }
 
 void attribution_tear(struct attribution *attribution)
@@ -327,6 +366,8 @@ void attribution_add(struct attribution *attribution, const struct message *mess
     if (attribution->torn && attribution->prints_times && attribution->previous == MESSAGE_USAGE &&
         message->type != MESSAGE_TIME && message->tool == TOOL_PTXAS)
         flag_kernel(attribution, attribution->last_closed);
+    if (message->type != MESSAGE_USAGE && message->type != MESSAGE_UNKNOWN)
+        keep_stray_stack(attribution);
 
     switch (message->type) {
     case MESSAGE_MODULE:
@@ -369,13 +410,18 @@ void attribution_add_unterminated(struct attribution *attribution, const struct 
                                      ? span_ends(message->text, " lmem")
                                      : span_ends(message->text, " smem") &&
                                            arch_number(kernel->arch) >= FIRST_ARCH_WITHOUT_CMEM;
-        kernel->ambiguous |= !ends_on_bank && !ends_on_last_item;
+        /* Before sm_90 the constant banks come last, so a line without them is certainly cut. */
+        int arch = arch_number(kernel->arch);
+        bool lacks_end = message->tool == TOOL_LINKER ||
+                         (arch >= FIRST_ARCH_WITH_PROPERTIES && arch < FIRST_ARCH_WITHOUT_CMEM);
+        kernel->ambiguous |= lacks_end && !ends_on_bank && !ends_on_last_item;
         may_be_cut = ends_on_bank ? attribution->prints_several_banks && kernel->cmem.count == 1
                                   : !ends_on_last_item;
     }
     if (may_be_cut)
-        facts_note(attribution->facts, "The log ends within a line of compiler output, so its last "
-                                       "kernel may lack numbers. Capture the whole log.");
+        facts_note(attribution->facts,
+                   "The log ends without a line break. If it was cut there, its last "
+                   "kernel may lack numbers. Capture the whole log.");
 }
 
 bool attribution_is_torn(const struct attribution *attribution)
@@ -418,6 +464,11 @@ static void remove_incomplete(struct attribution *attribution)
 void attribution_finish(struct attribution *attribution)
 {
     struct facts *facts = attribution->facts;
+    keep_stray_stack(attribution);
+    if (attribution->lacks_stack_lines && !attribution->slots.interleaved && !attribution->torn)
+        facts_note(facts, "Some kernels lack the line with their stack frame and spills, as after "
+                          "`grep ptxas`, so their spills are unknown. Keep the lines with "
+                          "\"spill\" too.");
     while (attribution->slots.count)
         slots_abandon(&attribution->slots, &attribution->slots.open[attribution->slots.count - 1]);
     for (size_t i = attribution->slots.unproven_from; i < facts_count(facts, RECORD_KERNEL); i++)

@@ -87,6 +87,9 @@ void diagnostics_add_failure(struct diagnostics *diagnostics, const struct failu
             g_array_append_val(diagnostics->compiler_errors, record);
         }
         break;
+    case FAILURE_ERROR_COUNT:
+        diagnostics->has_compiler_error = true;
+        break;
     case FAILURE_IGNORED:
     case FAILURE_STOPPED:
         settle_compiler_errors(diagnostics, failure->type == FAILURE_IGNORED);

@@ -80,13 +80,46 @@ static bool read_compiler_error(struct span before, struct span rest, struct fai
 static bool make_stopped(struct span before, struct span rest)
 {
     struct span program = last_word(span_trim(before));
-    if (!span_find(program, "make") || !span_ends(program, ":"))
+    if (!(span_find(program, "make") || span_is(program, "scons:")) || !span_ends(program, ":"))
         return false;
     static const char *const other_goals[] = {"clean]", "clean'", "test]", "check]", "lint]"};
     for (size_t i = 0; i < G_N_ELEMENTS(other_goals); i++)
         if (span_find(rest, other_goals[i]))
             return false;
     return true;
+}
+
+/* The words with which a build tool gives up. */
+static bool is_farewell(struct span rest)
+{
+    static const char *const farewells[] = {
+        "ninja: build stopped: ",
+        "Build FAILED.",
+        "Build did NOT complete successfully",
+        "error MSB3721",
+        "*** CMake build failed",
+        "RuntimeError: Error compiling objects for extension",
+        "RuntimeError: Error building extension",
+        "ERROR: Failed building wheel for ",
+        "ERROR: Failed building editable for ",
+        "error: failed to run custom build command for ",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(farewells); i++)
+        if (span_starts(rest, farewells[i]))
+            return true;
+    bool of_setuptools = span_starts(rest, "error: command ") && span_find(rest, " failed");
+    bool of_ninja =
+        span_starts(rest, "FAILED: ") && (span_ends(rest, ".o") || span_ends(rest, ".obj"));
+    return of_setuptools || of_ninja;
+}
+
+/* nvcc's last line: "2 errors detected in the compilation of "k.cu"." */
+static bool is_error_count(struct span before, struct span rest)
+{
+    struct span file = rest;
+    return span_at_digit(last_word(span_trim(before))) &&
+           span_take_past(&file, " detected in the compilation of \"") &&
+           is_compiled(span_take_field(&file, '"'));
 }
 
 static bool is_word_start(struct span before)
@@ -112,12 +145,14 @@ bool failure_read(struct span line, const char *cue, struct failure *failure)
     *failure = (struct failure){FAILURE_STOPPED, SEVERITY_ERROR, rest, {cue, cue}, UNKNOWN};
     if (!is_word_start(before))
         return false;
+    if (is_farewell(rest))
+        return true;
     if (span_starts(rest, "*** "))
         return make_stopped(before, rest);
-    if (span_starts(rest, "ninja: build stopped: ") || span_is(rest, "Build FAILED.") ||
-        span_starts(rest, "Build did NOT complete successfully") ||
-        span_starts(rest, "error MSB3721"))
+    if (span_starts(rest, "error") && is_error_count(before, rest)) {
+        failure->type = FAILURE_ERROR_COUNT;
         return true;
+    }
     if (span_starts(rest, "error"))
         return read_compiler_error(before, rest, failure);
     if (span_is(rest, "(ignored)")) {

@@ -5,6 +5,7 @@
 
 enum failure_type {
     FAILURE_COMPILER_ERROR, /* of the front end, the host compiler or its linker */
+    FAILURE_ERROR_COUNT,    /* which may be all that a filter left of such errors */
     FAILURE_IGNORED,        /* make carries on after the errors before this line */
     FAILURE_STOPPED,        /* the build tool gave up */
     FAILURE_OPEN64,         /* a diagnostic of the front end of CUDA 4 and earlier */

@@ -29,7 +29,7 @@ struct log_parser {
     size_t provisional_from; /* the first kernel of an -rdc compile in progress, or SIZE_MAX */
     size_t prefix_length;    /* of the last message */
     bool unterminated;       /* the current line */
-    bool has_messages, has_bare_messages;
+    bool has_messages, has_bare_messages, has_heads, has_headless_names;
     bool after_rule, in_replay;
     bool toolkit_is_from_cmake;
     const char *toolkit;
@@ -53,12 +53,13 @@ static void take_message(void *context, const struct message *message, bool unte
 static bool accept_message(struct log_parser *parser, struct span line,
                            const struct message *message)
 {
-    bool may_be_wrapped = message->type == MESSAGE_DAMAGED || parser->rejoiner.wraps;
+    bool may_be_wrapped =
+        message->type == MESSAGE_DAMAGED || parser->rejoiner.wraps ||
+        (message->type == MESSAGE_DIAGNOSTIC && message_is_cut_diagnostic(message));
     /* Lines with prefixes are not joined: the next one's prefix would land inside a name. */
     if (may_be_wrapped && span_empty(span_trim(message->prefix)) &&
         !attribution_is_torn(parser->attribution))
-        rejoiner_hold(&parser->rejoiner, (struct span){message->prefix.end, line.end},
-                      parser->unterminated);
+        rejoiner_hold(&parser->rejoiner, line, parser->unterminated);
     else
         take_message(parser, message, parser->unterminated);
     return true;
@@ -67,9 +68,12 @@ static bool accept_message(struct log_parser *parser, struct span line,
 static bool read_message(struct log_parser *parser, struct span line, const char *cue)
 {
     struct message message;
-    if (!message_read(line, cue, &message))
+    if (message_is_cut_head(line))
+        message = (struct message){.type = MESSAGE_DAMAGED, .prefix = {line.at, cue}};
+    else if (!message_read(line, cue, &message))
         return false;
     parser->prefix_length = cue - line.at;
+    parser->has_heads |= message.type == MESSAGE_ENTRY;
     return accept_message(parser, line, &message);
 }
 
@@ -96,6 +100,23 @@ static bool read_bare_message(struct log_parser *parser, struct span line, const
     } else if (!parser->has_bare_messages || !span_starts(message.text, "used ")) {
         return false;
     }
+    take_message(parser, &message, parser->unterminated);
+    return true;
+}
+
+/* Where other lines have their heads, one without is the remains of a torn line. */
+static bool read_headless(struct log_parser *parser, struct span line, const char *cue)
+{
+    struct message message;
+    if (parser->has_heads || attribution_is_torn(parser->attribution) ||
+        !message_read_headless(line, cue, &message))
+        return false;
+    bool is_named = message.type == MESSAGE_ENTRY || message.type == MESSAGE_PROPERTIES;
+    /* Anyone may print "Used 32 registers". */
+    if (message.type == MESSAGE_USAGE && !span_find(message.text, ",") &&
+        !parser->has_headless_names)
+        return false;
+    parser->has_headless_names |= is_named;
     take_message(parser, &message, parser->unterminated);
     return true;
 }
@@ -184,6 +205,13 @@ static const struct cue {
     {"ptxas", read_message},
     {" bytes stack frame", read_stack},
     {"nvlink", read_message},
+    {"Compiling entry function '", read_headless},
+    {"Function properties for ", read_headless},
+    {"Used ", read_headless},
+    {"used ", read_headless},
+    {" bytes gmem", read_headless},
+    {"(C75", read_headless},
+    {"Registers are spilled to local memory in ", read_headless},
     {"info ", read_bare_message},
     {"warning :", read_bare_message},
     {"error ", read_bare_message},
@@ -191,6 +219,9 @@ static const struct cue {
     {"*** ", read_failure},
     {"(ignored)", read_failure},
     {"ninja: build stopped", read_failure},
+    {"FAILED: ", read_failure},
+    {"RuntimeError: Error ", read_failure},
+    {"ERROR: Failed building ", read_failure},
     {"Build FAILED", read_failure},
     {"Build did NOT", read_failure},
     {"nvcc ", read_failure},
@@ -264,6 +295,7 @@ static bool read_expected(struct log_parser *parser, const struct line *line)
     if (!is_message || message.type == MESSAGE_DAMAGED || message.type == MESSAGE_DIAGNOSTIC)
         return false;
     parser->has_messages = true;
+    parser->has_heads |= message.type == MESSAGE_ENTRY;
     attribution_add(parser->attribution, &message);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "lib/input/log/message.h"
 
 #define STACK_LABEL " bytes stack frame"
+#define SPILL_WARNING "Registers are spilled to local memory"
 #define MAX_ARCH_BYTES 24
 /* In "a+b bytes smem" from CUDA 3.0 on, b is this much for the system and a does not include it. */
 #define ADDITIVE_SYSTEM_SMEM_BYTES 16
@@ -395,11 +396,10 @@ static bool ends_torn(struct span prefix)
            (torn && span_begins((struct span){torn, prefix.end}, "ptxas info    :"));
 }
 
-bool message_read(struct span line, const char *head, struct message *message)
+/* Reads what follows the head. */
+SPAN_INLINE bool read_body(struct span rest, struct message *message)
 {
-    struct span rest = {head, line.end};
-    message->prefix = (struct span){line.at, head};
-    if (!take_head(&rest, message) || is_quotation(message->prefix))
+    if (is_quotation(message->prefix))
         return false;
     message->text = span_trim(rest);
     message->name = message->arch = span_of("");
@@ -410,9 +410,55 @@ bool message_read(struct span line, const char *head, struct message *message)
         message->type = MESSAGE_DIAGNOSTIC;
     if (message->type == MESSAGE_DIAGNOSTIC)
         message->name = find_subject(message->text);
-    else if (head > line.at && ends_torn(message->prefix))
+    else if (!span_empty(message->prefix) && ends_torn(message->prefix))
         message->type = MESSAGE_DAMAGED;
     return true;
+}
+
+bool message_read(struct span line, const char *head, struct message *message)
+{
+    struct span rest = {head, line.end};
+    message->prefix = (struct span){line.at, head};
+    return take_head(&rest, message) && read_body(rest, message);
+}
+
+bool message_read_headless(struct span line, const char *cue, struct message *message)
+{
+    const char *start = *cue == ' ' ? number_before(line.at, cue) : cue;
+    if (!start)
+        return false;
+    struct span rest = {start, line.end};
+    bool of_linker = span_starts(rest, "used ") || span_starts(rest, "Function properties for '");
+    *message = (struct message){
+        .tool = of_linker ? TOOL_LINKER : TOOL_PTXAS,
+        .prefix = {line.at, start},
+        .severity = span_starts(rest, SPILL_WARNING) ? SEVERITY_WARNING : SEVERITY_INFO,
+        .file = {start, start},
+        .line = UNKNOWN,
+    };
+    return read_body(rest, message) && message->type != MESSAGE_DAMAGED &&
+           message->type != MESSAGE_UNKNOWN;
+}
+
+bool message_is_cut_head(struct span text)
+{
+    text = span_trim(text);
+    if (!span_take(&text, "ptxas ") && !span_take(&text, "nvlink "))
+        return false;
+    return span_is(text, "info") || span_is(text, "warning") || span_is(text, "error") ||
+           span_is(text, "fatal");
+}
+
+bool message_is_cut_diagnostic(const struct message *message)
+{
+    struct span text = message->text;
+    if (span_empty(text) || (span_find(text, "unction '") && span_empty(message->name)))
+        return true;
+    if (span_ends(text, "'") || span_ends(text, "."))
+        return false;
+    return span_starts(text, "(C7") || span_starts(text, "Potential Performance") ||
+           (span_starts(text, "Registers are") && !span_ends(text, " loads") &&
+            !span_is(text, SPILL_WARNING));
 }
 
 bool message_read_stack(struct span line, const char *label, struct message *message)

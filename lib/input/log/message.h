@@ -44,6 +44,15 @@ struct message {
 /* Reads the message whose head ("ptxas info    :") starts at `head`. False if none does. */
 bool message_read(struct span line, const char *head, struct message *message);
 
+/* Reads a whole message whose head sed or cut took off. It starts at `cue`, or if that is a blank,
+ * with the number before it. */
+bool message_read_headless(struct span line, const char *cue, struct message *message);
+
+/* Whether a line break fell before the colon of a head: "ptxas info". */
+bool message_is_cut_head(struct span text);
+/* Whether a diagnostic is of a known form and stops short of its end. */
+bool message_is_cut_diagnostic(const struct message *message);
+
 /* Reads the stack line, which has no head, given where its " bytes stack frame" is. */
 bool message_read_stack(struct span line, const char *label, struct message *message);
 

@@ -24,7 +24,8 @@ static bool is_stream_number(struct span word, char before, char after)
 /* Words that the tools themselves put before some of a stream's lines. */
 static bool is_filler(struct span word)
 {
-    return !g_ascii_isalnum(*word.at) || span_is(word, "CUDACOMPILE") || span_is(word, "ptxas");
+    return !g_ascii_isalnum(*word.at) || span_is(word, "CUDACOMPILE") || span_is(word, "ptxas") ||
+           span_is(word, "info");
 }
 
 uint64_t prefix_tag(struct span prefix)

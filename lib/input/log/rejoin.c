@@ -4,6 +4,7 @@
 
 /* Each attempt to join reads all that is held, so a log gets only so many bytes of them. */
 #define MAX_REREAD_BYTES (128 * 1024 * 1024)
+#define MAX_DIAGNOSTIC_LINES 100
 
 static bool is_keyword(struct span word)
 {
@@ -19,16 +20,31 @@ static bool is_keyword(struct span word)
     return false;
 }
 
+/* A diagnostic is prose, so a break in it is taken to be between words, unless it is within a
+ * quoted name or a number, or splits a word that matters. */
+static bool lost_blank_in_prose(struct span before, struct span last, struct span first)
+{
+    bool is_quoted = false;
+    for (; span_take_past(&before, "'");)
+        is_quoted = !is_quoted;
+    g_autoptr(GString) glued = g_string_new_len(last.at, span_length(last));
+    span_append(glued, first);
+    return !is_quoted && !is_keyword(span_of_string(glued)) &&
+           !(span_at_digit(last) && span_at_digit(first));
+}
+
 /* Whether the break replaced a blank, as an editor's does, or fell within a word. */
-static bool lost_blank(struct span before, struct span after)
+static bool lost_blank(struct span before, struct span after, bool is_prose)
 {
     if (span_ends(before, " ") || strchr(" ,", *after.at))
         return false;
     const char *blank = memrchr(before.at, ' ', span_length(before));
     struct span last = {blank ? blank + 1 : before.at, before.end};
+    struct span rest = after, first = span_take_field(&rest, ' ');
+    if (is_prose)
+        return lost_blank_in_prose(before, last, first);
     if (is_keyword(last) || span_ends(last, ",") || message_find_start(after) == after.at)
         return true;
-    struct span first = span_take_field(&after, ' ');
     return is_keyword(first) && (span_at_digit(last) || span_ends(last, "'") || *first.at == 'p');
 }
 
@@ -41,6 +57,8 @@ static bool is_whole(struct span text, struct message *message)
     case MESSAGE_STACK:
     case MESSAGE_USAGE:
         return !message->numbers.has_unknown_item;
+    case MESSAGE_DIAGNOSTIC:
+        return !message_is_cut_diagnostic(message);
     default:
         return message->type != MESSAGE_DAMAGED && message->type != MESSAGE_UNKNOWN;
     }
@@ -57,7 +75,7 @@ static struct span pass_on_leading(struct rejoiner *rejoiner, struct span text)
             return text;
         rejoiner->sink(rejoiner->context, &message, false);
         rejoiner->wraps = true;
-        rejoiner->is_joined = false;
+        rejoiner->joined_lines = 0;
         text.at = next;
     }
 }
@@ -69,10 +87,15 @@ static void keep_last_message(struct rejoiner *rejoiner, bool unterminated)
     rejoiner->held_unterminated = unterminated;
 }
 
-void rejoiner_hold(struct rejoiner *rejoiner, struct span text, bool unterminated)
+void rejoiner_hold(struct rejoiner *rejoiner, struct span line, bool unterminated)
 {
+    struct span text = line;
+    span_skip_blanks(&text);
+    /* A stack line is indented further than the messages around it. */
+    if (!span_at_digit(text))
+        rejoiner->indent = text.at - line.at;
     span_append(rejoiner->held, text);
-    rejoiner->is_joined = false;
+    rejoiner->joined_lines = 0;
     keep_last_message(rejoiner, unterminated);
 }
 
@@ -83,7 +106,7 @@ void rejoiner_flush(struct rejoiner *rejoiner)
     struct message message;
     if (!message_read_alone(span_of_string(rejoiner->held), &message))
         message = (struct message){.type = MESSAGE_DAMAGED};
-    rejoiner->wraps |= rejoiner->is_joined && message.type != MESSAGE_DAMAGED;
+    rejoiner->wraps |= rejoiner->joined_lines && message.type != MESSAGE_DAMAGED;
     rejoiner->sink(rejoiner->context, &message, rejoiner->held_unterminated);
     g_string_truncate(rejoiner->held, 0);
 }
@@ -104,9 +127,14 @@ static bool join(struct rejoiner *rejoiner, struct span line)
     if (span_empty(span_trim(lead)) || length + span_length(line) > LIMIT_LINE_BYTES ||
         (rejoiner->reread_bytes += length) > MAX_REREAD_BYTES)
         return false;
-    struct message message;
+    struct message message = {.type = MESSAGE_DAMAGED};
     bool was_whole = is_whole(span_of_string(held), &message);
-    if (lost_blank(span_of_string(held), line))
+    bool is_prose = message.type == MESSAGE_DIAGNOSTIC;
+    /* A diagnostic that only seems cut must not swallow the build's other output. */
+    bool is_other_output = *line.at == '[' || (span_find(lead, ": ") && !span_find(lead, "Loss: "));
+    if (is_prose && (is_other_output || rejoiner->joined_lines >= MAX_DIAGNOSTIC_LINES))
+        return false;
+    if (lost_blank(span_of_string(held), line, is_prose))
         g_string_append_c(held, ' ');
     span_append(held, line);
 
@@ -127,11 +155,13 @@ static bool join(struct rejoiner *rejoiner, struct span line)
 
 bool rejoiner_continue(struct rejoiner *rejoiner, struct span line, bool unterminated)
 {
+    for (size_t i = 0; i < rejoiner->indent; i++)
+        span_take(&line, " ");
     if (!join(rejoiner, line)) {
         rejoiner_flush(rejoiner);
         return false;
     }
-    rejoiner->is_joined = true;
+    rejoiner->joined_lines++;
     keep_last_message(rejoiner, unterminated);
     return true;
 }

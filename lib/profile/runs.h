@@ -1,0 +1,12 @@
+/* A profile's table of runs by kernel. For lib/profile only.
+ *
+ * Runs are filed under a kernel's key, which all its architectures share. Where different kernels
+ * have one key, as a JIT kernel's configurations do, each has a place of its own. */
+#pragma once
+#include "lib/profile/profile.h"
+
+/* The place of this record alone, or NULL if nothing tells it from its namesakes. Free it. */
+char *runs_own_place(const struct record *kernel);
+
+/* Files `launches`, an array of struct launch that it sorts. NULL marks the place unsure. */
+void runs_put(struct profile *profile, const char *place, GArray *launches);
