@@ -1,5 +1,7 @@
 #include "lib/kernel/facts.h"
 
+#include "lib/kernel/source_lines.h"
+
 #define STRING_BLOCK_BYTES (256 * 1024)
 
 struct cleanup {
@@ -85,6 +87,7 @@ struct record *facts_add_copy(struct facts *facts, const struct record *record)
     copy.source = facts_label(facts, record->source);
     copy.shard = facts_label(facts, record->shard);
     copy.detail = facts_detail(facts, record->detail);
+    copy.lines = source_lines_copy(facts, record->lines);
     copy.name = NULL;
     return facts_add(facts, &copy);
 }

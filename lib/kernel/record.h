@@ -54,6 +54,7 @@ struct record_detail {
 };
 
 struct kernel_name;
+struct source_lines;
 
 /* Pointers are borrowed from the `struct facts` that holds the record. NULL means unknown. */
 struct record {
@@ -63,6 +64,7 @@ struct record {
     const char *shard;              /* the CI job that sent it */
     const struct kernel_name *name; /* derived from the symbol; NULL until named */
     const struct record_detail *detail;
+    const struct source_lines *lines;
     int64_t id; /* the store's row; 0 for a record that is not from the store */
     int32_t metrics[METRIC_STORED_COUNT];
     struct cmem cmem;
@@ -109,7 +111,8 @@ int32_t record_local_memory(const struct record *record);
  * without the reserved kilobyte that the linker and cuobjdump count. */
 int32_t record_static_smem(const struct record *record);
 
-/* A total order on what the compiler said. It ignores id, name, shard, carried and linked. */
+/* A total order on what the compiler said. It ignores id, name, lines, shard, carried and linked.
+ */
 int record_compare(const struct record *left, const struct record *right);
 /* Equal for records that compare equal. Differs between processes. */
 uint64_t record_hash(const struct record *record);

@@ -4,6 +4,7 @@
 #include "lib/base/limits.h"
 #include "lib/input/log/bulk.h"
 #include "lib/input/log/message.h"
+#include "lib/kernel/source_lines.h"
 
 #define MAX_NOTES 1000
 
@@ -169,6 +170,18 @@ static bool take_named_label(struct facts_reader *reader, struct span *row, cons
     return true;
 }
 
+static bool take_lines(struct facts_reader *reader, struct span *row, struct record *record)
+{
+    if (!take_name(row, "lines"))
+        return true;
+    const char *blank = span_find(*row, " ");
+    struct span field = {row->at, blank ? blank : row->end};
+    row->at = field.end;
+    span_append(g_string_truncate(reader->decoded, 0), field);
+    record->lines = source_lines_parse(reader->facts, reader->decoded->str);
+    return record->lines != NULL;
+}
+
 static bool take_detail(struct facts_reader *reader, struct span *row, struct record *record)
 {
     struct record_detail *detail = g_new(struct record_detail, 1);
@@ -239,6 +252,7 @@ static bool read_record(struct facts_reader *reader, enum record_kind kind, stru
                          &record.metrics[metric]))
             return false;
     if (!take_cmem(&row, &record.cmem) || !take_named_metrics(&row, &record) ||
+        !take_lines(reader, &row, &record) ||
         !(span_empty(row) || take_detail(reader, &row, &record)) || !span_empty(row) ||
         !is_consistent(&record))
         return false;

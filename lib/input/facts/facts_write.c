@@ -1,6 +1,7 @@
 #include "lib/input/facts/facts_file.h"
 
 #include "lib/base/disk.h"
+#include "lib/kernel/source_lines.h"
 
 #include <stdlib.h>
 #include <zstd.h>
@@ -165,6 +166,8 @@ static void put_record(GString *out, const struct record *record)
     put_flags(out, record);
     put_numbers(out, record);
     put_named_metrics(out, record);
+    if (record->lines)
+        source_lines_append(g_string_append(out, " lines="), record->lines);
     if (record->detail)
         put_detail(out, record->detail);
 }

@@ -1,0 +1,108 @@
+#include "cli/client/sarif_output.h"
+
+#include "cli/client/client.h"
+#include "cli/hook/source_paths.h"
+#include "cli/vcs/git.h"
+#include "lib/advice/definition.h"
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
+#include "lib/report/sarif.h"
+#include "lib/report/source_lines_json.h"
+#include "lib/report/verdict_parts.h"
+
+#include <stdio.h>
+
+/* Each costs a search of the checkout. */
+#define FAMILIES_SOUGHT_MAX 200
+
+/* Sets `*rows` for a build of the default branch, and leaves it NULL for any other. */
+static bool list_open_regressions(const struct invocation *invocation, const json_t *comparison,
+                                  json_t **rows, GError **error)
+{
+    const json_t *build = json_object_get(comparison, "build");
+    if (!json_is_object(build) || json_get_text(build, "pull_request"))
+        return true;
+    g_autoptr(json_t) params =
+        json_pack("{ss ss ss ss si}", "project", text_of(comparison, "project"), "variant",
+                  text_of(build, "variant"), "status", "open", "severity", "warn", "limit",
+                  SARIF_RESULTS_MAX);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) list = client_call(invocation, "regressions", params, NULL, &cause);
+    if (!list && !g_error_matches(cause, PTX_ERROR, ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (g_str_equal(text_of(list, "branch"), text_of(build, "branch")))
+        *rows = json_incref(json_object_get(list, "regressions"));
+    return true;
+}
+
+/* Returns how many kernels of the family the file defines, and sets `*line` to the first one's. */
+static guint count_definitions(const char *file, const char *family, int32_t *line)
+{
+    g_autoptr(GBytes) text = source_path_read(file);
+    g_autoptr(GArray) definitions = text ? definitions_find(text, family) : NULL;
+    if (definitions && definitions->len > 0)
+        *line = g_array_index(definitions, struct definition, 0).line;
+    return definitions ? definitions->len : 0;
+}
+
+/* Looks in the kernel's own source, and then for a single file of the repository that defines it.
+ */
+static json_t *search_checkout(const json_t *subject)
+{
+    const char *family = text_of(subject, "family"), *source = text_of(subject, "source");
+    struct source_lines lines = {.own.file = source};
+    if (*source && !g_path_is_absolute(source) &&
+        count_definitions(source, family, &lines.own.line))
+        return source_lines_json(&lines);
+    g_autofree char *listing = git_run(".", NULL, "-c", "core.quotePath=false", "grep", "-IlwF",
+                                       "--full-name", "-e", definition_word(family), "--", ":/*.cu",
+                                       ":/*.cuh", ":/*.h", ":/*.hpp", ":/*.inl", ":/*.py", NULL);
+    g_auto(GStrv) files = g_strsplit(listing ? listing : "", "\n", -1);
+    int defining_count = 0;
+    for (char **file = files; *file; file++) {
+        if (count_definitions(*file, family, &lines.own.line)) {
+            lines.own.file = *file;
+            defining_count++;
+        }
+    }
+    return source_lines_json(defining_count == 1 ? &lines : NULL);
+}
+
+/* A build without -lineinfo has no lines, but its kernels can still be found by name. */
+static void add_missing_lines(GHashTable *found, const json_t *subjects)
+{
+    for (size_t i = 0; i < json_array_size(subjects); i++) {
+        json_t *subject = json_array_get(subjects, i);
+        if (has_severity(subject, "pass") || sarif_subject_lines(subject) ||
+            !*text_of(subject, "family"))
+            continue;
+        g_autofree char *key =
+            g_strjoin("\n", text_of(subject, "family"), text_of(subject, "source"), NULL);
+        json_t *lines = g_hash_table_lookup(found, key);
+        if (!lines && g_hash_table_size(found) < FAMILIES_SOUGHT_MAX)
+            g_hash_table_insert(found, g_steal_pointer(&key), lines = search_checkout(subject));
+        if (lines)
+            json_put(subject, "lines", json_incref(lines));
+    }
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+bool sarif_print(const struct invocation *invocation, const json_t *comparison, GError **error)
+{
+    g_autoptr(json_t) regressions = NULL;
+    if (!list_open_regressions(invocation, comparison, &regressions, error))
+        return false;
+    g_autoptr(GHashTable) found = hash_table_of_text(g_free, release_json);
+    add_missing_lines(found, json_object_get(comparison, "changes"));
+    add_missing_lines(found, regressions);
+    g_autoptr(json_t) sarif = sarif_of_comparison(comparison, regressions, source_path_read);
+    json_dumpf(sarif, stdout, JSON_INDENT(2));
+    putchar('\n');
+    return true;
+}

@@ -1,0 +1,99 @@
+#include "lib/report/source_lines_json.h"
+
+#include "lib/report/verdict_parts.h"
+
+#include <string.h>
+
+#define COMMIT_PART "/commit/"
+
+static json_t *place_json(struct source_line place)
+{
+    return json_pack("{so si sn}", "file", json_text(place.file), "line", place.line, "url");
+}
+
+json_t *source_lines_json(const struct source_lines *lines)
+{
+    if (!lines)
+        return json_null();
+    json_t *spills = json_array();
+    for (int i = 0; i < lines->spill_count; i++) {
+        json_t *spill = place_json(lines->spills[i].place);
+        json_put_int(spill, "stores", lines->spills[i].store_bytes);
+        json_put_int(spill, "loads", lines->spills[i].load_bytes);
+        json_put_bool(spill, "in_loop", lines->spills[i].in_loop);
+        json_array_append_new(spills, spill);
+    }
+    json_t *object = place_json(lines->own);
+    json_put(object, "spills", spills);
+    source_lines_link(object, lines->commit_url);
+    return object;
+}
+
+static void link_place(json_t *place, const char *commit_url)
+{
+    const char *file = text_of(place, "file");
+    const char *part = g_strrstr(commit_url, COMMIT_PART);
+    /* The repository holds no file outside the project, and none of "<build>/". */
+    if (!part || !*file || strchr("/<", *file) || g_str_has_prefix(file, "../"))
+        return;
+    g_autoptr(GString) url = g_string_new_len(commit_url, part - commit_url);
+    g_string_append_printf(url, "/blob/%s/", part + strlen(COMMIT_PART));
+    g_string_append_uri_escaped(url, file, "/", false);
+    g_string_append_printf(url, "#L%d", (int)json_get_int(place, "line", 1));
+    json_put_text(place, "url", url->str);
+}
+
+void source_lines_link(json_t *lines, const char *commit_url)
+{
+    if (!commit_url ||
+        !(g_str_has_prefix(commit_url, "https://") || g_str_has_prefix(commit_url, "http://")))
+        return;
+    link_place(lines, commit_url);
+    const json_t *spills = json_object_get(lines, "spills");
+    for (size_t i = 0; i < json_array_size(spills); i++)
+        link_place(json_array_get(spills, i), commit_url);
+}
+
+void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes)
+{
+    if (store_bytes && load_bytes)
+        g_string_append_printf(out, "%d bytes of stores, %d of loads", store_bytes, load_bytes);
+    else
+        g_string_append_printf(out, "%d bytes of %s", MAX(store_bytes, load_bytes),
+                               store_bytes ? "stores" : "loads");
+}
+
+static void sentence_clear(void *data)
+{
+    struct line_sentence *sentence = data;
+    g_free(sentence->place);
+    g_free(sentence->ending);
+}
+
+static void add_sentence(GArray *sentences, const char *opening, const json_t *place, char *ending)
+{
+    struct line_sentence sentence = {
+        opening,
+        g_strdup_printf("%s:%d", text_of(place, "file"), (int)json_get_int(place, "line", 0)),
+        json_get_text(place, "url"), ending};
+    g_array_append_val(sentences, sentence);
+}
+
+GArray *change_line_sentences(const json_t *change)
+{
+    GArray *sentences = g_array_new(false, false, sizeof(struct line_sentence));
+    g_array_set_clear_func(sentences, sentence_clear);
+    const json_t *lines = json_object_get(json_object_get(change, "after"), "lines");
+    if (json_is_object(lines))
+        add_sentence(sentences, "defined at", lines, g_strdup(""));
+    const json_t *spills = json_object_get(lines, "spills");
+    for (size_t i = 0; i < MIN(json_array_size(spills), SPILL_LINES_KEPT); i++) {
+        GString *ending = g_string_new(": ");
+        const json_t *spill = json_array_get(spills, i);
+        traffic_append(ending, (int32_t)json_get_int(spill, "stores", 0),
+                       (int32_t)json_get_int(spill, "loads", 0));
+        g_string_append(ending, json_get_bool(spill, "in_loop") ? ", in a loop" : "");
+        add_sentence(sentences, "spills at", spill, g_string_free(ending, false));
+    }
+    return sentences;
+}
