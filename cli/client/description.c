@@ -14,6 +14,8 @@
 #include <string.h>
 
 #define ABBREVIATION_LEAST 7
+/* Proxies commonly take 8 KB. */
+#define ANCESTRY_LINES_IN_URL 50
 
 static void fill(json_t *params, const char *key, const char *value)
 {
@@ -62,6 +64,19 @@ static void append(json_t *params, const char *key, const char *value)
     if (!json_object_get(params, key))
         json_put(params, key, json_array());
     json_array_append_new(json_object_get(params, key), json_text(value));
+}
+
+bool upload_describe_nearest_ancestry(json_t *params, const char *folder)
+{
+    g_autofree char *commit = git_resolve_commit(folder, json_get_text(params, "commit"));
+    g_autofree char *listing =
+        commit ? git_run(folder, NULL, "rev-list", "--first-parent", "--parents",
+                         "--max-count=" G_STRINGIFY(ANCESTRY_LINES_IN_URL), commit, "--", NULL)
+               : NULL;
+    g_auto(GStrv) lines = g_strsplit(listing ? listing : "", "\n", -1);
+    for (char **line = lines; *line; line++)
+        append(params, "ancestry", *line);
+    return lines[0] != NULL;
 }
 
 /* A tag is often made after its commit's build, so every upload brings those of its ancestors. */

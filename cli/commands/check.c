@@ -76,7 +76,15 @@ static json_t *check_stored(const struct invocation *invocation, GError **error)
         !params_add_checked_in_policy(params, ".", error))
         return NULL;
     wait_for_build(invocation, params);
-    return client_call(invocation, "check", params, NULL, error);
+    g_autoptr(GError) cause = NULL;
+    json_t *result = client_call(invocation, "check", params, NULL, &cause);
+    /* The job that uploaded the build may have known less of its ancestry than this one does. */
+    if (g_error_matches(cause, PTX_ERROR, ERROR_UNUSABLE) &&
+        upload_describe_nearest_ancestry(params, "."))
+        return client_call(invocation, "check", params, NULL, error);
+    if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return result;
 }
 
 static bool describe_fresh(json_t *params, GError **error)

@@ -73,5 +73,6 @@ json_t *identity_json(const struct record *record)
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_put(object, members[i], json_incref(json_object_get(whole, members[i])));
+    record_json_put_labels(object, record);
     return object;
 }

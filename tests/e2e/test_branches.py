@@ -53,6 +53,16 @@ def test_a_shallow_clone_is_deepened_or_the_check_stops(project, repository, cli
     assert project.json("check", status=1, env=job)["baseline"]["commit"] == topic
 
 
+def test_check_lends_its_own_ancestry_to_a_build_that_came_without(project, repository):
+    first = commit_and_upload(project, repository, GOOD)
+    parent, head = repository.commit("not built"), repository.commit("built elsewhere")
+    project.cli.folder = repository.folder.parent
+    project.ingest(head, BAD, parent=parent)
+    assert "no baseline" in project.error("check", "--commit", head)
+    project.cli.folder = repository.folder
+    assert project.json("check", status=1)["baseline"]["commit"] == first
+
+
 def test_a_remote_that_is_gone_is_named_and_loses_no_upload(project, repository, cli, topic):
     repository.commit("two")
     enter_clone(cli, repository, "shallow", "--depth=1")
