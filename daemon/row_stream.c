@@ -33,9 +33,9 @@ static void spill(struct row_stream *stream)
 static void take_row(const json_t *row, void *data)
 {
     struct row_stream *stream = data;
-    if (stream->request->wants_csv)
+    if (stream->csv_paths)
         table_append_csv_row(stream->text, row, stream->csv_paths);
-    else
+    else if (!stream->request->wants_csv)
         json_append(g_string_append(stream->text, stream->row_count++ ? "\n," : "\n"), row);
     if (stream->text->len > IN_MEMORY_BYTES)
         spill(stream);
@@ -46,6 +46,13 @@ static void begin_rows(const json_t *head, void *data)
 {
     struct row_stream *stream = data;
     stream->has_begun = true;
+    const char *grouping = json_get_text_or(stream->request->params, "group", "none");
+    if (stream->request->wants_csv && stream->operation->group_columns &&
+        !g_str_equal(grouping, "none")) {
+        table_append_csv(stream->text, json_object_get(head, "groups"),
+                         stream->operation->group_columns);
+        return;
+    }
     if (stream->request->wants_csv) {
         stream->csv_paths = table_csv_paths(stream->operation->columns);
         table_append_csv(stream->text, NULL, stream->operation->columns);

@@ -2,15 +2,6 @@
 #include "cli/client/query.h"
 #include "cli/output.h"
 
-static const struct column group_columns[] = {
-    {"group", "GROUP", COLUMN_NAME},
-    {"kernel_count", "RECORDS", COLUMN_NUMBER},
-    {"spilling_count", "SPILLING", COLUMN_NUMBER},
-    {"max_registers", "MOST REGS", COLUMN_NUMBER},
-    {"min_occupancy", "LEAST OCC", COLUMN_PERCENT},
-    {0},
-};
-
 static const struct column diagnostic_columns[] = {
     {"severity"}, {"kind"}, {"message"}, {"explanation"}, {"name"}, {"source"},
     {"file"},     {"line"}, {0},
@@ -40,10 +31,24 @@ static void print_heading(const json_t *build)
     output_line("%s", "");
 }
 
+static void print_former(const json_t *former)
+{
+    if (json_array_size(former))
+        output_line("%s", "");
+    for (size_t i = 0; i < json_array_size(former); i++) {
+        const json_t *kernel = json_array_get(former, i);
+        output_line("Renamed or removed after %.*s: %s",
+                    SHOWN_COMMIT(json_get_text(json_object_get(kernel, "last_seen"), "commit")),
+                    json_get_text(kernel, "name"));
+    }
+}
+
 static int run(struct invocation *invocation, GError **error)
 {
     bool diagnostics = json_get_bool(invocation->options, "diagnostics");
     bool grouped = json_object_get(invocation->options, "group");
+    if (invocation->arguments[0] && g_str_equal(invocation->format, "text"))
+        json_put_bool(invocation->options, "former", true);
     g_autoptr(json_t) result =
         diagnostics ? query_run(invocation, "build", NULL, NULL, error)
                     : query_run(invocation, "kernels", "search", invocation->arguments[0], error);
@@ -53,7 +58,7 @@ static int run(struct invocation *invocation, GError **error)
                                                  : grouped   ? "groups"
                                                              : "kernels");
     const struct column *columns = diagnostics ? diagnostic_columns
-                                   : grouped   ? group_columns
+                                   : grouped   ? api_find("kernels")->group_columns
                                                : api_find("kernels")->columns;
     if (output_data(invocation, NULL, result))
         return EXIT_DONE;
@@ -68,6 +73,7 @@ static int run(struct invocation *invocation, GError **error)
         output_table(rows, columns);
     else
         output_line("No kernel matches.");
+    print_former(json_object_get(result, "former"));
     output_truncation(json_array_size(rows), json_get_int(result, "total", 0), "rows");
     return EXIT_DONE;
 }
@@ -78,8 +84,8 @@ const struct command show_command = {
     .max_arguments = 1,
     .summary = "List one build's kernels",
     .description =
-        "Lists the kernels of a stored build with their occupancy. PATTERN is part of a name or "
-        "file, or a whole name with * and ?.\n\n"
+        "Lists the kernels of a stored build with their occupancy. PATTERN is words of a name or "
+        "file, which may hold * and ?.\n\n"
         "LOCAL is local memory per thread, SPILLS the bytes of spill stores plus loads and SMEM "
         "the static "
         "shared memory. OCC is the occupancy at BLOCK threads; FROM says where that block size "

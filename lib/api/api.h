@@ -76,6 +76,8 @@ struct operation {
     /* Where the result holds a table: the member with its rows, and its columns for CSV. */
     const char *rows;
     const struct column *columns;
+    const struct column
+        *group_columns; /* of the member "groups", which the parameter "group" asks for */
 };
 
 /* Ended by NULL. */

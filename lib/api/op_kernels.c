@@ -3,6 +3,7 @@
 #include "lib/api/view.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/history/former_kernels.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/search.h"
 #include "lib/kernel/usage.h"
@@ -11,6 +12,8 @@
 #include "lib/report/record_json.h"
 
 #include <string.h>
+
+#define FORMER_KERNELS_SHOWN 20
 
 enum subset {
     ONLY_ALL,
@@ -110,6 +113,11 @@ static int32_t sort_number(const struct table_row *row, const struct query *quer
     }
 }
 
+struct group_sums {
+    int64_t sums[METRIC_COUNT];
+    int32_t counts[METRIC_COUNT]; /* of the kernels that state each */
+};
+
 /* A kernel, or a group with the worst of its kernels' numbers. */
 struct entry {
     const struct table_row *row;
@@ -119,7 +127,13 @@ struct entry {
     int32_t spilling_count;
     int32_t max_registers;
     float min_occupancy;
+    struct group_sums *sums; /* of a group */
 };
+
+static void clear_entry(void *entry)
+{
+    g_free(((struct entry *)entry)->sums);
+}
 
 /* The sort is stable, and the table is in order of name. Unknown comes last either way. */
 static int compare_entries(const void *left_entry, const void *right_entry, void *data)
@@ -139,6 +153,11 @@ static void add_to_group(struct entry *group, const struct entry *kernel, bool d
 {
     const struct table_row *row = kernel->row;
     group->kernel_count++;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        int32_t value = metric_info(metric)->has_total ? table_row_metric(row, metric) : UNKNOWN;
+        group->sums->sums[metric] += value == UNKNOWN ? 0 : value;
+        group->sums->counts[metric] += value != UNKNOWN;
+    }
     group->spilling_count += usage_is_spilling(row->record);
     group->max_registers = MAX(group->max_registers, row->record->metrics[METRIC_REGISTERS]);
     if (row->occupancy >= 0 && (group->min_occupancy < 0 || row->occupancy < group->min_occupancy))
@@ -151,6 +170,7 @@ static void add_to_group(struct entry *group, const struct entry *kernel, bool d
 static GArray *select_entries(const struct kernel_table *table, const struct query *query)
 {
     GArray *entries = g_array_new(false, false, sizeof(struct entry));
+    g_array_set_clear_func(entries, clear_entry);
     g_autoptr(GHashTable) groups = hash_table_of_text(NULL, NULL);
     for (size_t i = 0; i < table->rows->len; i++) {
         const struct table_row *row = kernel_table_at(table, i);
@@ -166,6 +186,7 @@ static GArray *select_entries(const struct kernel_table *table, const struct que
         entry.text = group_of(row->record, query->group);
         size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(groups, entry.text));
         if (!place) {
+            entry.sums = g_new0(struct group_sums, 1);
             place = g_array_append_val(entries, entry)->len;
             g_hash_table_insert(groups, (char *)entry.text, GSIZE_TO_POINTER(place));
         }
@@ -185,7 +206,31 @@ static json_t *group_json(const struct entry *group)
     json_put(object, "max_registers", number_json(group->max_registers));
     json_put(object, "min_occupancy",
              group->min_occupancy < 0 ? NULL : json_real(group->min_occupancy));
+    json_t *totals = json_object();
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metric_info(metric)->has_total)
+            json_put(totals, metric_info(metric)->id,
+                     group->sums->counts[metric] == group->kernel_count
+                         ? json_integer(group->sums->sums[metric])
+                         : NULL);
+    json_put(object, "totals", totals);
     return object;
+}
+
+static json_t *former_json(struct session *session, const struct build *build,
+                           const struct kernel_table *table, const struct search *search)
+{
+    g_autoptr(facts_t) facts = facts_new();
+    g_autoptr(GArray) found =
+        former_kernels_find(session, build, table, search, FORMER_KERNELS_SHOWN, facts);
+    json_t *array = json_array();
+    for (size_t i = 0; i < found->len; i++) {
+        const struct former_kernel *former = &g_array_index(found, struct former_kernel, i);
+        json_t *object = identity_json(&former->record);
+        json_put(object, "last_seen", build_json_by_id(session, former->last_build_id));
+        json_array_append_new(array, object);
+    }
+    return array;
 }
 
 static json_t *run(const struct api_request *request, GError **error)
@@ -207,6 +252,8 @@ static json_t *run(const struct api_request *request, GError **error)
         json_array_append_new(groups, group_json(&g_array_index(entries, struct entry, i)));
     json_t *result = json_pack("{sosiso}", "build", build_json(build), "total", (int)entries->len,
                                "groups", groups);
+    if (json_get_bool(request->params, "former"))
+        json_put(result, "former", former_json(request->session, build, view->table, search));
     struct row_sink kernels = api_begin_rows(request, result);
     for (size_t i = offset; i < end && query.group == GROUP_NONE; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
@@ -218,7 +265,9 @@ static json_t *run(const struct api_request *request, GError **error)
 
 static const struct column columns[] = {
     {"name", "KERNEL", COLUMN_NAME},
+    {"configuration", "CONFIGURATION", COLUMN_NAME, 1, .text_only = true},
     {"arch", "ARCH", COLUMN_TEXT},
+    {"assembled_from", "FROM PTX", COLUMN_TEXT, 1, .text_only = true},
     HEADLINE_METRIC_COLUMNS,
     {"registers"},
     {"local_memory"},
@@ -246,7 +295,19 @@ static const struct column columns[] = {
     {"occupancy.headroom.registers_to_lose"},
     {"key"},
     {"symbol"},
+    {"configuration"},
+    {"assembled_from"},
     OTHER_METRIC_COLUMNS(""),
+    {0},
+};
+
+static const struct column group_columns[] = {
+    {"group", "GROUP", COLUMN_NAME},
+    {"kernel_count", "RECORDS", COLUMN_NUMBER},
+    {"spilling_count", "SPILLING", COLUMN_NUMBER},
+    {"max_registers", "MOST REGS", COLUMN_NUMBER},
+    {"min_occupancy", "LEAST OCC", COLUMN_PERCENT},
+    {"totals.code_size", "CODE", COLUMN_NUMBER, 1},
     {0},
 };
 
@@ -260,6 +321,7 @@ const struct operation kernels_operation = {
         (const struct parameter[]){
             BUILD_PARAMETERS,
             {"search", PARAMETER_TEXT, "Words of a name or file, which may hold * and ?"},
+            {"former", PARAMETER_FLAG, "Also list what the search finds only in earlier builds"},
             ARCH_PARAMETER,
             {"family", PARAMETER_TEXT, "Only the instantiations and overloads of this name"},
             {"source", PARAMETER_TEXT, "Only this file; empty for kernels of no known file"},
@@ -276,4 +338,5 @@ const struct operation kernels_operation = {
     .run = run,
     .rows = "kernels",
     .columns = columns,
+    .group_columns = group_columns,
 };

@@ -1,12 +1,14 @@
 /* A branch at a glance. It takes no longer for a long history. */
 #include "lib/api/history_scope.h"
 #include "lib/api/view.h"
+#include "lib/history/branch_status.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
 #include "lib/report/build_json.h"
 #include "lib/report/comparison_json.h"
 #include "lib/report/kernel_json.h"
 #include "lib/report/regression_json.h"
+#include "lib/store/projects.h"
 
 #define TREND_BUILDS 120
 #define RECENT_BUILDS 10
@@ -52,6 +54,8 @@ static json_t *trend_json(struct session *session, int64_t index_id, const char 
         json_put_int(point, "build", build->id);
         json_put_text(point, "commit", build->commit);
         json_put(point, "time", time_json(build->time));
+        json_put_text(point, "subject", build->subject);
+        json_put_text(point, "toolkit", build->toolkit);
         json_put_int(point, "kernel_count", totals.kernels);
         json_put_int(point, "spilling_count", totals.spilling);
         json_put(point, "mean_occupancy",
@@ -115,11 +119,29 @@ static json_t *near_cliff_json(const struct view *view, const char *arch)
     return kernels;
 }
 
+/* Where no variant is named, the worst stands for the branch. */
+static struct regression_index *open_index(const struct api_request *request, GError **error)
+{
+    struct store *store = api_store(request->api);
+    const char *branch = json_get_text(request->params, "branch");
+    int64_t project_id = scope_project(request, NULL);
+    g_autoptr(GPtrArray) variants = store_list_variants(request->session, project_id);
+    if (variants->len < 2 || json_object_get(request->params, "variant"))
+        return scope_regression_index(request, error);
+    if (!scope_check_arch(request, project_id, error))
+        return NULL;
+    g_autoptr(GArray) statuses = branch_statuses(store, request->session, project_id, branch,
+                                                 json_get_text(request->params, "arch"), error);
+    return statuses ? regression_index_open(store, request->session, project_id, branch,
+                                            branch_worst_variant(statuses), error)
+                    : NULL;
+}
+
 static json_t *run(const struct api_request *request, GError **error)
 {
     struct session *session = request->session;
     const char *arch = json_get_text(request->params, "arch");
-    g_autoptr(regression_index_t) index = scope_regression_index(request, error);
+    g_autoptr(regression_index_t) index = open_index(request, error);
     if (!index)
         return NULL;
     const struct branch_history *history = index->history;

@@ -1,7 +1,6 @@
 #include "lib/store/symbols.h"
 
 #include "lib/base/hash.h"
-#include "lib/kernel/search.h"
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
@@ -96,21 +95,43 @@ GPtrArray *store_list_archs(struct session *session, int64_t project_id)
     "SELECT id FROM symbol WHERE project_id = ?1 AND key = ?2 UNION"                               \
     " SELECT id FROM symbol WHERE project_id = ?1 AND family = ?2"
 
+/* A row of SELECT_NAMES as a record, which points to `name`. */
+static struct record record_of_row(const struct query *names, struct kernel_name *name)
+{
+    *name = (struct kernel_name){.signature = sql_text(names, 1),
+                                 .key = sql_text(names, 2),
+                                 .short_name = sql_text(names, 3),
+                                 .family = sql_text(names, 4)};
+    return (struct record){.symbol = sql_text(names, 5), .name = name};
+}
+
 /* `partial` may be NULL. */
 static void match_names(struct query *names, const char *pattern, GArray *whole, GArray *partial)
 {
     g_autoptr(search_t) search = search_new(pattern);
     while (sql_next(names)) {
-        struct kernel_name name = {.signature = sql_text(names, 1),
-                                   .key = sql_text(names, 2),
-                                   .short_name = sql_text(names, 3),
-                                   .family = sql_text(names, 4)};
-        struct record record = {.symbol = sql_text(names, 5), .name = &name};
+        struct kernel_name name;
+        struct record record = record_of_row(names, &name);
         if (kernel_name_matches(&record, pattern))
             ids_add(whole, sql_int(names, 0));
         else if (partial && search_matches(search, &record))
             ids_add(partial, sql_int(names, 0));
     }
+}
+
+GArray *store_search_symbols(struct session *session, int64_t project_id,
+                             const struct search *search, GHashTable *skipped_keys)
+{
+    GArray *ids = ids_new();
+    g_auto(query_t) names =
+        sql_query(session, SELECT_NAMES " NOT INDEXED WHERE project_id = ?", "i", project_id);
+    while (sql_next(&names)) {
+        struct kernel_name name;
+        struct record record = record_of_row(&names, &name);
+        if (!g_hash_table_contains(skipped_keys, name.key) && search_matches(search, &record))
+            ids_add(ids, sql_int(&names, 0));
+    }
+    return ids;
 }
 
 GArray *store_find_symbols(struct session *session, int64_t project_id, const char *pattern)

@@ -1,6 +1,7 @@
 /* Symbols with their names, and the short labels that records share. */
 #pragma once
 #include "lib/kernel/name.h"
+#include "lib/kernel/search.h"
 #include "lib/store/store.h"
 
 /* Finds or adds the symbol of each record in `records` (struct record *), naming new ones. Returns
@@ -16,6 +17,10 @@ GPtrArray *store_list_archs(struct session *session, int64_t project_id);
 /* The ids of the symbols that a user's pattern names: by key or family if it is one, else as
  * kernel_name_matches has it, else as a search for words. */
 GArray *store_find_symbols(struct session *session, int64_t project_id, const char *pattern);
+
+/* The ids of all that a search finds, oldest first, except those with one of the keys. */
+GArray *store_search_symbols(struct session *session, int64_t project_id,
+                             const struct search *search, GHashTable *skipped_keys);
 
 /* Those of one family or key that kernel_name_matches the pattern, oldest first. */
 GArray *store_find_symbols_among(struct session *session, int64_t project_id,
