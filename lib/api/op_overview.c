@@ -56,6 +56,7 @@ static json_t *trend_json(struct session *session, int64_t index_id, const char 
         json_put(point, "time", time_json(build->time));
         json_put_text(point, "subject", build->subject);
         json_put_text(point, "toolkit", build->toolkit);
+        json_put(point, "tags", tags_json(build));
         json_put_int(point, "kernel_count", totals.kernels);
         json_put_int(point, "spilling_count", totals.spilling);
         json_put(point, "mean_occupancy",
@@ -164,6 +165,7 @@ static json_t *run(const struct api_request *request, GError **error)
     json_put(result, "regressions",
              regressions_json(session, index->id, regressions, view->assessor));
     json_put(result, "trend", trend_json(session, index->id, arch));
+    json_put(result, "costliest", json_array());
     json_put(result, "near_cliff", near_cliff_json(view, arch));
     json_put(result, "builds",
              recent_builds_json(session, history, json_get_text(result, "verdict")));

@@ -1,5 +1,6 @@
-/* Lists projects and builds. */
+/* Lists projects. */
 #include "lib/api/scope.h"
+#include "lib/history/branch_name.h"
 #include "lib/history/branch_status.h"
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
@@ -72,7 +73,8 @@ static json_t *describe_project(const struct api_request *request, GError **erro
         return NULL;
     g_autofree char *branch = store_default_branch(session, id);
     g_autofree char *variant = store_default_variant(session, id, branch);
-    const char *named_branch = json_get_text_or(request->params, "branch", branch);
+    const char *named_branch =
+        branch_name_resolve(session, id, json_get_text_or(request->params, "branch", branch));
     g_autoptr(GArray) statuses =
         branch_statuses(api_store(request->api), session, id, named_branch, NULL, error);
     if (!statuses)
@@ -103,50 +105,4 @@ const struct operation project_operation = {
     .transaction = TRANSACTION_READ,
     .parameters = (const struct parameter[]){BRANCH_PARAMETERS, {0}},
     .run = describe_project,
-};
-
-static json_t *list_builds(const struct api_request *request, GError **error)
-{
-    const json_t *params = request->params;
-    int64_t id = scope_project(request, error);
-    if (!id)
-        return NULL;
-    const char *branch = json_get_text(params, "branch");
-    const char *variant = json_get_text(params, "variant");
-    g_autoptr(GArray) ids =
-        store_list_builds(request->session, id, branch, variant, json_get_int(params, "limit", -1),
-                          json_get_int(params, "offset", 0));
-    json_t *builds = json_array();
-    for (size_t i = 0; i < ids->len; i++)
-        json_array_append_new(builds, build_json_by_id(request->session, ids_at(ids, i)));
-    return json_pack("{sosI}", "builds", builds, "total",
-                     (json_int_t)store_count_builds(request->session, id, branch, variant));
-}
-
-const struct operation builds_operation = {
-    .name = "builds",
-    .method = "GET",
-    .path = "/api/v1/projects/{project}/builds",
-    .summary = "List a project's builds, newest first",
-    .transaction = TRANSACTION_READ,
-    .parameters = (const struct parameter[]){PROJECT_PARAMETER,
-                                             {"branch", PARAMETER_LABEL, "Only this branch"},
-                                             {"variant", PARAMETER_LABEL, "Only this variant"},
-                                             PAGE_PARAMETERS,
-                                             {0}},
-    .run = list_builds,
-    .rows = "builds",
-    .columns = (const struct column[]){{"commit", "COMMIT", COLUMN_COMMIT},
-                                       {"time", "TIME", COLUMN_TEXT, 1},
-                                       {"branch", "BRANCH", COLUMN_NAME},
-                                       {"variant", "VARIANT", COLUMN_NAME, 3},
-                                       {"status", "STATUS", COLUMN_TEXT},
-                                       {"kernel_count", "RECORDS", COLUMN_NUMBER},
-                                       {"toolkit", "CUDA", COLUMN_TEXT, 4},
-                                       {"subject", "SUBJECT", COLUMN_NAME, 2},
-                                       {"ambiguous_count"},
-                                       {"carried_count"},
-                                       {"shards_received"},
-                                       {"shards_expected"},
-                                       {0}},
 };

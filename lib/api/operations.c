@@ -4,6 +4,7 @@
 extern const struct operation blame_operation;
 extern const struct operation build_operation;
 extern const struct operation variants_operation;
+extern const struct operation builds_operation;
 extern const struct operation check_operation;
 extern const struct operation check_log_operation;
 extern const struct operation prune_operation;
@@ -21,7 +22,6 @@ extern const struct operation overview_operation;
 extern const struct operation parse_operation;
 extern const struct operation projects_operation;
 extern const struct operation project_operation;
-extern const struct operation builds_operation;
 extern const struct operation regressions_operation;
 extern const struct operation accept_operation;
 extern const struct operation settings_operation;
@@ -39,6 +39,7 @@ const struct operation *const *api_operations(void)
         &blame_operation,
         &build_operation,
         &variants_operation,
+        &builds_operation,
         &check_operation,
         &check_log_operation,
         &prune_operation,
@@ -56,7 +57,6 @@ const struct operation *const *api_operations(void)
         &parse_operation,
         &projects_operation,
         &project_operation,
-        &builds_operation,
         &regressions_operation,
         &accept_operation,
         &settings_operation,

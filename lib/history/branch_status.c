@@ -1,8 +1,8 @@
 #include "lib/history/branch_status.h"
 
+#include "lib/history/branch_name.h"
 #include "lib/history/regression_index.h"
 #include "lib/history/stored_verdict.h"
-#include "lib/store/order.h"
 #include "lib/store/projects.h"
 #include "lib/store/regressions.h"
 
@@ -11,23 +11,15 @@ static void clear_status(void *status)
     g_free(((struct variant_status *)status)->head);
 }
 
-static int compare_variants(const void *left, const void *right)
-{
-    return strcmp(((const struct variant_status *)left)->head->variant,
-                  ((const struct variant_status *)right)->head->variant);
-}
-
 GArray *branch_statuses(struct store *store, struct session *session, int64_t project_id,
                         const char *branch, const char *arch, GError **error)
 {
     g_autofree char *default_branch = store_default_branch(session, project_id);
-    branch = branch ? branch : default_branch;
+    branch = branch ? branch_name_resolve(session, project_id, branch) : default_branch;
     g_autoptr(GArray) statuses = g_array_new(false, false, sizeof(struct variant_status));
     g_array_set_clear_func(statuses, clear_status);
-    g_autoptr(GPtrArray) variants = store_list_variants(session, project_id);
+    g_autoptr(GPtrArray) variants = store_list_branch_variants(session, project_id, branch);
     for (size_t i = 0; i < variants->len; i++) {
-        if (!store_branch_head(session, project_id, branch, variants->pdata[i]))
-            continue;
         g_autoptr(regression_index_t) index =
             regression_index_open(store, session, project_id, branch, variants->pdata[i], error);
         if (!index)
@@ -39,7 +31,6 @@ GArray *branch_statuses(struct store *store, struct session *session, int64_t pr
                                         store_count_open_regressions(session, index->id, arch)};
         g_array_append_val(statuses, status);
     }
-    g_array_sort(statuses, compare_variants);
     return g_steal_pointer(&statuses);
 }
 

@@ -222,3 +222,21 @@ def test_a_database_has_one_daemon(daemon, start_daemon):
     with pytest.raises(AssertionError, match="another ptxtrackd serves"):
         start_daemon()
     assert upload(daemon, 1).status == 201
+
+
+def test_slow_senders_hold_no_place_in_the_queue_of_checks(daemon):
+    with contextlib.ExitStack() as senders:
+        for _ in range(20):
+            connection = senders.enter_context(connect(daemon))
+            connection.sendall(b"POST /api/v1/parse HTTP/1.1\r\nHost: localhost\r\n"
+                               b"Content-Length: 1000\r\nExpect: 100-continue\r\n\r\n")
+            assert connection.recv(100).startswith(b"HTTP/1.1 100")
+            connection.sendall(b"ptxas")
+        assert daemon.call("POST", "parse", LOG)["kernel_count"] == 1
+
+
+def test_only_a_private_feed_asks_for_a_password(start_daemon):
+    daemon = start_daemon("--private")
+    for page, scheme in (("regressions.atom", "Basic"), ("regressions", "Bearer")):
+        refusal = daemon.request("GET", f"/api/v1/projects/demo/{page}")
+        assert refusal.status == 401 and refusal.headers["WWW-Authenticate"].startswith(scheme)
