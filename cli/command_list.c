@@ -15,6 +15,7 @@ extern const struct command parse_command;
 extern const struct command occupancy_command;
 extern const struct command gpus_command;
 extern const struct command policy_command;
+extern const struct command profile_command;
 extern const struct command cc_command;
 extern const struct command run_command;
 extern const struct command backfill_command;
@@ -48,6 +49,7 @@ const struct command *const *commands_all(void)
         &occupancy_command,
         &gpus_command,
         &policy_command,
+        &profile_command,
         &cc_command,
         &run_command,
         &backfill_command,

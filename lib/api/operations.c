@@ -20,6 +20,8 @@ extern const struct operation metric_table_operation;
 extern const struct operation occupancy_operation;
 extern const struct operation overview_operation;
 extern const struct operation parse_operation;
+extern const struct operation upload_profile_operation;
+extern const struct operation add_profile_operation;
 extern const struct operation projects_operation;
 extern const struct operation project_operation;
 extern const struct operation regressions_operation;
@@ -55,6 +57,8 @@ const struct operation *const *api_operations(void)
         &occupancy_operation,
         &overview_operation,
         &parse_operation,
+        &upload_profile_operation,
+        &add_profile_operation,
         &projects_operation,
         &project_operation,
         &regressions_operation,

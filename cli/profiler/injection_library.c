@@ -1,0 +1,361 @@
+/* The library that the CUDA driver loads into each process under `ptxtrack profile`. It sums
+ * CUPTI's kernel records by launch shape and keeps the sums in a file. It needs only libc: CUPTI is
+ * found at run time, and the little of its interface that is used is declared here. */
+#include "cli/profiler/variables.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <search.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ACTIVITY_CONCURRENT_KERNEL 10
+#define FLUSH_FORCED 1
+#define ATTRIBUTE_SM_COUNT 16
+#define ATTRIBUTE_CAPABILITY_MAJOR 75
+#define ATTRIBUTE_CAPABILITY_MINOR 76
+
+#define BUFFER_BYTES (1024 * 1024)
+#define SAVE_INTERVAL_US 100000
+#define SAVE_INTERVAL_US_PER_SHAPE 100
+#define DEVICES_MAX 64
+
+/* How a kernel record starts in each CUPTI of `cupti_versions`. What follows differs. */
+struct kernel_record {
+    uint32_t kind;
+    uint16_t unused_1;
+    uint16_t registers;
+    uint32_t unused_2[2];
+    uint64_t start_ns, end_ns, unused_3;
+    uint32_t device, unused_4[2];
+    int32_t grid[3], block[3];
+    int32_t static_smem, dynamic_smem;
+    uint32_t unused_5[3];
+    int64_t unused_6;
+    const char *name;
+};
+
+/* Newest first, as in the library's file name. */
+static const char *const cupti_versions[] = {"13",   "12",   "11.8", "11.7", "11.6", "11.5",
+                                             "11.4", "11.3", "11.2", "11.1", "11.0"};
+
+struct shape {
+    struct {
+        const char *name; /* equal names share an address */
+        int64_t grid_blocks;
+        int32_t block_size, dynamic_smem, static_smem, registers;
+        int64_t device;
+    } key;
+    uint64_t launches, total_ns;
+    struct shape *next;
+};
+
+typedef void buffer_request(uint8_t **buffer, size_t *size, size_t *most_records);
+typedef void buffer_return(void *context, uint32_t stream, uint8_t *buffer, size_t size,
+                           size_t used);
+
+/* CUPTI's callbacks take no pointer of their own, so this has to be global. */
+static struct {
+    int (*register_callbacks)(buffer_request *, buffer_return *);
+    int (*enable)(int kind);
+    int (*next_record)(uint8_t *buffer, size_t used, struct kernel_record **record);
+    int (*count_dropped)(void *context, uint32_t stream, size_t *dropped);
+    int (*flush)(uint32_t flags);
+    int (*result_text)(int result, const char **text);
+    int (*driver_version)(int *version);
+    int (*device_name)(char *name, int size, int device);
+    int (*device_attribute)(int *value, int attribute, int device);
+
+    pid_t pid;
+    char stem[PATH_MAX - 16]; /* of this process's files */
+    pthread_mutex_t saving;   /* taken before `lock` */
+    bool finished;
+    char devices[DEVICES_MAX][160]; /* the last cells of a row */
+
+    pthread_mutex_t lock; /* for the rest */
+    void *names, *shapes; /* search trees */
+    struct shape *first;
+    size_t shape_count, lost;
+    bool changed;
+} state = {.saving = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+static const char *path_of(char path[PATH_MAX], const char *suffix)
+{
+    snprintf(path, PATH_MAX, "%s%.15s", state.stem, suffix);
+    return path;
+}
+
+static void report_problem(const char *problem, const char *detail)
+{
+    char path[PATH_MAX];
+    FILE *file = fopen(path_of(path, SUFFIX_PROBLEM), "we");
+    if (!file)
+        return;
+    fprintf(file, "%s%s", problem, detail);
+    fclose(file);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static int compare_shapes(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof state.first->key);
+}
+
+/* The tree's equal of `item`, or else a copy that is added to it. NULL without memory. */
+static void *find_or_add(void **tree, const void *item, size_t size,
+                         int (*compare)(const void *, const void *))
+{
+    void **found = tfind(item, tree, compare);
+    if (found)
+        return *found;
+    void *copy = malloc(size);
+    if (copy && tsearch(memcpy(copy, item, size), tree, compare))
+        return copy;
+    free(copy);
+    return NULL;
+}
+
+static bool count_launch(const struct kernel_record *record)
+{
+    struct shape wanted = {{
+        find_or_add(&state.names, record->name, strlen(record->name) + 1, compare_names),
+        (int64_t)record->grid[0] * record->grid[1] * record->grid[2],
+        record->block[0] * record->block[1] * record->block[2],
+        record->dynamic_smem,
+        record->static_smem,
+        record->registers,
+        record->device % DEVICES_MAX,
+    }};
+    struct shape *shape =
+        wanted.key.name ? find_or_add(&state.shapes, &wanted, sizeof wanted, compare_shapes) : NULL;
+    if (!shape)
+        return false;
+    if (shape->launches++ == 0) {
+        shape->next = state.first;
+        state.first = shape;
+        state.shape_count++;
+    }
+    shape->total_ns += record->end_ns - record->start_ns;
+    return true;
+}
+
+static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
+{
+    (void)size;
+    size_t dropped = 0;
+    state.count_dropped(context, stream, &dropped);
+    pthread_mutex_lock(&state.lock);
+    for (struct kernel_record *record = NULL;
+         used && state.next_record(buffer, used, &record) == 0;) {
+        /* A kernel that was still running at the exit has no end. */
+        bool is_whole = record->kind == ACTIVITY_CONCURRENT_KERNEL && record->name &&
+                        record->start_ns && record->end_ns >= record->start_ns;
+        dropped +=
+            record->kind == ACTIVITY_CONCURRENT_KERNEL && !(is_whole && count_launch(record));
+        state.changed = true;
+    }
+    state.lost += dropped;
+    pthread_mutex_unlock(&state.lock);
+    free(buffer);
+}
+
+static const char *describe_device(int device)
+{
+    char *cells = state.devices[device], name[128] = "";
+    int major = 0, minor = 0, sm_count = 0;
+    if (*cells)
+        return cells;
+    if (state.device_name(name, sizeof name, device) != 0)
+        return ",,";
+    state.device_attribute(&major, ATTRIBUTE_CAPABILITY_MAJOR, device);
+    state.device_attribute(&minor, ATTRIBUTE_CAPABILITY_MINOR, device);
+    state.device_attribute(&sm_count, ATTRIBUTE_SM_COUNT, device);
+    snprintf(cells, sizeof *state.devices, "\"%s\",%hd.%hd,%hd", name, (short)major, (short)minor,
+             (short)sm_count);
+    return cells;
+}
+
+/* Shapes are only ever added at the head, and their keys never change. So the lock is held for the
+ * sums alone, and not while the driver or the disk is waited for. */
+static bool write_shapes(const struct shape *first)
+{
+    char draft[PATH_MAX], path[PATH_MAX];
+    FILE *file = fopen(path_of(draft, ".draft"), "we");
+    if (!file)
+        return false;
+    fputs("symbol,grid_blocks,block_size,dynamic_smem,static_smem,registers,launches,total_ns,"
+          "gpu,compute_capability,sm_count\n",
+          file);
+    for (const struct shape *shape = first; shape; shape = shape->next) {
+        pthread_mutex_lock(&state.lock);
+        struct shape row = *shape;
+        pthread_mutex_unlock(&state.lock);
+        fprintf(file, "\"%s\",%" PRId64 ",%d,%d,%d,%d,%" PRIu64 ",%" PRIu64 ",%s\n", row.key.name,
+                row.key.grid_blocks, row.key.block_size, row.key.dynamic_smem, row.key.static_smem,
+                row.key.registers, row.launches, row.total_ns,
+                describe_device((int)row.key.device));
+    }
+    bool written = !ferror(file);
+    return fclose(file) == 0 && written && rename(draft, path_of(path, SUFFIX_LAUNCHES)) == 0;
+}
+
+/* Returns how many shapes there are. */
+static size_t save(bool is_last)
+{
+    pthread_mutex_lock(&state.saving);
+    if (!state.finished)
+        state.flush(is_last ? FLUSH_FORCED : 0);
+    state.finished |= is_last;
+
+    pthread_mutex_lock(&state.lock);
+    const struct shape *first = state.changed ? state.first : NULL;
+    size_t count = state.shape_count, lost = state.lost;
+    state.changed = false;
+    pthread_mutex_unlock(&state.lock);
+
+    if (first && !write_shapes(first))
+        report_problem("a process could not write to the temporary folder, so launches are missing",
+                       "");
+    else if (lost)
+        report_problem(
+            "CUPTI lost some launches, or they were still running when their process ended", "");
+    pthread_mutex_unlock(&state.saving);
+    return count;
+}
+
+/* A process that is killed, or leaves by _exit as Python's workers do, runs no exit handler. */
+static void *save_now_and_then(void *unused)
+{
+    for (size_t shapes = 0;; shapes = save(false)) {
+        size_t microseconds = SAVE_INTERVAL_US + shapes * SAVE_INTERVAL_US_PER_SHAPE;
+        nanosleep(&(struct timespec){(time_t)(microseconds / 1000000),
+                                     (long)(microseconds % 1000000 * 1000)},
+                  NULL);
+    }
+    return unused;
+}
+
+static void save_at_exit(void)
+{
+    /* A forked child has its parent's sums, and cannot use CUDA. */
+    if (getpid() != state.pid)
+        return;
+    save(true);
+    char path[PATH_MAX];
+    unlink(path_of(path, SUFFIX_RUNNING));
+}
+
+static void start_saving(void)
+{
+    /* The program's signals must reach its own threads. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, save_now_and_then, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    atexit(save_at_exit);
+}
+
+/* `folder` is empty or ends with a slash. CUPTI does not work with a driver of an older CUDA. */
+static void *open_cupti_in(const char *folder, int folder_length, int flags, long driver_major)
+{
+    void *cupti = NULL;
+    for (size_t i = 0; !cupti && i < sizeof cupti_versions / sizeof *cupti_versions; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*slibcupti.so.%s", folder_length, folder, cupti_versions[i]);
+        if (strtol(cupti_versions[i], NULL, 10) <= driver_major)
+            cupti = dlopen(path, RTLD_NOW | flags);
+    }
+    return cupti;
+}
+
+/* A copy that the program has loaded, as PyTorch does, comes first: two would clash. */
+static void *open_cupti(void)
+{
+    int version = 0;
+    state.driver_version(&version);
+    long major = version ? version / 1000 : LONG_MAX;
+    void *cupti = open_cupti_in("", 0, RTLD_NOLOAD, major);
+    for (const char *folder = getenv(VARIABLE_CUPTI_PATH); !cupti && folder && *folder;) {
+        size_t length = strcspn(folder, ":");
+        cupti = open_cupti_in(folder, (int)length, 0, major);
+        folder += length + (folder[length] == ':');
+    }
+    return cupti ? cupti : open_cupti_in("", 0, 0, major);
+}
+
+#define LOOK_UP(library, member, name) (*(void **)&state.member = dlsym(library, name))
+
+static bool find_functions(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!driver || !LOOK_UP(driver, driver_version, "cuDriverGetVersion") ||
+        !LOOK_UP(driver, device_name, "cuDeviceGetName") ||
+        !LOOK_UP(driver, device_attribute, "cuDeviceGetAttribute"))
+        return false;
+    void *cupti = open_cupti();
+    return cupti && LOOK_UP(cupti, register_callbacks, "cuptiActivityRegisterCallbacks") &&
+           LOOK_UP(cupti, enable, "cuptiActivityEnable") &&
+           LOOK_UP(cupti, next_record, "cuptiActivityGetNextRecord") &&
+           LOOK_UP(cupti, count_dropped, "cuptiActivityGetNumDroppedRecords") &&
+           LOOK_UP(cupti, flush, "cuptiActivityFlushAll") &&
+           LOOK_UP(cupti, result_text, "cuptiGetResultString");
+}
+
+/* The driver calls this by name when the process first uses CUDA. The program goes on whatever
+ * happens here. */
+int InitializeInjection(void);
+int InitializeInjection(void)
+{
+    const char *folder = getenv(VARIABLE_PROFILE_FOLDER);
+    if (!folder || state.pid)
+        return 1;
+    state.pid = getpid();
+    /* Process ids repeat, between containers and over a long run. */
+    snprintf(state.stem, sizeof state.stem, "%s/XXXXXX" SUFFIX_RUNNING, folder);
+    int marker = mkstemps(state.stem, strlen(SUFFIX_RUNNING));
+    if (marker < 0)
+        return 1;
+    close(marker);
+    state.stem[strlen(state.stem) - strlen(SUFFIX_RUNNING)] = '\0';
+
+    if (!find_functions()) {
+        report_problem(
+            "CUPTI is missing: no libcupti.so of CUDA 11 to 13 that suits the driver was "
+            "found. Install the toolkit's cuda-cupti package, or give its folder with --cupti",
+            "");
+        return 1;
+    }
+    int result = state.register_callbacks(give_buffer, take_buffer);
+    if (result == 0)
+        result = state.enable(ACTIVITY_CONCURRENT_KERNEL);
+    const char *reason = "an unknown error";
+    if (result == 0) {
+        start_saving();
+    } else {
+        state.result_text(result, &reason);
+        report_problem("CUPTI refused to trace kernels: ", reason);
+    }
+    return 1;
+}

@@ -1,0 +1,123 @@
+/* Stands in for libcuda and CUPTI where there is no GPU, and is also the program that uses them.
+ * It fills CUPTI's own record type, so the injected library's idea of that layout is tested.
+ * Usage: PROGRAM LAUNCHES [hang] */
+#include <cupti.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#if CUPTI_API_VERSION >= 130000
+typedef CUpti_ActivityKernel10 kernel_record;
+#else
+typedef CUpti_ActivityKernel4 kernel_record;
+#endif
+
+static CUpti_BuffersCallbackRequestFunc request_buffer;
+static CUpti_BuffersCallbackCompleteFunc return_buffer;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static long launches_waiting;
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = 13000;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    snprintf(name, size, "Stand-in GPU %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    (void)device;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? 132
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
+                                                                         : 0;
+    return CUDA_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    request_buffer = request;
+    return_buffer = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    return kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && !getenv("STAND_IN_REFUSES")
+               ? CUPTI_SUCCESS
+               : CUPTI_ERROR_NOT_SUPPORTED;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+{
+    *text = result == CUPTI_ERROR_NOT_SUPPORTED ? "CUPTI_ERROR_NOT_SUPPORTED" : "?";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
+{
+    (void)context;
+    (void)stream;
+    *dropped = 0;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(kernel_record) : buffer;
+    *record = (CUpti_Activity *)next;
+    return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+/* Launches alternate between two grids, and each takes a microsecond. */
+CUptiResult cuptiActivityFlushAll(uint32_t flags)
+{
+    (void)flags;
+    pthread_mutex_lock(&lock);
+    while (launches_waiting > 0) {
+        uint8_t *buffer;
+        size_t size, most, used = 0;
+        request_buffer(&buffer, &size, &most);
+        for (; launches_waiting > 0 && used + sizeof(kernel_record) <= size; launches_waiting--) {
+            kernel_record record = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                    .name = "_ZN3sim5stageEPf",
+                                    .start = 5000,
+                                    .end = 6000,
+                                    .gridX = 3,
+                                    .gridY = 5,
+                                    .gridZ = 1 + (int)(launches_waiting % 2),
+                                    .blockX = 16,
+                                    .blockY = 8,
+                                    .blockZ = 2,
+                                    .registersPerThread = 16,
+                                    .staticSharedMemory = 64,
+                                    .dynamicSharedMemory = 100000};
+            memcpy(buffer + used, &record, sizeof record);
+            used += sizeof record;
+        }
+        return_buffer(NULL, 0, buffer, size, used);
+    }
+    pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+int run_program(int argc, char **argv);
+int run_program(int argc, char **argv)
+{
+    int (*initialize)(void);
+    *(void **)&initialize =
+        dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
+    launches_waiting = strtol(argv[1], NULL, 10);
+    initialize();
+    if (argc > 2)
+        pause();
+    return 0;
+}
