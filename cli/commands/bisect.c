@@ -21,6 +21,7 @@ struct bisection {
     struct worktree *worktree;
     struct symptom_request request;
     const GArray *symptoms; /* those of the given bad commit */
+    char **paths;           /* as git takes them; only commits that touch one are built */
     GPtrArray *good;        /* commits */
     GPtrArray *skipped;
     json_t *result; /* "commit" and "findings" are of the earliest bad commit so far */
@@ -62,6 +63,9 @@ static char **list_suspects(const struct bisection *bisection, GError **error)
                             json_get_text(bisection->result, "commit"), "--not", NULL);
     for (guint i = 0; i < bisection->good->len; i++)
         g_strv_builder_add(builder, bisection->good->pdata[i]);
+    g_strv_builder_add(builder, "--");
+    if (bisection->paths)
+        g_strv_builder_addv(builder, (const char **)bisection->paths);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     g_autofree char *listing = git_run_list(".", (const char *const *)arguments, error);
     if (!listing)
@@ -124,6 +128,11 @@ static bool narrow(struct bisection *bisection, GError **error)
         g_auto(GStrv) suspects = list_suspects(bisection, error);
         if (!suspects)
             return false;
+        if (!suspects[0] && bisection->paths) {
+            output_message("no commit that touches those paths is bad, so the others are tried");
+            bisection->paths = NULL;
+            continue;
+        }
         char **next = suspects;
         while (*next &&
                (g_str_equal(*next, json_get_text(bisection->result, "commit")) ||
@@ -183,6 +192,19 @@ static void print_result(const json_t *result)
         output_line("and %zu more", json_array_size(findings) - FINDINGS_SHOWN);
 }
 
+/* A mistyped path should not cost two builds. */
+static bool require_touched(const char *good, const char *bad, char **paths, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "rev-list", "--max-count=1", bad, "--not", good, "--", NULL);
+    g_strv_builder_addv(builder, (const char **)paths);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    g_autofree char *listing = git_run_list(".", (const char *const *)arguments, error);
+    return listing &&
+           (*listing || fail(error, ERROR_INVALID, "no commit between GOOD and BAD touches %s%s",
+                             paths[0], paths[1] ? " or the other paths" : ""));
+}
+
 static int run(struct invocation *invocation, GError **error)
 {
     struct launch_overrides overrides;
@@ -196,6 +218,9 @@ static int run(struct invocation *invocation, GError **error)
              invocation->arguments[1], invocation->arguments[2]);
         return EXIT_ERROR;
     }
+    char **paths = invocation->arguments[3] ? invocation->arguments + 3 : NULL;
+    if (paths && !require_touched(good, bad, paths, error))
+        return EXIT_ERROR;
     g_autoptr(policy_t) policy = invocation_policy(invocation, false, error);
     g_autoptr(worktree_t) worktree = policy ? worktree_new(invocation, error) : NULL;
     if (!worktree)
@@ -207,6 +232,7 @@ static int run(struct invocation *invocation, GError **error)
                                   .request = {invocation->arguments[0],
                                               json_get_text(invocation->options, "arch"), policy,
                                               &overrides},
+                                  .paths = paths,
                                   .good = good_commits,
                                   .skipped = skipped,
                                   .result = result};
@@ -220,15 +246,17 @@ static int run(struct invocation *invocation, GError **error)
 
 const struct command bisect_command = {
     .name = "bisect",
-    .arguments = "KERNEL GOOD BAD -- BUILD-COMMAND...",
+    .arguments = "KERNEL GOOD BAD [PATH...] -- BUILD-COMMAND...",
     .min_arguments = 3,
-    .max_arguments = 3,
+    .max_arguments = -1,
     .summary = "Find the commit that made a kernel worse",
     .description = "Builds commits between GOOD and BAD in a temporary work tree, skipping those "
                    "that do not build. A commit is bad if KERNEL breaks the rule there that it "
                    "breaks in BAD, against GOOD; if it breaks none, if it has more registers. "
+                   "With PATHs, as git takes them, only the commits that touch one are built. "
                    "Needs no database.\n\n"
-                   "  ptxtrack bisect flash_attn_combine_results v1.2 HEAD -- make -j16",
+                   "  ptxtrack bisect flash_attn_combine_results v1.2 HEAD -- make -j16\n"
+                   "  ptxtrack bisect advect v1.2 HEAD '*.cu' '*.cuh' -- make -j16",
     .options = {options, worktree_options, launch_options, policy_options},
     .formats = "text,json",
     .takes_command = true,

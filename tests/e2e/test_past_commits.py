@@ -44,6 +44,33 @@ def test_backfill_stores_a_range_and_resumes(cli, history, tmp_path):
         (commits[0], 0), (commits[1], 48), (commits[3], 128)]
 
 
+def test_backfill_builds_only_commits_that_touch_the_paths(cli, history):
+    commits = history(0, 0, 48, 48, 128)
+    result = cli.json("backfill", "HEAD", "*.ptx", "--", "make", "-C", "src")
+    assert [each["commit"] for each in result["commits"]] == commits[0:5:2]
+    assert cli.json("check", status=1)["baseline"]["commit"] == commits[2]
+    assert "touches" in cli.error("backfill", "HEAD", "*.cu", "--", "make")
+
+
+def test_backfill_stores_releases_under_their_tags(cli, repository, history):
+    commits = history(0, 48, 48, 64, 128)
+    build = ("--", "make", "-C", "src")
+    assert "no tagged commit" in cli.error("backfill", "--tags", *build)
+    cli.run("backfill", "HEAD~4", *build)
+    repository.git("tag", "v1", commits[0])
+    repository.git("tag", "--annotate", "--message", "Second", "v2", commits[1])
+    repository.git("tag", "v2.1", commits[2])
+    repository.git("tag", "v3", commits[4])
+    result = cli.json("backfill", "--tags", "HEAD", "src", *build)
+    assert [(each["commit"], each["outcome"]) for each in result["commits"]] == [
+        (commits[0], "present"), (commits[1], "stored"), (commits[4], "stored")]
+    assert cli.json("backfill", "--tags", *build)["stored"] == 1
+    repository.git("tag", "v3.1", commits[4])
+    assert cli.json("backfill", "--tags", *build)["present"] == 4
+    assert {each["commit"]: sorted(each["tags"]) for each in cli.json("builds")["builds"]} == {
+        commits[0]: ["v1"], commits[1]: ["v2"], commits[2]: ["v2.1"], commits[4]: ["v3", "v3.1"]}
+
+
 def test_a_wrong_command_stores_nothing_and_blocks_no_later_backfill(cli, history):
     history(0, 48)
     assert "No targets" in cli.error("backfill", "HEAD", "--", "make")
@@ -66,6 +93,21 @@ def test_bisect_finds_the_failure_past_harmless_growth_and_broken_commits(cli, h
     result = bisect(cli, commits[0])
     assert result["commit"] == commits[5]
     assert "128" in result["findings"][0]["message"]
+
+
+def test_bisect_builds_only_commits_that_touch_the_paths(cli, history):
+    commits = history(0, 0, 0, 0, 0, 128, 128, 128, 128, 128, 128, 128)
+    result = cli.json("bisect", "k", commits[0], "HEAD", "*.ptx", "--", "make", "-C", "src")
+    assert (result["commit"], result["builds"]) == (commits[5], 3)
+    assert "touches *.cu" in cli.error("bisect", "k", commits[0], "HEAD", "*.cu", "--", "make")
+
+
+def test_bisect_looks_beyond_paths_that_do_not_hold_the_cause(cli, history):
+    commits = history(0)
+    (cli.folder / "untracked").rename(cli.folder / "notes")
+    commits += history(0, 128, 128)
+    result = cli.json("bisect", "k", commits[0], "HEAD", "notes", "--", "make", "-C", "src")
+    assert result["commit"] == commits[2]
 
 
 def test_bisect_gives_the_honest_range_beside_a_broken_commit(cli, history):
