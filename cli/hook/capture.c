@@ -5,6 +5,7 @@
 #include "cli/hook/kernel_index.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/record_file.h"
+#include "cli/hook/source_paths.h"
 #include "cli/output.h"
 #include "lib/base/disk.h"
 #include "lib/input/input.h"
@@ -200,8 +201,26 @@ static bool add_messages(const struct capture *capture, const GString *messages,
     return true;
 }
 
+/* A function is copied into each kernel that calls it. Any copy that spills alike has its lines. */
+static void add_function_lines(struct unit *unit)
+{
+    const struct facts *compiled = unit->object ? unit->object->facts : NULL;
+    for (size_t i = 0; compiled && i < facts_count(unit->facts, RECORD_FUNCTION); i++) {
+        struct record *function = facts_at(unit->facts, RECORD_FUNCTION, i);
+        for (size_t j = 0; record_spills(function) > 0 && !function->lines &&
+                           j < facts_count(compiled, RECORD_FUNCTION);
+             j++) {
+            const struct record *copy = facts_at(compiled, RECORD_FUNCTION, j);
+            if (record_spills(copy) == record_spills(function) &&
+                g_strcmp0(copy->symbol, function->symbol) == 0)
+                function->lines = source_lines_copy(unit->facts, copy->lines);
+        }
+    }
+}
+
 static void add_from_object(struct unit *unit)
 {
+    add_function_lines(unit);
     size_t unknown = 0;
     for (size_t i = 0; i < facts_count(unit->facts, RECORD_KERNEL); i++) {
         struct record *kernel = facts_at(unit->facts, RECORD_KERNEL, i);
@@ -210,6 +229,7 @@ static void add_from_object(struct unit *unit)
             kernel->metrics[METRIC_MAX_THREADS] = compiled->metrics[METRIC_MAX_THREADS];
             kernel->metrics[METRIC_CODE_SIZE] = compiled->metrics[METRIC_CODE_SIZE];
             kernel->object_read = true;
+            kernel->lines = source_lines_copy(unit->facts, compiled->lines);
         }
         unknown += !compiled && (unit->unreadable || kernel_index_find(unit->compiled, kernel));
     }
@@ -284,6 +304,7 @@ static bool finish_unit(const struct capture *capture, struct unit *unit, GError
         facts->toolkit = facts_text(facts, unit->object->facts->toolkit, -1);
     if (has_kernels && !facts->toolkit)
         facts->toolkit = ask_toolkit(line, facts);
+    source_paths_shorten(facts);
     return record_file_write(unit->output, unit->object, unit->sources, line, facts, error);
 }
 

@@ -22,6 +22,7 @@ static const char shaping_code[] =
 /* Options whose value is used here, or could be mistaken for a source or an option. */
 static const char taking_values[] =
     " -o --output-file -odir --output-directory -x --x -t --threads -optf --options-file -MF -MT"
+    " -keep-dir --keep-dir -fdevice-time-trace --fdevice-time-trace -MJ --serialize-diagnostics"
     " -MQ --dependency-output --dependency-target-name -include --pre-include -imacros -ccbin"
     " --compiler-bindir -arbin --archiver-binary -time --time -Xcompiler --compiler-options"
     " -Xlinker --linker-options -Xarchive --archive-options -Xptxas --ptxas-options -Xnvlink"
@@ -29,6 +30,18 @@ static const char taking_values[] =
     " --gpu-architecture -code --gpu-code -gencode --generate-code -maxrregcount --maxrregcount"
     " -rdc --relocatable-device-code -dopt --dopt -ftz --ftz -prec-div --prec-div -prec-sqrt"
     " --prec-sqrt -fmad --fmad ";
+
+/* Options that choose what is made, for which GPUs, and which other files are written. */
+static const char choosing_outputs[] =
+    " -c --compile -dc --device-c -dw --device-w -cubin --cubin -fatbin --fatbin -dlink"
+    " --device-link -lib --lib -link --link -shared --shared -o --output-file -odir"
+    " --output-directory -x --x -t --threads -optf --options-file -MD -MMD -MP -MF -MT -MQ -MJ"
+    " --generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile"
+    " --generate-dependency-targets --dependency-output --dependency-target-name -time --time"
+    " -keep --keep -keep-dir --keep-dir -save-temps --save-temps -objtemp --objdir-as-tempdir"
+    " -fdevice-time-trace --fdevice-time-trace -ftime-trace --serialize-diagnostics -arch"
+    " --gpu-architecture -code --gpu-code -gencode --generate-code --cuda-gpu-arch --offload-arch"
+    " --cuda-device-only --offload-device-only ";
 
 /* What a command makes. Asked for several of these, nvcc stops at the earliest. */
 enum product {
@@ -47,6 +60,8 @@ struct parser {
     const char *output;
     const char *output_folder;
     const char *language;
+    const char *arch; /* the values of -arch and -code */
+    GString *codes;
     enum product product;
     GPtrArray *inputs;
     bool device_link;
@@ -88,6 +103,17 @@ static bool asks_for_report(const char *tool_options)
            g_strv_contains((const char *const *)options, "--verbose");
 }
 
+static void read_target(struct parser *parser, const char *name, const char *value)
+{
+    parser->line->link_time_optimised |= strstr(value, "lto_") != NULL;
+    if (among(name, " -arch --gpu-architecture "))
+        parser->arch = value;
+    else if (among(name, " -code --gpu-code "))
+        g_string_append_printf(parser->codes, ",%s", value);
+    else
+        g_ptr_array_add(parser->line->targets, g_strdup(value));
+}
+
 static void read_valued_option(struct parser *parser, const char *name, const char *value)
 {
     struct compile_line *line = parser->line;
@@ -104,7 +130,7 @@ static void read_valued_option(struct parser *parser, const char *name, const ch
     else if (among(name, " -Xnvlink --nvlink-options "))
         line->user_wants_nvlink_report |= asks_for_report(value);
     else if (among(name, " -arch --gpu-architecture -code --gpu-code -gencode --generate-code "))
-        line->link_time_optimised |= strstr(value, "lto_") != NULL;
+        read_target(parser, name, value);
     else if (among(name, " -optf --options-file ")) {
         g_auto(GStrv) paths = g_strsplit(value, ",", -1);
         for (guint i = g_strv_length(paths); i-- > 0;)
@@ -139,6 +165,26 @@ static void read_plain_option(struct parser *parser, const char *name)
         parser->output = name + 2;
 }
 
+static void keep_for_device(const struct parser *parser, const char *word, const char *name,
+                            const char *value)
+{
+    const struct compile_line *line = parser->line;
+    bool is_for_host =
+        among(name, " -Xcompiler --compiler-options ") || g_str_has_prefix(name, "-Wp,");
+    bool writes_dependencies =
+        is_for_host && (strstr(word, "-M") || (value && strstr(value, "-M")));
+    bool is_joined = line->compiler == COMPILER_CLANG
+                         ? name[1] == 'x' || (name[1] == 'o' && !g_str_has_prefix(name, "-obj"))
+                         : name[1] == 't' && g_ascii_isdigit(name[2]);
+    if (among(name, " -dc --device-c "))
+        g_ptr_array_add(line->device_words, g_strdup("-rdc=true"));
+    if (among(name, choosing_outputs) || writes_dependencies || is_joined)
+        return;
+    g_ptr_array_add(line->device_words, g_strdup(word));
+    if (value && !strchr(word, '='))
+        g_ptr_array_add(line->device_words, g_strdup(value));
+}
+
 static void read_option(struct parser *parser, const char *word)
 {
     const char *equals = strchr(word, '=');
@@ -149,22 +195,11 @@ static void read_option(struct parser *parser, const char *word)
         value = g_queue_pop_head(&parser->words);
     if (among(name, shaping_code) || g_str_has_prefix(name, "-O"))
         g_ptr_array_add(parser->line->flags, g_strjoin("=", name, value, NULL));
+    keep_for_device(parser, word, name, value);
     if (takes_value && value)
         read_valued_option(parser, name, value);
     else if (word[1])
         read_plain_option(parser, word);
-}
-
-static void read_words(struct parser *parser)
-{
-    for (char *word; (word = g_queue_pop_head(&parser->words));) {
-        if (word[0] == '@')
-            push_response_file(parser, word + 1);
-        else if (word[0] == '-')
-            read_option(parser, word);
-        else
-            g_ptr_array_add(parser->inputs, word);
-    }
 }
 
 static bool is_source(const struct parser *parser, const char *path)
@@ -177,6 +212,22 @@ static bool is_source(const struct parser *parser, const char *path)
     return parser->language && among(parser->language, " cu cuda ") &&
            !(extension && among(extension, " .o .obj .a .so ")) &&
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static void read_words(struct parser *parser)
+{
+    for (char *word; (word = g_queue_pop_head(&parser->words));) {
+        if (word[0] == '@')
+            push_response_file(parser, word + 1);
+        else if (word[0] == '-')
+            read_option(parser, word);
+        else
+            g_ptr_array_add(parser->inputs, word);
+        /* A word that is no file is the value of some option, as in `-I include`. */
+        if (word[0] != '@' && word[0] != '-' && !g_file_test(word, G_FILE_TEST_IS_REGULAR) &&
+            !is_source(parser, word))
+            g_ptr_array_add(parser->line->device_words, g_strdup(word));
+    }
 }
 
 static void add_default_output(const struct parser *parser, const char *stem, enum product product)
@@ -243,11 +294,16 @@ struct compile_line *compile_line_parse(char **argv)
     line->sources = g_ptr_array_new_with_free_func(g_free);
     line->outputs = g_ptr_array_new_with_free_func(g_free);
     line->flags = g_ptr_array_new_with_free_func(g_free);
+    line->device_words = g_ptr_array_new_with_free_func(g_free);
+    line->targets = g_ptr_array_new_with_free_func(g_free);
     find_compiler(line);
+    g_ptr_array_add(line->device_words, g_strdup(argv[line->compiler_index]));
 
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    struct parser parser = {.line = line, .kept = kept, .product = MAKES_PROGRAM, .inputs = inputs};
+    g_autoptr(GString) codes = g_string_new(NULL);
+    struct parser parser = {
+        .line = line, .kept = kept, .codes = codes, .product = MAKES_PROGRAM, .inputs = inputs};
     if (line->compiler == COMPILER_NVCC)
         push_words(&parser, g_getenv("NVCC_APPEND_FLAGS"));
     for (guint i = g_strv_length(argv); --i > (guint)line->compiler_index;)
@@ -255,6 +311,9 @@ struct compile_line *compile_line_parse(char **argv)
     if (line->compiler == COMPILER_NVCC)
         push_words(&parser, g_getenv("NVCC_PREPEND_FLAGS"));
     read_words(&parser);
+    if (parser.arch)
+        g_ptr_array_add(line->targets, g_strdup_printf("arch=%s,code=%s", parser.arch,
+                                                       codes->len ? codes->str + 1 : parser.arch));
 
     for (guint i = 0; i < inputs->len; i++)
         if (is_source(&parser, inputs->pdata[i]))
@@ -275,6 +334,8 @@ void compile_line_free(struct compile_line *line)
     g_ptr_array_unref(line->sources);
     g_ptr_array_unref(line->outputs);
     g_ptr_array_unref(line->flags);
+    g_ptr_array_unref(line->device_words);
+    g_ptr_array_unref(line->targets);
     g_free(line);
 }
 

@@ -16,6 +16,9 @@ struct compile_line {
     GPtrArray *sources; /* CUDA and PTX files */
     GPtrArray *outputs; /* one for each source, or one for all */
     GPtrArray *flags;   /* those that shape device code */
+    /* The compiler and its options, but for those that choose inputs, outputs and architectures. */
+    GPtrArray *device_words;
+    GPtrArray *targets; /* "arch=compute_80,code=sm_90" */
     bool links;
     bool link_time_optimised;
     bool threaded; /* sources are then reported in any order */

@@ -1,6 +1,7 @@
 #include "cli/hook/record_file.h"
 
 #include "cli/files.h"
+#include "cli/hook/local_command.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/variables.h"
 #include "lib/base/error.h"
@@ -93,7 +94,10 @@ bool record_file_write(const char *output, const struct object *object, const GP
     if (copy)
         files_write(copy, facts, FILES_REBUILDABLE, NULL);
     g_autofree char *path = g_strconcat(output, RECORD_FILE_SUFFIX, NULL);
-    return files_write(path, facts, FILES_REBUILDABLE, error);
+    if (!files_write(path, facts, FILES_REBUILDABLE, error))
+        return false;
+    local_command_save(path, line, sources);
+    return true;
 }
 
 void record_file_remove(const char *output)

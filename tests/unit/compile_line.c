@@ -96,6 +96,18 @@ static void flags_in_the_environment_count(void)
     g_assert_false(line->user_wants_nvlink_report);
 }
 
+static void device_words_write_no_file_and_name_no_target(void)
+{
+    g_auto(GStrv) argv = split(
+        "ccache nvcc -D A=1 -I inc -include host.cpp -MD -MT a.o -MF a.d -Xcompiler -fPIC -dc -t4"
+        " -Xcompiler=-MMD --keep --keep-dir kept -gencode arch=compute_80,code=sm_86 -x cu a.cu"
+        " -arch compute_75 -code sm_80,sm_90 -optf flags.rsp old.o");
+    g_autoptr(compile_line_t) line = compile_line_parse(argv);
+    assert_list(line->device_words, "nvcc -D A=1 -I inc -include host.cpp -Xcompiler -fPIC "
+                                    "-rdc=true -maxrregcount 40");
+    assert_list(line->targets, "arch=compute_80,code=sm_86 arch=compute_75,code=sm_80,sm_90");
+}
+
 static void report_flags_follow_the_compiler(void)
 {
     static const char *const pairs[][2] = {
@@ -128,6 +140,8 @@ int main(int argc, char **argv)
     g_test_add_func("/compile-line/commands without device code are left alone",
                     commands_without_device_code_are_left_alone);
     g_test_add_func("/compile-line/flags in the environment count", flags_in_the_environment_count);
+    g_test_add_func("/compile-line/device words write no file and name no target",
+                    device_words_write_no_file_and_name_no_target);
     g_test_add_func("/compile-line/report flags follow the compiler",
                     report_flags_follow_the_compiler);
     int status = g_test_run();
