@@ -1,3 +1,4 @@
+#include "cli/hook/cache_order.h"
 #include "cli/hook/capture.h"
 #include "cli/hook/chatter.h"
 #include "cli/hook/variables.h"
@@ -69,6 +70,7 @@ static int run(struct invocation *invocation, GError **error)
     g_setenv(VARIABLE_LAUNCHED, "1", true);
     if (!line)
         return process_replace(argv);
+    cache_order_explain_bypass(argv);
 
     g_autoptr(GString) messages = g_string_new(NULL);
     g_auto(GStrv) reporting = compile_line_reporting(line);
