@@ -1,6 +1,7 @@
 #include "cli/client/remote.h"
 
 #include "cli/client/http.h"
+#include "cli/client/reply_reader.h"
 #include "lib/base/disk.h"
 #include "lib/input/facts/facts_file.h"
 
@@ -70,9 +71,9 @@ static bool write_facts(FILE *body, const struct facts *facts, json_t *params, G
 }
 
 json_t *remote_call(const char *server, const char *token, const struct operation *operation,
-                    const json_t *params, struct facts *facts, GError **error)
+                    struct api_request call, GError **error)
 {
-    g_autoptr(json_t) rest = params ? json_deep_copy(params) : json_object();
+    g_autoptr(json_t) rest = call.params ? json_deep_copy(call.params) : json_object();
     g_autoptr(GString) target = g_string_new(NULL);
     if (!append_path(target, operation->path, rest, error))
         return NULL;
@@ -84,7 +85,7 @@ json_t *remote_call(const char *server, const char *token, const struct operatio
         return NULL;
     }
     bool sends_facts = operation->body == BODY_FACTS;
-    if (sends_facts && !write_facts(body, facts, rest, error))
+    if (sends_facts && !write_facts(body, call.facts, rest, error))
         return NULL;
     if (body && !sends_facts && (json_dumpf(rest, body, JSON_COMPACT) != 0 || fflush(body) != 0)) {
         fail_writing(error, "a temporary file");
@@ -104,8 +105,5 @@ json_t *remote_call(const char *server, const char *token, const struct operatio
     };
     if (!http_send(&request, error))
         return NULL;
-    json_t *result = json_loadf(reply, 0, NULL);
-    if (!result)
-        fail(error, ERROR_IO, "the server's answer is not JSON: is that the URL of a ptxtrackd?");
-    return result;
+    return reply_read(reply, operation, call.sink, error);
 }

@@ -5,4 +5,4 @@
 /* Sends facts compressed, with the parameters in their header. `token` may be NULL. Retries as
  * client_call says; an error of the server's keeps its code and message. */
 json_t *remote_call(const char *server, const char *token, const struct operation *operation,
-                    const json_t *params, struct facts *facts, GError **error);
+                    struct api_request call, GError **error);

@@ -2,13 +2,16 @@
 
 #include "cli/client/client.h"
 #include "cli/client/http.h"
+#include "cli/files.h"
 #include "cli/output.h"
-#include "lib/api/lock.h"
 #include "lib/base/disk.h"
-#include "lib/base/system.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
+
+#define PARTIAL_MARK ".partial-ptxtrack-"
+#define PARTIAL PARTIAL_MARK "XXXXXX"
 
 const struct option_spec snapshot_options[] = {
     {"force", PARAMETER_FLAG, NULL, "Replace FILE if it exists"},
@@ -37,16 +40,13 @@ static bool download(const char *server, const char *token, const struct snapsho
 static bool fill(const struct invocation *invocation, const struct snapshot_kind *kind,
                  const char *path, FILE *file, GError **error)
 {
-    g_autofree char *server = NULL;
-    g_autofree char *database = NULL;
-    client_target(invocation, &server, &database);
-    if (server)
-        return download(server, environment_get("PTXTRACK_TOKEN"), kind, file, error);
-    g_autoptr(database_lock_t) lock = database_lock_acquire(database, error);
-    if (lock && lock->daemon_url)
-        return download(lock->daemon_url, lock->daemon_token, kind, file, error);
-    g_autoptr(store_t) store = lock ? store_open(database, false, error) : NULL;
-    return store && kind->write(store, path, error);
+    g_autoptr(client_t) client = client_open(invocation, false, error);
+    if (!client)
+        return false;
+    if (client->server)
+        return download(client->server, client->token, kind, file, error);
+    struct api *api = client->branch ? store_branch_api(client->branch, error) : client->api;
+    return api && kind->write(api_store(api), path, error);
 }
 
 static bool check_destination(const struct invocation *invocation, const char *path, GError **error)
@@ -66,6 +66,46 @@ static bool check_destination(const struct invocation *invocation, const char *p
         return fail(error, ERROR_CONFLICT, "%s is a database in use; choose another name", path);
     return json_get_bool(invocation->options, "force") ||
            fail(error, ERROR_CONFLICT, "%s exists; --force replaces it", path);
+}
+
+/* Held while a file is being written. SQLite locks other bytes of it. */
+static bool claim(int fd)
+{
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) == 0;
+}
+
+static void remove_abandoned(const char *folder)
+{
+    g_autoptr(GPtrArray) names = files_list(folder, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        if (!g_pattern_match_simple("*" PARTIAL_MARK "??????", names->pdata[i]))
+            continue;
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *journal = g_strconcat(path, "-journal", NULL);
+        int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        if (fd >= 0 && claim(fd)) {
+            unlink(journal);
+            unlink(path);
+        }
+        if (fd >= 0)
+            close(fd);
+    }
+}
+
+/* As g_mkstemp, and first clears away what killed commands have left in that folder. */
+static int create_partial(char *template)
+{
+    g_autofree char *folder = g_path_get_dirname(template);
+    /* Keeps another command from clearing the file before it is claimed. */
+    int guard = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (guard >= 0 && flock(guard, LOCK_EX | LOCK_NB) == 0)
+        remove_abandoned(folder);
+    int fd = g_mkstemp_full(template, O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        claim(fd);
+    if (guard >= 0)
+        close(guard);
+    return fd;
 }
 
 /* main reports a failure to write. */
@@ -96,9 +136,9 @@ int snapshot_run(const struct invocation *invocation, const struct snapshot_kind
     if (!to_stdout && !check_destination(invocation, path, error))
         return EXIT_ERROR;
     g_autofree char *temporary = to_stdout
-                                     ? g_build_filename(g_get_tmp_dir(), "ptxtrack-XXXXXX", NULL)
-                                     : g_strconcat(path, ".partial-XXXXXX", NULL);
-    int fd = g_mkstemp(temporary);
+                                     ? g_build_filename(g_get_tmp_dir(), "export" PARTIAL, NULL)
+                                     : g_strconcat(path, PARTIAL, NULL);
+    int fd = create_partial(temporary);
     if (fd < 0) {
         fail_writing(error, to_stdout ? temporary : path);
         return EXIT_ERROR;

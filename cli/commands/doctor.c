@@ -78,11 +78,28 @@ static void check_database(json_t *checks, const struct invocation *invocation, 
     report(checks, "disk", free_bytes < LOW_DISK_BYTES ? "warn" : "ok", "%s free", size);
 }
 
+static void check_branch(json_t *checks, const struct invocation *invocation)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(client_t) client = client_open(invocation, false, &error);
+    if (!client) {
+        report(checks, "branch", "fail", "%s", error->message);
+        return;
+    }
+    g_autofree char *label = g_strdup(store_branch_label(client->branch));
+    bool exists = journal_length(store_branch_journal(client->branch)) > 0;
+    g_clear_pointer(&client, client_close);
+    if (exists)
+        check_integrity(checks, invocation, label);
+    else
+        report(checks, "branch", "warn", "there is no %s; the first upload makes it", label);
+}
+
 static void check_access(json_t *checks, const struct invocation *invocation, const char *server)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) caller =
-        remote_call(server, environment_get("PTXTRACK_TOKEN"), &session, NULL, NULL, &error);
+    g_autoptr(json_t) caller = remote_call(server, environment_get("PTXTRACK_TOKEN"), &session,
+                                           (struct api_request){0}, &error);
     const char *access = json_get_text(caller, "access");
     const char *project = json_get_text(caller, "project");
     if (!access || g_str_equal(access, "none")) {
@@ -101,7 +118,7 @@ static void check_access(json_t *checks, const struct invocation *invocation, co
 static void check_server(json_t *checks, const struct invocation *invocation, const char *server)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) answer = remote_call(server, NULL, &health, NULL, NULL, &error);
+    g_autoptr(json_t) answer = remote_call(server, NULL, &health, (struct api_request){0}, &error);
     const char *version = json_get_text(answer, "version");
     if (!version) {
         report(checks, "server", "fail", "%s", error ? error->message : "it is not a ptxtrackd");
@@ -132,8 +149,10 @@ static int run(struct invocation *invocation, G_GNUC_UNUSED GError **error)
     client_target(invocation, &server, &database);
     if (server)
         check_server(checks, invocation, server);
-    else
+    else if (database)
         check_database(checks, invocation, database);
+    else
+        check_branch(checks, invocation);
     check_spool(checks);
 
     bool healthy = true;

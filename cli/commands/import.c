@@ -1,4 +1,4 @@
-#include "cli/client/client.h"
+#include "cli/client/branch_move.h"
 #include "cli/output.h"
 #include "lib/api/lock.h"
 #include "lib/base/disk.h"
@@ -8,7 +8,9 @@
 #include <errno.h>
 
 static const struct option_spec options[] = {
-    {"db", PARAMETER_TEXT, "FILE", "The new or empty database (or PTXTRACK_DB)"},
+    {"db", PARAMETER_TEXT, "FILE", "The database to fill (or PTXTRACK_DB)"},
+    {"store-branch", PARAMETER_LABEL, "NAME", "In place of FILE: take the history in this branch"},
+    {"server", PARAMETER_TEXT, "URL", "With --store-branch: add it to this ptxtrackd"},
     {0},
 };
 
@@ -46,13 +48,40 @@ static bool import_file(const char *database, const char *path, int64_t *row_cou
     return store_import(database, input, row_count, error);
 }
 
+static int import_branch(struct invocation *invocation, GError **error)
+{
+    g_autofree char *name = g_strdup(json_get_text(invocation->options, "store_branch"));
+    json_object_del(invocation->options, "store_branch");
+    g_unsetenv("PTXTRACK_STORE_BRANCH");
+    g_autoptr(store_branch_t) branch = store_branch_open(name, error);
+    struct branch_move_counts counts = {0};
+    if (!branch || !branch_move(branch, invocation, &counts, error))
+        return EXIT_ERROR;
+    g_autoptr(json_t) result = json_pack("{sI sI}", "entries", (json_int_t)counts.sent, "refused",
+                                         (json_int_t)counts.refused);
+    if (!output_data(invocation, NULL, result))
+        output_line("Imported %zu uploads and other changes from %s.", counts.sent,
+                    store_branch_label(branch));
+    if (counts.refused)
+        fail(error, ERROR_CONFLICT, "%zu more were refused, as said above", counts.refused);
+    return EXIT_DONE;
+}
+
 static int run(struct invocation *invocation, GError **error)
 {
+    const char *branch = json_get_text(invocation->options, "store_branch");
+    if (!branch == !invocation->arguments[0]) {
+        fail(error, ERROR_INVALID, "give either an exported FILE or --store-branch NAME");
+        return EXIT_ERROR;
+    }
+    if (branch)
+        return import_branch(invocation, error);
     g_autofree char *server = NULL;
     g_autofree char *database = NULL;
     client_target(invocation, &server, &database);
-    if (server) {
-        fail(error, ERROR_INVALID, "import fills a new database, not a server: give --db FILE");
+    if (!database) {
+        fail(error, ERROR_INVALID, "an export fills a new database, not a %s: give --db FILE",
+             server ? "server" : "store branch");
         return EXIT_ERROR;
     }
     int64_t row_count = 0;
@@ -69,13 +98,17 @@ static int run(struct invocation *invocation, GError **error)
 
 const struct command import_command = {
     .name = "import",
-    .arguments = "FILE",
-    .min_arguments = 1,
+    .arguments = "[FILE]",
     .max_arguments = 1,
-    .summary = "Load an export into a new database",
-    .description = "Loads all of FILE or none of it; '-' is stdin. A database that already holds "
-                   "projects or tokens, or that a daemon is serving, is refused.\n\n"
-                   "  ptxtrack import --db new.db everything.jsonl",
+    .summary = "Load an export into a new database, or a store branch into a server",
+    .description =
+        "Loads all of FILE or none of it; '-' is stdin. A database that already holds "
+        "projects or tokens, or that a daemon is serving, is refused.\n\n"
+        "With --store-branch it adds that branch's builds, tags, profiles and accepted "
+        "regressions to a server or database, which may hold others. The branch stays "
+        "as it is.\n\n"
+        "  ptxtrack import --db new.db everything.jsonl\n"
+        "  ptxtrack import --store-branch ptxtrack --server https://ptxtrack.example.com",
     .options = {options},
     .formats = "text,json",
     .run = run,

@@ -28,12 +28,22 @@ static void match_owner(int fd, const char *database_path, const char *folder)
         fchmod(fd, exists && (owner.st_mode & S_IWGRP) ? 0660 : 0600);
 }
 
-static int open_lock_file(const char *database_path, GError **error)
+static char *lock_path(const struct database_lock *lock)
 {
-    g_autofree char *resolved = realpath(database_path, NULL);
-    const char *database = resolved ? resolved : database_path;
+    return g_strconcat(lock->database, "-lock", NULL);
+}
+
+static int open_lock_file(struct database_lock *lock, GError **error)
+{
+    const char *database = lock->database;
     g_autofree char *folder = g_path_get_dirname(database);
-    g_autofree char *path = g_strconcat(database, "-lock", NULL);
+    g_autofree char *path = lock_path(lock);
+    g_autofree char *above = g_strdup(folder);
+    while (!g_file_test(above, G_FILE_TEST_EXISTS)) {
+        g_free(lock->new_folder);
+        lock->new_folder = above;
+        above = g_path_get_dirname(above);
+    }
     if (g_mkdir_with_parents(folder, 0700) != 0) {
         fail(error, ERROR_IO, "cannot create %s: %s", folder, g_strerror(errno));
         return -1;
@@ -67,16 +77,12 @@ static bool read_announcement(struct database_lock *lock)
     return lock->daemon_url != NULL;
 }
 
-struct database_lock *database_lock_acquire(const char *database_path, GError **error)
+/* Leaves the lock's file closed if a daemon holds it. */
+static bool wait_for_lock(struct database_lock *lock, GError **error)
 {
-    g_autoptr(database_lock_t) lock = g_new0(struct database_lock, 1);
-    lock->fd = open_lock_file(database_path, error);
-    if (lock->fd < 0)
-        return NULL;
     while (flock(lock->fd, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR)
-            return fail_null(error, ERROR_IO, "cannot lock %s: %s", database_path,
-                             g_strerror(errno));
+            return fail(error, ERROR_IO, "cannot lock %s: %s", lock->database, g_strerror(errno));
         if (read_announcement(lock)) {
             close(lock->fd);
             lock->fd = -1;
@@ -84,6 +90,25 @@ struct database_lock *database_lock_acquire(const char *database_path, GError **
         }
         g_usleep(POLL_MICROSECONDS);
     }
+    return true;
+}
+
+struct database_lock *database_lock_acquire(const char *database_path, GError **error)
+{
+    g_autoptr(database_lock_t) lock = g_new0(struct database_lock, 1);
+    g_autofree char *resolved = realpath(database_path, NULL);
+    lock->database = g_canonicalize_filename(resolved ? resolved : database_path, NULL);
+    while (true) {
+        lock->fd = open_lock_file(lock, error);
+        if (lock->fd < 0 || !wait_for_lock(lock, error))
+            return NULL;
+        /* The holder before may have removed the file, and then locking it keeps nobody out. */
+        struct stat file;
+        if (lock->daemon_url || fstat(lock->fd, &file) != 0 || file.st_nlink > 0)
+            break;
+        close(lock->fd);
+    }
+    lock->database_is_new = !lock->daemon_url && !g_file_test(lock->database, G_FILE_TEST_EXISTS);
     return g_steal_pointer(&lock);
 }
 
@@ -109,12 +134,25 @@ void database_lock_withdraw(struct database_lock *lock)
     fcntl(lock->fd, F_SETLK, &gone);
 }
 
+static void remove_traces(const struct database_lock *lock)
+{
+    g_autofree char *path = lock_path(lock);
+    unlink(path);
+    do
+        *strrchr(path, '/') = '\0';
+    while (lock->new_folder && strlen(path) >= strlen(lock->new_folder) && rmdir(path) == 0);
+}
+
 void database_lock_release(struct database_lock *lock)
 {
     if (!lock)
         return;
+    if (lock->database_is_new && !g_file_test(lock->database, G_FILE_TEST_EXISTS))
+        remove_traces(lock);
     if (lock->fd >= 0)
         close(lock->fd);
+    g_free(lock->database);
+    g_free(lock->new_folder);
     g_free(lock->daemon_url);
     g_free(lock->daemon_token);
     g_free(lock);

@@ -1,0 +1,48 @@
+"""A project on a git host, as CI jobs see it: a bare repository, and a fresh clone for each job."""
+import itertools
+import subprocess
+
+from harness import Cli
+
+
+def git(cli, *arguments):
+    return subprocess.run(["git", *map(str, arguments)], cwd=cli.folder, env=cli.environment,
+                          check=True, capture_output=True, text=True).stdout.strip()
+
+
+class Host:
+    def __init__(self, folder, environment):
+        self.folder = folder
+        self.environment = environment
+        self.jobs = itertools.count()
+        self.bare = Cli(folder / "kernels.git", environment)
+        self.author = Cli(folder / "author", environment)
+        self.bare.folder.mkdir()
+        self.author.folder.mkdir()
+        self.url = self.bare.folder.as_uri()
+        git(self.bare, "init", "--bare", "--initial-branch=main")
+        git(self.author, "init", "--initial-branch=main")
+
+    def commit(self, subject, branch="main"):
+        """Pushes a commit on top of the last one."""
+        git(self.author, "commit", "--allow-empty", "--message", subject)
+        git(self.author, "push", self.url, f"HEAD:refs/heads/{branch}")
+        return git(self.author, "rev-parse", "HEAD")
+
+    def job(self, branch="main", *flags, url=None, **variables):
+        """The CLI in a new clone, with an empty home and no git identity."""
+        home = self.folder / f"job-{next(self.jobs)}"
+        home.mkdir()
+        git(self.author, "clone", "--single-branch", "--branch", branch, *flags, url or self.url,
+            home / "kernels")
+        inherited = {name: value for name, value in self.environment.items()
+                     if not name.startswith(("GIT_AUTHOR", "GIT_COMMITTER"))}
+        return Cli(home / "kernels", inherited | {"HOME": str(home)} | variables)
+
+    def refuse_pushes(self):
+        hook = self.bare.folder / "hooks/pre-receive"
+        hook.write_text("#!/bin/sh\necho no write access\nexit 1\n")
+        hook.chmod(0o755)
+
+    def refs(self):
+        return git(self.bare, "for-each-ref")
