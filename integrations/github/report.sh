@@ -5,24 +5,40 @@ set -euo pipefail
 for tool in ptxtrack curl jq; do
     command -v "$tool" >/dev/null || { echo "::error::$tool is not on the PATH"; exit 2; }
 done
-[[ $PTXTRACK_SERVER ]] || { echo "::error::the input 'server' is empty"; exit 2; }
+if [[ ! ${PTXTRACK_SERVER:-} ]]; then
+    [[ ! ${PTXTRACK_TOKEN:-} ]] || { echo "::error::there is a 'token' but no 'server'"; exit 2; }
+    export PTXTRACK_STORE_BRANCH=${INPUT_STORE_BRANCH:-ptxtrack}
+fi
+# In a container the checkout belongs to another user, and git would refuse to read it.
+git rev-parse >/dev/null 2>&1 || git config --global --add safe.directory "$PWD" || true
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-request=$(jq -r '.pull_request.number // empty' "$GITHUB_EVENT_PATH")
-head_repository=$(jq -r '.pull_request.head.repo.full_name // empty' "$GITHUB_EVENT_PATH")
+event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
+request=$(event .pull_request.number)
+from_fork=
+[[ ! $request || $(event .pull_request.head.repo.full_name) == "$GITHUB_REPOSITORY" ]] || from_fork=yes
+# What is not merged yet stays out of a store branch, and GitHub gives a fork no secrets.
+unstored=
+[[ ! $request$(event .merge_group.head_sha) || ${PTXTRACK_TOKEN:-} ]] || unstored=yes
+# Shards that are not stored cannot meet, so each job judges its own.
+own_shard=${unstored:+$INPUT_SHARD}
+[[ ! $own_shard ]] || INPUT_CHECK=true
+# A fork that finds no history may be looking in the wrong place, as it does not get `vars`.
+[[ $INPUT_ALLOW_FIRST || ${PTXTRACK_SERVER:-} || $from_fork ]] || INPUT_ALLOW_FIRST=true
+
 mapfile -t paths < <(grep . <<<"$INPUT_PATH")
-build=(${INPUT_PROJECT:+"--project=$INPUT_PROJECT"} ${INPUT_VARIANT:+"--variant=$INPUT_VARIANT"})
-# One comment for each project and variant.
-marker="<!-- ptxtrack $(jq -rn '$ARGS.positional | map(@uri) | join(" ")' \
-    --args "project:$INPUT_PROJECT" "variant:$INPUT_VARIANT") -->"
+project=(${INPUT_PROJECT:+"--project=$INPUT_PROJECT"})
+build=("${project[@]}" "--variant=${INPUT_VARIANT:-default}")
+# One comment for each project and variant, and for each shard that is judged alone.
+marker="<!-- ptxtrack $(jq -rn '$ARGS.positional | map(@uri) | join(" ")' --args \
+    "project:$INPUT_PROJECT" "variant:$INPUT_VARIANT" ${own_shard:+"shard:$own_shard"}) -->"
 
 store_and_judge() {
     local check=(check "${build[@]}" --format=markdown)
     [[ $INPUT_ALLOW_FIRST != true ]] || check+=(--allow-first)
-    # GitHub gives no secrets to a pull request from a fork.
-    if [[ $request && ! $PTXTRACK_TOKEN ]]; then
-        [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" "${paths[@]}"
+    if [[ $unstored ]]; then
+        [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" ${own_shard:+--partial} "${paths[@]}"
         return
     fi
     ptxtrack ingest --retry "${build[@]}" ${INPUT_SHARD:+"--shard=$INPUT_SHARD"} \
@@ -69,7 +85,14 @@ keep_comment() {
 
 status=0
 store_and_judge >"$work/report.md" 2>"$work/messages" || status=$?
+if [[ $from_fork && ! ${PTXTRACK_SERVER:-} && $status == 2 ]]; then
+    echo "If the history is on a server, write its URL into the workflow: a fork gets no 'vars'." \
+        >>"$work/messages"
+fi
 cat "$work/messages" >&2
+if [[ ${INPUT_SITE:-} && ! $request && $status != 2 ]]; then
+    ptxtrack site "${project[@]}" "--output=$INPUT_SITE"
+fi
 [[ $INPUT_CHECK == true ]] || exit "$status"
 
 case $status in
@@ -82,11 +105,15 @@ case $status in
         >"$work/report.md"
     ;;
 esac
+if [[ $own_shard ]]; then
+    printf '\nThis covers one shard alone; the other shards are judged by their own jobs.\n' \
+        >>"$work/report.md"
+fi
 echo "verdict=$verdict" >>"$GITHUB_OUTPUT"
 cat "$work/report.md" >>"$GITHUB_STEP_SUMMARY"
 
 # A fork's GITHUB_TOKEN cannot write.
-if [[ $request && $INPUT_COMMENT == true && $head_repository == "$GITHUB_REPOSITORY" ]]; then
+if [[ $request && $INPUT_COMMENT == true && ! $from_fork ]]; then
     keep_comment || echo "::warning::cannot comment: give the job 'pull-requests: write'"
 fi
 [[ $verdict == pass ]] || echo "::error::ptxtrack: $verdict; see the job's summary"
