@@ -1,6 +1,7 @@
 /* The suites, in the order that they run. */
 #include "bench/suites.h"
 
+extern const struct suite branch_suite;
 extern const struct suite large_suite;
 extern const struct suite rename_suite;
 extern const struct suite launcher_suite;
@@ -10,6 +11,7 @@ const struct suite *const *suites_all(void)
 {
     // clang-format off
     static const struct suite *const all[] = {
+        &branch_suite,
         &large_suite,
         &rename_suite,
         &launcher_suite,

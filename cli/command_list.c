@@ -20,6 +20,7 @@ extern const struct command cc_command;
 extern const struct command run_command;
 extern const struct command backfill_command;
 extern const struct command bisect_command;
+extern const struct command site_command;
 extern const struct command settings_command;
 extern const struct command tag_command;
 extern const struct command spool_command;
@@ -54,6 +55,7 @@ const struct command *const *commands_all(void)
         &run_command,
         &backfill_command,
         &bisect_command,
+        &site_command,
         &settings_command,
         &tag_command,
         &spool_command,

@@ -69,7 +69,7 @@ def test_every_query_gives_what_a_database_gives(host, tmp_path):
     job = host.job(**BRANCH)
     found = answers(job)
     assert timeless(found) == timeless(answers(job, "--db", tmp_path / "same.db"))
-    assert [each["status"] for each in found[5]["regressions"]] == ["open", "accepted"]
+    assert [each["status"] for each in found[5]["regressions"]] == ["open", "accepted", "open"]
     assert found == answers(host.job(**BRANCH))
 
     # The journal alone is enough: the checkpoint only saves time.
@@ -197,8 +197,8 @@ def test_mistakes_are_named(host, tmp_path, environment):
 
 @pytest.mark.parametrize("command", [
     ["builds"], ["prune", "--dry-run", "--older-than", "90"], ["prune", "--older-than", "90"],
-    ["accept", "1-0", "--note", "x"], ["delete", "--commit", "abcdef12"], ["ingest", "--partial", "-"],
-    ["site", "--output", "site"],
+    ["accept", "1-0", "--note", "x"], ["delete", "--commit", "abcdef12"],
+    ["ingest", "--partial", "-"], ["site", "--output", "site"],
 ], ids=" ".join)
 def test_a_command_that_stores_nothing_creates_nothing(cli, repository, command):
     repository.commit("Base")
