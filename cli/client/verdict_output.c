@@ -1,5 +1,7 @@
 #include "cli/client/verdict_output.h"
 
+#include "cli/client/next_steps.h"
+#include "cli/client/sarif_output.h"
 #include "cli/output.h"
 #include "lib/report/changes_csv.h"
 #include "lib/report/verdict.h"
@@ -21,6 +23,7 @@ struct format;
 struct verdict_printer {
     struct row_sink sink;
     const struct format *format;
+    const struct invocation *invocation;
     bool all;
     json_t *extras;
     json_t *comparison;
@@ -29,6 +32,8 @@ struct verdict_printer {
     char **csv_paths;
     struct text_report *text;
     struct junit_report *junit;
+    struct next_steps *next_steps; /* for the formats that people read */
+    GError *failure;
 };
 
 struct format {
@@ -37,6 +42,7 @@ struct format {
     void (*add)(struct verdict_printer *printer, const json_t *change);
     void (*end)(struct verdict_printer *printer);
     int limit; /* 0 for all changes */
+    bool is_for_people;
 };
 
 static void begin_text(struct verdict_printer *printer)
@@ -127,15 +133,13 @@ static void end_markdown(struct verdict_printer *printer)
 
 static void end_sarif(struct verdict_printer *printer)
 {
-    g_autoptr(json_t) sarif = verdict_sarif(printer->comparison);
-    json_dumpf(sarif, stdout, JSON_INDENT(2));
-    putchar('\n');
+    sarif_print(printer->invocation, printer->comparison, &printer->failure);
 }
 
 static const struct format formats[] = {
-    {"text", begin_text, add_text, end_text, CHANGES_FOR_READING},
+    {"text", begin_text, add_text, end_text, CHANGES_FOR_READING, true},
     {"json", begin_json, add_json, end_json},
-    {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING},
+    {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING, true},
     {"csv", begin_csv, add_csv, end_csv},
     {"junit", begin_junit, add_junit, end_junit},
     {"sarif", begin_collecting, collect, end_sarif, CHANGES_FOR_SARIF},
@@ -159,6 +163,8 @@ static void begin(const json_t *head, void *data)
 static void take(const json_t *change, void *data)
 {
     struct verdict_printer *printer = data;
+    if (printer->next_steps)
+        next_steps_take(printer->next_steps, printer->comparison, change);
     printer->format->add(printer, change);
     printer->change_count++;
     flush(printer);
@@ -169,11 +175,14 @@ struct verdict_printer *verdict_printer_new(const struct invocation *invocation,
     struct verdict_printer *printer = g_new(struct verdict_printer, 1);
     *printer = (struct verdict_printer){{take, printer, begin},
                                         formats,
+                                        invocation,
                                         json_get_bool(invocation->options, "all"),
                                         json_incref(extras),
                                         .out = g_string_new(NULL)};
     while (!g_str_equal(printer->format->name, invocation->format))
         printer->format++;
+    if (printer->format->is_for_people)
+        printer->next_steps = next_steps_new(invocation);
     return printer;
 }
 
@@ -181,6 +190,8 @@ void verdict_printer_free(struct verdict_printer *printer)
 {
     g_clear_pointer(&printer->text, text_report_end);
     g_clear_pointer(&printer->junit, junit_report_end);
+    g_clear_pointer(&printer->next_steps, next_steps_free);
+    g_clear_error(&printer->failure);
     g_strfreev(printer->csv_paths);
     g_string_free(printer->out, true);
     json_decref(printer->comparison);
@@ -207,6 +218,10 @@ int verdict_printer_finish(struct verdict_printer *printer)
     }
     printer->format->end(printer);
     flush(printer);
+    if (printer->failure) {
+        output_message("%s", printer->failure->message);
+        return EXIT_ERROR;
+    }
     output_notes(json_object_get(printer->comparison, "notes"));
     const char *verdict = text_of(printer->comparison, "verdict");
     if (g_str_equal(verdict, "pass") || g_str_equal(verdict, "warn"))

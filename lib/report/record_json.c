@@ -2,6 +2,7 @@
 
 #include "lib/kernel/diagnostic.h"
 #include "lib/kernel/name.h"
+#include "lib/report/source_lines_json.h"
 
 #include <stdio.h>
 
@@ -102,6 +103,8 @@ json_t *record_json(const struct record *record, enum unknown_style style)
         json_put(object, "gmem", known ? json_integer(record->detail->gmem_bytes) : NULL);
         json_put(object, "cmem", cmem_json(&record->cmem));
     }
+    if (record->lines)
+        json_put(object, "lines", source_lines_json(record->lines));
     if (record->shard)
         json_put_text(object, "shard", record->shard);
     return object;

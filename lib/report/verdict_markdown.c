@@ -1,5 +1,6 @@
 /* A comparison for a pull request. */
 #include "lib/policy/policy.h"
+#include "lib/report/source_lines_json.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
@@ -9,6 +10,7 @@
 /* Each part stops growing where the report reaches its mark; the gaps hold the closing lines. */
 #define BUILD_FINDINGS_MARK 16000
 #define GROUPS_MARK 34000
+#define COMMANDS_MARK 38000
 #define WAIVERS_MARK 46000
 #define OTHERS_MARK 60000
 #define NOTES_MARK (MARKDOWN_BYTES_MAX - 500)
@@ -78,14 +80,20 @@ static char *link_target(const char *link)
     return strlen(escaped) <= LINK_BYTES_MAX ? g_steal_pointer(&escaped) : NULL;
 }
 
+/* `link` may be NULL. */
+static void append_linked_code(GString *out, const char *text, const char *link, bool in_table)
+{
+    g_autofree char *target = link_target(link);
+    g_string_append(out, target ? "[" : "");
+    append_code(out, text, in_table);
+    if (target)
+        g_string_append_printf(out, "](%s)", target);
+}
+
 static void append_name(GString *out, const json_t *comparison, const json_t *change, bool in_table)
 {
     g_autofree char *link = change_link(comparison, change);
-    g_autofree char *target = link_target(link);
-    g_string_append(out, target ? "[" : "");
-    append_code(out, text_of(change, "name"), in_table);
-    if (target)
-        g_string_append_printf(out, "](%s)", target);
+    append_linked_code(out, text_of(change, "name"), link, in_table);
 }
 
 static const char *label_of(const char *severity)
@@ -162,6 +170,13 @@ static void append_member(GString *out, const json_t *comparison, const json_t *
         g_string_append_printf(out, "\n  - %s: ", label_of(text_of(finding, "severity")));
         append_text(out, text_of(finding, "message"));
     }
+    g_autoptr(GArray) places = change_line_sentences(change);
+    for (size_t i = 0; i < places->len; i++) {
+        const struct line_sentence *place = &g_array_index(places, struct line_sentence, i);
+        g_string_append_printf(out, "\n  - %s ", place->opening);
+        append_linked_code(out, place->place, place->url, false);
+        append_text(out, place->ending);
+    }
     g_string_append_c(out, '\n');
 }
 
@@ -203,6 +218,21 @@ static void append_groups(GString *out, const json_t *comparison, GPtrArray *oth
         if (!is_shown)
             g_ptr_array_add(others, change);
     }
+}
+
+static void append_commands(GString *out, const json_t *commands)
+{
+    if (!json_array_size(commands))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(commands); i++) {
+        text_append_printable(text, json_string_value(json_array_get(commands, i)));
+        g_string_append_c(text, '\n');
+    }
+    size_t start = out->len;
+    g_autofree char *fence = fence_for(text->str, 3);
+    g_string_append_printf(out, "\n" COMMANDS_HEADING "\n\n%ssh\n%s%s\n", fence, text->str, fence);
+    fits(out, start, COMMANDS_MARK);
 }
 
 static void append_waivers(GString *out, const json_t *comparison)
@@ -283,6 +313,7 @@ void verdict_append_markdown(GString *out, const json_t *comparison)
     append_summary(report, comparison);
     append_build_findings(report, json_object_get(comparison, "findings"));
     append_groups(report, comparison, others);
+    append_commands(report, json_object_get(comparison, "commands"));
     append_waivers(report, comparison);
     append_others(report, comparison, others);
     append_notes(report, json_object_get(comparison, "notes"));

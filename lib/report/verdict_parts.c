@@ -186,6 +186,14 @@ char *change_origin(const json_t *change)
     GString *out = g_string_new(is_device_function(change) ? "device function" : NULL);
     if (*text_of(change, "source"))
         g_string_append_printf(out, "%s%s", out->len ? " in " : "", text_of(change, "source"));
+    const json_t *kernel = json_is_object(json_object_get(change, "after"))
+                               ? json_object_get(change, "after")
+                               : before;
+    if (*text_of(kernel, "configuration"))
+        g_string_append_printf(out, "%s%s", out->len ? "; " : "", text_of(kernel, "configuration"));
+    if (*text_of(kernel, "assembled_from"))
+        g_string_append_printf(out, "%sassembled from %s PTX", out->len ? "; " : "",
+                               text_of(kernel, "assembled_from"));
     bool doubtful = json_get_bool(change, "doubtful");
     if (*tier && (doubtful || !g_str_equal(tier, "symbol"))) {
         g_string_append(out, out->len ? "; " : "");

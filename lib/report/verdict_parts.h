@@ -2,6 +2,8 @@
 #pragma once
 #include "lib/base/json.h"
 
+#define COMMANDS_HEADING "To see the lines, and to try launch bounds:"
+
 /* "" for a member that is not text. */
 const char *text_of(const json_t *object, const char *key);
 /* Of a change or a finding. */

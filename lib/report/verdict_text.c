@@ -2,6 +2,7 @@
  * could take for a command. */
 #include "lib/base/hash.h"
 #include "lib/policy/policy.h"
+#include "lib/report/source_lines_json.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
@@ -62,6 +63,11 @@ static void append_change(struct page page, const json_t *change)
     const json_t *findings = json_object_get(change, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++)
         append_line(page, "        %s", text_of(json_array_get(findings, i), "message"));
+    g_autoptr(GArray) places = change_line_sentences(change);
+    for (size_t i = 0; i < places->len; i++) {
+        const struct line_sentence *place = &g_array_index(places, struct line_sentence, i);
+        append_line(page, "        %s %s%s", place->opening, place->place, place->ending);
+    }
 }
 
 static void append_build_findings(struct page page, const json_t *findings)
@@ -180,6 +186,16 @@ static void append_passes(const struct text_report *report, size_t total)
     g_string_append(report->page.out, total ? "\n" : "");
 }
 
+static void append_commands(struct page page, const json_t *commands)
+{
+    if (!json_array_size(commands))
+        return;
+    g_string_append(page.out, COMMANDS_HEADING "\n\n");
+    for (size_t i = 0; i < json_array_size(commands); i++)
+        append_line(page, "  %s", json_string_value(json_array_get(commands, i)));
+    g_string_append_c(page.out, '\n');
+}
+
 static void append_waivers(struct page page, const GPtrArray *waivers)
 {
     size_t count = shown_of(page, waivers->len, WAIVERS_SHOWN);
@@ -210,6 +226,7 @@ void text_report_end(struct text_report *report)
     end_group(report);
     append_rest(report->page, findings - report->findings_counted);
     append_passes(report, verdict_change_count(head) - findings);
+    append_commands(report->page, json_object_get(head, "commands"));
     append_waivers(report->page, report->waivers);
     append_conclusion(report->page, head);
 
