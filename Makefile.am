@@ -24,16 +24,20 @@ bin_PROGRAMS = ptxtrack
 ptxtrack_SOURCES = cli/main.c
 libptxtrack_cli_a_SOURCES = $(cli_sources)
 
-# The library that `run` preloads travels inside the program. It is loaded into other people's
-# programs, so it takes neither CFLAGS nor a sanitizer.
-nodist_libptxtrack_cli_a_SOURCES = preload_files.c
-CLEANFILES += preload_files.c preload.so
-EXTRA_DIST += cli/hook/preload_library.c
+# The libraries that `run` and `profile` put into other people's programs travel inside ptxtrack.
+# They take neither CFLAGS nor a sanitizer.
+nodist_libptxtrack_cli_a_SOURCES = preload_files.c injection_files.c
+CLEANFILES += preload_files.c preload.so injection_files.c injection.so
+EXTRA_DIST += cli/hook/preload_library.c cli/profiler/injection_library.c
+link_guest = $(CC) -D_GNU_SOURCE -I$(top_srcdir) $(STRICT_CFLAGS) -Os -s -shared -fPIC -o $@
 preload.so: cli/hook/preload_library.c cli/hook/variables.h
-	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(top_srcdir) $(STRICT_CFLAGS) -Os -s -shared -fPIC -o $@ \
-		$(top_srcdir)/cli/hook/preload_library.c
+	$(AM_V_CCLD)$(link_guest) $(top_srcdir)/cli/hook/preload_library.c
+injection.so: cli/profiler/injection_library.c cli/profiler/variables.h
+	$(AM_V_CCLD)$(link_guest) $(top_srcdir)/cli/profiler/injection_library.c -pthread -ldl
 preload_files.c: preload.so scripts/embed
-	$(AM_V_GEN)$(top_srcdir)/scripts/embed preload_library preload.so >$@.new && mv $@.new $@
+	$(AM_V_GEN)$(top_srcdir)/scripts/embed preload_library preload.so >$@.tmp && mv $@.tmp $@
+injection_files.c: injection.so scripts/embed
+	$(AM_V_GEN)$(top_srcdir)/scripts/embed injection_library injection.so >$@.tmp && mv $@.tmp $@
 
 # The daemon and its dashboard ---------------------------------------------------------------------
 

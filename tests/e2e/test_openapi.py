@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT, kernel_log
 from serving import LOG, SPILLING_LOG, sha, upload
 
+PROFILE = "symbol,grid_blocks,block_size,total_ns\n_Z5saxpyPf,8,256,1000\n"
 WARNING = "ptxas warning : Stack size for entry function 'other' cannot be statically determined\n"
 
 
@@ -69,6 +70,10 @@ def test_every_operation_answers_as_the_document_says(daemon, document):
         ("ingest", third, LOG),
         ("ingest", third, LOG),
         ("accept", {"id": regression["id"], "status": "accepted", "note": "faster"}),
+        ("upload_profile", {"commit": sha(1)}, PROFILE),
+        ("add_profile", {"commit": sha(1), "profile": PROFILE}),
+        ("overview", {}),
+        ("check", {"commit": sha(2)}),
         ("variants", {"commit": sha(2)}),
         ("tag", {"tag": "v1", "commit": sha(1)}),
         ("tags", {}),
