@@ -1,10 +1,10 @@
 #include "cli/hook/watched_build.h"
 
-#include "cli/files.h"
 #include "cli/hook/gather.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/variables.h"
 #include "cli/output.h"
+#include "cli/scratch.h"
 #include "cli/vcs/git.h"
 #include "lib/base/disk.h"
 #include "lib/base/embedded.h"
@@ -14,13 +14,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define TAIL_BYTES 4096
 #define TAIL_LINES 8
-#define LIBRARY_NAME "ptxtrack-preload.so"
 
 extern const struct embedded_file preload_library[];
 
@@ -42,34 +40,6 @@ static void on_output(int stream, const char *bytes, size_t length, void *data)
         g_string_erase(recorder->tail, 0, (gssize)(recorder->tail->len - TAIL_BYTES));
 }
 
-/* The folder holds the preloaded library, so its path must be free of LD_PRELOAD's separators and
- * it must not be mounted noexec, as /tmp often is. */
-static char *make_scratch_folder(GError **error)
-{
-    const char *places[] = {g_get_tmp_dir(), g_get_user_cache_dir(), "/var/tmp"};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *place = g_canonicalize_filename(places[i], NULL);
-        g_autofree char *path = g_build_filename(place, "ptxtrack-XXXXXX", NULL);
-        struct statvfs mount;
-        if (!strpbrk(path, " :") && g_mkdir_with_parents(place, 0700) == 0 &&
-            statvfs(place, &mount) == 0 && !(mount.f_flag & ST_NOEXEC) && g_mkdtemp(path))
-            return g_steal_pointer(&path);
-    }
-    return fail_null(error, ERROR_IO,
-                     "no temporary folder can hold a library: set TMPDIR to a writable one that is "
-                     "not mounted noexec");
-}
-
-static void remove_scratch_folder(const char *folder)
-{
-    g_autoptr(GPtrArray) names = files_list(folder, NULL);
-    for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        unlink(path);
-    }
-    rmdir(folder);
-}
-
 static char **append_to_variable(char **environment, const char *name, const char *value)
 {
     const char *old = g_environ_getenv(environment, name);
@@ -80,10 +50,9 @@ static char **append_to_variable(char **environment, const char *name, const cha
 static char **make_environment(const char *scratch, const char *folder, GError **error)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
-    g_autofree char *library = g_build_filename(scratch, LIBRARY_NAME, NULL);
-    if (!program ||
-        !g_file_set_contents_full(library, preload_library->bytes, (gssize)preload_library->length,
-                                  G_FILE_SET_CONTENTS_NONE, 0700, error))
+    g_autofree char *library =
+        program ? scratch_folder_add_library(scratch, preload_library, error) : NULL;
+    if (!library)
         return NULL;
     char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", library);
     /* Sanitized programs of the build refuse to start after a preloaded library. */
@@ -189,7 +158,7 @@ static struct watched_build *run_in(const struct build_request *request, const c
 
 struct watched_build *watched_build_run(const struct build_request *request, GError **error)
 {
-    g_autofree char *scratch = make_scratch_folder(error);
+    g_autoptr(scratch_folder_t) scratch = scratch_folder_new(error);
     if (!scratch)
         return NULL;
     struct recorder recorder = {request->output};
@@ -203,7 +172,6 @@ struct watched_build *watched_build_run(const struct build_request *request, GEr
     for (size_t i = 0; i < G_N_ELEMENTS(recorder.logs); i++)
         if (recorder.logs[i] >= 0)
             close(recorder.logs[i]);
-    remove_scratch_folder(scratch);
     return build;
 }
 
