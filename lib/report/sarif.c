@@ -216,14 +216,3 @@ json_t *sarif_of_comparison(const json_t *comparison, const json_t *open_regress
                      "tool", "driver", "name", "ptxtrack", "version", PACKAGE_VERSION, "rules",
                      rules_json(), "results", run.results);
 }
-
-static GBytes *read_nothing(const char *path)
-{
-    (void)path;
-    return NULL;
-}
-
-json_t *verdict_sarif(const json_t *comparison)
-{
-    return sarif_of_comparison(comparison, NULL, read_nothing);
-}
