@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define ABBREVIATION_LEAST 7
+#define CHANGED_FILES_MAX 1000
 /* Proxies commonly take 8 KB. */
 #define ANCESTRY_LINES_IN_URL 50
 
@@ -100,6 +101,18 @@ static void describe_tags(json_t *params, const char *folder)
     }
 }
 
+/* Only files that can hold kernels by themselves, which keeps the list short. */
+static void describe_changed_files(json_t *params, const char *folder, const char *commit)
+{
+    g_autofree char *parent = g_strconcat(commit, "^", NULL);
+    g_autofree char *listing =
+        git_run(folder, NULL, "-c", "core.quotePath=false", "diff-tree", "-r", "--name-only",
+                "--diff-filter=M", parent, commit, "--", ":/*.cu", NULL);
+    g_auto(GStrv) paths = g_strsplit(listing ? listing : "", "\n", -1);
+    for (size_t i = 0; i < CHANGED_FILES_MAX && paths[i]; i++)
+        append(params, "changed_files", paths[i]);
+}
+
 /* `commit` is NULL if git does not know it. Returns whether its ancestry is complete. */
 static bool describe_commit(json_t *params, const char *folder, const char *commit)
 {
@@ -114,6 +127,8 @@ static bool describe_commit(json_t *params, const char *folder, const char *comm
     if (has_given_parents)
         describe_given_parents(params, folder);
     bool whole = has_given_parents || (commit && describe_ancestry(params, folder, commit));
+    if (commit && !has_given_parents && json_get_bool(params, "partial"))
+        describe_changed_files(params, folder, commit);
     /* A request's clone may be a fork's, with tags of its own. */
     if (commit && !json_object_get(params, "pull_request"))
         describe_tags(params, folder);

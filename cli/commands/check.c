@@ -100,6 +100,7 @@ static bool describe_fresh(json_t *params, GError **error)
     if (uncommitted) {
         json_put_text(params, "commit", UNCOMMITTED);
         json_put(params, "parent", json_pack("[s]", head));
+        json_object_del(params, "changed_files");
     }
     query_resolve_commit(params, "base");
     return params_add_checked_in_policy(params, ".", error);
@@ -150,7 +151,7 @@ static const struct option_spec check_options[] = {
     {"branch", PARAMETER_LABEL, "NAME", "Its branch (default: from CI or git)"},
     {"parent", PARAMETER_LIST, "SHA", "With INPUT: its parent (default: from git)"},
     {"toolkit", PARAMETER_LABEL, "VERSION", "With INPUT: the CUDA toolkit"},
-    {"partial", PARAMETER_FLAG, NULL, "With INPUT: take the kernels it lacks from the baseline"},
+    {"partial", PARAMETER_FLAG, NULL, "With INPUT: take the kernels it lacks from earlier builds"},
     {0},
 };
 

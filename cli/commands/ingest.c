@@ -1,15 +1,25 @@
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
+#include "cli/client/profile_option.h"
 #include "cli/client/upload.h"
 #include "cli/output.h"
+#include "lib/base/error.h"
 
 static int run(struct invocation *invocation, GError **error)
 {
+    if (!invocation->arguments[0] && json_object_get(invocation->options, "profile"))
+        return profile_add_to_build(invocation, error);
+    if (!invocation->arguments[0]) {
+        fail(error, ERROR_INVALID,
+             "give an INPUT to store, or --profile for a stored build; see 'ptxtrack ingest "
+             "--help'");
+        return EXIT_ERROR;
+    }
     g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
     if (!facts)
         return EXIT_ERROR;
     g_autoptr(json_t) params = upload_params(invocation, error);
-    if (!params)
+    if (!params || !params_add_profile(params, "profile", error))
         return EXIT_ERROR;
     g_autofree char *label = g_strjoinv(", ", invocation->arguments);
     g_autoptr(json_t) result = upload_send(
@@ -20,14 +30,14 @@ static int run(struct invocation *invocation, GError **error)
     if (!output_data(invocation, NULL, result)) {
         g_autofree char *summary = upload_summary(result);
         output_line("%s", summary);
+        profile_print_use(result);
     }
     return EXIT_DONE;
 }
 
 const struct command ingest_command = {
     .name = "ingest",
-    .arguments = "INPUT...",
-    .min_arguments = 1,
+    .arguments = "[INPUT...]",
     .max_arguments = -1,
     .summary = "Store a build from its logs or its build folder",
     .description = "INPUT is a compiler log (plain, gz, zst or zip), - for standard input, or a "
@@ -37,7 +47,8 @@ const struct command ingest_command = {
                    "  ptxtrack ingest build/\n"
                    "  make 2>&1 | ptxtrack ingest --partial -\n"
                    "  ptxtrack ingest --shard sm_90 --shards 2 build.log",
-    .options = {connection_options, project_options, build_options, upload_options, policy_options},
+    .options = {connection_options, project_options, build_options, upload_options, policy_options,
+                profile_options},
     .formats = "text,json",
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
 #include "lib/history/build_lookup.h"
+#include "lib/history/carry.h"
 #include "lib/history/check.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/input/input.h"
@@ -58,6 +59,9 @@ static struct check *judge(const struct api_request *request, struct build *buil
         (fresh && !check_prepare_fresh(session, check->ancestry, build, baseline, check->policy,
                                        json_get_bool(params, "partial"), fresh, error)))
         return NULL;
+    g_autofree const char **changed_files = scope_list(request, "changed_files");
+    if (fresh)
+        carry_note_changed_files(fresh, changed_files);
     check->verdict = stored_verdict_new(&(struct stored_request){
         session, build, baseline, check->policy, &overrides, EXTENT_AUDIT, fresh});
     char *unseen = check_describe_unseen(session, check->ancestry, build, baseline);
@@ -253,7 +257,8 @@ const struct operation check_log_operation = {
             CHECK_PARAMETERS,
             {"pull_request", PARAMETER_LABEL, "The number of the pull request"},
             {"toolkit", PARAMETER_LABEL, "The CUDA version"},
-            {"partial", PARAMETER_FLAG, "Take the kernels that the log lacks from the baseline"},
+            {"partial", PARAMETER_FLAG, "Take the kernels that the log lacks from earlier builds"},
+            CHANGED_FILES_PARAMETER,
             {0},
         },
     .run = check_fresh,

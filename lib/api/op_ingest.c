@@ -1,5 +1,6 @@
 /* The upload of a build, or of one shard of it. */
 #include "lib/api/alert.h"
+#include "lib/api/profile_parameter.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
@@ -96,10 +97,20 @@ static json_t *run(const struct api_request *request, GError **error)
     int64_t project_id = store_find_project(session, project);
     ingest.build.project_id = project_id ? project_id : store_add_project(session, project);
     g_autoptr(ancestry_t) ancestry = scope_ancestry(request, &ingest.build, error);
+    g_autofree const char **changed_files = scope_list(request, "changed_files");
+    ingest.changed_files = changed_files;
     ingest.policy = policy;
     ingest.ancestry = ancestry;
     enum ingest_outcome outcome = ancestry ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
     if (outcome == INGEST_REFUSED || !store_tags(request, &ingest.build, error))
+        return NULL;
+
+    g_autoptr(build_t) build = store_find_build(session, ingest.build.project_id,
+                                                ingest.build.commit, ingest.build.variant);
+    g_autoptr(json_t) result = build_json(build);
+    if (!build)
+        return fail_null(error, ERROR_IO, "the build cannot be read back");
+    if (!profile_parameter_store(request, build, result, error))
         return NULL;
 
     g_autofree char *branch = branch_name_of_upload(session, &ingest.build);
@@ -107,17 +118,14 @@ static json_t *run(const struct api_request *request, GError **error)
         branch_history_load(session, ingest.build.project_id, branch, ingest.build.variant, error);
     if (!history || !regression_index_keep_up(session, history, error))
         return NULL;
-    g_autoptr(build_t) build = store_find_build(session, ingest.build.project_id,
-                                                ingest.build.commit, ingest.build.variant);
     /* Only a branch's newest build is announced: a backfilled one is old news. */
-    if (build && api_get_options(request->api).queue_webhooks && outcome != INGEST_SAME &&
+    if (api_get_options(request->api).queue_webhooks && outcome != INGEST_SAME &&
         build->status == BUILD_COMPLETE && history->head->id == build->id)
         alert_queue(session, project, build);
-    json_t *result = build_json(build);
     json_put_text(result, "project", project);
     json_put_text(result, "stored", outcome_names[outcome]);
     json_put(result, "notes", texts_json(request->facts->notes));
-    return result;
+    return g_steal_pointer(&result);
 }
 
 const struct operation ingest_operation = {
@@ -147,9 +155,11 @@ const struct operation ingest_operation = {
             {"job_url", PARAMETER_TEXT, "The CI job's page"},
             {"commit_url", PARAMETER_TEXT, "The commit's page"},
             {"policy", PARAMETER_TEXT, "The text of the policy file"},
+            PROFILE_PARAMETER,
             {"shard", PARAMETER_LABEL, "The name of this part of the build"},
             {"shards", PARAMETER_NUMBER, "How many parts the build has"},
             {"partial", PARAMETER_FLAG, "Carry the kernels that are missing from the parent"},
+            CHANGED_FILES_PARAMETER,
             {"failed", PARAMETER_FLAG, "The build failed, whatever the log says"},
             {"retry", PARAMETER_FLAG,
              "Take the place of an upload that reported a failed build, or add to a partial one"},

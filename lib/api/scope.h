@@ -23,6 +23,8 @@
 #define TARGET_PARAMETERS \
     {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}, \
     {"merge_base", PARAMETER_LIST, "'BRANCH COMMIT': git's merge base with that branch"}
+#define CHANGED_FILES_PARAMETER \
+    {"changed_files", PARAMETER_LIST, "For a partial build: the files that its commit changed"}
 #define ARCH_PARAMETER {"arch", PARAMETER_LABEL, "Only this architecture, such as sm_90"}
 #define POLICY_PARAMETER {"policy", PARAMETER_TEXT, "The text of a policy file, in place of the stored one"}
 #define PAGE_PARAMETERS \

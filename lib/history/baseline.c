@@ -97,25 +97,29 @@ static struct nearest nearest_complete(const struct search *search, const char *
 }
 
 struct ancestors {
-    GHashTable *children; /* each ancestor to the commit that it was reached from */
-    const char *cut;      /* the first that has no known parents, or NULL */
+    GHashTable *commits;
+    GHashTable *before_unbuilt; /* those of them that are a parent of a commit with no build */
+    const char *cut;            /* the first that has no known parents, or NULL */
 };
 
 static void ancestors_clear(struct ancestors *ancestors)
 {
-    g_hash_table_unref(ancestors->children);
+    g_hash_table_unref(ancestors->commits);
+    g_hash_table_unref(ancestors->before_unbuilt);
 }
 
 typedef struct ancestors ancestors_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ancestors_t, ancestors_clear)
 
 static void reach(struct ancestors *ancestors, GPtrArray *queue, const char *commit,
-                  const char *child)
+                  bool from_built)
 {
-    if (commit && !g_hash_table_contains(ancestors->children, commit)) {
-        g_hash_table_insert(ancestors->children, (char *)commit, (char *)child);
+    if (!commit)
+        return;
+    if (g_hash_table_add(ancestors->commits, (char *)commit))
         g_ptr_array_add(queue, (char *)commit);
-    }
+    if (!from_built)
+        g_hash_table_add(ancestors->before_unbuilt, (char *)commit);
 }
 
 /* The build's commit and its ancestors. Goes no further from `end`, or from a build of
@@ -123,9 +127,9 @@ static void reach(struct ancestors *ancestors, GPtrArray *queue, const char *com
 static struct ancestors list_ancestors(const struct search *search, const char *end_branch,
                                        const char *end)
 {
-    struct ancestors ancestors = {hash_table_of_text(NULL, NULL)};
+    struct ancestors ancestors = {hash_table_of_text(NULL, NULL), hash_table_of_text(NULL, NULL)};
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    reach(&ancestors, queue, search->build->commit, search->build->commit);
+    reach(&ancestors, queue, search->build->commit, true);
     for (size_t next = 0; next < MIN(queue->len, LIMIT_ANCESTRY_COMMITS); next++) {
         const char *commit = queue->pdata[next];
         const struct build *build = next ? build_of(search, commit) : search->build;
@@ -135,8 +139,8 @@ static struct ancestors list_ancestors(const struct search *search, const char *
         if (!ancestors.cut && !first_parent(search, commit))
             ancestors.cut = commit;
         for (char *const *parent = ancestry_parents(search->ancestry, commit); *parent; parent++)
-            reach(&ancestors, queue, *parent, commit);
-        reach(&ancestors, queue, build ? build->known_ancestor : NULL, commit);
+            reach(&ancestors, queue, *parent, build != NULL);
+        reach(&ancestors, queue, build ? build->known_ancestor : NULL, false);
     }
     return ancestors;
 }
@@ -156,9 +160,8 @@ static struct shared_commit follow_target(const struct search *search, const str
     struct shared_commit shared = {head->commit};
     int64_t previous_id = 0;
     for (int step = 0; shared.commit && step < LIMIT_ANCESTRY_COMMITS; step++) {
-        const char *child = g_hash_table_lookup(ancestors.children, shared.commit);
-        if (child) {
-            shared.is_last |= child == search->build->commit || build_of(search, child);
+        if (g_hash_table_contains(ancestors.commits, shared.commit)) {
+            shared.is_last |= !g_hash_table_contains(ancestors.before_unbuilt, shared.commit);
             return shared;
         }
         const struct build *build = build_of(search, shared.commit);
@@ -265,7 +268,7 @@ static const struct build *pick_ancestor(const struct search *search, bool newes
     g_auto(ancestors_t) ancestors = list_ancestors(search, NULL, NULL);
     const struct build *best = NULL;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, ancestors.children);
+    g_hash_table_iter_init(&iterator, ancestors.commits);
     for (void *commit; g_hash_table_iter_next(&iterator, &commit, NULL);) {
         const struct build *build = build_of(search, commit);
         if (is_complete(build) &&

@@ -10,6 +10,7 @@
 #include "lib/store/index_steps.h"
 #include "lib/store/order.h"
 #include "lib/store/sets.h"
+#include "lib/store/source_lines.h"
 #include "lib/store/uploads.h"
 
 #include <string.h>
@@ -177,6 +178,36 @@ bool carry_from_attempt(struct facts *attempt, const struct policy *policy, stru
     return true;
 }
 
+/* A log may give a file from any folder, above or below the top of the repository. */
+static bool is_same_file(const char *source, const char *path)
+{
+    while (g_str_has_prefix(source, "../"))
+        source += strlen("../");
+    const char *longer = strlen(source) > strlen(path) ? source : path;
+    const char *shorter = longer == source ? path : source;
+    size_t extra = strlen(longer) - strlen(shorter);
+    return g_str_has_suffix(longer, shorter) && (extra == 0 || longer[extra - 1] == '/');
+}
+
+void carry_note_changed_files(struct facts *facts, const char *const *paths)
+{
+    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
+    for (size_t i = 0; paths && i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *record = facts_at(facts, RECORD_KERNEL, i);
+        if (!record->carried || !record->source || !g_hash_table_add(seen, (char *)record->source))
+            continue;
+        for (const char *const *path = paths; *path; path++)
+            if (is_same_file(record->source, *path)) {
+                facts_note(
+                    facts,
+                    "The carried records may be out of date: the commit changed %s, "
+                    "but the input does not show it being compiled. A full build settles it.",
+                    *path);
+                return;
+            }
+    }
+}
+
 bool carry_count_records(struct build *build, const struct facts *facts, GError **error)
 {
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
@@ -208,6 +239,7 @@ static bool complete_again(struct session *session, struct build *build, GError 
     if (build->set_id && build->set_id != old_set_id) {
         store_rewind_indexes(session, build->id);
         store_save_build(session, build);
+        store_save_lines(session, build, full->id, facts);
     }
     return build->set_id != 0;
 }

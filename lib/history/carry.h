@@ -14,6 +14,10 @@ bool carry_forward(struct session *session, const struct build *build, const str
 bool carry_from_attempt(struct facts *attempt, const struct policy *policy, struct facts *facts,
                         GError **error);
 
+/* Notes it if records were carried for a file that the commit changed. `paths` are from the top of
+ * the repository, ended by NULL, and may be NULL. */
+void carry_note_changed_files(struct facts *facts, const char *const *paths);
+
 /* Sets the build's counts of records. Fails if there are too many. */
 bool carry_count_records(struct build *build, const struct facts *facts, GError **error);
 

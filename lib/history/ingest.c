@@ -11,6 +11,7 @@
 #include "lib/store/projects.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
+#include "lib/store/source_lines.h"
 #include "lib/store/uploads.h"
 
 #include <string.h>
@@ -22,8 +23,9 @@ struct ingest {
     struct upload upload;
     struct build build;         /* as it is to be stored */
     const struct build *stored; /* of the same commit and variant, or NULL */
-    bool keeps_stored_upload;   /* the upload only adds records to a better attempt */
-    bool reordered;             /* stored builds may now be in another order */
+    int64_t carried_from_id;
+    bool keeps_stored_upload; /* the upload only adds records to a better attempt */
+    bool reordered;           /* stored builds may now be in another order */
 };
 
 static void prepare_records(struct ingest *ingest)
@@ -131,6 +133,8 @@ static bool write_records(struct ingest *ingest, GError **error)
                         "there is none: ingest a full build first");
         if (!carry_forward(session, build, previous, ingest->request->policy, ingest->facts, error))
             return false;
+        carry_note_changed_files(ingest->facts, ingest->request->changed_files);
+        ingest->carried_from_id = complete->id;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
     }
     if (!carry_count_records(build, ingest->facts, error))
@@ -331,7 +335,11 @@ enum ingest_outcome ingest_store(struct session *session, const struct ingest_re
     enum ingest_outcome outcome = stored                        ? store_again(&ingest, error)
                                   : write_build(&ingest, error) ? INGEST_NEW
                                                                 : INGEST_REFUSED;
-    if (outcome == INGEST_REFUSED || !place_in_order(&ingest, outcome != INGEST_SAME, error))
+    if (outcome == INGEST_REFUSED)
+        return INGEST_REFUSED;
+    /* Source lines are no part of a record, so even a repeated upload may bring new ones. */
+    store_save_lines(session, build, ingest.carried_from_id, ingest.facts);
+    if (!place_in_order(&ingest, outcome != INGEST_SAME, error))
         return INGEST_REFUSED;
     add_notes(&ingest);
     return outcome;

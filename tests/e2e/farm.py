@@ -65,7 +65,7 @@ class Farm:
         self.shards = ["ab", "cd"] if rng.random() < 0.25 else [FILES]
         self.clones = rng.choice([["full"], ["shallow"], ["full", "shallow", "offline"]])
         self.trouble = rng.choice([0.05, 0.2, 0.4])
-        self.tips, self.workspaces, self.late = {}, {}, []
+        self.tips, self.workspaces, self.jobs, self.late = {}, {}, [], []
         self.complete, self.pushed_to_main = set(), set()
         self.commit_count = 0
         self.tally = Counter()
@@ -130,6 +130,7 @@ class Farm:
         for variant in self.rng.sample(self.variants, len(self.variants)):
             clone = "full" if reliable else self.rng.choice(self.clones)
             job = Job(commit, branch, variant, clone, **details)
+            self.jobs.append(job)
             for files in self.shards:
                 self.compile(job, files, reliable)
             self.rng.shuffle(job.uploads)
@@ -220,12 +221,23 @@ class Farm:
             return "right failure" if worse else "right pass"
         doubtful = any(DOUBT in note for note in answer["notes"])
         unseen = {change["name"] for change in answer["changes"] if says_unseen(change)}
-        if worse:
-            assert doubtful or worse <= unseen, f"silent pass: {worse} got worse"
+        notes = " ".join(answer["notes"])
+        if worse and (doubtful or worse <= unseen or "in neither build" in notes):
             return "pass that said what it could not see"
+        if worse:
+            # Neither git nor the store may know of a job that left objects in the workspace.
+            assert "were carried forward" in notes and self.has_unheard_job(job), (
+                f"silent pass: {worse} got worse"
+            )
+            return "pass that only said that records were carried"
         failing = {change["name"] for change in answer["changes"] if change["severity"] == "fail"}
         assert doubtful or (failing and failing <= unseen), f"false alarm for {failing}"
         return "failure on doubtful records" if doubtful else "failure since a last sighting"
+
+    def has_unheard_job(self, job):
+        ancestors = job.commit.ancestors()
+        return any(other.variant == job.variant and other.commit not in ancestors
+                   and (other.commit, other.variant) not in self.complete for other in self.jobs)
 
     def verify_end(self):
         """Once everything has arrived, no trace of the order of arrival may be left."""

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import urllib.parse
 
+from farm import FILES
+
 
 def time_of(commit):
     return f"2020-09-13T{commit.number // 60:02}:{commit.number % 60:02}:00Z"
@@ -41,7 +43,8 @@ class ApiRunner:
         return {
             "commit": job.commit.sha,
             "variant": job.variant,
-            "branch": job.branch,
+            # Release 0.1.0 sent a request's own branch on some services, even if that was main.
+            "branch": None if job.request and job.branch != "main" else job.branch,
             "target_branch": "main" if job.request else None,
             "merge_base": f"main {base.sha}" if knows_base and not is_merged else None,
         }
@@ -57,6 +60,7 @@ class ApiRunner:
             known_ancestor=named.sha if offline and named in job.commit.ancestors() else None,
             branch_head=None if offline or job.request else farm.tips[job.branch].sha,
             pull_request=job.request, default_branch_guess="main", time=time_of(job.commit),
+            changed_files=None if offline else changed_files(job),
             partial=str(upload.partial).lower(), retry="true",
             shard=upload.shard, shards=2 if upload.shard else None,
         )
@@ -75,6 +79,12 @@ class ApiRunner:
         return self.call("GET", "/build", variant=variant, brief="true")[1]["commit"]
 
 
+def changed_files(job):
+    truths = [commit.truth for commit in [job.commit, *job.commit.parents[:1]]]
+    return [f"{file}.cu" for variant, file in truths[0]
+            if variant == job.variant and truths[0][variant, file] != truths[-1][variant, file]]
+
+
 def is_late_failure(upload, message):
     """A full build that succeeded has no use for an attempt that failed."""
     return "build stopped" in upload.log and not upload.partial and "has a build" in message
@@ -86,20 +96,27 @@ class GitRunner:
     def __init__(self, cli, folder):
         self.cli, self.origin, self.job = cli, folder / "origin", None
         cli.folder = folder / "clone"
+        self.blobs = {}
         self.event = folder / "event.json"
         self.git(folder, "init", "--bare", "--initial-branch=main", self.origin)
         self.git(self.origin, "config", "uploadpack.allowAnySHA1InWant", "true")
-        self.tree = self.git(self.origin, "mktree")
 
-    def git(self, folder, *arguments, **variables):
+    def git(self, folder, *arguments, stdin="", **variables):
         return subprocess.run(
             ["git", *map(str, arguments)], cwd=folder, env=self.cli.environment | variables,
-            input="", check=True, capture_output=True, text=True,
+            input=stdin, check=True, capture_output=True, text=True,
         ).stdout.strip()
 
     def make_commit(self, commit):
         parents = [word for parent in commit.parents for word in ("-p", parent.sha)]
-        return self.git(self.origin, "commit-tree", self.tree, "-m", commit.number, *parents,
+        entries = ""
+        for file in FILES:
+            text = str([count for (_, each), count in sorted(commit.truth.items()) if each == file])
+            if text not in self.blobs:
+                self.blobs[text] = self.git(self.origin, "hash-object", "-w", "--stdin", stdin=text)
+            entries += f"100644 blob {self.blobs[text]}\t{file}.cu\n"
+        tree = self.git(self.origin, "mktree", stdin=entries)
+        return self.git(self.origin, "commit-tree", tree, "-m", commit.number, *parents,
                         GIT_COMMITTER_DATE=time_of(commit))
 
     def move_branch(self, branch, commit):

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from builds import building, log_of
+from cuda import write
 
 FAILURE = "ninja: build stopped: subcommand failed.\n"
 
@@ -72,6 +73,18 @@ def test_records_carried_over_an_unseen_job_are_doubted_until_a_full_build(proje
     assert "out of date" in notes(files(b=32), "--partial")
     notes(files(a=32, b=32))
     assert "out of date" not in notes(files(b=32), "--partial")
+
+
+def test_a_changed_file_that_was_not_compiled_is_named(project, repository, cli):
+    write(cli, {"src/a.cu": "one", "src/b.cu": "one"})
+    repository.commit("full")
+    project.json("ingest", "-", stdin=files(a=32, b=32))
+    write(cli, {"src/a.cu": "two", "src/b.cu": "two"})
+    repository.commit("amended after a job that compiled a.cu and was cancelled")
+    fresh = project.json("check", "--partial", "-", stdin=files(b=32))
+    project.json("ingest", "--partial", "-", stdin=files(b=32))
+    for verdict in (fresh, project.json("check")):
+        assert "the commit changed src/a.cu" in " ".join(verdict["notes"])
 
 
 @pytest.mark.parametrize("late", ["default", "cuda13"])
