@@ -15,7 +15,7 @@ struct option_spec {
     const char *help;
 };
 
-#define OPTION_GROUPS_MAX 6
+#define OPTION_GROUPS_MAX 8
 
 struct invocation {
     const struct command *command;

@@ -23,4 +23,3 @@ void junit_report_add(struct junit_report *report, const json_t *change);
 void junit_report_end(struct junit_report *report);
 
 void verdict_append_markdown(GString *out, const json_t *comparison);
-json_t *verdict_sarif(const json_t *comparison);
