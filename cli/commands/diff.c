@@ -1,6 +1,7 @@
 #include "lib/api/diff.h"
 #include "cli/client/inputs.h"
 #include "cli/client/params.h"
+#include "cli/client/profile_option.h"
 #include "cli/client/verdict_output.h"
 #include "lib/base/error.h"
 #include "lib/policy/policy.h"
@@ -18,7 +19,9 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_ERROR;
     }
     g_autoptr(json_t) params = invocation_params(invocation, "diff", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
+    if (!params || !params_add_checked_in_policy(params, ".", error) ||
+        !params_add_profile(params, "profile", error) ||
+        !params_add_profile(params, "old_profile", error))
         return EXIT_ERROR;
     g_autoptr(facts_t) before = inputs_read((const char *[]){old, NULL}, error);
     g_autoptr(facts_t) after = before ? inputs_read((const char *[]){new, NULL}, error) : NULL;
@@ -27,9 +30,18 @@ static int run(struct invocation *invocation, GError **error)
 
     const char *policy = json_get_text(invocation->options, "policy");
     struct diff_labels labels = {label_of(old), label_of(new), policy ? policy : POLICY_FILE_NAME};
-    g_autoptr(json_t) comparison = diff_facts(before, after, labels, params, error);
-    return comparison ? verdict_print(invocation, comparison) : EXIT_ERROR;
+    g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, NULL);
+    verdict_printer_set_limit(printer, params);
+    struct api_request request = {.params = params, .sink = verdict_printer_sink(printer)};
+    g_autoptr(json_t) comparison = diff_facts(&request, before, after, labels, error);
+    return comparison ? verdict_printer_finish(printer) : EXIT_ERROR;
 }
+
+static const struct option_spec options[] = {
+    {"arch", PARAMETER_LABEL, "LIST", "Judge only these architectures, such as sm_80,sm_90"},
+    {"old-profile", PARAMETER_TEXT, "FILE", "A profile of OLD, to compare GPU time with --profile"},
+    {0},
+};
 
 const struct command diff_command = {
     .name = "diff",
@@ -45,7 +57,7 @@ const struct command diff_command = {
         "  ptxtrack diff main.log branch.log\n"
         "  ptxtrack diff --gpu H100 --block-size 256 build-cuda12 build-cuda13\n"
         "  ptxtrack diff --format markdown main.log branch.log > comment.md",
-    .options = {verdict_options, launch_options, policy_options},
+    .options = {options, verdict_options, launch_options, policy_options, profile_options},
     .formats = VERDICT_FORMATS,
     .run = run,
 };

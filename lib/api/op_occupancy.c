@@ -60,7 +60,8 @@ static json_t *resources_json(const struct assessment *launch, const json_t *par
         int limit;
     } resources[] = {
         {"registers_per_thread", input->registers, gpu->registers_per_thread},
-        {"registers_per_block", (json_int_t)input->registers * threads, gpu->registers_per_block},
+        {"registers_per_block", calculator_block_registers(gpu, threads, input->registers),
+         gpu->registers_per_block},
         {"threads_per_block", threads, gpu_threads_per_block(gpu)},
         {"smem_per_block", (json_int_t)input->static_smem + input->dynamic_smem,
          gpu_smem_bytes_per_block(gpu)},
@@ -85,8 +86,13 @@ static json_t *resources_json(const struct assessment *launch, const json_t *par
 static void note_assumptions(const struct assessment *launch, json_t *notes)
 {
     const struct occupancy_input *input = &launch->input;
-    if (launch->occupancy.blocks_per_sm > 0 && input->dynamic_smem > 0 &&
-        input->static_smem + input->dynamic_smem > SMEM_BYTES_WITHOUT_OPT_IN)
+    if (input->static_smem > SMEM_BYTES_WITHOUT_OPT_IN)
+        json_array_append_new(
+            notes, json_string("static shared memory over 48 KB does not compile, except for a "
+                               "target such as sm_90a: make it "
+                               "dynamic, and set cudaFuncAttributeMaxDynamicSharedMemorySize"));
+    else if (launch->occupancy.blocks_per_sm > 0 && input->dynamic_smem > 0 &&
+             input->static_smem + input->dynamic_smem > SMEM_BYTES_WITHOUT_OPT_IN)
         json_array_append_new(notes, json_string("over 48 KB of shared memory, the kernel must set "
                                                  "cudaFuncAttributeMaxDynamicSharedMemorySize"));
 }

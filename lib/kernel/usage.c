@@ -65,8 +65,9 @@ static bool describe(GString *out, const struct record *before, const struct rec
 bool usage_differs(const struct record *before, const struct record *after, GString *out)
 {
     /* Stores and loads are told apart, since they can move while their sum stands. */
-    static const enum metric others[] = {METRIC_SPILL_STORES, METRIC_SPILL_LOADS, METRIC_BARRIERS,
-                                         METRIC_MAX_THREADS};
+    static const enum metric others[] = {METRIC_SPILL_STORES,     METRIC_SPILL_LOADS,
+                                         METRIC_BARRIERS,         METRIC_MAX_THREADS,
+                                         METRIC_REQUIRED_THREADS, METRIC_DYNAMIC_SMEM};
     bool differs = false;
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
         if (*metric != METRIC_SPILLS)

@@ -19,37 +19,49 @@
  */
 #include "lib/occupancy/calculator.h"
 
+#include "lib/kernel/record.h"
+
 #include <cuda_occupancy.h>
 
 #define FIRST_ARCH_IN_HEADER 30
 #define FIRST_ARCH_LIMITED_BY_BARRIERS 90
 
-static int round_up(int value, int unit)
+static int64_t round_up(int64_t value, int unit)
 {
     return (value + unit - 1) / unit * unit;
 }
 
-static int blocks_in(int capacity, int per_block)
+static int blocks_in(int64_t capacity, int64_t per_block)
 {
-    return per_block ? capacity / per_block : NO_BLOCK_LIMIT;
+    return per_block ? (int)(capacity / per_block) : NO_BLOCK_LIMIT;
 }
 
-/* Warps are allocated in pairs. sm_1x gives registers to a whole block, and sm_2x to each warp. */
+/* sm_1x gives registers to a whole block, whose warps count in pairs; later GPUs to each warp. */
+int64_t calculator_block_registers(const struct gpu *gpu, int threads, int registers_per_thread)
+{
+    int64_t warps = round_up(threads, WARP_SIZE) / WARP_SIZE;
+    int64_t per_warp = (int64_t)registers_per_thread * WARP_SIZE;
+    if (gpu->number < 20)
+        return round_up(round_up(warps, 2) * per_warp, gpu->number < 12 ? 256 : 512);
+    return warps * round_up(per_warp, gpu->number < FIRST_ARCH_IN_HEADER ? 64 : 256);
+}
+
 static int published_register_limit(const struct gpu *gpu, int warps, int registers_per_thread)
 {
-    int per_warp = registers_per_thread * WARP_SIZE;
     if (gpu->number < 20)
         return blocks_in(gpu->registers_per_sm,
-                         round_up(round_up(warps, 2) * per_warp, gpu->number < 12 ? 256 : 512));
-    if (per_warp == 0)
+                         calculator_block_registers(gpu, warps * WARP_SIZE, registers_per_thread));
+    if (registers_per_thread == 0)
         return NO_BLOCK_LIMIT;
-    return gpu->registers_per_sm / round_up(per_warp, 64) / 2 * 2 / warps;
+    /* An SM holds warps in pairs. */
+    int64_t per_warp = calculator_block_registers(gpu, WARP_SIZE, registers_per_thread);
+    return blocks_in(gpu->registers_per_sm, per_warp) / 2 * 2 / warps;
 }
 
 /* The rules of NVIDIA's occupancy spreadsheet. */
 static struct block_limits published_limits(const struct gpu *gpu, struct block_demand demand)
 {
-    int warps = round_up(demand.threads, WARP_SIZE) / WARP_SIZE;
+    int warps = (int)round_up(demand.threads, WARP_SIZE) / WARP_SIZE;
     bool fits = demand.threads <= gpu_threads_per_block(gpu);
     return (struct block_limits){
         .warps = fits ? gpu->threads_per_sm / WARP_SIZE / warps : 0,
@@ -132,4 +144,14 @@ struct block_limits calculator_limits(const struct gpu *gpu, struct block_demand
     if (demand.barriers > BARRIERS_PER_BLOCK)
         limits.barriers = 0;
     return limits;
+}
+
+const struct gpu *calculator_stand_in(const char *arch)
+{
+    const struct gpu *newest = NULL;
+    for (const struct gpu *gpu = gpu_architectures(); gpu->name && gpu->number <= arch_number(arch);
+         gpu++)
+        if (!gpu->tegra && calculator_knows(gpu))
+            newest = gpu;
+    return newest;
 }

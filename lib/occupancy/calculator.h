@@ -31,3 +31,9 @@ bool calculator_knows(const struct gpu *gpu);
 
 /* For a GPU that the calculator knows. A demand beyond the hardware gives a limit of 0. */
 struct block_limits calculator_limits(const struct gpu *gpu, struct block_demand demand);
+
+/* The registers that one block is given, rounded up as the hardware allocates them. */
+int64_t calculator_block_registers(const struct gpu *gpu, int threads, int registers_per_thread);
+
+/* The newest known desktop or data centre GPU that is not newer than `arch`, or NULL. */
+const struct gpu *calculator_stand_in(const char *arch);

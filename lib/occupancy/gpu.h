@@ -31,6 +31,12 @@ const struct gpu *gpu_architectures(void);
 /* The common names of an architecture's GPUs. Free with g_strfreev. */
 char **gpu_names(const struct gpu *architecture);
 
+/* Equal for names of one architecture, such as sm_90 and sm_90a. 0 for anything else. */
+int gpu_arch_identity(const char *arch);
+/* Sorts names of architectures by their number. */
+void archs_sort(GPtrArray *archs);
+/* Whether `arch` is the GPU's own, which it prefers to any older code that it could run. */
+bool gpu_is_native(const struct gpu *gpu, const char *arch);
 /* Whether machine code compiled for `arch` runs on `gpu`. */
 bool gpu_runs(const struct gpu *gpu, const char *arch);
 

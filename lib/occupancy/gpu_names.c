@@ -11,7 +11,6 @@
 static const struct family {
     int number;
     const char *names;
-    int registers_per_block; /* where the programming guide and Nsight Compute disagree */
 } families[] = {
     {10, "8800 GTX,8800 Ultra,C870"},
     {11, "8800 GT,9800 GT,9800 GTX,GTS 250"},
@@ -25,15 +24,13 @@ static const struct family {
          "GTX TITAN Z,Quadro K6000"},
     {37, "K80"},
     {50, "GTX 750,GTX 750 Ti,M10,Quadro K620,Quadro K2200"},
-    {52,
-     "GTX 980,GTX 980 Ti,GTX 970,GTX 960,GTX 950,GTX TITAN X,M40,M60,Quadro M4000,Quadro M5000,"
-     "Quadro M6000",
-     64 * 1024},
+    {52, "GTX 980,GTX 980 Ti,GTX 970,GTX 960,GTX 950,GTX TITAN X,M40,M60,Quadro M4000,Quadro M5000,"
+         "Quadro M6000"},
     {53, "Jetson Nano,Jetson TX1,Tegra X1"},
     {60, "P100,Quadro GP100"},
     {61, "GTX 1080,GTX 1080 Ti,GTX 1070,GTX 1070 Ti,GTX 1060,GTX 1050,GTX 1050 Ti,P4,P40,TITAN Xp,"
          "TITAN X (Pascal),Quadro P1000,Quadro P2000,Quadro P4000,Quadro P5000,Quadro P6000"},
-    {62, "Jetson TX2,Tegra X2", 32 * 1024},
+    {62, "Jetson TX2,Tegra X2"},
     {70, "V100,V100S,TITAN V,Quadro GV100"},
     {72, "Jetson AGX Xavier,Jetson Xavier NX,Xavier"},
     {75, "T4,T4G,RTX 2080,RTX 2080 Ti,RTX 2080 Super,RTX 2070,RTX 2070 Super,RTX 2060,"
@@ -112,8 +109,6 @@ static gpointer catalog_build(G_GNUC_UNUSED gpointer unused)
         for (char **name = names; *name; name++) {
             struct gpu *gpu = g_memdup2(find_number(family->number), sizeof *gpu);
             gpu->name = *name;
-            if (family->registers_per_block)
-                gpu->registers_per_block = family->registers_per_block;
             g_tree_insert(catalog->gpus, key_of(catalog, *name), gpu);
         }
     }

@@ -13,8 +13,14 @@
 /* What holds for one kernel. A number that is not set is UNKNOWN. */
 struct settings {
     int32_t block_size;
+    /* Counting from 1, the template argument that `block_size` is to be multiplied by; 0 for none.
+     * policy_settings has done that. */
+    int32_t block_size_argument;
     int32_t dynamic_smem;
     int32_t ignore;
+    /* Both are fractions, in parts of OCCUPANCY_FULL. */
+    int32_t min_time_share;           /* of GPU time, below which a kernel only warns */
+    int32_t time_threshold;           /* the measured slowdown that fails */
     int32_t limits[METRIC_COUNT];     /* budgets; in a waiver, its ceilings */
     int32_t thresholds[METRIC_COUNT]; /* the worsening from which a rule applies in full */
     int32_t severities[RULES_MAX];    /* enum verdict */
@@ -47,6 +53,10 @@ struct policy {
     GArray *kernels; /* struct section */
     GArray *waivers; /* struct section */
     GArray *aliases; /* struct alias */
+    struct section_index *kernel_index;
+    struct section_index *waiver_index;
+    /* The strictest budget for each metric, whichever kernels it is for. */
+    int32_t tightest_limits[METRIC_COUNT];
 };
 
 /* NULL text gives the defaults. A mistake is reported as "LABEL:LINE: ...". The result is
@@ -60,7 +70,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(policy_t, policy_free)
 bool policy_needs_all_records(const struct policy *policy);
 bool policy_has_budgets(const struct policy *policy);
 
-bool section_applies(const struct section *section, const struct record *record);
+/* Reads a list such as "sm_80, sm_9*". Free it with g_strfreev. */
+char **archs_parse(const char *text, GError **error);
+/* NULL `patterns` include everything. */
+bool archs_include(char *const *patterns, const char *arch);
 
 /* The defaults, overlaid by each section that applies, in the order of the file. */
 struct settings policy_settings(const struct policy *policy, const struct record *record);

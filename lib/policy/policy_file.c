@@ -2,6 +2,7 @@
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/policy/policy_value.h"
+#include "lib/policy/section_index.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ static struct settings settings_unset(void)
     struct settings settings = {.block_size = UNKNOWN,
                                 .dynamic_smem = UNKNOWN,
                                 .ignore = UNKNOWN,
+                                .min_time_share = UNKNOWN,
+                                .time_threshold = UNKNOWN,
                                 .minor_severity = UNKNOWN};
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         settings.limits[metric] = settings.thresholds[metric] = UNKNOWN;
@@ -72,9 +75,10 @@ static struct number_key find_setting(struct settings *settings, const char *key
         const char *name;
         struct number_key key;
     } keys[] = {
-        {"block_size", {&settings->block_size, policy_read_block_size}},
         {"dynamic_smem", {&settings->dynamic_smem, policy_read_bytes}},
         {"ignore", {&settings->ignore, policy_read_switch}},
+        {"min_time_share", {&settings->min_time_share, policy_read_percent}},
+        {"threshold.time", {&settings->time_threshold, policy_read_percent}},
         {"severity.minor", {&settings->minor_severity, policy_read_severity}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -118,7 +122,8 @@ static bool refuse_key(const struct reader *reader, const char *key, GError **er
         }
         g_string_append(known, reader->scope == SCOPE_WAIVER
                                    ? ", diagnostics, reason, expires"
-                                   : ", block_size, dynamic_smem, ignore, severity.RULE");
+                                   : ", threshold.time, min_time_share, block_size, dynamic_smem, "
+                                     "ignore, severity.RULE");
     }
     return fail(error, ERROR_INVALID, "unknown key '%.100s'; here you can set %s", key, known->str);
 }
@@ -143,15 +148,6 @@ static bool read_targets(struct policy *policy, const char *value, GError **erro
     return true;
 }
 
-static bool read_archs(struct section *section, const char *value, GError **error)
-{
-    section->archs = policy_read_list(value, error);
-    for (char **arch = section->archs; arch && *arch; arch++)
-        if (!g_regex_match_simple("^(sm|compute|lto)_[0-9a-z*?]+$", *arch, 0, 0))
-            return fail(error, ERROR_INVALID, "a list of architectures such as sm_80, sm_90");
-    return section->archs;
-}
-
 /* Returns whether the key is one of those that hold text, with `*expected` set for a bad value. */
 static bool read_text_key(const struct reader *reader, const char *key, const char *value,
                           GError **expected)
@@ -159,7 +155,7 @@ static bool read_text_key(const struct reader *reader, const char *key, const ch
     struct section *section = reader->section;
     bool in_waiver = reader->scope == SCOPE_WAIVER;
     if (section && g_str_equal(key, "arch"))
-        read_archs(section, value, expected);
+        section->archs = archs_parse(value, expected);
     else if (section && g_str_equal(key, "source"))
         section->sources = policy_read_list(value, expected);
     else if (section && g_str_equal(key, "reason"))
@@ -224,6 +220,8 @@ static bool read_assignment(struct reader *reader, char *line, GError **error)
     g_autoptr(GError) expected = NULL;
     if (number.value)
         number.read(value, number.value, &expected);
+    else if (reader->scope != SCOPE_WAIVER && g_str_equal(key, "block_size"))
+        policy_read_block_size(value, settings, &expected);
     else if (!read_text_key(reader, key, value, &expected))
         return refuse_key(reader, key, error);
     return !expected ||
@@ -359,6 +357,17 @@ static void alias_clear(void *alias)
     g_free(((struct alias *)alias)->new_pattern);
 }
 
+static int32_t tightest_limit(const struct policy *policy, enum metric metric)
+{
+    int32_t tightest = policy->defaults.limits[metric];
+    for (size_t i = 0; i < policy->kernels->len; i++) {
+        int32_t limit = g_array_index(policy->kernels, struct section, i).settings.limits[metric];
+        if (limit != UNKNOWN && (tightest == UNKNOWN || metric_is_within(metric, limit, tightest)))
+            tightest = limit;
+    }
+    return tightest;
+}
+
 struct policy *policy_parse(const char *text, const char *label, GError **error)
 {
     g_autoptr(policy_t) policy = g_new(struct policy, 1);
@@ -381,6 +390,10 @@ struct policy *policy_parse(const char *text, const char *label, GError **error)
         g_prefix_error(error, "%s:%d: ", policy->label, reader.line);
         return NULL;
     }
+    policy->kernel_index = section_index_new(policy->kernels);
+    policy->waiver_index = section_index_new(policy->waivers);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        policy->tightest_limits[metric] = tightest_limit(policy, metric);
     return g_steal_pointer(&policy);
 }
 
@@ -389,6 +402,8 @@ void policy_free(struct policy *policy)
     if (!policy)
         return;
     g_free(policy->label);
+    section_index_free(policy->kernel_index);
+    section_index_free(policy->waiver_index);
     g_array_unref(policy->kernels);
     g_array_unref(policy->waivers);
     g_array_unref(policy->aliases);

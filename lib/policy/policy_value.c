@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLOCK_SIZE_MAX 1024
-
 /* Returns what follows the digits and any blanks, or NULL if there is no number that fits. */
 static const char *read_digits(const char *text, int32_t *value)
 {
@@ -24,10 +22,30 @@ bool policy_read_count(const char *text, int32_t *value, GError **error)
     return (rest && !*rest) || fail(error, ERROR_INVALID, "a whole number");
 }
 
-bool policy_read_block_size(const char *text, int32_t *value, GError **error)
+static const char *read_factor(const char *text, struct settings *settings)
 {
-    return (policy_read_count(text, value, NULL) && *value >= 1 && *value <= BLOCK_SIZE_MAX) ||
-           fail(error, ERROR_INVALID, "a number of threads from 1 to %d", BLOCK_SIZE_MAX);
+    text += strspn(text, " \t");
+    if (g_ascii_strncasecmp(text, "argument", strlen("argument")) != 0)
+        return settings->block_size == 1 ? read_digits(text, &settings->block_size) : NULL;
+    if (settings->block_size_argument)
+        return NULL;
+    text += strlen("argument");
+    text = read_digits(text + strspn(text, " \t"), &settings->block_size_argument);
+    return settings->block_size_argument ? text : NULL;
+}
+
+bool policy_read_block_size(const char *text, struct settings *settings, GError **error)
+{
+    settings->block_size = 1;
+    const char *rest = read_factor(text, settings);
+    if (rest && *rest == '*')
+        rest = read_factor(rest + 1, settings);
+    return (rest && !*rest && settings->block_size >= 1 &&
+            settings->block_size <= BLOCK_SIZE_MAX) ||
+           fail(error, ERROR_INVALID,
+                "a number of threads from 1 to %d, or a template argument as "
+                "in 'argument 1' or '32 * argument 2'",
+                BLOCK_SIZE_MAX);
 }
 
 static bool is_one_of(const char *text, const char *const *words)
@@ -82,6 +100,15 @@ char **policy_read_list(const char *text, GError **error)
         if (!*g_strstrip(*item))
             return fail_null(error, ERROR_INVALID, "a list with one comma between items");
     return g_steal_pointer(&items);
+}
+
+char **archs_parse(const char *text, GError **error)
+{
+    g_auto(GStrv) archs = policy_read_list(text, error);
+    for (char **arch = archs; arch && *arch; arch++)
+        if (!g_regex_match_simple("^(sm|compute|lto)_[0-9a-z*?]+$", *arch, 0, 0))
+            return fail_null(error, ERROR_INVALID, "a list of architectures such as sm_80, sm_90");
+    return g_steal_pointer(&archs);
 }
 
 bool policy_check_date(const char *text, GError **error)

@@ -7,7 +7,7 @@ static const struct rule_info named_rules[RULE_NAMED_COUNT] = {
     [RULE_LOCAL_MEMORY] = {"local_memory", VERDICT_FAIL, true, "Local memory grows"},
     [RULE_BUDGET] = {"budget", VERDICT_FAIL, true, "A budget of the policy is exceeded"},
     [RULE_DIAGNOSTIC] = {"diagnostic", VERDICT_FAIL, true,
-                         "The compiler reports a new error or loss of performance"},
+                         "The compiler reports a new error, warning or loss of performance"},
     [RULE_UNKNOWN_GPU] = {"unknown_gpu", VERDICT_WARN, true, "Occupancy cannot be computed", true},
     [RULE_AMBIGUOUS] = {"ambiguous", VERDICT_WARN, true,
                         "The log does not prove whose numbers are whose", true},
@@ -17,6 +17,9 @@ static const struct rule_info named_rules[RULE_NAMED_COUNT] = {
     [RULE_BUILD] = {"build", VERDICT_FAIL, false, "The build failed, or kernels lack their numbers",
                     true},
     [RULE_DRIFT] = {"drift", VERDICT_PASS, false, "Numbers changed at no known cost"},
+    [RULE_NOT_JUDGED] = {"not_judged", VERDICT_WARN, true, "Only one of the builds states a figure",
+                         true},
+    [RULE_TIME] = {"time", VERDICT_FAIL, true, "Measured GPU time grows by the policy's threshold"},
 };
 
 const char *verdict_name(enum verdict verdict)

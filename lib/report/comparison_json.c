@@ -1,13 +1,18 @@
 #include "lib/report/comparison_json.h"
 
+#include "lib/base/hash.h"
 #include "lib/report/kernel_json.h"
+#include "lib/report/profile_json.h"
 #include "lib/report/record_json.h"
-#include "lib/verdict/waiver.h"
+#include "lib/report/templates_json.h"
+#include "lib/verdict/waiver_text.h"
+
+#define FINDINGS_LISTED_MAX 10000
 
 static json_t *findings_json(const GArray *findings)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < findings->len; i++) {
+    for (size_t i = 0; i < MIN(findings->len, FINDINGS_LISTED_MAX); i++) {
         const struct finding *finding = finding_at(findings, i);
         json_t *object = json_object();
         json_put_text(object, "rule", finding->rule);
@@ -27,25 +32,35 @@ static const char *status_of(const struct match *match)
     return !match->before ? "added" : !match->after ? "removed" : "changed";
 }
 
-static json_t *change_json(struct assessor *assessor, const struct change *change)
+json_t *change_json(const struct comparison *comparison, const struct change *change)
 {
     static const char *const identity[] = {"name",   "family", "key",   "signature",
                                            "symbol", "arch",   "source"};
     const struct match *match = &change->match;
-    json_t *before = kernel_json(match->before, assessor),
-           *after = kernel_json(match->after, assessor);
+    json_t *before = kernel_json_at(match->before, comparison->assessor, change->runs),
+           *after = kernel_json_at(match->after, comparison->assessor, change->runs);
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
         json_put(object, identity[i],
                  json_incref(json_object_get(match->after ? after : before, identity[i])));
+    record_json_put_labels(object, change_subject(change));
     json_put_text(object, "kind", record_kind_name(change_subject(change)->kind));
     json_put_text(object, "status", status_of(match));
+    if (!match->after && comparison->is_unfinished)
+        json_put_bool(object, "lost", true);
     json_put_text(object, "severity", verdict_name(change->severity));
     json_put_text(object, "match", match_tier_name(match->tier));
     json_put_bool(object, "doubtful", match->doubtful);
     const struct finding *worst = change->findings->len ? finding_at(change->findings, 0) : NULL;
     json_put_text(object, "rule", worst ? worst->rule : NULL);
     json_put_text(object, "message", worst ? worst->message : NULL);
+    if (assessor_profile(comparison->assessor))
+        json_put(object, "time_share",
+                 json_incref(json_object_get(match->after ? after : before, "time_share")));
+    if (change->time.launches)
+        json_put(object, "time",
+                 json_pack("{sf sf sI}", "before_ns", change->time.before_ns, "after_ns",
+                           change->time.after_ns, "launches", (json_int_t)change->time.launches));
     json_put(object, "before", before);
     json_put(object, "after", after);
     json_put(object, "findings", findings_json(change->findings));
@@ -54,48 +69,75 @@ static json_t *change_json(struct assessor *assessor, const struct change *chang
     return object;
 }
 
-json_t *comparison_json_limited(const struct comparison *comparison, size_t limit)
+static json_t *summary_json(const struct comparison *comparison)
 {
-    json_int_t added = 0, removed = 0;
-    size_t counts[VERDICT_FAIL + 1] = {0}, quotas[VERDICT_FAIL + 1];
-    for (size_t i = 0; i < comparison->changes->len; i++) {
-        const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        added += !change->match.before;
-        removed += !change->match.after;
-        counts[change->severity]++;
-    }
-    /* A failing template's passing members must not crowd out the next template's failures. */
-    for (int severity = VERDICT_FAIL; severity >= VERDICT_PASS; severity--) {
-        quotas[severity] = MIN(counts[severity], limit);
-        limit -= quotas[severity];
-    }
-    json_t *changes = json_array();
-    for (size_t i = 0; i < comparison->changes->len; i++) {
-        const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        if (quotas[change->severity] == 0)
-            continue;
-        quotas[change->severity]--;
-        json_array_append_new(changes, change_json(comparison->assessor, change));
-    }
-
+    size_t counts[CLASS_COUNT] = {0};
+    for (size_t i = 0; i < comparison->changes->len; i++)
+        change_count(comparison, &g_array_index(comparison->changes, struct change, i), counts);
     json_t *summary = json_object();
-    json_put_int(summary, "changed", comparison->changes->len - added - removed);
-    json_put_int(summary, "added", added);
-    json_put_int(summary, "removed", removed);
+    json_put_int(summary, "changed", counts[CLASS_CHANGED]);
+    json_put_int(summary, "added", counts[CLASS_ADDED]);
+    json_put_int(summary, "removed", counts[CLASS_REMOVED] + counts[CLASS_LOST]);
     json_put_int(summary, "unchanged", comparison->unchanged_count);
-    json_put_int(summary, "failing", counts[VERDICT_FAIL]);
-    json_put_int(summary, "warning", counts[VERDICT_WARN]);
+    json_put_int(summary, "failing", counts[CLASS_FAIL]);
+    json_put_int(summary, "warning", counts[CLASS_WARN]);
+    if (counts[CLASS_LOST])
+        json_put_int(summary, "lost", counts[CLASS_LOST]);
+    return summary;
+}
 
+static json_t *counts_json(const size_t counts[CLASS_COUNT])
+{
+    g_auto(GStrv) names = g_strsplit(CHANGE_CLASS_NAMES, " ", -1);
     json_t *object = json_object();
-    json_put_text(object, "verdict", verdict_name(comparison->verdict));
-    json_put(object, "summary", summary);
-    json_put(object, "findings", findings_json(comparison->findings));
-    json_put(object, "changes", changes);
-    json_put(object, "notes", texts_json(comparison->notes));
+    for (enum change_class class = 0; class < CLASS_COUNT; class ++)
+        json_put_int(object, names[class], counts[class]);
     return object;
 }
 
-json_t *comparison_json(const struct comparison *comparison)
+/* Those of all changes, so that a filter can offer the others. */
+static json_t *archs_json(const struct comparison *comparison)
 {
-    return comparison_json_limited(comparison, SIZE_MAX);
+    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
+    g_autoptr(GPtrArray) archs = g_ptr_array_new();
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        const char *arch =
+            change_subject(&g_array_index(comparison->changes, struct change, i))->arch;
+        if (arch && g_hash_table_add(seen, (void *)arch))
+            g_ptr_array_add(archs, (void *)arch);
+    }
+    archs_sort(archs);
+    return texts_json(archs);
+}
+
+json_t *comparison_head_json(const struct comparison *comparison,
+                             const struct change_selection *selection)
+{
+    g_autoptr(GPtrArray) waivers = waiver_texts_folded(comparison);
+    json_t *object = json_object();
+    json_put_text(object, "verdict", verdict_name(comparison->verdict));
+    json_put(object, "summary", summary_json(comparison));
+    json_put(object, "architectures",
+             json_pack("{so so}", "added", texts_json(comparison->added_archs), "dropped",
+                       texts_json(comparison->dropped_archs)));
+    json_put(object, "findings", findings_json(comparison->findings));
+    json_put(object, "notes", texts_json(comparison->notes));
+    json_put(object, "profile", profile_use_json(assessor_profile(comparison->assessor)));
+    json_put(object, "waivers", texts_json(waivers));
+    json_put(object, "archs", archs_json(comparison));
+    json_put(object, "counts", counts_json(selection->counts));
+    json_put_int(object, "total", selection->matching->len);
+    json_put(object, "templates", templates_json(comparison, selection->matching));
+    return object;
+}
+
+json_t *comparison_json_limited(const struct comparison *comparison, size_t limit)
+{
+    g_auto(change_selection_t) selection =
+        change_select(comparison, &(struct change_filter){.limit = limit});
+    json_t *object = comparison_head_json(comparison, &selection), *changes = json_array();
+    for (size_t i = 0; i < selection.page->len; i++)
+        json_array_append_new(changes, change_json(comparison, selection.page->pdata[i]));
+    json_put(object, "changes", changes);
+    return object;
 }

@@ -1,8 +1,12 @@
-/* A comparison as JSON. */
+/* A comparison as the API gives it. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/change_filter.h"
 
-/* The API's comparison object, without the members that describe stored builds. */
-json_t *comparison_json(const struct comparison *comparison);
-/* The same with no more than the `limit` worst changes. The summary still counts all. */
+/* Everything but `changes`, which can be too many to hold as JSON at once. */
+json_t *comparison_head_json(const struct comparison *comparison,
+                             const struct change_selection *selection);
+/* One of `changes`. */
+json_t *change_json(const struct comparison *comparison, const struct change *change);
+
+/* The whole, with only the `limit` worst changes. */
 json_t *comparison_json_limited(const struct comparison *comparison, size_t limit);

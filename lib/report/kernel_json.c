@@ -5,12 +5,19 @@
 
 json_t *assessment_json(const struct assessment *assessment)
 {
-    static const char *const sources[] = {"flag", "policy", "launch_bounds", "best"};
+    static const char *const sources[] = {[BLOCK_SIZE_FLAG] = "flag",
+                                          [BLOCK_SIZE_REQUIRED] = "required",
+                                          [BLOCK_SIZE_POLICY] = "policy",
+                                          [BLOCK_SIZE_PROFILE] = "profile",
+                                          [BLOCK_SIZE_LAUNCH_BOUNDS] = "launch_bounds",
+                                          [BLOCK_SIZE_BEST] = "best"};
     if (!assessment->gpu)
         return json_null();
     const struct occupancy *occupancy = &assessment->occupancy;
     json_t *object = json_object();
     json_put_text(object, "gpu", assessment->gpu->name);
+    if (assessment->unusable_gpu)
+        json_put_text(object, "unusable_gpu", assessment->unusable_gpu->name);
     json_put_int(object, "block_size", occupancy->block_size);
     json_put_text(object, "block_size_source", sources[assessment->block_size_source]);
     json_put_int(object, "dynamic_smem", MAX(assessment->input.dynamic_smem, 0));
@@ -24,10 +31,18 @@ json_t *assessment_json(const struct assessment *assessment)
 
 json_t *kernel_json(const struct record *record, struct assessor *assessor)
 {
+    return kernel_json_at(record, assessor, assessor_runs(assessor, record));
+}
+
+json_t *kernel_json_at(const struct record *record, struct assessor *assessor,
+                       const struct kernel_runs *runs)
+{
     if (!record)
         return json_null();
     json_t *object = record_json(record, UNKNOWN_AS_NULL);
-    struct assessment assessment = assessor_assess(assessor, record);
+    struct assessment assessment = assessor_assess_at(assessor, record, runs);
     json_put(object, "occupancy", assessment_json(&assessment));
+    if (assessor_profile(assessor))
+        json_put(object, "time_share", runs ? json_real(runs->time_share) : NULL);
     return object;
 }

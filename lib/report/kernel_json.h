@@ -6,3 +6,6 @@
 json_t *assessment_json(const struct assessment *assessment);
 /* A record with its occupancy; JSON null for NULL. */
 json_t *kernel_json(const struct record *record, struct assessor *assessor);
+/* The same with the runs given, for a kernel that the profile may know by another name. */
+json_t *kernel_json_at(const struct record *record, struct assessor *assessor,
+                       const struct kernel_runs *runs);

@@ -1,34 +1,46 @@
 #include "lib/verdict/assess.h"
 
 #include "lib/base/hash.h"
+#include "lib/verdict/loaded_code.h"
 
 #include <string.h>
+
+/* Keeps memory in bounds where every kernel has other figures. */
+#define BOUNDS_REMEMBERED_MAX 50000
 
 struct assessor {
     const struct policy *policy;
     struct launch_overrides overrides;
+    const struct gpu *asked[2];
+    struct code_index *code;
+    const struct profile *profile;
     GHashTable *answers; /* a set of struct answer */
+    GHashTable *bounds;  /* struct question to the most registers or smem */
+};
+
+/* It has no padding, so its bytes can be hashed. */
+struct question {
+    const struct gpu *gpu;
+    struct occupancy_input input;
+    int64_t warps;
 };
 
 struct answer {
-    const struct gpu *gpu;
-    struct occupancy_input input;
+    struct question question;
     bool known;
     bool has_headroom;
     struct occupancy occupancy;
     struct headroom headroom;
 };
 
-static guint answer_hash(const void *key)
+static guint question_hash(const void *question)
 {
-    const struct answer *answer = key;
-    return (guint)hash_bytes(&answer->input, sizeof answer->input, (uintptr_t)answer->gpu);
+    return (guint)hash_bytes(question, sizeof(struct question), 0);
 }
 
-static gboolean answer_equal(const void *left_key, const void *right_key)
+static gboolean question_equal(const void *left, const void *right)
 {
-    const struct answer *left = left_key, *right = right_key;
-    return left->gpu == right->gpu && memcmp(&left->input, &right->input, sizeof left->input) == 0;
+    return memcmp(left, right, sizeof(struct question)) == 0;
 }
 
 struct assessor *assessor_new(const struct policy *policy, const struct launch_overrides *overrides)
@@ -37,15 +49,31 @@ struct assessor *assessor_new(const struct policy *policy, const struct launch_o
     *assessor = (struct assessor){
         .policy = policy,
         .overrides = overrides ? *overrides : (struct launch_overrides){NULL, UNKNOWN, UNKNOWN},
-        .answers = g_hash_table_new_full(answer_hash, answer_equal, g_free, NULL)};
+        .asked = {overrides ? overrides->gpu : NULL},
+        .answers = g_hash_table_new_full(question_hash, question_equal, g_free, NULL),
+        .bounds = g_hash_table_new_full(question_hash, question_equal, g_free, NULL)};
     return assessor;
 }
 
 void assessor_free(struct assessor *assessor)
 {
-    if (assessor)
-        g_hash_table_unref(assessor->answers);
+    if (!assessor)
+        return;
+    code_index_free(assessor->code);
+    g_hash_table_unref(assessor->answers);
+    g_hash_table_unref(assessor->bounds);
     g_free(assessor);
+}
+
+void assessor_use_build(struct assessor *assessor, const struct facts *facts)
+{
+    code_index_free(assessor->code);
+    assessor->code = facts ? code_index_new(facts) : NULL;
+}
+
+void assessor_use_profile(struct assessor *assessor, const struct profile *profile)
+{
+    assessor->profile = profile;
 }
 
 const struct policy *assessor_policy(const struct assessor *assessor)
@@ -53,53 +81,131 @@ const struct policy *assessor_policy(const struct assessor *assessor)
     return assessor->policy;
 }
 
+const struct profile *assessor_profile(const struct assessor *assessor)
+{
+    return assessor->profile;
+}
+
+const struct gpu *const *assessor_targets(const struct assessor *assessor)
+{
+    return assessor->asked[0] ? assessor->asked : assessor->policy->targets;
+}
+
+const struct kernel_runs *assessor_runs(const struct assessor *assessor,
+                                        const struct record *record)
+{
+    return record && record->kind == RECORD_KERNEL ? profile_find(assessor->profile, record) : NULL;
+}
+
 size_t assessor_gpus(const struct assessor *assessor, const struct record *record,
                      const struct gpu *gpus[POLICY_TARGETS_MAX])
 {
     if (record->kind != RECORD_KERNEL || record->metrics[METRIC_REGISTERS] == UNKNOWN)
         return 0;
-    const struct gpu *const flagged[] = {assessor->overrides.gpu, NULL};
     size_t count = 0;
-    for (const struct gpu *const *gpu = *flagged ? flagged : assessor->policy->targets; *gpu; gpu++)
-        if (!record->arch || gpu_runs(*gpu, record->arch))
+    for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
+        if (code_index_loads(assessor->code, *gpu, record))
             gpus[count++] = *gpu;
     if (count == 0 && record->arch && (gpus[0] = gpu_find(record->arch, NULL)))
         count = 1;
     return count;
 }
 
-struct assessment assessor_launch(const struct assessor *assessor, const struct record *record,
-                                  const struct settings *settings)
+/* The index of the first that is known, or else of the last. */
+static size_t first_known(const int32_t *values, size_t count)
 {
-    const struct launch_overrides *flags = &assessor->overrides;
-    struct assessment launch = {.input = {.registers = record->metrics[METRIC_REGISTERS],
-                                          .static_smem = record_static_smem(record),
-                                          .barriers = record->metrics[METRIC_BARRIERS],
-                                          .max_threads = record->metrics[METRIC_MAX_THREADS],
-                                          .dynamic_smem = flags->dynamic_smem != UNKNOWN
-                                                              ? flags->dynamic_smem
-                                                              : settings->dynamic_smem}};
-    const int32_t sizes[] = {[BLOCK_SIZE_FLAG] = flags->block_size,
+    size_t index = 0;
+    while (index + 1 < count && values[index] == UNKNOWN)
+        index++;
+    return index;
+}
+
+struct assessment assessor_launch(const struct assessor *assessor, const struct record *record,
+                                  const struct settings *settings, const struct launch *recorded)
+{
+    const int32_t *metrics = record->metrics;
+    const int32_t sizes[] = {[BLOCK_SIZE_FLAG] = assessor->overrides.block_size,
+                             [BLOCK_SIZE_REQUIRED] = metrics[METRIC_REQUIRED_THREADS],
                              [BLOCK_SIZE_POLICY] = settings->block_size,
-                             [BLOCK_SIZE_LAUNCH_BOUNDS] = launch.input.max_threads,
+                             [BLOCK_SIZE_PROFILE] = recorded ? recorded->block_size : UNKNOWN,
+                             [BLOCK_SIZE_LAUNCH_BOUNDS] = metrics[METRIC_MAX_THREADS],
                              [BLOCK_SIZE_BEST] = UNKNOWN};
-    while (launch.block_size_source < BLOCK_SIZE_BEST && sizes[launch.block_size_source] == UNKNOWN)
-        launch.block_size_source++;
-    launch.input.block_size = sizes[launch.block_size_source];
-    return launch;
+    const int32_t dynamic_smems[] = {assessor->overrides.dynamic_smem, metrics[METRIC_DYNAMIC_SMEM],
+                                     settings->dynamic_smem,
+                                     recorded ? recorded->dynamic_smem : UNKNOWN};
+    enum block_size_source source = first_known(sizes, G_N_ELEMENTS(sizes));
+    /* Whether a listing counts the reserved smem depends on an architecture that it may not name.
+     */
+    struct record placed = *record;
+    if (!record->arch && *assessor_targets(assessor))
+        placed.arch = (*assessor_targets(assessor))->arch;
+    return (struct assessment){
+        .block_size_source = source,
+        .input = {.registers = metrics[METRIC_REGISTERS],
+                  .static_smem = record_static_smem(&placed),
+                  .barriers = metrics[METRIC_BARRIERS],
+                  .max_threads = metrics[METRIC_MAX_THREADS],
+                  .block_size = sizes[source],
+                  .dynamic_smem =
+                      dynamic_smems[first_known(dynamic_smems, G_N_ELEMENTS(dynamic_smems))]}};
+}
+
+bool assessor_may_break_budget(const struct assessor *assessor, const struct record *record)
+{
+    const int32_t *limits = assessor->policy->tightest_limits;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        int32_t value = limits[metric] == UNKNOWN ? UNKNOWN : metric_read_limited(record, metric);
+        if (value != UNKNOWN && !metric_is_within(metric, value, limits[metric]))
+            return true;
+    }
+    /* The launch shape, and so occupancy, depends on the name. */
+    return limits[METRIC_OCCUPANCY] != UNKNOWN && record->kind == RECORD_KERNEL;
 }
 
 static struct answer *find_answer(struct assessor *assessor, const struct gpu *gpu,
                                   const struct occupancy_input *input)
 {
-    struct answer question = {.gpu = gpu, .input = *input};
+    struct question question = {gpu, *input};
     struct answer *answer = g_hash_table_lookup(assessor->answers, &question);
     if (!answer) {
-        answer = g_memdup2(&question, sizeof question);
+        answer = g_new0(struct answer, 1);
+        answer->question = question;
         answer->known = occupancy_compute(gpu, input, &answer->occupancy, NULL);
         g_hash_table_add(assessor->answers, answer);
     }
     return answer;
+}
+
+/* The resource that is asked about is UNKNOWN in the question. */
+static int32_t find_bound(struct assessor *assessor, struct question question)
+{
+    void *remembered;
+    if (g_hash_table_lookup_extended(assessor->bounds, &question, NULL, &remembered))
+        return GPOINTER_TO_INT(remembered);
+    int32_t most =
+        question.input.registers == UNKNOWN
+            ? occupancy_most_registers(question.gpu, &question.input, (int)question.warps)
+            : occupancy_most_smem(question.gpu, &question.input, (int)question.warps);
+    if (g_hash_table_size(assessor->bounds) < BOUNDS_REMEMBERED_MAX)
+        g_hash_table_insert(assessor->bounds, g_memdup2(&question, sizeof question),
+                            GINT_TO_POINTER(most));
+    return most;
+}
+
+int32_t assessor_most_registers(struct assessor *assessor, const struct gpu *gpu,
+                                const struct occupancy_input *input, int warps)
+{
+    struct question question = {gpu, *input, warps};
+    question.input.registers = UNKNOWN;
+    return find_bound(assessor, question);
+}
+
+int32_t assessor_most_smem(struct assessor *assessor, const struct gpu *gpu,
+                           const struct occupancy_input *input, int warps)
+{
+    struct question question = {gpu, *input, warps};
+    question.input.static_smem = question.input.dynamic_smem = UNKNOWN;
+    return find_bound(assessor, question);
 }
 
 const struct occupancy *assessor_occupancy(struct assessor *assessor, const struct gpu *gpu,
@@ -109,25 +215,40 @@ const struct occupancy *assessor_occupancy(struct assessor *assessor, const stru
     return answer->known ? &answer->occupancy : NULL;
 }
 
-struct assessment assessor_assess_briefly(struct assessor *assessor, const struct record *record)
+static struct assessment assess(struct assessor *assessor, const struct record *record,
+                                const struct kernel_runs *runs)
 {
     const struct gpu *gpus[POLICY_TARGETS_MAX];
     if (assessor_gpus(assessor, record, gpus) == 0)
         return (struct assessment){0};
     struct settings settings = policy_settings(assessor->policy, record);
-    struct assessment assessment = assessor_launch(assessor, record, &settings);
+    struct assessment assessment =
+        assessor_launch(assessor, record, &settings, runs ? runs->launches : NULL);
     const struct occupancy *occupancy = assessor_occupancy(assessor, gpus[0], &assessment.input);
     if (!occupancy)
         return (struct assessment){0};
     assessment.gpu = gpus[0];
+    const struct gpu *asked = assessor->asked[0];
+    assessment.unusable_gpu = asked != assessment.gpu ? asked : NULL;
     assessment.occupancy = *occupancy;
     assessment.headroom = (struct headroom){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     return assessment;
 }
 
+struct assessment assessor_assess_briefly(struct assessor *assessor, const struct record *record)
+{
+    return assess(assessor, record, assessor_runs(assessor, record));
+}
+
 struct assessment assessor_assess(struct assessor *assessor, const struct record *record)
 {
-    struct assessment assessment = assessor_assess_briefly(assessor, record);
+    return assessor_assess_at(assessor, record, assessor_runs(assessor, record));
+}
+
+struct assessment assessor_assess_at(struct assessor *assessor, const struct record *record,
+                                     const struct kernel_runs *runs)
+{
+    struct assessment assessment = assess(assessor, record, runs);
     if (!assessment.gpu)
         return assessment;
     struct answer *answer = find_answer(assessor, assessment.gpu, &assessment.input);

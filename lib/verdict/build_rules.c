@@ -1,5 +1,6 @@
 #include "lib/verdict/build_rules.h"
 
+#include "lib/verdict/architectures.h"
 #include "lib/verdict/diagnostic_rules.h"
 
 /* In a smaller project, losing most kernels is an ordinary commit. */
@@ -8,6 +9,11 @@
 bool build_is_unfinished(const struct facts *facts)
 {
     return facts && (facts->failed || facts->incomplete->len > 0);
+}
+
+bool is_from_binary(const struct record *record)
+{
+    return record->tool == TOOL_BINARY || record->tool == TOOL_CUOBJDUMP;
 }
 
 static enum verdict severity_of(const struct judge_request *request, enum rule rule)
@@ -67,15 +73,25 @@ static bool share_architecture(const struct judge_request *request, const GArray
     return false;
 }
 
-static void judge_coverage(GArray *findings, const struct judge_request *request,
+static size_t count_of_archs(const struct facts *facts, const GPtrArray *archs)
+{
+    size_t count = 0;
+    for (size_t i = 0; archs->len && i < facts_count(facts, RECORD_KERNEL); i++)
+        count += archs_contain(archs, facts_at(facts, RECORD_KERNEL, i)->arch);
+    return count;
+}
+
+static void judge_coverage(struct comparison *comparison, const struct judge_request *request,
                            const GArray *matches)
 {
+    GArray *findings = comparison->findings;
     size_t before = request->before_kernel_count, after = request->after_kernel_count;
     enum verdict severity = severity_of(request, RULE_COVERAGE);
     if (before && after && !share_architecture(request, matches))
         findings_add(findings, RULE_COVERAGE, severity,
                      "the two builds share no architecture, so no kernel was compared");
-    if (after * 2 < before && before - after >= VANISHED_KERNELS_MIN &&
+    size_t kept = before - MIN(before, count_of_archs(request->before, comparison->dropped_archs));
+    if (after * 2 < kept && kept - after >= VANISHED_KERNELS_MIN &&
         !build_is_unfinished(request->after))
         findings_add(findings, RULE_COVERAGE, severity,
                      "only %zu records where there were %zu: if this is the log of an incremental "
@@ -83,17 +99,32 @@ static void judge_coverage(GArray *findings, const struct judge_request *request
                      after, before);
 }
 
-static void note_unknown_spills(GPtrArray *notes, const GArray *changes)
+/* Figures that bear on occupancy, and that only some kinds of input state. */
+static void note_assumed_figures(GPtrArray *notes, const GArray *matches)
 {
-    for (size_t i = 0; i < changes->len; i++) {
-        const struct match *match = &g_array_index(changes, struct change, i).match;
-        if (match->before && match->after &&
-            (match->before->tool == TOOL_CUOBJDUMP || match->after->tool == TOOL_CUOBJDUMP)) {
-            g_ptr_array_add(notes, g_strdup("cuobjdump does not print spills, so they show only as "
-                                            "local memory"));
-            return;
-        }
+    bool lacks_spills = false, lacks_bounds = false, lacks_barriers = false;
+    for (size_t i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        if (!match->before || !match->after)
+            continue;
+        const int32_t *before = match->before->metrics, *after = match->after->metrics;
+        lacks_spills |=
+            (match->before->tool == TOOL_CUOBJDUMP || match->after->tool == TOOL_CUOBJDUMP) &&
+            record_compare(match->before, match->after) != 0;
+        lacks_bounds |= before[METRIC_MAX_THREADS] != UNKNOWN &&
+                        after[METRIC_MAX_THREADS] == UNKNOWN && !match->after->object_read;
+        lacks_barriers |= before[METRIC_BARRIERS] != UNKNOWN && after[METRIC_BARRIERS] == UNKNOWN;
     }
+    if (lacks_spills)
+        g_ptr_array_add(
+            notes, g_strdup("cuobjdump does not print spills, so they show only as local memory"));
+    if (lacks_bounds || lacks_barriers)
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf(
+                "%s%s%s were not judged: this input lacks them, so the baseline's were used",
+                lacks_bounds ? "launch bounds" : "", lacks_bounds && lacks_barriers ? " and " : "",
+                lacks_barriers ? "barriers" : ""));
 }
 
 void judge_build(struct comparison *comparison, const struct judge_request *request,
@@ -102,8 +133,8 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
     GArray *findings = comparison->findings;
     judge_completion(findings, request);
     judge_ambiguity(findings, request);
-    judge_coverage(findings, request, kernel_matches);
-    judge_diagnostics(findings, request, kernel_matches);
+    judge_coverage(comparison, request, kernel_matches);
+    judge_diagnostics(comparison, request, kernel_matches);
 
     const char *was = request->before ? request->before->toolkit : NULL;
     const char *now = request->after->toolkit;
@@ -112,7 +143,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
                      "the toolkit changed from %s to %s: a possible cause of any change here", was,
                      now);
 
-    note_unknown_spills(comparison->notes, comparison->changes);
+    note_assumed_figures(comparison->notes, kernel_matches);
     bool is_whole = request->after_kernel_count == facts_count(request->after, RECORD_KERNEL);
     const struct gpu *asked = request->overrides ? request->overrides->gpu : NULL;
     if (asked && is_whole && !gpu_runs_any(asked, request->after))

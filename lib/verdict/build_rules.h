@@ -9,3 +9,6 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
 
 /* Whether kernels are missing from the build because it failed or its log is cut short. */
 bool build_is_unfinished(const struct facts *facts);
+
+/* Whether its figures were read from compiled code, which holds no diagnostics. */
+bool is_from_binary(const struct record *record);

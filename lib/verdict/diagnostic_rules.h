@@ -3,8 +3,14 @@
 #include "lib/verdict/judge.h"
 
 /* Adds a finding for each new diagnostic that matters. `matches` are those of the kernels. */
-void judge_diagnostics(GArray *findings, const struct judge_request *request,
+void judge_diagnostics(struct comparison *comparison, const struct judge_request *request,
                        const GArray *matches);
+
+/* As judge_needs_all_records. */
+bool diagnostics_need_all_records(const struct judge_request *request);
+
+/* What a waiver calls it: "C7510", or "warning" for one of no known kind. Static. */
+const char *diagnostic_kind_id(const struct record *diagnostic);
 
 /* Equal for the same complaint about the same kernel, wherever its line moves and whatever its
  * figures. `kernel_key` is "" where it names no kernel. Free the result. */

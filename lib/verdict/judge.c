@@ -3,8 +3,11 @@
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
+#include "lib/verdict/architectures.h"
 #include "lib/verdict/build_rules.h"
-#include "lib/verdict/kernel_rules.h"
+#include "lib/verdict/change_order.h"
+#include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/time_rules.h"
 #include "lib/verdict/waiver.h"
 
 #include <math.h>
@@ -12,21 +15,12 @@
 /* What the other matches of one kind of record say about how far a failure can be trusted. */
 struct match_context {
     const struct judge_request *request;
-    enum record_kind kind;
-    struct assessor *assessor;
-    GArray *changes;
+    struct comparison *comparison;
+    bool input_kind_changed;       /* from compiler output to binaries, or back */
     GHashTable *split_harmlessly;  /* earlier records of which some successor fails nothing */
     GHashTable *spilling_families; /* families in which a changed record already spilled */
-    GHashTable *earlier_archs;
-    GHashTable *spilling_keys; /* kernels that already spilled on some architecture */
+    GHashTable *spilling_keys;     /* kernels that already spilled on some architecture */
 };
-
-static struct kernel_check check_open(struct assessor *assessor, const struct record *before,
-                                      const struct record *after, GArray *findings)
-{
-    return (struct kernel_check){assessor, before, after,
-                                 policy_settings(assessor_policy(assessor), after), findings};
-}
 
 static const char *family_of(const struct record *record)
 {
@@ -44,32 +38,6 @@ static bool is_unchanged(const struct match *match)
            !usage_differs(match->before, match->after, NULL);
 }
 
-static GArray *judge_match(struct match_context *context, const struct match *match)
-{
-    if (!match->after || (match->before && is_equal_pair(match)))
-        return NULL;
-    struct kernel_check check =
-        check_open(context->assessor, match->before, match->after, findings_new());
-    if (!check.settings.ignore)
-        judge_occupancy(&check);
-    if (!check.settings.ignore && context->request->before)
-        judge_growth(&check);
-    return check.findings;
-}
-
-static void *arch_key(const struct record *record)
-{
-    return GINT_TO_POINTER(arch_number(record->arch));
-}
-
-static GHashTable *collect_archs(const struct facts *facts)
-{
-    GHashTable *archs = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; facts && i < facts_count(facts, RECORD_KERNEL); i++)
-        g_hash_table_add(archs, arch_key(facts_at(facts, RECORD_KERNEL, i)));
-    return archs;
-}
-
 static GHashTable *collect_spilling_keys(const struct facts *facts)
 {
     GHashTable *keys = hash_table_of_text(NULL, NULL);
@@ -81,47 +49,71 @@ static GHashTable *collect_spilling_keys(const struct facts *facts)
     return keys;
 }
 
-bool judge_needs_equal_records(const struct facts *before, const struct facts *after)
+bool judge_needs_all_records(const struct judge_request *request)
 {
-    g_autoptr(GHashTable) earlier_archs = collect_archs(before);
-    for (size_t i = 0; i < facts_count(after, RECORD_KERNEL); i++) {
-        const struct record *record = facts_at(after, RECORD_KERNEL, i);
-        if (usage_is_spilling(record) && !g_hash_table_contains(earlier_archs, arch_key(record)))
-            return true;
-    }
-    return false;
+    return request->before &&
+           (request_has_times(request) || diagnostics_need_all_records(request) ||
+            architectures_need_all_records(request));
 }
 
-/* Judges each match alone, and fills in the context for find_doubt. */
-static void judge_matches(struct match_context *context, const GArray *matches)
+bool judge_needs_equal_records(const struct facts *before, const struct facts *after)
 {
-    bool has_budgets = policy_has_budgets(context->request->policy);
-    for (size_t i = 0; i < matches->len; i++) {
-        const struct match *match = &g_array_index(matches, struct match, i);
-        struct change change = {*match, .findings = judge_match(context, match)};
-        bool is_equal = !change.findings && match->after;
-        if (is_equal && !has_budgets)
-            continue;
-        if (!change.findings)
-            change.findings = findings_new();
-        if (match->before && !is_equal && usage_is_spilling(match->before))
-            g_hash_table_add(context->spilling_families, (void *)family_of(match->before));
-        if (match->tier >= MATCH_TEMPLATE && findings_sort(change.findings) != VERDICT_FAIL)
-            g_hash_table_add(context->split_harmlessly, (void *)match->before);
+    return judge_needs_all_records(
+        &(struct judge_request){before, after, .policy = &(struct policy){0}});
+}
 
-        if (has_budgets && match->after) {
-            struct kernel_check check =
-                check_open(context->assessor, NULL, match->after, change.findings);
-            if (!check.settings.ignore)
-                judge_budgets(&check);
-        }
-        /* A device function comes and goes with inlining, which is not worth a line. */
-        bool is_kernel = context->kind == RECORD_KERNEL;
-        if (change.findings->len || (is_kernel && context->request->before && !is_unchanged(match)))
-            g_array_append_val(context->changes, change);
-        else
-            g_array_unref(change.findings);
+/* Applies the rules to one match alone. False if there is nothing to list. */
+static bool judge_match(struct match_context *context, struct change *change)
+{
+    const struct judge_request *request = context->request;
+    struct assessor *assessor = context->comparison->assessor;
+    const struct match *match = &change->match;
+    bool is_kernel = change_subject(change)->kind == RECORD_KERNEL;
+    bool is_equal = match->before && match->after && is_equal_pair(match);
+    change->time = time_measure(request, match);
+    if (is_equal && !time_is_notable(&change->time) &&
+        !assessor_may_break_budget(assessor, match->after))
+        return false;
+    if (match->before && !is_equal && usage_is_spilling(match->before))
+        g_hash_table_add(context->spilling_families, (void *)family_of(match->before));
+
+    change->findings = findings_new();
+    if (!match->after) {
+        change->runs = assessor_runs(assessor, match->before);
+        return is_kernel;
     }
+    struct kernel_check check = check_open(assessor, match->before, match->after, change->findings);
+    change->runs = check.runs;
+    if (!check.settings.ignore && !is_equal) {
+        judge_occupancy(&check);
+        if (request->before)
+            judge_growth(&check);
+    }
+    if (match->tier >= MATCH_TEMPLATE && findings_sort(change->findings) != VERDICT_FAIL)
+        g_hash_table_add(context->split_harmlessly, (void *)match->before);
+    if (!check.settings.ignore) {
+        judge_missing_figures(&check);
+        judge_time(&check, &change->time);
+        check.before = NULL;
+        judge_budgets(&check);
+    }
+    /* A device function comes and goes with inlining, which is not worth a line. */
+    return change->findings->len || time_is_notable(&change->time) ||
+           (is_kernel && request->before && !is_unchanged(match));
+}
+
+static const char *doubt_of_new_spills(const struct match_context *context,
+                                       const struct record *record)
+{
+    if (record->kind == RECORD_KERNEL && record->name &&
+        archs_contain(context->comparison->added_archs, record->arch) &&
+        g_hash_table_contains(context->spilling_keys, record->name->key))
+        return "the architecture is new, and the kernel spilled on another";
+    if (record->kind == RECORD_FUNCTION && context->input_kind_changed)
+        return "the earlier input is of another kind, and may only not list it";
+    return build_is_unfinished(context->request->before)
+               ? "it may only be missing from the earlier build"
+               : NULL;
 }
 
 /* Why a failure of this finding cannot be relied on, or NULL. */
@@ -133,14 +125,8 @@ static const char *find_doubt(const struct match_context *context, const struct 
     if (finding_is_of(finding, RULE_BUDGET))
         return NULL;
     bool is_of_spills = finding_is_of(finding, RULE_SPILLS);
-    if (!match->before && is_of_spills && context->kind == RECORD_KERNEL && match->after->name &&
-        !g_hash_table_contains(context->earlier_archs, arch_key(match->after)) &&
-        g_hash_table_contains(context->spilling_keys, match->after->name->key))
-        return "the architecture is new, and the kernel spilled on another";
     if (!match->before)
-        return is_of_spills && build_is_unfinished(context->request->before)
-                   ? "it may only be missing from the earlier build"
-                   : NULL;
+        return is_of_spills ? doubt_of_new_spills(context, match->after) : NULL;
     if (match->before->ambiguous)
         return "the earlier record is ambiguous";
     /* Where nothing of its kind spilled, the spills are new whichever kernel it was. */
@@ -154,12 +140,35 @@ static const char *find_doubt(const struct match_context *context, const struct 
                : NULL;
 }
 
+/* The largest moves come first, whichever way they go, but after any waived finding. A move of code
+ * size or constant memory alone comes even after the kernels that were added or removed. */
+static double cost_of_drift(const struct match *match, bool gained)
+{
+    static const enum metric notable[] = {METRIC_REGISTERS, METRIC_SPILLS, METRIC_LOCAL_MEMORY,
+                                          METRIC_STATIC_SMEM, METRIC_DYNAMIC_SMEM};
+    bool is_notable = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(notable); i++) {
+        struct figures figures = usage_compare(match->before, match->after, notable[i]);
+        is_notable |= figures.before != figures.after;
+    }
+    struct figures registers = usage_compare(match->before, match->after, METRIC_REGISTERS);
+    return is_notable ? (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000
+                      : -1;
+}
+
 static void describe_drift(struct assessor *assessor, struct change *change)
 {
     const struct match *match = &change->match;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!match->before || !match->after || !usage_differs(match->before, match->after, text))
+    if (!match->before || !match->after)
         return;
+    if (!usage_differs(match->before, match->after, text)) {
+        if (time_is_notable(&change->time))
+            findings_add(change->findings, RULE_DRIFT, VERDICT_PASS,
+                         "same figures, but another GPU time")
+                ->cost = 1;
+        return;
+    }
     struct assessment was = assessor_assess_briefly(assessor, match->before);
     struct assessment now = assessor_assess_briefly(assessor, match->after);
     bool gained = was.gpu && was.gpu == now.gpu && was.block_size_source == now.block_size_source &&
@@ -170,41 +179,55 @@ static void describe_drift(struct assessor *assessor, struct change *change)
         g_string_append_printf(text, ": occupancy rises, %.0f%% -> %.0f%%",
                                round(was.occupancy.fraction * 100),
                                round(now.occupancy.fraction * 100));
-    /* The largest moves come first, whichever way they go, but after any waived finding. */
-    struct figures registers = usage_compare(match->before, match->after, METRIC_REGISTERS);
     findings_add(change->findings, RULE_DRIFT, VERDICT_PASS, "%s", text->str)->cost =
-        (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000;
+        cost_of_drift(match, gained);
 }
 
 static void conclude_change(const struct match_context *context, struct change *change)
 {
     const struct judge_request *request = context->request;
-    waivers_apply(request->policy, request->today, &change->match, change->findings);
+    struct assessor *assessor = context->comparison->assessor;
+    const struct match *match = &change->match;
+    waivers_apply(request->policy, request->today, match, change->findings);
     for (size_t i = 0; i < change->findings->len; i++) {
         struct finding *finding = finding_at(change->findings, i);
-        const char *doubt = find_doubt(context, &change->match, finding);
+        const char *doubt = find_doubt(context, match, finding);
+        if (match->before &&
+            gpu_arch_identity(match->before->arch) != gpu_arch_identity(match->after->arch) &&
+            match->before->arch && match->after->arch)
+            finding_remark(finding, "the target loaded the %s code before", match->before->arch);
         if (doubt)
             finding_soften(finding, doubt);
     }
-    if (change->findings->len == 0)
-        describe_drift(context->assessor, change);
+    if (change->findings->len == 0) {
+        describe_drift(assessor, change);
+    } else if (assessor_profile(assessor)) {
+        struct kernel_check check =
+            check_open(assessor, match->before, match->after, change->findings);
+        soften_by_time_share(&check);
+    }
     change->severity = findings_sort(change->findings);
     change->cost = change->findings->len ? finding_at(change->findings, 0)->cost : 0;
 }
 
-/* Appends to `changes` those of `matches` that are worth listing. */
-static void add_changes(GArray *changes, const struct judge_request *request,
-                        struct assessor *assessor, enum record_kind kind, const GArray *matches)
+/* Appends to the comparison those of `matches` that are worth listing. */
+static void add_changes(struct match_context context, const GArray *matches)
 {
     g_autoptr(GHashTable) split_harmlessly = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) spilling_families = hash_table_of_text(NULL, NULL);
-    g_autoptr(GHashTable) earlier_archs = collect_archs(request->before);
-    g_autoptr(GHashTable) spilling_keys = collect_spilling_keys(request->before);
-    struct match_context context = {
-        request,           kind,          assessor,     changes, split_harmlessly,
-        spilling_families, earlier_archs, spilling_keys};
+    g_autoptr(GHashTable) spilling_keys = collect_spilling_keys(context.request->before);
+    context.split_harmlessly = split_harmlessly;
+    context.spilling_families = spilling_families;
+    context.spilling_keys = spilling_keys;
+    GArray *changes = context.comparison->changes;
     size_t first = changes->len;
-    judge_matches(&context, matches);
+    for (size_t i = 0; i < matches->len; i++) {
+        struct change change = {g_array_index(matches, struct match, i)};
+        if (judge_match(&context, &change))
+            g_array_append_val(changes, change);
+        else if (change.findings)
+            g_array_unref(change.findings);
+    }
     for (size_t i = first; i < changes->len; i++)
         conclude_change(&context, &g_array_index(changes, struct change, i));
 }
@@ -213,90 +236,38 @@ GArray *judge_pair(struct assessor *assessor, const char *today, const struct re
                    const struct record *after)
 {
     g_autoptr(facts_t) earlier = facts_new();
-    if (before)
-        facts_add(earlier, before);
     struct judge_request request = {
         .before = earlier, .policy = assessor_policy(assessor), .today = today};
     struct match match = {before, after, before ? MATCH_SYMBOL : MATCH_NONE};
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof match);
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct change));
-    add_changes(changes, &request, assessor, after->kind, g_array_append_val(matches, match));
+    struct comparison comparison = {.changes = changes, .assessor = assessor};
+    add_changes((struct match_context){&request, &comparison}, g_array_append_val(matches, match));
     return changes->len ? g_array_index(changes, struct change, 0).findings : findings_new();
 }
 
-/* Returns the matches. */
-static GArray *compare_kind(struct comparison *comparison, const struct judge_request *request,
-                            enum record_kind kind)
+static GArray *match_kind(const struct judge_request *request, enum record_kind kind)
 {
     g_autoptr(GPtrArray) before =
         request->before ? facts_list(request->before, kind) : g_ptr_array_new();
     g_autoptr(GPtrArray) after = facts_list(request->after, kind);
-    GArray *matches = match_records(before, after, request->policy);
-    add_changes(comparison->changes, request, comparison->assessor, kind, matches);
-    return matches;
+    return match_records(before, after, request->policy);
+}
+
+static bool input_kind_changed(const GArray *matches)
+{
+    for (size_t i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        if (match->before && match->after &&
+            is_from_binary(match->before) != is_from_binary(match->after))
+            return true;
+    }
+    return false;
 }
 
 const struct record *change_subject(const struct change *change)
 {
     return change->match.after ? change->match.after : change->match.before;
-}
-
-static int compare_badness(const struct change *left, const struct change *right)
-{
-    if (left->severity != right->severity)
-        return (int)right->severity - (int)left->severity;
-    return (left->cost < right->cost) - (left->cost > right->cost);
-}
-
-static int compare_groups(const struct change *left, const struct change *right)
-{
-    const struct record *first = change_subject(left), *second = change_subject(right);
-    int order = g_strcmp0(family_of(first), family_of(second));
-    return order ? order : g_strcmp0(first->arch, second->arch);
-}
-
-static int compare_or_null(const struct record *left, const struct record *right)
-{
-    return left && right ? record_compare(left, right) : !left - !right;
-}
-
-static int compare_within_groups(const void *left_change, const void *right_change)
-{
-    const struct change *left = left_change, *right = right_change;
-    int order = compare_groups(left, right);
-    order = order ? order : compare_badness(left, right);
-    order = order ? order : compare_or_null(left->match.after, right->match.after);
-    return order ? order : compare_or_null(left->match.before, right->match.before);
-}
-
-struct placed_change {
-    struct change change;
-    const struct change *leader; /* the worst of its template and architecture */
-};
-
-static int compare_leaders(const void *left_placed, const void *right_placed)
-{
-    const struct placed_change *left = left_placed, *right = right_placed;
-    return compare_badness(left->leader, right->leader);
-}
-
-static void sort_changes(GArray *changes)
-{
-    g_array_sort(changes, compare_within_groups);
-    g_autoptr(GArray) placed =
-        g_array_sized_new(false, false, sizeof(struct placed_change), changes->len);
-    const struct change *leader = NULL;
-    for (size_t i = 0; i < changes->len; i++) {
-        const struct change *change = &g_array_index(changes, struct change, i);
-        if (!leader || compare_groups(leader, change) != 0)
-            leader = change;
-        struct placed_change entry = {*change, leader};
-        g_array_append_val(placed, entry);
-    }
-    g_array_sort(placed, compare_leaders); /* stable, so groups stay together */
-    for (size_t i = 0; i < changes->len; i++)
-        g_array_index(changes, struct change, i) =
-            g_array_index(placed, struct placed_change, i).change;
 }
 
 static void change_clear(void *change)
@@ -311,24 +282,33 @@ struct comparison *judge_builds(const struct judge_request *request)
         .changes = g_array_new(false, false, sizeof(struct change)),
         .findings = findings_new(),
         .notes = g_ptr_array_new_with_free_func(g_free),
+        .is_unfinished = build_is_unfinished(request->after),
         .assessor = assessor_new(request->policy, request->overrides),
     };
     g_array_set_clear_func(comparison->changes, change_clear);
 
-    g_autoptr(GArray) kernel_matches = compare_kind(comparison, request, RECORD_KERNEL);
+    assessor_use_build(comparison->assessor, request->after);
+    assessor_use_profile(comparison->assessor, request->profile);
+    architectures_compare(comparison, request);
+
+    g_autoptr(GArray) kernel_matches = match_kind(request, RECORD_KERNEL);
+    follow_loaded_code(comparison->assessor, request, kernel_matches);
+    struct match_context context = {request, comparison, input_kind_changed(kernel_matches)};
+    add_changes(context, kernel_matches);
     size_t listed = 0;
     for (size_t i = 0; i < comparison->changes->len; i++)
         listed += g_array_index(comparison->changes, struct change, i).match.after != NULL;
     if (request->before)
         comparison->unchanged_count = MAX(request->after_kernel_count, listed) - listed;
-    g_array_unref(compare_kind(comparison, request, RECORD_FUNCTION));
-    sort_changes(comparison->changes);
+    g_autoptr(GArray) function_matches = match_kind(request, RECORD_FUNCTION);
+    add_changes(context, function_matches);
+    changes_sort(comparison->changes);
     judge_build(comparison, request, kernel_matches);
 
     comparison->verdict = findings_sort(comparison->findings);
-    if (comparison->changes->len)
+    for (size_t i = 0; i < comparison->changes->len; i++)
         comparison->verdict =
-            MAX(comparison->verdict, g_array_index(comparison->changes, struct change, 0).severity);
+            MAX(comparison->verdict, g_array_index(comparison->changes, struct change, i).severity);
     return comparison;
 }
 
@@ -339,6 +319,8 @@ void comparison_free(struct comparison *comparison)
     g_array_unref(comparison->changes);
     g_array_unref(comparison->findings);
     g_ptr_array_unref(comparison->notes);
+    g_ptr_array_unref(comparison->added_archs);
+    g_ptr_array_unref(comparison->dropped_archs);
     assessor_free(comparison->assessor);
     g_free(comparison);
 }

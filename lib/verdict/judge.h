@@ -6,13 +6,13 @@
 
 /* Raise when the same facts would be judged differently: the store's regression list is then
  * derived again. */
-#define RULES_VERSION 2
+#define RULES_VERSION 3
 
 struct judge_request {
-    /* Named and without repeats. Records equal in both may be left out, unless the policy needs all
-     * records, some are ambiguous, or judge_needs_equal_records says so: the result is the same.
-     * `before` is NULL for a first build, of which only budgets, errors and launchability are
-     * judged. */
+    /* Named and without repeats. Records equal in both may be left out, unless they may break a
+     * budget, some are ambiguous, or judge_needs_all_records says so: the result is the same, but
+     * for notes on the policy. `before` is NULL for a first build, of which only budgets, errors
+     * and launchability are judged. */
     const struct facts *before;
     const struct facts *after;
     size_t before_kernel_count; /* counting those left out */
@@ -20,14 +20,21 @@ struct judge_request {
     const struct policy *policy;
     const struct launch_overrides *overrides; /* or NULL */
     const char *today;                        /* "2031-01-31": for the expiry of waivers */
+    /* Any may be NULL. The first gives launch shapes and shares of time; the others are the two
+     * builds' own, and give the measured change. */
+    const struct profile *profile;
+    const struct profile *profile_before;
+    const struct profile *profile_after;
 };
 
 /* A kernel or device function that was changed, added or removed, or breaks a budget. */
 struct change {
     struct match match;
-    enum verdict severity; /* the worst of its findings */
-    double cost;           /* orders changes of one severity; larger is worse */
-    GArray *findings;      /* struct finding, worst first */
+    enum verdict severity;          /* the worst of its findings */
+    double cost;                    /* orders changes of one severity; larger is worse */
+    GArray *findings;               /* struct finding, worst first */
+    const struct kernel_runs *runs; /* what the profile says of the kernel, or NULL */
+    struct time_change time;        /* its `launches` is 0 where the change was not measured */
 };
 
 /* The later record, or the earlier where there is none. */
@@ -35,15 +42,19 @@ const struct record *change_subject(const struct change *change);
 
 struct comparison {
     enum verdict verdict;
-    GArray *changes;  /* struct change, worst first, with one template's together */
+    GArray *changes;  /* struct change, in the order of changes_sort */
     GArray *findings; /* struct finding: those about the build as a whole, worst first */
     GPtrArray *notes; /* sentences that do not bear on the verdict */
     size_t unchanged_count;
+    GPtrArray *added_archs; /* each in order of number */
+    GPtrArray *dropped_archs;
+    bool is_unfinished; /* kernels that the later build lacks may not have been removed */
     struct assessor *assessor;
 };
 
-/* Given only the records that differ: whether the others bear on the verdict. They do where a
- * kernel spills on an architecture that may be new. */
+/* Given a request with only the records that differ: whether the others bear on the comparison,
+ * budgets apart. */
+bool judge_needs_all_records(const struct judge_request *request);
 bool judge_needs_equal_records(const struct facts *before, const struct facts *after);
 
 /* The result borrows from the request's facts and policy. */

@@ -1,11 +1,26 @@
 #include "lib/verdict/kernel_rules.h"
 
 #include "lib/kernel/usage.h"
+#include "lib/verdict/build_rules.h"
+
+#include <string.h>
 
 /* A cost only sets the order. It is roughly the percentage of speed that a kernel might lose. */
 #define BUDGET_COST 25
 #define SPILL_COST_PER_DOUBLING 5
 #define GROWTH_COST_PER_DOUBLING 2
+
+struct kernel_check check_open(struct assessor *assessor, const struct record *before,
+                               const struct record *after, GArray *findings)
+{
+    const struct kernel_runs *runs = assessor_runs(assessor, after);
+    return (struct kernel_check){assessor,
+                                 before,
+                                 after,
+                                 policy_settings(assessor_policy(assessor), after),
+                                 runs ? runs : assessor_runs(assessor, before),
+                                 findings};
+}
 
 enum verdict check_severity(const struct kernel_check *check, enum rule rule, enum metric metric,
                             int64_t amount)
@@ -16,23 +31,37 @@ enum verdict check_severity(const struct kernel_check *check, enum rule rule, en
                : MIN(settings->severities[rule], settings->minor_severity);
 }
 
-void check_add(const struct kernel_check *check, enum rule rule, enum verdict severity,
-               GString *message, enum metric metric, int32_t value, double cost)
+struct finding *check_add(const struct kernel_check *check, enum rule rule, enum verdict severity,
+                          GString *message, enum metric metric, int32_t value, double cost)
 {
     struct finding *finding = findings_add(check->findings, rule, severity, "%s", message->str);
     finding->metric = metric;
     finding->value = value;
     finding->cost = cost;
     g_string_free(message, true);
+    return finding;
+}
+
+/* Spills need a stack frame, so without local memory there are none, stated or not. */
+static int32_t read_for_judging(const struct record *record, enum metric metric)
+{
+    int32_t value = metric_read(record, metric);
+    return value == UNKNOWN && metric == METRIC_SPILLS && record_local_memory(record) == 0 ? 0
+                                                                                           : value;
+}
+
+static int32_t spill_bytes(const struct record *record, enum metric direction)
+{
+    return read_for_judging(record, METRIC_SPILLS) == 0 ? 0 : record_spill_bytes(record, direction);
 }
 
 static void judge_spills(const struct kernel_check *check)
 {
     const struct record *before = check->before, *after = check->after;
-    struct figures stores = {before ? record_spill_bytes(before, METRIC_SPILL_STORES) : 0,
-                             record_spill_bytes(after, METRIC_SPILL_STORES)};
-    struct figures loads = {before ? record_spill_bytes(before, METRIC_SPILL_LOADS) : 0,
-                            record_spill_bytes(after, METRIC_SPILL_LOADS)};
+    struct figures stores = {before ? spill_bytes(before, METRIC_SPILL_STORES) : 0,
+                             spill_bytes(after, METRIC_SPILL_STORES)};
+    struct figures loads = {before ? spill_bytes(before, METRIC_SPILL_LOADS) : 0,
+                            spill_bytes(after, METRIC_SPILL_LOADS)};
     if (MIN(MIN(stores.before, stores.after), MIN(loads.before, loads.after)) == UNKNOWN ||
         (int64_t)stores.after + loads.after <= (int64_t)stores.before + loads.before)
         return;
@@ -85,6 +114,48 @@ void judge_growth(const struct kernel_check *check)
     for (enum metric metric = 0; check->before && metric < METRIC_COUNT; metric++)
         if (metric != METRIC_SPILLS && metric != METRIC_OCCUPANCY)
             judge_metric(check, metric);
+}
+
+static bool is_judged(const struct settings *settings, enum metric metric)
+{
+    return metric == METRIC_REGISTERS || metric == METRIC_DYNAMIC_SMEM ||
+           settings->thresholds[metric] != UNKNOWN || settings->limits[metric] != UNKNOWN;
+}
+
+static void report_missing(const struct kernel_check *check, GString *labels, const char *reason)
+{
+    if (labels->len)
+        findings_add(check->findings, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED],
+                     "%s not judged: %s", labels->str, reason);
+}
+
+void judge_missing_figures(const struct kernel_check *check)
+{
+    const struct record *before = check->before, *after = check->after;
+    if (!before)
+        return;
+    g_autoptr(GString) lost = g_string_new(NULL);
+    g_autoptr(GString) gained = g_string_new(NULL);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        if (!is_judged(&check->settings, metric) ||
+            usage_compare(before, after, metric).after != UNKNOWN)
+            continue;
+        int32_t was = read_for_judging(before, metric), now = read_for_judging(after, metric);
+        /* A budget needs no earlier figure, and nothing is worse for being 0. */
+        bool is_compared = check->settings.limits[metric] == UNKNOWN ||
+                           check->settings.thresholds[metric] != UNKNOWN;
+        GString *labels = was != UNKNOWN && now == UNKNOWN           ? lost
+                          : was == UNKNOWN && now > 0 && is_compared ? gained
+                                                                     : NULL;
+        const struct metric_info *info = metric_info(metric);
+        /* Where a binary cannot tell its spills, they were judged as local memory. */
+        if (!labels || (labels == gained && metric == METRIC_SPILLS && is_from_binary(before)))
+            continue;
+        g_autofree char *label = g_ascii_strdown(info->label, (gssize)strcspn(info->label, "("));
+        g_string_append_printf(labels, "%s%s", labels->len ? " and " : "", g_strchomp(label));
+    }
+    report_missing(check, lost, "in the baseline, but missing from this build's input");
+    report_missing(check, gained, "missing from the baseline's input");
 }
 
 /* `max_spills` bounds stores and loads each, so its message names the one that is over. */

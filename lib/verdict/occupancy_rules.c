@@ -1,18 +1,23 @@
 /* The rules that need a GPU. */
-#include "lib/verdict/kernel_rules.h"
+#include "lib/verdict/launch_pair.h"
+#include "lib/verdict/remedy.h"
 
 #include <math.h>
 #include <string.h>
 
 #define LAUNCH_COST 1000
+/* No SM since sm_12 holds fewer, so fewer than this is a loss on any GPU to come. */
+#define WARPS_OF_SMALLEST_SM 32
 
-/* One launch shape on one GPU, before and after. */
-struct launch_pair {
+static const int usual_block_sizes[] = {128, 256, 512, 1024};
+
+/* Everywhere that one kernel is launched. */
+struct launches {
     const struct kernel_check *check;
-    const struct gpu *gpu;
-    enum block_size_source source;
-    struct occupancy_input before;
-    struct occupancy_input after;
+    const struct gpu *gpus[POLICY_TARGETS_MAX];
+    size_t gpu_count;
+    bool is_estimate;     /* the GPU stands in for an architecture that is not known */
+    const GArray *shapes; /* struct launch_pair */
 };
 
 static int percent(const struct occupancy *occupancy)
@@ -25,155 +30,290 @@ static int32_t parts_of_full(const struct occupancy *occupancy)
     return (int32_t)(occupancy->fraction * OCCUPANCY_FULL + 1e-6);
 }
 
-static const struct occupancy *compute(const struct launch_pair *pair, struct occupancy_input input)
+static const struct occupancy *compute(const struct launches *launches, const struct gpu *gpu,
+                                       struct occupancy_input input)
 {
-    return assessor_occupancy(pair->check->assessor, pair->gpu, &input);
+    return assessor_occupancy(launches->check->assessor, gpu, &input);
 }
 
-static void append_change(GString *out, int32_t before, int32_t after, const char *unit)
+static struct launch_pair pair_at(const struct launches *launches, size_t shape,
+                                  const struct gpu *gpu)
 {
-    if (before != after && before != UNKNOWN && after != UNKNOWN)
-        g_string_append_printf(out, "%s%d -> %d %s", out->len ? ", " : "", before, after, unit);
+    struct launch_pair pair = g_array_index(launches->shapes, struct launch_pair, shape);
+    pair.gpu = gpu;
+    return pair;
 }
 
-static GString *describe_cause(const struct launch_pair *pair)
+static struct launch_pair with_block_size(struct launch_pair pair, int threads)
 {
-    const struct occupancy_input *before = &pair->before, *after = &pair->after;
-    GString *out = g_string_new(NULL);
-    append_change(out, before->registers, after->registers, "registers");
-    append_change(out, before->static_smem, after->static_smem, "bytes of smem");
-    append_change(out, before->barriers, after->barriers, "barriers");
-    append_change(out, before->max_threads, after->max_threads, "threads of launch bounds");
-    if (out->len == 0)
-        g_string_printf(out, "%d registers, %d bytes of smem", after->registers,
-                        after->static_smem);
-    if (before->max_threads == UNKNOWN && after->max_threads != UNKNOWN)
-        g_string_append_printf(out, ", launch bounds of %d threads", after->max_threads);
-    return out;
+    pair.before.block_size = pair.after.block_size = threads;
+    return pair;
 }
 
-/* The least that would win something back. */
-static void append_remedy(GString *out, const struct launch_pair *pair, const struct occupancy *now)
+static void add_goal(GArray *goals, const struct launches *launches, const struct launch_pair *pair,
+                     int least_warps)
 {
-    struct occupancy_input input = pair->after;
-    int32_t registers = occupancy_most_registers(pair->gpu, &input, now->warps_per_sm + 1);
-    int32_t dynamic_smem = MAX(input.dynamic_smem, 0);
-    bool registers_grew = input.registers > pair->before.registers;
-    bool smem_grew = input.static_smem > pair->before.static_smem;
-    if (registers != UNKNOWN && (registers_grew || !smem_grew)) {
-        input.registers = registers;
-        g_string_append_printf(out, "; %d%s", registers,
-                               registers_grew && !smem_grew ? "" : " registers");
-    } else {
-        int32_t smem = occupancy_most_smem(pair->gpu, &input, now->warps_per_sm + 1);
-        if (smem < dynamic_smem)
-            return;
-        input.static_smem = smem - dynamic_smem;
-        g_string_append_printf(out, "; %d bytes of smem", input.static_smem);
+    int warps =
+        launches->check->before ? compute(launches, pair->gpu, pair->before)->warps_per_sm : 1;
+    struct occupancy_goal goal = {pair->gpu, pair->after, MAX(warps, least_warps)};
+    if (goal.warps > 0)
+        g_array_append_val(goals, goal);
+}
+
+/* What the kernel must keep, wherever it is judged, for no occupancy rule to object. */
+static GArray *list_goals(const struct launches *launches)
+{
+    GArray *goals = g_array_new(false, false, sizeof(struct occupancy_goal));
+    int32_t budget = MAX(launches->check->settings.limits[METRIC_OCCUPANCY], 0);
+    for (size_t g = 0; g < launches->gpu_count; g++) {
+        const struct gpu *gpu = launches->gpus[g];
+        int budget_warps =
+            (budget * (gpu->threads_per_sm / WARP_SIZE) + OCCUPANCY_FULL - 1) / OCCUPANCY_FULL;
+        for (size_t s = 0; s < launches->shapes->len; s++) {
+            struct launch_pair pair = pair_at(launches, s, gpu);
+            add_goal(goals, launches, &pair, budget_warps);
+            for (size_t i = 0; pair.source == BLOCK_SIZE_BEST && launches->check->before &&
+                               i < G_N_ELEMENTS(usual_block_sizes);
+                 i++) {
+                struct launch_pair usual = with_block_size(pair, usual_block_sizes[i]);
+                add_goal(goals, launches, &usual, 0);
+            }
+        }
     }
-    g_string_append_printf(out, " would keep %d%%", percent(compute(pair, input)));
+    return goals;
 }
 
-static void append_shape(GString *out, const struct launch_pair *pair)
+static struct remedy demanded_by_policy(const struct kernel_check *check,
+                                        const struct launch_pair *pair)
 {
-    static const char *const sources[] = {"as asked", "from the policy", "from launch bounds"};
-    if (pair->source == BLOCK_SIZE_BEST)
-        g_string_append(out, " (best block size");
-    else
-        g_string_append_printf(out, " (%d threads, %s", pair->after.block_size,
-                               sources[pair->source]);
-    if (pair->after.dynamic_smem > 0)
-        g_string_append_printf(out, "; %d bytes of dynamic smem", pair->after.dynamic_smem);
-    g_string_append_c(out, ')');
+    const int32_t *limits = check->settings.limits;
+    int32_t threshold = check->settings.thresholds[METRIC_REGISTERS];
+    int64_t registers = pair->after.registers;
+    if (limits[METRIC_REGISTERS] != UNKNOWN)
+        registers = MIN(registers, limits[METRIC_REGISTERS]);
+    if (threshold != UNKNOWN)
+        registers = MIN(registers, (int64_t)pair->before.registers + MAX(threshold, 1) - 1);
+    int32_t smem_limit = limits[METRIC_STATIC_SMEM];
+    return (struct remedy){(int32_t)registers, smem_limit == UNKNOWN
+                                                   ? 0
+                                                   : MAX(pair->after.static_smem - smem_limit, 0)};
 }
 
-static void report_no_launch(const struct launch_pair *pair, const struct occupancy *now)
+/* Names figures that pass everywhere, and not only at the launch in hand. */
+static void append_remedy(GString *out, const struct launches *launches,
+                          const struct launch_pair *pair)
 {
-    const struct kernel_check *check = pair->check;
-    GString *message = describe_cause(pair);
+    const struct kernel_check *check = launches->check;
+    const struct occupancy_input *before = &pair->before, *after = &pair->after;
+    int32_t own_dynamic = check->after->metrics[METRIC_DYNAMIC_SMEM];
+    bool cuts_dynamic = own_dynamic == after->dynamic_smem && own_dynamic > after->static_smem;
+    int32_t smem = cuts_dynamic ? own_dynamic : after->static_smem;
+    g_autoptr(GArray) goals = list_goals(launches);
+    struct remedy_request request = {
+        .assessor = check->assessor,
+        .goals = goals,
+        .least = demanded_by_policy(check, pair),
+        .smem_growth = smem - MAX(cuts_dynamic ? before->dynamic_smem : before->static_smem, 0),
+        .smem_cut_max = smem,
+        .registers_grew = after->registers > before->registers};
+    struct remedy remedy;
+    if (!remedy_find(&request, &remedy))
+        return;
+    bool cuts_registers = remedy.registers < after->registers;
+    bool needs_unit = remedy.smem_cut || !request.registers_grew || request.smem_growth > 0;
+    g_string_append(out, "; ");
+    if (cuts_registers)
+        g_string_append_printf(out, "%d%s", remedy.registers, needs_unit ? " registers" : "");
+    if (remedy.smem_cut)
+        g_string_append_printf(out, "%s%d bytes of %ssmem", cuts_registers ? " and " : "",
+                               smem - remedy.smem_cut, cuts_dynamic ? "dynamic " : "");
+    g_string_append_printf(out, " would keep %d%%",
+                           percent(compute(launches, pair->gpu, remedy_apply(remedy, *after))));
+}
+
+/* Adds the finding, which only warns if it rests on limits that a new architecture may not have. */
+static struct finding *report(const struct launches *launches, enum rule rule,
+                              enum verdict severity, GString *message, const struct occupancy *now,
+                              double cost)
+{
+    const struct kernel_check *check = launches->check;
+    struct finding *finding =
+        check_add(check, rule, severity, message, METRIC_OCCUPANCY, parts_of_full(now), cost);
+    if (!launches->is_estimate)
+        return finding;
+    if (!(now->limiters & LIMITER_REGISTERS) || now->warps_per_sm >= WARPS_OF_SMALLEST_SM)
+        finding->severity = MIN(finding->severity, VERDICT_WARN);
+    finding_remark(finding, "an estimate, as this ptxtrack does not know %s", check->after->arch);
+    return finding;
+}
+
+static void report_no_launch(const struct launches *launches, const struct launch_pair *pair)
+{
+    const struct kernel_check *check = launches->check;
+    const struct occupancy *now = compute(launches, pair->gpu, pair->after);
+    GString *message = launch_pair_describe_change(pair);
     g_string_append_printf(message, ": %s launch on %s", check->before ? "can no longer" : "cannot",
                            pair->gpu->name);
-    append_remedy(message, pair, now);
-    append_shape(message, pair);
+    append_remedy(message, launches, pair);
+    launch_pair_append_shape(message, pair);
 
     /* A block size given for all kernels says little about a new one. */
     int32_t general = assessor_policy(check->assessor)->defaults.block_size;
     bool assumed = pair->source == BLOCK_SIZE_FLAG ||
-                   (pair->source == BLOCK_SIZE_POLICY && pair->after.block_size == general);
-    struct occupancy_input any_size = pair->after;
-    any_size.block_size = UNKNOWN;
+                   (pair->source == BLOCK_SIZE_POLICY && pair->after.block_size == general &&
+                    !check->settings.block_size_argument);
     enum verdict severity = check->settings.severities[RULE_LAUNCH];
-    if (!check->before && assumed && compute(pair, any_size)->blocks_per_sm > 0)
+    if (!check->before && assumed &&
+        compute(launches, pair->gpu, with_block_size(*pair, UNKNOWN).after)->blocks_per_sm > 0)
         severity = MIN(severity, VERDICT_WARN);
-    check_add(check, RULE_LAUNCH, severity, message, METRIC_OCCUPANCY, 0, LAUNCH_COST);
+    struct finding *finding = report(launches, RULE_LAUNCH, severity, message, now, LAUNCH_COST);
+    if (pair->source == BLOCK_SIZE_PROFILE && (now->limiters & LIMITER_LAUNCH_BOUNDS) &&
+        assessor_profile(check->assessor)->builds_behind > 0)
+        finding_soften(finding, "the launch may have changed too since the profile was taken");
 }
 
-static void report_fall(const struct launch_pair *pair, const struct occupancy *was,
-                        const struct occupancy *now)
+static struct finding *report_fall(const struct launches *launches, const struct launch_pair *pair)
 {
-    GString *message = describe_cause(pair);
+    const struct occupancy *was = compute(launches, pair->gpu, pair->before);
+    const struct occupancy *now = compute(launches, pair->gpu, pair->after);
+    GString *message = launch_pair_describe_change(pair);
     g_string_append_printf(message, ": occupancy %d%% -> %d%% on %s", percent(was), percent(now),
                            pair->gpu->name);
-    append_remedy(message, pair, now);
-    append_shape(message, pair);
-    enum verdict severity = check_severity(pair->check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
+    append_remedy(message, launches, pair);
+    launch_pair_append_shape(message, pair);
+    enum verdict severity = check_severity(launches->check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
                                            parts_of_full(was) - parts_of_full(now));
-    check_add(pair->check, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY, parts_of_full(now),
-              100 * (1 - now->fraction / was->fraction));
+    return report(launches, RULE_OCCUPANCY, severity, message, now,
+                  100 * (1 - now->fraction / was->fraction));
 }
 
 /* With no block size known, the best attainable can stand while the usual sizes lose. */
-static void judge_usual_sizes(struct launch_pair pair, const struct occupancy *best)
+static void judge_usual_sizes(const struct launches *launches, const struct launch_pair *pair)
 {
-    static const int sizes[] = {128, 256, 512, 1024};
-    const size_t size_count = G_N_ELEMENTS(sizes);
+    const size_t size_count = G_N_ELEMENTS(usual_block_sizes);
     g_autoptr(GString) falls = g_string_new(NULL);
     size_t count = 0;
     int32_t least_fall = OCCUPANCY_FULL;
     double cost = 0;
     for (size_t i = 0; i < size_count; i++) {
-        pair.before.block_size = pair.after.block_size = sizes[i];
-        const struct occupancy *was = compute(&pair, pair.before);
-        const struct occupancy *now = compute(&pair, pair.after);
+        struct launch_pair usual = with_block_size(*pair, usual_block_sizes[i]);
+        const struct occupancy *was = compute(launches, pair->gpu, usual.before);
+        const struct occupancy *now = compute(launches, pair->gpu, usual.after);
         if (now->warps_per_sm >= was->warps_per_sm)
             continue;
         g_string_append_printf(falls, "%s%d%% -> %d%% at %d threads", count++ ? ", " : "",
-                               percent(was), percent(now), sizes[i]);
+                               percent(was), percent(now), usual_block_sizes[i]);
         least_fall = MIN(least_fall, parts_of_full(was) - parts_of_full(now));
         cost += 100 * (1 - now->fraction / was->fraction) / size_count;
     }
     if (count == 0)
         return;
-    GString *message = describe_cause(&pair);
+    const struct occupancy *best = compute(launches, pair->gpu, pair->after);
+    GString *message = launch_pair_describe_change(pair);
     g_string_append_printf(message,
                            ": occupancy %s on %s (block size unknown; the best gives %d%%)",
-                           falls->str, pair.gpu->name, percent(best));
-    enum verdict severity = check_severity(pair.check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
+                           falls->str, pair->gpu->name, percent(best));
+    enum verdict severity = check_severity(launches->check, RULE_OCCUPANCY, METRIC_OCCUPANCY,
                                            count == size_count ? least_fall : -1);
-    check_add(pair.check, RULE_OCCUPANCY, severity, message, METRIC_OCCUPANCY, parts_of_full(best),
-              cost);
+    report(launches, RULE_OCCUPANCY, severity, message, best, cost);
 }
 
-/* False if occupancy cannot be computed. */
-static bool judge_on_gpu(const struct launch_pair *pair)
+/* 0 unless the profile was taken on this GPU. */
+static int count_sms(const struct launches *launches, const struct gpu *gpu)
 {
-    const struct occupancy *was = compute(pair, pair->before);
-    const struct occupancy *now = compute(pair, pair->after);
-    if (!was || !now)
-        return false;
-    if (now->blocks_per_sm == 0 && (was->blocks_per_sm > 0 || !pair->check->before))
-        report_no_launch(pair, now);
-    else if (now->warps_per_sm < was->warps_per_sm)
-        report_fall(pair, was, now);
-    else if (pair->source == BLOCK_SIZE_BEST && pair->check->before)
-        judge_usual_sizes(*pair, now);
-    return true;
+    const struct profile *profile = assessor_profile(launches->check->assessor);
+    const struct gpu *profiled = profile->gpu ? gpu_find(profile->gpu, NULL) : NULL;
+    bool is_model = !g_str_equal(gpu->name, gpu->arch);
+    if (is_model && profiled)
+        return profiled == gpu ? profile->sm_count : 0;
+    return !profile->arch || profile->arch == gpu->number ? profile->sm_count : 0;
 }
 
-static void report_unknown_gpu(const struct launch_pair *pair)
+/* Whether all of the grid's blocks still run at once, so that room for more would go unused. */
+static bool grid_is_resident(const struct launches *launches, const struct launch_pair *pair)
 {
-    const struct kernel_check *check = pair->check;
-    GString *message = describe_cause(pair);
+    return pair->grid_blocks > 0 &&
+           pair->grid_blocks <= (int64_t)compute(launches, pair->gpu, pair->after)->blocks_per_sm *
+                                    MAX(count_sms(launches, pair->gpu), 1);
+}
+
+/* Shapes that differ only in dynamic shared memory often come to the same. */
+static bool is_reported(const struct launches *launches, const GArray *reported,
+                        const struct launch_pair *pair)
+{
+    int blocks = compute(launches, pair->gpu, pair->after)->blocks_per_sm;
+    int earlier_blocks = compute(launches, pair->gpu, pair->before)->blocks_per_sm;
+    for (size_t i = 0; i < reported->len; i++) {
+        const struct launch_pair *other = &g_array_index(reported, struct launch_pair, i);
+        if (other->after.block_size == pair->after.block_size &&
+            compute(launches, pair->gpu, other->after)->blocks_per_sm == blocks &&
+            compute(launches, pair->gpu, other->before)->blocks_per_sm >= earlier_blocks)
+            return true;
+    }
+    return false;
+}
+
+static void judge_shapes(const struct launches *launches, const struct gpu *gpu)
+{
+    const struct kernel_check *check = launches->check;
+    g_autoptr(GArray) reported = g_array_new(false, false, sizeof(struct launch_pair));
+    struct launch_pair resident = {0};
+    for (size_t i = 0; i < launches->shapes->len; i++) {
+        struct launch_pair pair = pair_at(launches, i, gpu);
+        const struct occupancy *was = compute(launches, gpu, pair.before);
+        const struct occupancy *now = compute(launches, gpu, pair.after);
+        bool cannot_launch = now->blocks_per_sm == 0 && (was->blocks_per_sm > 0 || !check->before);
+        if (!cannot_launch && now->warps_per_sm >= was->warps_per_sm) {
+            if (pair.source == BLOCK_SIZE_BEST && check->before)
+                judge_usual_sizes(launches, &pair);
+        } else if (grid_is_resident(launches, &pair)) {
+            resident = resident.gpu ? resident : pair;
+        } else if (!is_reported(launches, reported, &pair)) {
+            g_array_append_val(reported, pair);
+            if (cannot_launch)
+                report_no_launch(launches, &pair);
+            else
+                report_fall(launches, &pair);
+        }
+    }
+    if (reported->len || !resident.gpu)
+        return;
+    struct finding *finding = report_fall(launches, &resident);
+    finding->severity = MIN(finding->severity, VERDICT_WARN);
+    finding_remark(
+        finding,
+        "it costs nothing at the recorded launches: the whole grid, of up to %" G_GINT64_FORMAT
+        " blocks, is resident before and after",
+        resident.grid_blocks);
+}
+
+/* A profile softens a verdict but never silences it: what would be found without one warns. */
+static void judge_as_unprofiled(const struct launches *launches, const struct gpu *gpu)
+{
+    struct kernel_check check = *launches->check;
+    check.runs = NULL;
+    g_autoptr(GArray) shapes = launch_pairs_list(&check);
+    struct launches assumed = *launches;
+    assumed.check = &check;
+    assumed.shapes = shapes;
+    size_t first = check.findings->len;
+    judge_shapes(&assumed, gpu);
+    struct launch_pair costliest = pair_at(launches, 0, gpu);
+    for (size_t i = first; i < check.findings->len; i++) {
+        struct finding *finding = finding_at(check.findings, i);
+        finding->severity = MIN(finding->severity, VERDICT_WARN);
+        finding_remark(
+            finding,
+            "it costs nothing at the recorded launches: occupancy at %d threads stays %d%%",
+            costliest.after.block_size, percent(compute(launches, gpu, costliest.after)));
+    }
+}
+
+static void report_unknown_gpu(const struct launches *launches)
+{
+    const struct kernel_check *check = launches->check;
+    struct launch_pair pair = pair_at(launches, 0, NULL);
+    GString *message = launch_pair_describe_change(&pair);
     if (check->after->arch)
         g_string_append_printf(message, ": occupancy on %s is unknown to this build of ptxtrack",
                                check->after->arch);
@@ -184,89 +324,113 @@ static void report_unknown_gpu(const struct launch_pair *pair)
               METRIC_COUNT, 0, 0);
 }
 
-/* What one input does not state is taken to be unchanged. */
-static void borrow_unknowns(struct record *record, const struct record *other, bool size_is_given)
-{
-    if (record->metrics[METRIC_BARRIERS] == UNKNOWN)
-        record->metrics[METRIC_BARRIERS] = other->metrics[METRIC_BARRIERS];
-    /* Launch bounds that an object no longer has are gone, but still the only clue to the block
-     * size where none is given. */
-    if (record->metrics[METRIC_MAX_THREADS] == UNKNOWN && !(record->object_read && size_is_given))
-        record->metrics[METRIC_MAX_THREADS] = other->metrics[METRIC_MAX_THREADS];
-}
-
-static struct launch_pair launch_pair_make(const struct kernel_check *check,
-                                           const struct record *earlier)
-{
-    struct record before = *earlier, after = *check->after;
-    bool size_is_given =
-        assessor_launch(check->assessor, &after, &check->settings).block_size_source <
-        BLOCK_SIZE_LAUNCH_BOUNDS;
-    borrow_unknowns(&before, &after, size_is_given);
-    borrow_unknowns(&after, &before, size_is_given);
-    struct assessment launch = assessor_launch(check->assessor, &after, &check->settings);
-    return (struct launch_pair){
-        .check = check,
-        .source = launch.block_size_source,
-        .before = assessor_launch(check->assessor, &before, &check->settings).input,
-        .after = launch.input};
-}
-
 static bool has_occupancy(const struct record *record)
 {
     return record->kind == RECORD_KERNEL && record->metrics[METRIC_REGISTERS] != UNKNOWN;
 }
 
+static bool can_compute(const struct launches *launches, const struct gpu *gpu)
+{
+    for (size_t i = 0; i < launches->shapes->len; i++) {
+        struct launch_pair pair = pair_at(launches, i, gpu);
+        if (!compute(launches, gpu, pair.before) || !compute(launches, gpu, pair.after))
+            return false;
+    }
+    return true;
+}
+
+/* Lists the GPUs for which occupancy can be computed, and returns whether those are all. */
+static bool find_gpus(struct launches *launches)
+{
+    const struct kernel_check *check = launches->check;
+    const struct record *record =
+        check->after->arch || !check->before ? check->after : check->before;
+    size_t count = assessor_gpus(check->assessor, record, launches->gpus);
+    const char *earlier_arch = check->before ? check->before->arch : NULL;
+    bool are_all = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct gpu *gpu = launches->gpus[i];
+        if (earlier_arch && gpu_arch_identity(earlier_arch) != gpu_arch_identity(record->arch) &&
+            !gpu_runs(gpu, earlier_arch))
+            continue;
+        if (can_compute(launches, gpu))
+            launches->gpus[launches->gpu_count++] = gpu;
+        else
+            are_all = false;
+    }
+    return are_all;
+}
+
+static bool demands_more(const struct launch_pair *pair)
+{
+    return pair->after.registers > pair->before.registers ||
+           pair->after.static_smem > pair->before.static_smem ||
+           pair->after.dynamic_smem > pair->before.dynamic_smem ||
+           pair->after.barriers > pair->before.barriers;
+}
+
 void judge_occupancy(const struct kernel_check *check)
 {
-    const struct record *before = check->before ? check->before : check->after;
-    if (!has_occupancy(before) || !has_occupancy(check->after))
+    if (!has_occupancy(check->after) || (check->before && !has_occupancy(check->before)))
         return;
-    struct launch_pair pair = launch_pair_make(check, before);
-    if (check->before && memcmp(&pair.before, &pair.after, sizeof pair.after) == 0)
+    g_autoptr(GArray) shapes = launch_pairs_list(check);
+    struct launches launches = {check, .shapes = shapes};
+    struct launch_pair first = pair_at(&launches, 0, NULL);
+    if (check->before && memcmp(&first.before, &first.after, sizeof first.after) == 0)
         return;
 
-    const struct gpu *gpus[POLICY_TARGETS_MAX];
-    size_t count = assessor_gpus(check->assessor, check->after->arch ? check->after : before, gpus);
-    bool judged = count > 0;
-    for (size_t i = 0; i < count; i++) {
-        pair.gpu = gpus[i];
-        judged &= judge_on_gpu(&pair);
+    bool is_unjudged = !find_gpus(&launches) && demands_more(&first);
+    if (is_unjudged && launches.gpu_count == 0) {
+        launches.gpus[0] = calculator_stand_in(check->after->arch);
+        launches.is_estimate = launches.gpus[0] && can_compute(&launches, launches.gpus[0]);
+        launches.gpu_count = launches.is_estimate;
     }
-    bool grew = pair.after.registers > pair.before.registers ||
-                pair.after.static_smem > pair.before.static_smem ||
-                pair.after.barriers > pair.before.barriers;
-    if (!judged && grew)
-        report_unknown_gpu(&pair);
+    size_t found_before = check->findings->len;
+    for (size_t i = 0; i < launches.gpu_count; i++) {
+        size_t found = check->findings->len;
+        judge_shapes(&launches, launches.gpus[i]);
+        if (check->runs && check->before && check->findings->len == found)
+            judge_as_unprofiled(&launches, launches.gpus[i]);
+    }
+    if (is_unjudged && !(launches.is_estimate && check->findings->len > found_before))
+        report_unknown_gpu(&launches);
+}
+
+/* At the launch with the lowest occupancy. */
+static void judge_budget_on_gpu(const struct launches *launches, const struct gpu *gpu)
+{
+    const struct kernel_check *check = launches->check;
+    int32_t budget = check->settings.limits[METRIC_OCCUPANCY], lowest = budget;
+    struct launch_pair worst = {0};
+    for (size_t i = 0; i < launches->shapes->len; i++) {
+        struct launch_pair pair = pair_at(launches, i, gpu);
+        int32_t parts = parts_of_full(compute(launches, gpu, pair.after));
+        worst = parts < lowest ? pair : worst;
+        lowest = MIN(lowest, parts);
+    }
+    if (!worst.gpu)
+        return;
+    GString *message = launch_pair_describe_change(&worst);
+    g_string_append(message, ": occupancy ");
+    metric_append(message, METRIC_OCCUPANCY, lowest);
+    g_string_append_printf(message, " on %s is under the budget of ", gpu->name);
+    metric_append(message, METRIC_OCCUPANCY, budget);
+    launch_pair_append_shape(message, &worst);
+    check_add(check, RULE_BUDGET, check->settings.severities[RULE_BUDGET], message,
+              METRIC_OCCUPANCY, lowest, 100 * (1 - (double)lowest / budget));
 }
 
 void judge_occupancy_budget(const struct kernel_check *check)
 {
     if (!has_occupancy(check->after))
         return;
-    struct launch_pair pair = launch_pair_make(check, check->after);
-    int32_t budget = check->settings.limits[METRIC_OCCUPANCY];
-    const struct gpu *gpus[POLICY_TARGETS_MAX];
-    size_t count = assessor_gpus(check->assessor, check->after, gpus);
-    bool judged = count > 0;
-    for (size_t i = 0; i < count; i++) {
-        pair.gpu = gpus[i];
-        const struct occupancy *now = compute(&pair, pair.after);
-        judged &= now != NULL;
-        if (!now || parts_of_full(now) >= budget)
-            continue;
-        GString *message = describe_cause(&pair);
-        g_string_append(message, ": occupancy ");
-        metric_append(message, METRIC_OCCUPANCY, parts_of_full(now));
-        g_string_append_printf(message, " on %s is under the budget of ", gpus[i]->name);
-        metric_append(message, METRIC_OCCUPANCY, budget);
-        append_shape(message, &pair);
-        check_add(check, RULE_BUDGET, check->settings.severities[RULE_BUDGET], message,
-                  METRIC_OCCUPANCY, parts_of_full(now),
-                  100 * (1 - (double)parts_of_full(now) / budget));
-    }
+    g_autoptr(GArray) shapes = launch_pairs_list(check);
+    struct launches launches = {check, .shapes = shapes};
+    bool is_judged = find_gpus(&launches);
+    for (size_t i = 0; i < launches.gpu_count; i++)
+        judge_budget_on_gpu(&launches, launches.gpus[i]);
     for (size_t i = 0; i < check->findings->len; i++)
-        judged |= finding_is_of(finding_at(check->findings, i), RULE_UNKNOWN_GPU);
-    if (!judged)
-        report_unknown_gpu(&pair);
+        is_judged |= finding_is_of(finding_at(check->findings, i), RULE_UNKNOWN_GPU);
+    if (!is_judged)
+        report_unknown_gpu(&launches);
 }

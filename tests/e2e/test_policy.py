@@ -176,7 +176,7 @@ def test_the_printed_waiver_accepts_that_kernel_alone(cli, name):
         ("\nblock_sise = 4", ":2: unknown key 'block_sise'; here you can set gpus, "),
         ("gpus = H100, Z9000", ":1: "),
         ("[kernel k]\ngpus = H100", ":2: 'gpus' belongs above the first section"),
-        ("block_size = 0", ":1: block_size must be a number of threads from 1 to 1024, not '0'"),
+        ("block_size = 0", ":1: block_size must be a number of threads from 1 to 1024, or a"),
         ("min_occupancy = 0.5", ":1: min_occupancy must be a percentage"),
         ("max_smem = 99999999999", ":1: max_smem must be a size"),
         ("max_spills = 1\nmax_spills = 2", ":2: 'max_spills' is set twice"),

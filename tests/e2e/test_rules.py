@@ -30,7 +30,7 @@ def dumped(registers, shared=0, stack=0):
 def test_a_finding_says_what_changed_and_what_it_costs(cli):
     [change] = diff(cli, k("k", 40), k("k", 69))["changes"]
     assert change["message"] == (
-        "40 -> 69 registers: occupancy 75% -> 44% on sm_80; 64 would keep 50% (best block size)"
+        "40 -> 69 registers: occupancy 75% -> 44% on sm_80; 40 would keep 75% (best block size)"
     )
     assert change["before"]["occupancy"]["warps_per_sm"] == 48
     assert change["after"]["occupancy"]["warps_per_sm"] == 28

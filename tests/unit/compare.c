@@ -86,7 +86,7 @@ static json_t *judge(struct facts *before, struct facts *after, size_t left_out,
     struct judge_request request = {before, after, facts_count(before, RECORD_KERNEL) + left_out,
                                     facts_count(after, RECORD_KERNEL) + left_out, policy};
     struct comparison *comparison = judge_builds(&request);
-    json_t *result = comparison_json(comparison);
+    json_t *result = comparison_json_limited(comparison, SIZE_MAX);
     comparison_free(comparison);
     facts_free(before);
     facts_free(after);

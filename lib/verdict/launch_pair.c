@@ -1,0 +1,104 @@
+#include "lib/verdict/launch_pair.h"
+
+#include <string.h>
+
+/* What one input does not state is taken to be unchanged. */
+static void borrow_unknowns(struct record *record, const struct record *other, bool size_is_given)
+{
+    static const enum metric borrowed[] = {METRIC_BARRIERS, METRIC_DYNAMIC_SMEM,
+                                           METRIC_REQUIRED_THREADS};
+    for (size_t i = 0; i < G_N_ELEMENTS(borrowed); i++)
+        if (record->metrics[borrowed[i]] == UNKNOWN)
+            record->metrics[borrowed[i]] = other->metrics[borrowed[i]];
+    /* Launch bounds that an object no longer has are gone, but still the only clue to the block
+     * size where none is given. */
+    if (record->metrics[METRIC_MAX_THREADS] == UNKNOWN && !(record->object_read && size_is_given))
+        record->metrics[METRIC_MAX_THREADS] = other->metrics[METRIC_MAX_THREADS];
+}
+
+struct launch_pair launch_pair_make(const struct kernel_check *check, const struct launch *recorded)
+{
+    const struct assessor *assessor = check->assessor;
+    const struct settings *settings = &check->settings;
+    struct record before = check->before ? *check->before : *check->after, after = *check->after;
+    bool size_is_given = assessor_launch(assessor, &after, settings, recorded).block_size_source <
+                         BLOCK_SIZE_LAUNCH_BOUNDS;
+    borrow_unknowns(&before, &after, size_is_given);
+    borrow_unknowns(&after, &before, size_is_given);
+    struct assessment launch = assessor_launch(assessor, &after, settings, recorded);
+    struct launch_pair pair = {.source = launch.block_size_source,
+                               .before =
+                                   assessor_launch(assessor, &before, settings, recorded).input,
+                               .after = launch.input};
+    /* With another block size, the grid would be another too. */
+    if (recorded && recorded->block_size == pair.after.block_size &&
+        recorded->block_size == pair.before.block_size)
+        pair.grid_blocks = recorded->grid_blocks;
+    return pair;
+}
+
+static void add_shape(GArray *pairs, struct launch_pair pair)
+{
+    for (size_t i = 0; i < pairs->len; i++) {
+        struct launch_pair *known = &g_array_index(pairs, struct launch_pair, i);
+        if (memcmp(&known->after, &pair.after, sizeof pair.after) != 0)
+            continue;
+        known->grid_blocks = known->grid_blocks > 0 && pair.grid_blocks > 0
+                                 ? MAX(known->grid_blocks, pair.grid_blocks)
+                                 : 0;
+        return;
+    }
+    g_array_append_val(pairs, pair);
+}
+
+GArray *launch_pairs_list(const struct kernel_check *check)
+{
+    GArray *pairs = g_array_new(false, false, sizeof(struct launch_pair));
+    if (!check->runs)
+        add_shape(pairs, launch_pair_make(check, NULL));
+    for (size_t i = 0; check->runs && i < check->runs->launch_count; i++)
+        add_shape(pairs, launch_pair_make(check, &check->runs->launches[i]));
+    return pairs;
+}
+
+static void append_change(GString *out, int32_t before, int32_t after, const char *unit)
+{
+    if (before != after && before != UNKNOWN && after != UNKNOWN)
+        g_string_append_printf(out, "%s%d -> %d %s", out->len ? ", " : "", before, after, unit);
+}
+
+GString *launch_pair_describe_change(const struct launch_pair *pair)
+{
+    const struct occupancy_input *before = &pair->before, *after = &pair->after;
+    GString *out = g_string_new(NULL);
+    append_change(out, before->registers, after->registers, "registers");
+    append_change(out, before->static_smem, after->static_smem, "bytes of smem");
+    append_change(out, before->dynamic_smem, after->dynamic_smem, "bytes of dynamic smem");
+    append_change(out, before->barriers, after->barriers, "barriers");
+    append_change(out, before->max_threads, after->max_threads, "threads of launch bounds");
+    if (pair->source == BLOCK_SIZE_REQUIRED)
+        append_change(out, before->block_size, after->block_size, "threads");
+    if (out->len == 0)
+        g_string_printf(out, "%d registers, %d bytes of smem", after->registers,
+                        after->static_smem);
+    if (before->max_threads == UNKNOWN && after->max_threads != UNKNOWN)
+        g_string_append_printf(out, ", launch bounds of %d threads", after->max_threads);
+    return out;
+}
+
+void launch_pair_append_shape(GString *out, const struct launch_pair *pair)
+{
+    static const char *const sources[] = {[BLOCK_SIZE_FLAG] = "as asked",
+                                          [BLOCK_SIZE_REQUIRED] = "as compiled",
+                                          [BLOCK_SIZE_POLICY] = "from the policy",
+                                          [BLOCK_SIZE_PROFILE] = "from the profile",
+                                          [BLOCK_SIZE_LAUNCH_BOUNDS] = "from launch bounds"};
+    if (pair->source == BLOCK_SIZE_BEST)
+        g_string_append(out, " (best block size");
+    else
+        g_string_append_printf(out, " (%d threads, %s", pair->after.block_size,
+                               sources[pair->source]);
+    if (pair->after.dynamic_smem > 0 && pair->after.dynamic_smem == pair->before.dynamic_smem)
+        g_string_append_printf(out, "; %d bytes of dynamic smem", pair->after.dynamic_smem);
+    g_string_append_c(out, ')');
+}

@@ -1,0 +1,24 @@
+/* One launch of a kernel in two builds, and the words that describe it. */
+#pragma once
+#include "lib/verdict/kernel_rules.h"
+
+struct launch_pair {
+    const struct gpu *gpu;
+    enum block_size_source source;
+    struct occupancy_input before;
+    struct occupancy_input after;
+    int64_t grid_blocks; /* the largest that a profile recorded at this shape; 0 if unknown */
+};
+
+/* Without its GPU. `recorded` is a launch from the profile, or NULL. */
+struct launch_pair launch_pair_make(const struct kernel_check *check,
+                                    const struct launch *recorded);
+
+/* Of struct launch_pair, without their GPU: one for each distinct shape in the profile, the
+ * costliest first, or else the one that is assumed. */
+GArray *launch_pairs_list(const struct kernel_check *check);
+
+/* "40 -> 48 registers", or the later figures where none changed. */
+GString *launch_pair_describe_change(const struct launch_pair *pair);
+/* " (256 threads, from the policy)" */
+void launch_pair_append_shape(GString *out, const struct launch_pair *pair);
