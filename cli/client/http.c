@@ -50,6 +50,23 @@ static char *server_label(const char *server)
     return uri ? g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO) : g_strdup(server);
 }
 
+/* The relocatable archive's libcurl names a file of the machine that built it. NULL if libcurl's
+ * own choice will do. */
+static const char *system_authorities(CURL *curl G_GNUC_UNUSED)
+{
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+    static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem"};
+    const char *built_in = NULL;
+    libcurl()->easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
+    for (size_t i = 0; built_in && access(built_in, R_OK) != 0 && i < G_N_ELEMENTS(usual); i++)
+        if (access(usual[i], R_OK) == 0)
+            return usual[i];
+#endif
+    return NULL;
+}
+
 static bool set_address(CURL *curl, const struct http_request *request, GError **error)
 {
     const char *server = request->server;
@@ -69,6 +86,7 @@ static bool set_address(CURL *curl, const struct http_request *request, GError *
     libcurl()->easy_setopt(curl, CURLOPT_URL, url->str);
     libcurl()->easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     const char *authorities = environment_get("PTXTRACK_CA_FILE");
+    authorities = authorities ? authorities : system_authorities(curl);
     if (authorities)
         libcurl()->easy_setopt(curl, CURLOPT_CAINFO, authorities);
     return true;
