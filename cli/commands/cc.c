@@ -1,4 +1,4 @@
-#include "cli/hook/cache_order.h"
+#include "cli/cache_order.h"
 #include "cli/hook/capture.h"
 #include "cli/hook/chatter.h"
 #include "cli/hook/variables.h"

@@ -1,4 +1,4 @@
-#include "cli/hook/cache_order.h"
+#include "cli/cache_order.h"
 
 #include "cli/output.h"
 
