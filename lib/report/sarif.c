@@ -32,7 +32,7 @@ static const char *level_of(const char *severity)
 static json_t *rules_json(void)
 {
     json_t *rules = json_array();
-    for (int rule = 0; rule < RULE_COUNT; rule++) {
+    for (int rule = 0; rule < rule_count(); rule++) {
         const struct rule_info *info = rule_info(rule);
         g_autofree char *help = g_strdup_printf(
             "%s. The report of `ptxtrack check` says what would undo it; the policy file "
