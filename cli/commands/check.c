@@ -49,7 +49,16 @@ static void wait_for_build(const struct invocation *invocation, const json_t *pa
     }
 }
 
-static json_t *check_stored(const struct invocation *invocation, GError **error)
+static json_t *ask(const struct invocation *invocation, const char *operation, json_t *params,
+                   struct facts *facts, struct verdict_printer *printer, GError **error)
+{
+    verdict_printer_set_limit(printer, params);
+    return client_stream(invocation, operation, params, facts, verdict_printer_sink(printer),
+                         error);
+}
+
+static json_t *check_stored(const struct invocation *invocation, struct verdict_printer *printer,
+                            GError **error)
 {
     g_autoptr(json_t) described = invocation_params(invocation, "check", error);
     if (!described)
@@ -77,11 +86,11 @@ static json_t *check_stored(const struct invocation *invocation, GError **error)
         return NULL;
     wait_for_build(invocation, params);
     g_autoptr(GError) cause = NULL;
-    json_t *result = client_call(invocation, "check", params, NULL, &cause);
+    json_t *result = ask(invocation, "check", params, NULL, printer, &cause);
     /* The job that uploaded the build may have known less of its ancestry than this one does. */
     if (g_error_matches(cause, PTX_ERROR, ERROR_UNUSABLE) &&
         upload_describe_nearest_ancestry(params, "."))
-        return client_call(invocation, "check", params, NULL, error);
+        return ask(invocation, "check", params, NULL, printer, error);
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
     return result;
@@ -106,7 +115,8 @@ static bool describe_fresh(json_t *params, GError **error)
     return params_add_checked_in_policy(params, ".", error);
 }
 
-static json_t *check_fresh(const struct invocation *invocation, GError **error)
+static json_t *check_fresh(const struct invocation *invocation, struct verdict_printer *printer,
+                           GError **error)
 {
     g_autoptr(json_t) described = invocation_params(invocation, "check_log", error);
     if (!described || !describe_fresh(described, error))
@@ -117,25 +127,26 @@ static json_t *check_fresh(const struct invocation *invocation, GError **error)
         return NULL;
     json_object_clear(facts->header);
     g_autoptr(json_t) params = params_for(described, "check_log");
-    return client_call(invocation, "check_log", params, facts, error);
+    return ask(invocation, "check_log", params, facts, printer, error);
 }
 
 static int run(struct invocation *invocation, GError **error)
 {
     if (!spool_flush(invocation, error))
         return EXIT_ERROR;
-    g_autoptr(json_t) comparison =
-        invocation->arguments[0] ? check_fresh(invocation, error) : check_stored(invocation, error);
-    if (!comparison)
-        return EXIT_ERROR;
     g_autofree char *server = NULL;
     g_autofree char *database = NULL;
     client_target(invocation, &server, &database);
     const char *url = json_get_text(invocation->options, "url");
     /* JSON stays the same with --db and with --server. */
+    g_autoptr(json_t) extras = json_object();
     if (url || (server && !g_str_equal(invocation->format, "json")))
-        json_put_text(comparison, "url", url ? url : server);
-    return verdict_print(invocation, comparison);
+        json_put_text(extras, "url", url ? url : server);
+    g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, extras);
+    g_autoptr(json_t) comparison = invocation->arguments[0]
+                                       ? check_fresh(invocation, printer, error)
+                                       : check_stored(invocation, printer, error);
+    return comparison ? verdict_printer_finish(printer) : EXIT_ERROR;
 }
 
 static const struct option_spec check_options[] = {

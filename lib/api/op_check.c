@@ -64,9 +64,7 @@ static struct check *judge(const struct api_request *request, struct build *buil
         carry_note_changed_files(fresh, changed_files);
     check->verdict = stored_verdict_new(&(struct stored_request){
         session, build, baseline, check->policy, &overrides, EXTENT_AUDIT, fresh});
-    char *unseen = check_describe_unseen(session, check->ancestry, build, baseline);
-    if (unseen)
-        g_ptr_array_add(check->verdict->comparison->notes, unseen);
+    check_add_coverage_notes(session, check->ancestry, build, baseline, check->verdict);
     return g_steal_pointer(&check);
 }
 

@@ -5,7 +5,6 @@
 #include "lib/base/limits.h"
 #include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
-#include "lib/history/stored_verdict.h"
 #include "lib/input/input.h"
 #include "lib/kernel/name.h"
 #include "lib/store/order.h"
@@ -129,15 +128,20 @@ static char *find_unseen(struct session *session, struct ancestry *ancestry,
     return NULL;
 }
 
-char *check_describe_unseen(struct session *session, struct ancestry *ancestry,
-                            const struct build *build, const struct build *baseline)
+void check_add_coverage_notes(struct session *session, struct ancestry *ancestry,
+                              const struct build *build, const struct build *baseline,
+                              struct stored_verdict *verdict)
 {
     g_autofree char *own = build->carried_count ? find_unseen(session, ancestry, build) : NULL;
     g_autofree char *other = !own && baseline ? find_unseen(session, ancestry, baseline) : NULL;
-    if (!own && !other)
-        return NULL;
-    return g_strdup_printf(
-        "The %s carried records may be out of date: %s, so an incremental job may "
-        "have skipped files whose numbers were never seen. A full build settles it.",
-        own ? "build's" : "baseline's", own ? own : other);
+    if (own || other)
+        facts_note(verdict->after,
+                   "The %s carried records may be out of date: %s, so an incremental job may have "
+                   "skipped files whose numbers were never seen. A full build settles it.",
+                   own ? "build's" : "baseline's", own ? own : other);
+    GPtrArray *notes = verdict->comparison->notes;
+    for (size_t i = 0; i < verdict->after->notes->len; i++)
+        if (!g_ptr_array_find_with_equal_func(notes, verdict->after->notes->pdata[i], g_str_equal,
+                                              NULL))
+            g_ptr_array_add(notes, g_strdup(verdict->after->notes->pdata[i]));
 }

@@ -1,7 +1,6 @@
-/* The steps of a check that come before the judge. */
+/* The steps of a check before and after the judge. */
 #pragma once
-#include "lib/history/baseline.h"
-#include "lib/policy/policy.h"
+#include "lib/history/stored_verdict.h"
 
 /* What the user says of the baseline. All of it may be left empty. */
 struct baseline_choice {
@@ -22,7 +21,8 @@ bool check_prepare_fresh(struct session *session, struct ancestry *ancestry, str
                          const struct build *baseline, const struct policy *policy, bool partial,
                          struct facts *facts, GError **error);
 
-/* A sentence if either build's carried records may be out of date, or else NULL. `baseline` may be
- * NULL. Free it. */
-char *check_describe_unseen(struct session *session, struct ancestry *ancestry,
-                            const struct build *build, const struct build *baseline);
+/* Adds what the verdict does not cover to its notes: what was doubtful in the build's input, how
+ * much was carried, and whether that may be out of date. `baseline` may be NULL. */
+void check_add_coverage_notes(struct session *session, struct ancestry *ancestry,
+                              const struct build *build, const struct build *baseline,
+                              struct stored_verdict *verdict);
