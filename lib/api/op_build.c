@@ -2,7 +2,7 @@
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/base/hash.h"
-#include "lib/history/build_lookup.h"
+#include "lib/history/variants.h"
 #include "lib/report/build_json.h"
 #include "lib/report/record_json.h"
 #include "lib/store/commits.h"
@@ -96,7 +96,7 @@ static json_t *list_variants(const struct api_request *request, GError **error)
     g_autoptr(GPtrArray) builds = scope_commit_builds(request, error);
     if (!builds)
         return NULL;
-    g_autoptr(GPtrArray) missing = build_lookup_missing_variants(request->session, builds);
+    g_autoptr(GPtrArray) missing = variants_missing(request->session, builds);
     json_t *variants = json_array();
     for (size_t i = 0; i < builds->len; i++) {
         const struct build *build = builds->pdata[i];

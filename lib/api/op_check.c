@@ -1,171 +1,67 @@
 /* Judges a stored build, or a fresh log, against its baseline. */
+#include "lib/api/comparison_reply.h"
 #include "lib/api/scope.h"
-#include "lib/base/commit.h"
-#include "lib/base/error.h"
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
-#include "lib/history/build_lookup.h"
-#include "lib/history/carry.h"
-#include "lib/history/check.h"
-#include "lib/history/stored_verdict.h"
+#include "lib/history/variants.h"
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"
 #include "lib/report/changes_csv.h"
-#include "lib/report/comparison_json.h"
 #include "lib/store/projects.h"
 
-/* One build on its way to a verdict. */
-struct check {
-    const struct build *build;
-    struct ancestry *ancestry;
-    struct baseline baseline;
-    struct policy *policy;
-    struct stored_verdict *verdict;
-};
-
-static void check_free(struct check *check)
+static json_t *outcomes_json(const GArray *outcomes)
 {
-    g_clear_pointer(&check->verdict, stored_verdict_free);
-    g_clear_pointer(&check->policy, policy_free);
-    g_clear_pointer(&check->ancestry, ancestry_close);
-    baseline_clear(&check->baseline);
-    g_free(check);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < outcomes->len; i++) {
+        const struct variant_outcome *outcome = &g_array_index(outcomes, struct variant_outcome, i);
+        json_t *row = json_object();
+        json_put_text(row, "variant", outcome->variant);
+        json_put_text(row, "verdict", outcome->refusal ? NULL : verdict_name(outcome->verdict));
+        json_put_text(row, "reason", outcome->refusal ? outcome->refusal->message : NULL);
+        json_array_append_new(rows, row);
+    }
+    return rows;
 }
 
-typedef struct check check_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(check_t, check_free)
-
-/* `fresh` holds the records of a build that is not stored, or is NULL. */
-static struct check *judge(const struct api_request *request, struct build *build,
-                           struct facts *fresh, GError **error)
+/* Judges `build`; or, unless `variants` is NULL, all those builds of its commit. */
+static json_t *answer(const struct api_request *request, struct build *build,
+                      const GPtrArray *variants, GError **error)
 {
-    struct session *session = request->session;
     const json_t *params = request->params;
-    g_autoptr(check_t) check = g_new0(struct check, 1);
-    check->build = build;
     struct launch_overrides overrides;
-    struct baseline_choice choice = {json_get_text(params, "base"),
-                                     json_get_text(params, "base_variant"),
-                                     json_get_bool(params, "allow_first")};
-    if (!parameters_get_launch(params, &overrides, error) ||
-        !judge_require_shards(session, build, error) ||
-        !(check->ancestry = scope_ancestry(request, build, error)) ||
-        !check_choose_baseline(session, check->ancestry, build, choice, &check->baseline, error))
-        return NULL;
-    const struct build *baseline = check->baseline.build;
-    check->policy =
-        scope_policy(request, fresh && baseline ? baseline->policy_id : build->policy_id, error);
-    if (!check->policy ||
-        (fresh && !check_prepare_fresh(session, check->ancestry, build, baseline, check->policy,
-                                       json_get_bool(params, "partial"), fresh, error)))
+    struct change_filter filter;
+    g_autoptr(policy_t) policy = NULL;
+    g_autoptr(ancestry_t) ancestry = scope_ancestry(request, build, error);
+    if (!ancestry || !parameters_get_launch(params, &overrides, error) ||
+        !parameters_get_change_filter(params, &filter, error) ||
+        (json_object_get(params, "policy") && !(policy = scope_policy(request, 0, error))))
         return NULL;
     g_autofree const char **changed_files = scope_list(request, "changed_files");
-    if (fresh)
-        carry_note_changed_files(fresh, changed_files);
-    check->verdict = stored_verdict_new(&(struct stored_request){
-        session, build, baseline, check->policy, &overrides, EXTENT_AUDIT, fresh});
-    check_add_coverage_notes(session, check->ancestry, build, baseline, check->verdict);
-    return g_steal_pointer(&check);
-}
-
-static json_t *check_json(const struct api_request *request, const struct check *check)
-{
-    json_t *result = comparison_json_limited(check->verdict->comparison,
-                                             json_get_int(request->params, "limit", INT32_MAX));
-    comparison_json_add_builds(result, check->build, &check->baseline);
-    json_put_text(result, "project", json_get_text(request->params, "project"));
-    return result;
-}
-
-/* A commit can be on several branches, and the request says as which one's it is judged. */
-static struct check *judge_stored(const struct api_request *request, struct build *build,
-                                  GError **error)
-{
-    const char *branch = branch_name_resolve(request->session, build->project_id,
-                                             json_get_text(request->params, "branch"));
-    if (branch && !g_str_equal(branch, build->branch) &&
-        store_build_is_on_branch(request->session, build->id, branch)) {
-        build->branch = branch;
-        build->target_branch = NULL;
-    }
-    build->target_branch = json_get_text_or(request->params, "target_branch", build->target_branch);
-    return judge(request, build, NULL, error);
-}
-
-/* What became of each variant of a commit. */
-struct variant_results {
-    struct check *worst;
-    GError *refusal; /* of the first variant that must be judged and cannot be */
-    json_t *rows;
-    GPtrArray *notes;
-};
-
-/* `check` is NULL, and `cause` says why, if the variant cannot be judged. Takes over both. */
-static void add_variant(struct variant_results *results, const char *variant, struct check *check,
-                        GError *cause, bool is_needed)
-{
-    const char *verdict = check ? verdict_name(check->verdict->comparison->verdict) : NULL;
-    json_array_append_new(results->rows, json_pack("{sososo}", "variant", json_text(variant),
-                                                   "verdict", json_text(verdict), "reason",
-                                                   json_text(cause ? cause->message : NULL)));
-    g_ptr_array_add(results->notes, check ? g_strdup_printf("Variant '%s': %s.", variant, verdict)
-                                          : g_strdup_printf("Variant '%s' was not judged: %s.",
-                                                            variant, cause->message));
-    if (check && (!results->worst ||
-                  check->verdict->comparison->verdict + g_str_equal(variant, DEFAULT_VARIANT) >
-                      results->worst->verdict->comparison->verdict)) {
-        struct check *better = results->worst;
-        results->worst = check;
-        check = better;
-    }
-    g_clear_pointer(&check, check_free);
-    if (cause && is_needed && !results->refusal)
-        results->refusal = g_steal_pointer(&cause);
-    g_clear_error(&cause);
-}
-
-/* A job that names no variant stores the default one. So where there is a default one, that is what
- * must be judged, and the others count as far as they can be. Otherwise all must be. */
-static json_t *check_variants(const struct api_request *request, GPtrArray *builds, GError **error)
-{
-    g_autoptr(GPtrArray) missing = build_lookup_missing_variants(request->session, builds);
-    g_autoptr(json_t) rows = json_array();
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    struct variant_results results = {.rows = rows, .notes = notes};
-    bool has_default =
-        g_ptr_array_find_with_equal_func(missing, DEFAULT_VARIANT, g_str_equal, NULL);
-    for (size_t i = 0; i < builds->len; i++)
-        has_default |= g_str_equal(((struct build *)builds->pdata[i])->variant, DEFAULT_VARIANT);
-
-    for (size_t i = 0; i < builds->len; i++) {
-        struct build *build = builds->pdata[i];
-        GError *cause = NULL;
-        struct check *check = judge_stored(request, build, &cause);
-        add_variant(&results, build->variant, check, cause,
-                    !has_default || g_str_equal(build->variant, DEFAULT_VARIANT));
-    }
-    for (size_t i = 0; i < missing->len; i++) {
-        const char *variant = missing->pdata[i];
-        GError *cause =
-            g_error_new(PTX_ERROR, ERROR_NOT_FOUND,
-                        "commit %.*s has no build of variant '%s', unlike the commits before it; "
-                        "wait for it with --wait, or name another with --variant",
-                        SHOWN_COMMIT(((struct build *)builds->pdata[0])->commit), variant);
-        add_variant(&results, variant, NULL, cause,
-                    has_default ? g_str_equal(variant, DEFAULT_VARIANT)
-                                : json_get_bool(request->params, "all_variants"));
-    }
-    g_autoptr(check_t) worst = results.worst;
-    g_autoptr(GError) refusal = results.refusal;
-    if (!worst || (refusal && worst->verdict->comparison->verdict != VERDICT_FAIL)) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
+    struct check_request wanted = {.session = request->session,
+                                   .ancestry = ancestry,
+                                   .overrides = &overrides,
+                                   .policy = policy,
+                                   .branch = json_get_text(params, "branch"),
+                                   .target_branch = json_get_text(params, "target_branch"),
+                                   .base_commit = json_get_text(params, "base"),
+                                   .base_variant = json_get_text(params, "base_variant"),
+                                   .allow_first = json_get_bool(params, "allow_first"),
+                                   .fresh = build->id ? NULL : request->facts,
+                                   .partial = json_get_bool(params, "partial"),
+                                   .changed_files = changed_files};
+    g_autoptr(GArray) outcomes = NULL;
+    g_autoptr(check_t) check =
+        variants ? variants_check(&wanted, variants, json_get_bool(params, "all_variants"),
+                                  &outcomes, error)
+                 : check_run(&wanted, build, error);
+    if (!check)
         return NULL;
-    }
-    if (notes->len > 1)
-        g_ptr_array_extend_and_steal(worst->verdict->comparison->notes, g_steal_pointer(&notes));
-    json_t *result = check_json(request, worst);
-    json_put(result, "variants", g_steal_pointer(&rows));
-    return result;
+    json_t *extras = json_object();
+    comparison_json_add_builds(extras, check->build, &check->baseline);
+    json_put_text(extras, "project", json_get_text(params, "project"));
+    if (outcomes)
+        json_put(extras, "variants", outcomes_json(outcomes));
+    return comparison_reply(request, check->verdict->comparison, &filter, extras);
 }
 
 static json_t *check_stored(const struct api_request *request, GError **error)
@@ -173,11 +69,10 @@ static json_t *check_stored(const struct api_request *request, GError **error)
     if (json_object_get(request->params, "variant") ||
         json_object_get(request->params, "base_variant")) {
         g_autoptr(build_t) build = scope_build(request, error);
-        g_autoptr(check_t) check = build ? judge_stored(request, build, error) : NULL;
-        return check ? check_json(request, check) : NULL;
+        return build ? answer(request, build, NULL, error) : NULL;
     }
     g_autoptr(GPtrArray) builds = scope_commit_builds(request, error);
-    return builds ? check_variants(request, builds, error) : NULL;
+    return builds ? answer(request, builds->pdata[0], builds, error) : NULL;
 }
 
 static json_t *check_fresh(const struct api_request *request, GError **error)
@@ -206,8 +101,7 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
                           .shards_expected = 1};
     g_autofree char *branch = branch_name_of_upload(request->session, &build);
     build.branch = branch;
-    g_autoptr(check_t) check = judge(request, &build, facts, error);
-    return check ? check_json(request, check) : NULL;
+    return answer(request, &build, NULL, error);
 }
 
 // clang-format off
@@ -215,7 +109,7 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
     {"base", PARAMETER_LABEL, "Compare with this commit's build"}, \
     {"base_variant", PARAMETER_LABEL, "Compare with this variant, of the same commit or of base"}, \
     {"allow_first", PARAMETER_FLAG, "Let a build pass that nothing was built before"}, \
-    {"limit", PARAMETER_NUMBER, "List only this many changes, the worst"}, \
+    CHANGE_FILTER_PARAMETERS, \
     POLICY_PARAMETER, \
     LAUNCH_PARAMETERS
 // clang-format on

@@ -2,15 +2,11 @@
 
 #include "lib/base/choices.h"
 #include "lib/base/error.h"
-#include "lib/base/limits.h"
-#include "lib/history/ancestry.h"
 #include "lib/store/ids.h"
 #include "lib/store/projects.h"
 #include "lib/store/tags.h"
 
 #include <string.h>
-
-#define EARLIER_COMMITS_ASKED 2
 
 static char *complete_commit(struct session *session, int64_t project_id, const char *prefix,
                              GError **error)
@@ -49,7 +45,7 @@ static gboolean is_of_variant(const void *build, const void *variant)
     return g_str_equal(((const struct build *)build)->variant, variant);
 }
 
-static bool has_variant(const GPtrArray *builds, const char *variant, guint *index)
+bool builds_have_variant(const GPtrArray *builds, const char *variant, guint *index)
 {
     return g_ptr_array_find_with_equal_func((GPtrArray *)builds, variant, is_of_variant, index);
 }
@@ -62,7 +58,7 @@ struct build *build_lookup(struct session *session, int64_t project_id, const ch
         return NULL;
     guint index = 0;
     if ((!variant && builds->len == 1) ||
-        has_variant(builds, variant ? variant : DEFAULT_VARIANT, &index))
+        builds_have_variant(builds, variant ? variant : DEFAULT_VARIANT, &index))
         return g_ptr_array_steal_index(builds, index);
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < builds->len; i++)
@@ -70,41 +66,4 @@ struct build *build_lookup(struct session *session, int64_t project_id, const ch
     g_autofree char *choices = list_choices(variants);
     return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build of variant '%s', only of: %s",
                      commit, variant ? variant : DEFAULT_VARIANT, choices);
-}
-
-/* For each of the nearest commits that have any, its builds. */
-static GPtrArray *list_earlier_builds(struct session *session, const struct build *build)
-{
-    GPtrArray *earlier = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(ancestry_t) ancestry = ancestry_open(session, build->project_id);
-    const char *commit = build->commit;
-    for (int step = 0; step < LIMIT_ANCESTRY_COMMITS && earlier->len < EARLIER_COMMITS_ASKED &&
-                       (commit = ancestry_parents(ancestry, commit)[0]);
-         step++) {
-        g_autoptr(GPtrArray) builds = store_commit_builds(session, build->project_id, commit);
-        if (builds->len)
-            g_ptr_array_add(earlier, g_steal_pointer(&builds));
-    }
-    g_autoptr(build_t) previous = store_load_build(session, earlier->len ? 0 : build->previous_id);
-    if (previous)
-        g_ptr_array_add(earlier, store_commit_builds(session, build->project_id, previous->commit));
-    return earlier;
-}
-
-/* A variant that only some commits get, such as a nightly one, is not missed. The default one is,
- * even if a cancelled job left one of those commits without it. */
-GPtrArray *build_lookup_missing_variants(struct session *session, const GPtrArray *builds)
-{
-    const struct build *build = builds->pdata[0];
-    g_autoptr(GPtrArray) earlier = list_earlier_builds(session, build);
-    GPtrArray *variants = store_list_variants(session, build->project_id);
-    for (guint i = variants->len; i-- > 0;) {
-        size_t count = 0;
-        for (size_t each = 0; each < earlier->len; each++)
-            count += has_variant(earlier->pdata[each], variants->pdata[i], NULL);
-        if (has_variant(builds, variants->pdata[i], NULL) || count == 0 ||
-            (count < earlier->len && !g_str_equal(variants->pdata[i], DEFAULT_VARIANT)))
-            g_ptr_array_remove_index(variants, i);
-    }
-    return variants;
 }

@@ -10,6 +10,5 @@ GPtrArray *build_lookup_all(struct session *session, int64_t project_id, const c
 struct build *build_lookup(struct session *session, int64_t project_id, const char *commit,
                            const char *variant, GError **error);
 
-/* The names of the variants that the commit of `builds`, all that it has, still lacks, going by
- * what the commits before it were built in. */
-GPtrArray *build_lookup_missing_variants(struct session *session, const GPtrArray *builds);
+/* `index` may be NULL. */
+bool builds_have_variant(const GPtrArray *builds, const char *variant, guint *index);

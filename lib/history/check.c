@@ -3,6 +3,8 @@
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/history/branch_history.h"
+#include "lib/history/branch_name.h"
 #include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
 #include "lib/input/input.h"
@@ -14,46 +16,42 @@
 
 #define UNSEEN_SEARCH_COMMITS 1000
 
-static bool find_named(struct session *session, const struct build *build,
-                       struct baseline_choice choice, struct baseline *baseline, GError **error)
+static bool find_named(const struct check_request *request, const struct build *build,
+                       struct baseline *baseline, GError **error)
 {
+    const char *commit = request->base_commit, *variant = request->base_variant;
     *baseline = (struct baseline){
-        build_lookup(session, build->project_id, choice.commit ? choice.commit : build->commit,
-                     choice.variant ? choice.variant : build->variant, error),
-        g_strdup(choice.commit ? "it was asked for" : "another variant of the same commit"), -1};
-    if (!baseline->build || !judge_require_shards(session, baseline->build, error))
+        build_lookup(request->session, build->project_id, commit ? commit : build->commit,
+                     variant ? variant : build->variant, error),
+        g_strdup(commit ? "it was asked for" : "another variant of the same commit"), -1};
+    if (!baseline->build || !judge_require_shards(request->session, baseline->build, error))
         return false;
     return baseline->build->status == BUILD_COMPLETE ||
            fail(error, ERROR_UNUSABLE, "the build of %.*s failed, so it is no baseline",
                 SHOWN_COMMIT(baseline->build->commit));
 }
 
-bool check_choose_baseline(struct session *session, struct ancestry *ancestry,
-                           const struct build *build, struct baseline_choice choice,
-                           struct baseline *baseline, GError **error)
+static bool choose_baseline(const struct check_request *request, const struct build *build,
+                            struct baseline *baseline, GError **error)
 {
-    if (choice.commit || choice.variant)
-        return find_named(session, build, choice, baseline, error);
+    struct session *session = request->session;
+    if (request->base_commit || request->base_variant)
+        return find_named(request, build, baseline, error);
     /* A fresh input takes the place of its commit's stored build, and is not judged against it. */
     g_autoptr(build_t) stored =
         store_find_build(session, build->project_id, build->commit, build->variant);
     struct build placed = *build;
     placed.id = stored ? stored->id : 0;
     placed.previous_id = stored ? stored->previous_id : 0;
-    *baseline = baseline_find(session, ancestry, &placed);
-    if (baseline->is_first && choice.allow_first) {
-        g_auto(baseline_t) own = baseline_find_first_of_branch(session, ancestry, &placed);
-        if (own.build) {
-            baseline_clear(baseline);
-            *baseline = (struct baseline){g_steal_pointer(&own.build), g_steal_pointer(&own.reason),
-                                          own.skipped_commits};
-        }
-    }
+    *baseline = baseline_find(session, request->ancestry, &placed);
     /* The flag stays in CI recipes for good, so it must not hide a history that is merely cut. */
-    if (baseline->build || build->status == BUILD_FAILED ||
-        (baseline->is_first && choice.allow_first))
+    if (baseline->is_first && request->allow_first) {
+        baseline_clear(baseline);
+        *baseline = baseline_find_first_of_branch(session, request->ancestry, &placed);
         return true;
-    return fail(error, ERROR_UNUSABLE, "%.*s has no baseline: %s%s", SHOWN_COMMIT(build->commit),
+    }
+    return baseline->build || build->status == BUILD_FAILED ||
+           fail(error, ERROR_UNUSABLE, "%.*s has no baseline: %s%s", SHOWN_COMMIT(build->commit),
                 baseline->reason,
                 baseline->is_first ? ". For a first build, pass --allow-first (allow_first=true)"
                                    : "");
@@ -73,20 +71,23 @@ static struct build *find_carry_source(struct session *session, struct ancestry 
     return store_load_build(session, store_find_previous(session, build));
 }
 
-bool check_prepare_fresh(struct session *session, struct ancestry *ancestry, struct build *build,
-                         const struct build *baseline, const struct policy *policy, bool partial,
-                         struct facts *facts, GError **error)
+static bool prepare_fresh(const struct check_request *request, struct build *build,
+                          const struct build *baseline, const struct policy *policy, GError **error)
 {
-    g_autoptr(build_t) source = partial ? find_carry_source(session, ancestry, build) : NULL;
+    struct session *session = request->session;
+    struct facts *facts = request->fresh;
+    g_autoptr(build_t) source =
+        request->partial ? find_carry_source(session, request->ancestry, build) : NULL;
     g_autoptr(build_t) complete = store_nearest_complete(session, source ? source->id : 0, NULL);
     const struct build *from = complete ? source : baseline;
-    if (!(partial && from ? carry_forward(session, build, from, policy, facts, error)
-                          : input_require_kernels(facts, "the input", error) &&
-                                kernel_names_assign(facts, error)) ||
+    if (!(request->partial && from ? carry_forward(session, build, from, policy, facts, error)
+                                   : input_require_kernels(facts, "the input", error) &&
+                                         kernel_names_assign(facts, error)) ||
         !carry_count_records(build, facts, error))
         return false;
     build->toolkit = facts->toolkit = build->toolkit ? build->toolkit : facts->toolkit;
     store_note_carried(build, facts);
+    carry_note_changed_files(facts, request->changed_files);
     return true;
 }
 
@@ -128,10 +129,13 @@ static char *find_unseen(struct session *session, struct ancestry *ancestry,
     return NULL;
 }
 
-void check_add_coverage_notes(struct session *session, struct ancestry *ancestry,
-                              const struct build *build, const struct build *baseline,
-                              struct stored_verdict *verdict)
+/* Says what the verdict does not cover: what was doubtful in the build's input, how much was
+ * carried, and whether that may be out of date. */
+static void add_coverage_notes(struct session *session, struct ancestry *ancestry,
+                               const struct check *check)
 {
+    const struct build *build = check->build, *baseline = check->baseline.build;
+    const struct stored_verdict *verdict = check->verdict;
     g_autofree char *own = build->carried_count ? find_unseen(session, ancestry, build) : NULL;
     g_autofree char *other = !own && baseline ? find_unseen(session, ancestry, baseline) : NULL;
     if (own || other)
@@ -144,4 +148,51 @@ void check_add_coverage_notes(struct session *session, struct ancestry *ancestry
         if (!g_ptr_array_find_with_equal_func(notes, verdict->after->notes->pdata[i], g_str_equal,
                                               NULL))
             g_ptr_array_add(notes, g_strdup(verdict->after->notes->pdata[i]));
+}
+
+static void take_branches(const struct check_request *request, struct build *build)
+{
+    const char *branch = branch_name_resolve(request->session, build->project_id, request->branch);
+    if (branch && strcmp(branch, build->branch) != 0 &&
+        store_build_is_on_branch(request->session, build->id, branch)) {
+        build->branch = branch;
+        build->target_branch = NULL;
+    }
+    if (request->target_branch)
+        build->target_branch = request->target_branch;
+}
+
+struct check *check_run(const struct check_request *request, struct build *build, GError **error)
+{
+    struct session *session = request->session;
+    g_autoptr(check_t) check = g_new0(struct check, 1);
+    check->build = build;
+    take_branches(request, build);
+    if (!judge_require_shards(session, build, error) ||
+        !choose_baseline(request, build, &check->baseline, error))
+        return NULL;
+    const struct build *baseline = check->baseline.build;
+    const struct policy *policy = request->policy;
+    if (!policy)
+        policy = check->stored_policy =
+            policy_load(session, (request->fresh && baseline ? baseline : build)->policy_id, error);
+    if (!policy || (request->fresh && !prepare_fresh(request, build, baseline, policy, error)))
+        return NULL;
+    check->verdict = stored_verdict_new(&(struct stored_request){.session = session,
+                                                                 .build = build,
+                                                                 .baseline = baseline,
+                                                                 .policy = policy,
+                                                                 .overrides = request->overrides,
+                                                                 .extent = EXTENT_AUDIT,
+                                                                 .fresh = request->fresh});
+    add_coverage_notes(session, request->ancestry, check);
+    return g_steal_pointer(&check);
+}
+
+void check_free(struct check *check)
+{
+    g_clear_pointer(&check->verdict, stored_verdict_free);
+    g_clear_pointer(&check->stored_policy, policy_free);
+    baseline_clear(&check->baseline);
+    g_free(check);
 }

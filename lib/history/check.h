@@ -1,28 +1,35 @@
-/* The steps of a check before and after the judge. */
+/* Takes one build to its verdict: chooses the baseline and the policy, and calls the judge. */
 #pragma once
 #include "lib/history/stored_verdict.h"
 
-/* What the user says of the baseline. All of it may be left empty. */
-struct baseline_choice {
-    const char *commit;
-    const char *variant;
+/* All but the first three may be left empty. */
+struct check_request {
+    struct session *session;
+    struct ancestry *ancestry;
+    const struct launch_overrides *overrides;
+    const struct policy *policy; /* in place of the stored one */
+    const char *branch;          /* a commit on several branches is judged as this one's */
+    const char *target_branch;
+    const char *base_commit;
+    const char *base_variant;
     bool allow_first;
+    struct facts *fresh;              /* the records of a build that is not stored */
+    bool partial;                     /* `fresh` gains what it lacks from the builds before it */
+    const char *const *changed_files; /* by its commit, ended by NULL */
 };
 
-/* `build` is stored, or describes a fresh input. Succeeds without a baseline build for a first
- * build that is allowed, and for a failed build, which fails against anything. */
-bool check_choose_baseline(struct session *session, struct ancestry *ancestry,
-                           const struct build *build, struct baseline_choice choice,
-                           struct baseline *baseline, GError **error);
+/* It borrows the build, and the request's policy and fresh records. There is no baseline build for
+ * a first build that is allowed, and perhaps none for a failed one, which fails against anything.
+ */
+struct check {
+    const struct build *build;
+    struct baseline baseline;
+    struct policy *stored_policy;
+    struct stored_verdict *verdict;
+};
 
-/* Names the records of a fresh input and counts them in `build`. A partial input first gains what
- * it lacks from the build before it, or else from the baseline, which may be NULL. */
-bool check_prepare_fresh(struct session *session, struct ancestry *ancestry, struct build *build,
-                         const struct build *baseline, const struct policy *policy, bool partial,
-                         struct facts *facts, GError **error);
-
-/* Adds what the verdict does not cover to its notes: what was doubtful in the build's input, how
- * much was carried, and whether that may be out of date. `baseline` may be NULL. */
-void check_add_coverage_notes(struct session *session, struct ancestry *ancestry,
-                              const struct build *build, const struct build *baseline,
-                              struct stored_verdict *verdict);
+/* `build` is stored, or else describes the fresh records, which are then counted in it. */
+struct check *check_run(const struct check_request *request, struct build *build, GError **error);
+void check_free(struct check *check);
+typedef struct check check_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(check_t, check_free)
