@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/cache_order.h"
 #include "cli/help.h"
 #include "cli/output.h"
 
@@ -60,6 +61,8 @@ static int dispatch(char **words)
         help_print_commands(stderr);
         return EXIT_ERROR;
     }
+    if (cache_order_explain_probe(words))
+        return EXIT_ERROR;
     if (strcmp(words[0], "--version") == 0) {
         puts(PACKAGE_STRING);
         return EXIT_DONE;

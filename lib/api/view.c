@@ -1,6 +1,7 @@
 #include "lib/api/view.h"
 
 #include "lib/api/scope.h"
+#include "lib/history/profiles.h"
 
 /* Tells apart the stored policies, and a request's own policy and launch parameters. */
 static char *cache_key(int64_t policy_id, const json_t *params)

@@ -124,16 +124,17 @@ static void append_summary(GString *out, const json_t *comparison)
     bool passes = g_str_equal(verdict, "pass"), warns = g_str_equal(verdict, "warn");
     g_autofree char *headline = verdict_headline(comparison);
     g_autofree char *counts = verdict_counts(comparison);
-    g_string_append_printf(out, "### %s (%s)\n\nKernels: %s.",
+    g_string_append_printf(out, "### %s (%s)\n\n",
                            passes  ? "\u2705 ptxtrack: pass"
                            : warns ? "\u26a0\ufe0f ptxtrack: warn"
                                    : "\u274c ptxtrack: fail",
-                           headline, counts);
-    g_autofree char *basis = verdict_basis(comparison);
-    if (basis) {
-        append_text(g_string_append_c(out, ' '), basis);
-        g_string_append_c(out, '.');
+                           headline);
+    g_autoptr(GPtrArray) opening = verdict_opening(comparison);
+    for (size_t i = 0; i < opening->len; i++) {
+        append_text(out, opening->pdata[i]);
+        g_string_append(out, ". ");
     }
+    g_string_append_printf(out, "Kernels: %s.", counts);
     g_autofree char *link = verdict_link(comparison);
     g_autofree char *target = link_target(link);
     if (target)
@@ -237,12 +238,13 @@ static void append_commands(GString *out, const json_t *commands)
 
 static void append_waivers(GString *out, const json_t *comparison)
 {
-    g_autoptr(GPtrArray) waivers = verdict_waivers(comparison);
+    const json_t *waivers = json_object_get(comparison, "waivers");
     g_autoptr(GString) text = g_string_new(NULL);
     size_t shown = 0, room = WAIVERS_MARK - MIN(out->len, WAIVERS_MARK);
-    for (; shown < waivers->len; shown++) {
+    for (; shown < json_array_size(waivers); shown++) {
         size_t start = text->len;
-        waiver_append_printable(g_string_append(text, shown ? "\n" : ""), waivers->pdata[shown]);
+        waiver_append_printable(g_string_append(text, shown ? "\n" : ""),
+                                json_string_value(json_array_get(waivers, shown)));
         if (!fits(text, start, room))
             break;
     }
@@ -254,7 +256,7 @@ static void append_waivers(GString *out, const json_t *comparison)
                            "\n<details><summary>If this is meant, add to " POLICY_FILE_NAME
                            "</summary>\n\n%sini\n%s%s\n",
                            fence, text->str, fence);
-    append_rest(out, waivers->len - shown);
+    append_rest(out, json_array_size(waivers) - shown);
     fits(g_string_append(out, "\n</details>\n"), start, OTHERS_MARK);
 }
 

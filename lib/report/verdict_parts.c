@@ -1,6 +1,5 @@
 #include "lib/report/verdict_parts.h"
 
-#include "lib/base/hash.h"
 #include "lib/report/dashboard_url.h"
 #include "lib/report/table.h"
 
@@ -50,9 +49,11 @@ char *verdict_headline(const json_t *comparison)
 
 char *verdict_counts(const json_t *comparison)
 {
-    return g_strdup_printf("%d changed, %d added, %d removed, %d unchanged",
+    int lost = verdict_count(comparison, "lost");
+    g_autofree char *unseen = lost ? g_strdup_printf(", %d not seen", lost) : g_strdup("");
+    return g_strdup_printf("%d changed, %d added, %d removed%s, %d unchanged",
                            verdict_count(comparison, "changed"), verdict_count(comparison, "added"),
-                           verdict_count(comparison, "removed"),
+                           verdict_count(comparison, "removed") - lost, unseen,
                            verdict_count(comparison, "unchanged"));
 }
 
@@ -85,6 +86,70 @@ char *verdict_basis(const json_t *comparison)
     if (skipped)
         g_string_append_printf(out, "; %d commit%s skipped", skipped, skipped == 1 ? "" : "s");
     return g_string_free(out, false);
+}
+
+static void append_list(GString *out, const char *opening, const json_t *texts)
+{
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : opening,
+                               json_string_value(json_array_get(texts, i)));
+}
+
+static char *describe_architectures(const json_t *architectures)
+{
+    GString *out = g_string_new(NULL);
+    append_list(out, "Architectures added: ", json_object_get(architectures, "added"));
+    append_list(out, out->len ? "; dropped: " : "Architectures dropped: ",
+                json_object_get(architectures, "dropped"));
+    return g_string_free(out, out->len == 0);
+}
+
+static char *describe_variants(const json_t *variants)
+{
+    if (json_array_size(variants) < 2)
+        return NULL;
+    GString *out = g_string_new("This is the worst of the variants");
+    for (size_t i = 0; i < json_array_size(variants); i++) {
+        const json_t *variant = json_array_get(variants, i);
+        g_string_append_printf(out, "%s %s (%s)", i ? "," : "", text_of(variant, "variant"),
+                               json_get_text_or(variant, "verdict", "no verdict"));
+    }
+    return g_string_free(out, false);
+}
+
+char *profile_use_describe(const json_t *use)
+{
+    if (!json_is_object(use))
+        return NULL;
+    GString *out = g_string_new("Profile");
+    int behind = (int)json_get_int(use, "builds_behind", 0);
+    if (*text_of(use, "commit"))
+        g_string_append_printf(out, " of %.*s, stored %.10s", SHOWN_COMMIT(text_of(use, "commit")),
+                               text_of(use, "time"));
+    if (behind)
+        g_string_append_printf(out, ", %d build%s earlier", behind, behind == 1 ? "" : "s");
+    if (*text_of(use, "gpu"))
+        g_string_append_printf(out, "%s on %s", *text_of(use, "commit") ? "," : "",
+                               text_of(use, "gpu"));
+    g_string_append_printf(out, ": %.3g%% of its GPU time is in these kernels",
+                           100 * json_number_value(json_object_get(use, "matched_share")));
+    double ambiguous = json_number_value(json_object_get(use, "ambiguous_share"));
+    if (ambiguous > 0)
+        g_string_append_printf(out, "; %.3g%% has names that fit several", 100 * ambiguous);
+    return g_string_free(out, false);
+}
+
+GPtrArray *verdict_opening(const json_t *comparison)
+{
+    char *sentences[] = {describe_architectures(json_object_get(comparison, "architectures")),
+                         verdict_basis(comparison),
+                         describe_variants(json_object_get(comparison, "variants")),
+                         profile_use_describe(json_object_get(comparison, "profile"))};
+    GPtrArray *opening = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
+        if (sentences[i])
+            g_ptr_array_add(opening, sentences[i]);
+    return opening;
 }
 
 /* Left out of the query if `object` has no such text. */
@@ -179,28 +244,51 @@ int change_interest_rank(const json_t *change)
     return 5;
 }
 
+static void append_clause(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void append_clause(GString *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(g_string_append(out, out->len ? "; " : ""), format, arguments);
+    va_end(arguments);
+}
+
+static void append_gpu_time(GString *out, const json_t *change)
+{
+    const json_t *share = json_object_get(change, "time_share"),
+                 *time = json_object_get(change, "time");
+    double percent = 100 * json_number_value(share);
+    if (percent >= 0.1)
+        append_clause(out, "%.*f%% of GPU time", percent < 10, percent);
+    else if (percent > 0)
+        append_clause(out, "under 0.1%% of GPU time");
+    else if (share && !is_device_function(change))
+        append_clause(out, "not in the profile");
+    double before = json_number_value(json_object_get(time, "before_ns")),
+           after = json_number_value(json_object_get(time, "after_ns"));
+    if (before > 0)
+        append_clause(out, "measured %.1f -> %.1f us, %+.0f%%", before / 1000, after / 1000,
+                      100 * (after / before - 1));
+}
+
 char *change_origin(const json_t *change)
 {
-    const json_t *before = json_object_get(change, "before");
-    const char *tier = text_of(change, "match"), *former = text_of(before, "name");
+    const char *tier = text_of(change, "match"),
+               *former = text_of(json_object_get(change, "before"), "name");
     GString *out = g_string_new(is_device_function(change) ? "device function" : NULL);
     if (*text_of(change, "source"))
         g_string_append_printf(out, "%s%s", out->len ? " in " : "", text_of(change, "source"));
-    const json_t *kernel = json_is_object(json_object_get(change, "after"))
-                               ? json_object_get(change, "after")
-                               : before;
-    if (*text_of(kernel, "configuration"))
-        g_string_append_printf(out, "%s%s", out->len ? "; " : "", text_of(kernel, "configuration"));
-    if (*text_of(kernel, "assembled_from"))
-        g_string_append_printf(out, "%sassembled from %s PTX", out->len ? "; " : "",
-                               text_of(kernel, "assembled_from"));
-    bool doubtful = json_get_bool(change, "doubtful");
-    if (*tier && (doubtful || !g_str_equal(tier, "symbol"))) {
-        g_string_append(out, out->len ? "; " : "");
-        if (!g_str_equal(former, text_of(change, "name")))
-            g_string_append_printf(out, "was %s, ", former);
-        g_string_append_printf(out, "matched by %s%s", tier, doubtful ? ", doubtful" : "");
-    }
+    if (*text_of(change, "configuration"))
+        append_clause(out, "%s", text_of(change, "configuration"));
+    if (*text_of(change, "assembled_from"))
+        append_clause(out, "assembled from %s PTX", text_of(change, "assembled_from"));
+    const char *doubt = json_get_bool(change, "doubtful") ? ", doubtful" : "";
+    bool tells_match = *tier && (*doubt || !g_str_equal(tier, "symbol"));
+    if (tells_match && g_str_equal(former, text_of(change, "name")))
+        append_clause(out, "matched by %s%s", tier, doubt);
+    else if (tells_match)
+        append_clause(out, "was %s, matched by %s%s", former, tier, doubt);
+    append_gpu_time(out, change);
     return g_string_free(out, false);
 }
 
@@ -215,6 +303,8 @@ char *change_outcome(const json_t *change)
     json_int_t registers = json_get_int(json_object_get(change, "after"), "registers", -1);
     if (out->len == 0 && g_str_equal(status, "added") && registers >= 0)
         g_string_printf(out, "added, with %d registers", (int)registers);
+    else if (out->len == 0 && json_get_bool(change, "lost"))
+        g_string_assign(out, "not seen in this build");
     else if (out->len == 0)
         g_string_assign(out, g_str_equal(status, "changed") ? "same numbers" : status);
     return g_string_free(out, false);
@@ -224,22 +314,6 @@ char *change_title(const json_t *change)
 {
     const char *arch = text_of(change, "arch");
     return g_strconcat(text_of(change, "name"), *arch ? " on " : "", arch, NULL);
-}
-
-GPtrArray *verdict_waivers(const json_t *comparison)
-{
-    static const char *const lists[] = {"findings", "changes"};
-    GPtrArray *waivers = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
-    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
-        const json_t *items = json_object_get(comparison, lists[list]);
-        for (size_t i = 0; i < json_array_size(items); i++) {
-            char *waiver = (char *)json_get_text(json_array_get(items, i), "waiver");
-            if (waiver && g_hash_table_add(seen, waiver))
-                g_ptr_array_add(waivers, waiver);
-        }
-    }
-    return waivers;
 }
 
 void waiver_append_printable(GString *out, const char *waiver)

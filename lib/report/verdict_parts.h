@@ -19,6 +19,11 @@ char *verdict_headline(const json_t *comparison);
 char *verdict_counts(const json_t *comparison);
 /* Which builds were compared and why; NULL if they are not stored builds. */
 char *verdict_basis(const json_t *comparison);
+/* The sentences that a report begins with: architectures that came or went, the basis, the other
+ * variants and the profile. The array frees them. */
+GPtrArray *verdict_opening(const json_t *comparison);
+/* Which profile, how old, and how well it fits; NULL unless `use` is an object. */
+char *profile_use_describe(const json_t *use);
 
 /* The dashboard's pages, or NULL. */
 char *verdict_link(const json_t *comparison);
@@ -32,14 +37,12 @@ bool change_is_in_group(const json_t *change, const json_t *first);
 int change_interest_rank(const json_t *change);
 #define INTEREST_RANK_COUNT 6
 
-/* Its file, and how it was matched if not by symbol: "norm.cu; was f<1>, matched by template".
- * Empty if there is nothing to say. */
+/* Its file and GPU time, and how it was matched if not by symbol: "norm.cu; was f<1>, matched by
+ * template". Empty if there is nothing to say. */
 char *change_origin(const json_t *change);
 /* Every finding on one line, or what became of a kernel without any. */
 char *change_outcome(const json_t *change);
 /* "NAME on ARCH". */
 char *change_title(const json_t *change);
 
-/* The distinct waivers that would accept the failures, borrowed from the comparison. */
-GPtrArray *verdict_waivers(const json_t *comparison);
 void waiver_append_printable(GString *out, const char *waiver);

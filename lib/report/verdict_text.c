@@ -1,6 +1,5 @@
 /* A comparison for a terminal or a CI log. No line starts with a user's text, which a CI service
  * could take for a command. */
-#include "lib/base/hash.h"
 #include "lib/policy/policy.h"
 #include "lib/report/source_lines_json.h"
 #include "lib/report/table.h"
@@ -90,38 +89,19 @@ struct text_report {
     size_t findings_counted; /* changes that were shown, or counted under their group */
     /* Lines for the changes that pass, by interest. They follow all that do not. */
     GPtrArray *passes[INTEREST_RANK_COUNT];
-    GPtrArray *waivers;
-    GHashTable *waivers_seen;
 };
-
-static void keep_waiver(struct text_report *report, const json_t *subject)
-{
-    const char *waiver = json_get_text(subject, "waiver");
-    if (!waiver || g_hash_table_contains(report->waivers_seen, waiver))
-        return;
-    char *copy = g_strdup(waiver);
-    g_ptr_array_add(report->waivers, copy);
-    g_hash_table_add(report->waivers_seen, copy);
-}
 
 struct text_report *text_report_begin(GString *out, const json_t *head, struct text_style style)
 {
     struct text_report *report = g_new(struct text_report, 1);
-    *report = (struct text_report){{out, style},
-                                   json_incref((json_t *)head),
-                                   .waivers = g_ptr_array_new_with_free_func(g_free),
-                                   .waivers_seen = hash_table_of_text(NULL, NULL)};
+    *report = (struct text_report){{out, style}, json_incref((json_t *)head)};
     for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
         report->passes[rank] = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *basis = verdict_basis(head);
-    if (basis) {
-        append_line(report->page, "%s", basis);
-        g_string_append_c(out, '\n');
-    }
-    const json_t *findings = json_object_get(head, "findings");
-    append_build_findings(report->page, findings);
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        keep_waiver(report, json_array_get(findings, i));
+    g_autoptr(GPtrArray) opening = verdict_opening(head);
+    for (size_t i = 0; i < opening->len; i++)
+        append_line(report->page, "%s", (const char *)opening->pdata[i]);
+    g_string_append(out, opening->len ? "\n" : "");
+    append_build_findings(report->page, json_object_get(head, "findings"));
     return report;
 }
 
@@ -156,7 +136,6 @@ static void keep_pass(struct text_report *report, const json_t *change)
 void text_report_add(struct text_report *report, const json_t *change)
 {
     bool all = report->page.style.all;
-    keep_waiver(report, change);
     if (!change_is_in_group(change, report->group))
         end_group(report);
     if (has_severity(change, "pass")) {
@@ -196,16 +175,16 @@ static void append_commands(struct page page, const json_t *commands)
     g_string_append_c(page.out, '\n');
 }
 
-static void append_waivers(struct page page, const GPtrArray *waivers)
+static void append_waivers(struct page page, const json_t *waivers)
 {
-    size_t count = shown_of(page, waivers->len, WAIVERS_SHOWN);
+    size_t count = shown_of(page, json_array_size(waivers), WAIVERS_SHOWN);
     if (count)
         g_string_append(page.out, "If this is meant, add to " POLICY_FILE_NAME ":\n\n");
     for (size_t i = 0; i < count; i++) {
-        waiver_append_printable(page.out, waivers->pdata[i]);
+        waiver_append_printable(page.out, json_string_value(json_array_get(waivers, i)));
         g_string_append_c(page.out, '\n');
     }
-    append_rest(page, waivers->len - count);
+    append_rest(page, json_array_size(waivers) - count);
 }
 
 static void append_conclusion(struct page page, const json_t *head)
@@ -227,13 +206,11 @@ void text_report_end(struct text_report *report)
     append_rest(report->page, findings - report->findings_counted);
     append_passes(report, verdict_change_count(head) - findings);
     append_commands(report->page, json_object_get(head, "commands"));
-    append_waivers(report->page, report->waivers);
+    append_waivers(report->page, json_object_get(head, "waivers"));
     append_conclusion(report->page, head);
 
     for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
         g_ptr_array_unref(report->passes[rank]);
-    g_hash_table_unref(report->waivers_seen);
-    g_ptr_array_unref(report->waivers);
     json_decref(report->head);
     g_free(report);
 }

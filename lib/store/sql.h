@@ -11,6 +11,7 @@ struct session {
     GError *failure;
     struct store *store;
     bool writes;
+    bool has_own_caches;
 };
 
 /* A connection outside any transaction. Failing to open it is its sticky failure. */

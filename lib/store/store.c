@@ -111,6 +111,23 @@ void session_refresh(struct session *session)
     sql_script(session, "COMMIT; BEGIN");
 }
 
+void session_use_own_caches(struct session *session)
+{
+    if (session->has_own_caches)
+        return;
+    session->has_own_caches = true;
+    /* SQLite looks for a table among the temporary ones first, and puts an index with its table. */
+    g_autoptr(GPtrArray) statements =
+        sql_texts(session,
+                  "SELECT replace(sql, 'CREATE TABLE', 'CREATE TEMP TABLE') FROM sqlite_schema"
+                  " WHERE tbl_name GLOB 'derived_*' AND type IN ('table', 'index') AND sql NOT "
+                  "NULL ORDER BY rowid",
+                  "");
+    sql_script(session, "PRAGMA temp_store = MEMORY");
+    for (size_t i = 0; i < statements->len; i++)
+        sql_script(session, statements->pdata[i]);
+}
+
 void session_end(struct session *session)
 {
     if (!session)
@@ -121,7 +138,8 @@ void session_end(struct session *session)
     if (session->writes) {
         g_clear_error(&session->failure);
         g_mutex_unlock(&store->writer_lock);
-    } else if (session->failure || g_async_queue_length(store->idle_readers) >= IDLE_READERS_MAX) {
+    } else if (session->failure || session->has_own_caches ||
+               g_async_queue_length(store->idle_readers) >= IDLE_READERS_MAX) {
         session_disconnect(session);
     } else {
         g_async_queue_push_front(store->idle_readers, session);

@@ -36,7 +36,7 @@ def test_the_terminal_report_groups_and_ends_with_the_verdict(cli):
     assert report(cli, "text", old, k("k<1, 2>()", 69) + k("j", 22)) == (
         "FAIL  k on sm_80\n"
         "  fail  k<1, 2>  (was k<1>, matched by template)\n"
-        "        40 -> 69 registers: occupancy 75% -> 44% on sm_80; 64 would keep 50% "
+        "        40 -> 69 registers: occupancy 75% -> 44% on sm_80; 40 would keep 75% "
         "(best block size)\n\n"
         "pass  j on sm_80: 20 -> 22 registers\n"
         "pass  gone on sm_80: removed\n\n"
