@@ -1,8 +1,14 @@
-/* The INPUT arguments of commands. */
+/* The INPUT arguments of commands. `paths` ends with NULL, and holds files, folders and "-". */
 #pragma once
-#include "lib/kernel/facts.h"
+#include "cli/command.h"
+#include "lib/input/binary/binary_reader.h"
 
-/* Reads logs, facts files, "-" and build folders (`paths` ends with NULL) into one finished, not
- * yet named set of facts. A log need not have kernels, but folders must have a record.
- * Prints nothing. */
+/* Reads them into one finished, not yet named set of facts. PTX is assembled for the GPUs that
+ * --gpu or the policy names. A file need not have kernels, but folders must have a record. */
+struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
+                          GError **error);
+/* The same for no particular GPU. */
 struct facts *inputs_read(const char *const *paths, GError **error);
+
+/* Gives `visit` each cubin and PTX text, one at a time, also those that are copies. */
+bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data, GError **error);

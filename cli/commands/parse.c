@@ -129,7 +129,8 @@ static int run(struct invocation *invocation, GError **error)
     g_autoptr(json_t) params = invocation_params(invocation, "parse", error);
     if (!params || !params_add_checked_in_policy(params, ".", error))
         return EXIT_ERROR;
-    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
+    g_autoptr(facts_t) facts =
+        inputs_load(invocation, (const char *const *)invocation->arguments, error);
     if (!facts)
         return EXIT_ERROR;
     g_autoptr(json_t) result = client_call(invocation, "parse", params, facts, error);

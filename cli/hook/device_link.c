@@ -1,6 +1,7 @@
 #include "cli/hook/device_link.h"
 
-#include "cli/hook/kernel_index.h"
+#include "lib/input/binary/copies.h"
+#include "lib/input/binary/kernel_index.h"
 #include "lib/input/input.h"
 
 /* File times lag the clock by up to a tick. */
@@ -33,26 +34,16 @@ bool device_link_is_missing(const GPtrArray *files, const struct record_file *ob
     return object->relocatable;
 }
 
-/* A library's kernel may call other code in each program. The costliest link counts. */
-static const struct record *costlier(const struct record *left, const struct record *right)
-{
-    if (!left)
-        return right;
-    int32_t left_registers = left->metrics[METRIC_REGISTERS];
-    int32_t right_registers = right->metrics[METRIC_REGISTERS];
-    if (left_registers != right_registers)
-        return left_registers > right_registers ? left : right;
-    return record_local_memory(left) >= record_local_memory(right) ? left : right;
-}
-
 static const struct record *find_final(const GPtrArray *indexes, const struct record *kernel)
 {
     const struct record *final = NULL;
     for (guint i = 0; i < indexes->len; i++) {
         const GPtrArray *alike = kernel_index_find(indexes->pdata[i], kernel);
-        for (guint j = 0; alike && j < alike->len; j++)
-            if (((const struct record *)alike->pdata[j])->tool == TOOL_LINKER)
-                final = costlier(final, alike->pdata[j]);
+        for (guint j = 0; alike && j < alike->len; j++) {
+            const struct record *linked = alike->pdata[j];
+            if (linked->tool == TOOL_LINKER && (!final || copies_is_costlier(linked, final)))
+                final = linked;
+        }
     }
     return final;
 }
@@ -117,12 +108,7 @@ static void note_provisional(const GPtrArray *files, struct facts *notes)
         count += kernels;
         example = example ? example : facts_at(object->facts, RECORD_KERNEL, 0)->source;
     }
-    if (count > 0)
-        facts_note(notes,
-                   "The numbers of %zu kernel(s) compiled with -rdc, as in %s, are provisional: no "
-                   "device link of them was found, and it can raise registers and stack. Build the "
-                   "program that links them too.",
-                   count, example ? example : "an unknown file");
+    copies_note_unlinked(notes, count, example);
 }
 
 void device_link_apply(const GPtrArray *files, const GPtrArray *stale, struct facts *notes)

@@ -3,14 +3,17 @@
 #include "cli/files.h"
 #include "cli/hook/cmake_plan.h"
 #include "cli/hook/device_link.h"
-#include "cli/hook/kernel_index.h"
+#include "cli/hook/local_input.h"
 #include "cli/hook/paths.h"
+#include "cli/hook/source_finder.h"
+#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
 #include "lib/input/binary/cubin.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,12 +23,12 @@
 
 struct gathering {
     struct facts *facts;
+    struct input *input;
     GPtrArray *roots;
     GPtrArray *files; /* struct record_file that count */
     GPtrArray *stale;
     GHashTable *recorded; /* the outputs of `files` */
-    GPtrArray *objects;   /* paths of all that were seen */
-    GPtrArray *programs;
+    GPtrArray *others;    /* the paths of all files but record files */
     GHashTable *plan;
 };
 
@@ -57,6 +60,17 @@ static bool add_file(struct gathering *gathering, const char *path, bool in_jour
     return true;
 }
 
+/* Another checkout has its own builds, and an environment holds other people's packages. A
+ * submodule is part of the project. */
+static bool is_foreign_folder(const char *folder)
+{
+    g_autofree char *dot_git = g_build_filename(folder, ".git", NULL);
+    g_autofree char *python = g_build_filename(folder, "pyvenv.cfg", NULL);
+    g_autofree char *conda = g_build_filename(folder, "conda-meta", NULL);
+    g_autofree char *top = access(dot_git, F_OK) == 0 ? git_top_folder(folder) : NULL;
+    return g_strcmp0(top, folder) == 0 || access(python, F_OK) == 0 || access(conda, F_OK) == 0;
+}
+
 static bool walk(struct gathering *gathering, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) names = files_list(folder, error);
@@ -72,15 +86,13 @@ static bool walk(struct gathering *gathering, const char *folder, GError **error
         if (S_ISDIR(status.st_mode) && access(path, R_OK | X_OK) != 0)
             facts_note(gathering->facts, "Any kernels in %s are missing: it cannot be read.", path);
         else if (S_ISDIR(status.st_mode))
-            done = walk(gathering, path, error);
+            done = is_foreign_folder(path) || walk(gathering, path, error);
         else if (!S_ISREG(status.st_mode))
             continue;
         else if (is_record_file(name))
             done = add_file(gathering, path, false, error);
-        else if (g_str_has_suffix(name, ".o") || g_str_has_suffix(name, ".obj"))
-            g_ptr_array_add(gathering->objects, g_steal_pointer(&path));
-        else if (status.st_mode & S_IXUSR)
-            g_ptr_array_add(gathering->programs, g_steal_pointer(&path));
+        else
+            g_ptr_array_add(gathering->others, g_steal_pointer(&path));
         if (!done)
             return false;
     }
@@ -147,10 +159,13 @@ static void note_state(const struct gathering *gathering, const GPtrArray *files
     note_paths(gathering, paths, what, remedy);
 }
 
-static struct object *read_unrecorded(const struct gathering *gathering, const char *path)
+static struct object *read_unrecorded(const struct gathering *gathering, const char *path,
+                                      bool is_object)
 {
-    g_autoptr(object_t) object =
-        g_hash_table_contains(gathering->recorded, path) ? NULL : object_read(path, NULL);
+    bool may_link = g_str_has_suffix(path, ".o") == is_object &&
+                    (is_object || access(path, X_OK) == 0) &&
+                    !g_hash_table_contains(gathering->recorded, path);
+    g_autoptr(object_t) object = may_link ? object_read(path, NULL) : NULL;
     return object && facts_count(object->facts, RECORD_KERNEL) > 0 &&
                    !cmake_plan_dropped(gathering->plan, path)
                ? g_steal_pointer(&object)
@@ -176,11 +191,12 @@ static void state_as_linker(struct facts *facts)
 }
 
 /* CMake runs the device link without the launcher, but its output holds the final numbers. */
-static void add_unrecorded_links(struct gathering *gathering, const GPtrArray *paths)
+static void add_unrecorded_links(struct gathering *gathering, bool from_objects)
 {
+    const GPtrArray *paths = gathering->others;
     g_autoptr(GPtrArray) unlinked = find_unlinked(gathering->files);
     for (guint i = 0; unlinked->len > 0 && i < paths->len; i++) {
-        g_autoptr(object_t) object = read_unrecorded(gathering, paths->pdata[i]);
+        g_autoptr(object_t) object = read_unrecorded(gathering, paths->pdata[i], from_objects);
         if (!object || object->relocatable || object->modules->len == 0)
             continue;
         state_as_linker(object->facts);
@@ -195,38 +211,58 @@ static void add_unrecorded_links(struct gathering *gathering, const GPtrArray *p
     }
 }
 
-/* An object whose kernels are all known is a copy, or a link of recorded objects. */
-static void note_unrecorded(const struct gathering *gathering)
+static char *find_source(const struct origin *origin, const char *name)
 {
-    g_autoptr(GHashTable) known = kernel_index_new();
-    kernel_index_add(known, gathering->facts);
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < gathering->stale->len; i++) {
-        const struct record_file *file = gathering->stale->pdata[i];
-        if (file->state == RECORD_FILE_OUTPUT_REPLACED && g_hash_table_add(replaced, file->output))
-            g_ptr_array_add(candidates, file->output);
-    }
-    for (guint i = 0; i < gathering->objects->len; i++)
-        if (!g_hash_table_contains(replaced, gathering->objects->pdata[i]))
-            g_ptr_array_add(candidates, gathering->objects->pdata[i]);
+    return source_finder_name(origin->source_finder, origin->path, origin->member, name);
+}
 
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (guint i = 0; i < candidates->len; i++) {
-        g_autoptr(object_t) object = read_unrecorded(gathering, candidates->pdata[i]);
-        GPtrArray *missing = gathering->facts->incomplete;
-        guint missing_before = missing->len;
-        for (size_t j = 0; object && j < facts_count(object->facts, RECORD_KERNEL); j++) {
-            const struct record *kernel = facts_at(object->facts, RECORD_KERNEL, j);
-            if (!kernel_index_find(known, kernel))
-                g_ptr_array_add(missing, (char *)facts_text(gathering->facts, kernel->symbol, -1));
-        }
-        if (missing->len > missing_before)
-            g_ptr_array_add(paths, candidates->pdata[i]);
+static bool add_binary(const struct gathering *gathering, struct origin *origin, GError **error)
+{
+    int fd = open(origin->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    struct stat status;
+    if (fd < 0 && errno != ENOENT)
+        facts_note(gathering->facts, "Any kernels in %s are missing: it cannot be read.",
+                   origin->label);
+    if (fd < 0)
+        return true;
+    origin->modified = fstat(fd, &status) == 0 ? status.st_mtime : 0;
+    bool done = input_add(gathering->input, fd, origin, error);
+    close(fd);
+    return done;
+}
+
+/* Every file is looked into: what the launcher has not recorded, and the PTX of what it has. */
+static bool add_binaries(const struct gathering *gathering, GError **error)
+{
+    g_autoptr(source_finder_t) finder = source_finder_new(gathering->roots, gathering->others);
+    g_autoptr(GHashTable) current = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < gathering->files->len; i++)
+        g_hash_table_add(current, ((struct record_file *)gathering->files->pdata[i])->output);
+    g_autofree char *here = realpath(".", NULL);
+    g_autoptr(GPtrArray) unrecorded = g_ptr_array_new();
+    for (guint i = 0; i < gathering->others->len; i++) {
+        char *path = gathering->others->pdata[i];
+        struct origin origin = {.label = path_within(path, here) ? path_within(path, here) : path,
+                                .path = path,
+                                .in_folder = true,
+                                .cubins_known = g_hash_table_contains(current, path),
+                                .launcher_built = gathering->files->len > 0,
+                                .find_source = find_source,
+                                .source_finder = finder};
+        if ((!origin.cubins_known && g_hash_table_contains(gathering->recorded, path)) ||
+            cmake_plan_dropped(gathering->plan, path) || source_finder_is_orphan(finder, path))
+            continue;
+        size_t count_before = input_count_binaries(gathering->input);
+        if (!add_binary(gathering, &origin, error))
+            return false;
+        if (input_count_binaries(gathering->input) > count_before && !origin.cubins_known &&
+            g_str_has_suffix(path, ".o"))
+            g_ptr_array_add(unrecorded, path);
     }
-    note_paths(gathering, paths,
-               "The build is incomplete, as objects with kernels have no current record file",
-               "Delete them and build again through `ptxtrack cc` or `ptxtrack run`.");
+    note_paths(gathering, unrecorded, "Read from objects built without the launcher",
+               "Only `ptxtrack cc` adds ptxas's diagnostics, failed compiles, and the spills of "
+               "toolkits before CUDA 12.6.");
+    return true;
 }
 
 /* Debug and release builds side by side would give every kernel twice. */
@@ -303,17 +339,16 @@ static int compare_outputs(const void *left, const void *right)
                   (*(struct record_file *const *)right)->output);
 }
 
-bool gather_records(const char *const *folders, const char *journal, struct facts *facts,
-                    GError **error)
+bool gather_folders(const char *const *folders, const char *journal, struct facts *facts,
+                    struct input *input, GError **error)
 {
     g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)record_file_free);
     g_autoptr(GPtrArray) stale = g_ptr_array_new_with_free_func((GDestroyNotify)record_file_free);
     g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) plan = cmake_plan_new();
-    struct gathering gathering = {facts, roots, files, stale, recorded, objects, programs, plan};
+    struct gathering gathering = {facts, input, roots, files, stale, recorded, others, plan};
 
     if (journal && !add_journal(&gathering, journal, error))
         return false;
@@ -324,8 +359,8 @@ bool gather_records(const char *const *folders, const char *journal, struct fact
     if (!add_roots_of_journal(&gathering, journal_count, error))
         return false;
 
-    add_unrecorded_links(&gathering, objects);
-    add_unrecorded_links(&gathering, programs);
+    add_unrecorded_links(&gathering, true);
+    add_unrecorded_links(&gathering, false);
     g_ptr_array_sort(files, compare_outputs);
     device_link_apply(files, stale, facts);
     if (!combine(&gathering, error))
@@ -336,7 +371,14 @@ bool gather_records(const char *const *folders, const char *journal, struct fact
     note_state(&gathering, stale, RECORD_FILE_OUTPUT_GONE,
                "Left out, as their sources are there but they are gone",
                "Build again, and have make keep its objects with .SECONDARY.");
-    note_unrecorded(&gathering);
     note_rival_builds(&gathering);
-    return true;
+    return add_binaries(&gathering, error);
+}
+
+bool gather_records(const char *const *folders, const char *journal, struct facts *facts,
+                    GError **error)
+{
+    g_autoptr(local_input_t) local = local_input_new(facts, NULL);
+    return gather_folders(folders, journal, facts, local->input, error) &&
+           input_end(local->input, error);
 }

@@ -50,7 +50,7 @@ char *path_cmake_top(const char *path)
     return NULL;
 }
 
-static char *cmake_source_folder(const char *top)
+char *path_cmake_sources(const char *top)
 {
     g_autofree char *path = top ? g_build_filename(top, CMAKE_CACHE, NULL) : NULL;
     g_autofree char *cache = NULL;
@@ -67,8 +67,13 @@ static char *cmake_source_folder(const char *top)
 char *path_source_name(const char *path)
 {
     g_autofree char *here = realpath(".", NULL);
+    return path_source_name_from(path, here);
+}
+
+char *path_source_name_from(const char *path, const char *here)
+{
     g_autofree char *build = here ? path_cmake_top(here) : NULL;
-    g_autofree char *project = cmake_source_folder(build);
+    g_autofree char *project = path_cmake_sources(build);
     /* Generated and fetched sources: the build folder's own name is anyone's choice. */
     if (project && path_within(path, build) && !path_within(project, build))
         return g_strconcat("<build>/", path_within(path, build), NULL);

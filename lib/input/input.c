@@ -2,9 +2,23 @@
 
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/base/limits.h"
+#include "lib/input/binary/spool_file.h"
+#include "lib/input/content.h"
 #include "lib/input/text_reader.h"
 #include "lib/input/unpack.h"
+#include "lib/kernel/diagnostic.h"
 #include "lib/kernel/provisional.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCAL_MAX_BYTES (INT64_C(64) << 30) /* of one input, once expanded */
+
+/* What input_require_kernels says of an input that is no log, kept in the header until then. */
+#define HEADER_CAUSE "without_kernels"
+#define NO_KERNEL_IN_CODE "it is compiled code, and holds no CUDA kernel with machine code"
+#define NOT_TEXT "it is neither a compiler's log, nor a CUDA binary, nor an archive of them"
 
 enum job_log_form {
     JOB_LOG_WHOLE = 1,
@@ -21,10 +35,27 @@ struct extent {
 
 struct input {
     struct facts *facts;
-    struct text_reader *reader;
-    char *member; /* the current file's path in its archive, or NULL */
-    struct extent before_member;
+    const struct read_options *options;
+    struct binary_reader *binaries;
+    struct spool_file spool;
+};
+
+/* The reading of one input that is not a binary on disk. */
+struct stream {
+    struct input *input;
+    const struct origin *origin;
+    int fd;
+    int64_t size;          /* 0 for a pipe */
     GHashTable *job_forms; /* a CI job's name to the enum job_log_form in which it was read */
+
+    /* The current file within it. */
+    struct origin file;
+    char *label;
+    enum content content;
+    size_t unskipped;
+    int64_t text_bytes;
+    struct text_reader *text; /* NULL unless it is read as text */
+    struct extent before_file;
 };
 
 static struct extent extent_of(const struct facts *facts)
@@ -36,6 +67,11 @@ static struct extent extent_of(const struct facts *facts)
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         extent.records[kind] = facts_count(facts, kind);
     return extent;
+}
+
+static bool has_new_kernels(const struct facts *facts, const struct extent *before)
+{
+    return facts_count(facts, RECORD_KERNEL) > before->records[RECORD_KERNEL];
 }
 
 static void roll_back(struct facts *facts, const struct extent *extent)
@@ -55,65 +91,191 @@ static bool take_numbered_log(struct span *name)
 }
 
 /* GitHub's archive of a run has each job's log twice: as "N_JOB.txt" and as "JOB/N_STEP.txt". */
-static bool repeats_job(struct input *input)
+static bool repeats_job(struct stream *stream)
 {
-    struct span file = span_of(input->member), job = span_take_field(&file, '/');
+    struct span file = span_of(stream->file.member), job = span_take_field(&file, '/');
     enum job_log_form form = span_empty(file) ? JOB_LOG_WHOLE : JOB_LOG_BY_STEP;
     if (!take_numbered_log(form == JOB_LOG_WHOLE ? &job : &file))
         return false;
-    if (!input->job_forms)
-        input->job_forms = hash_table_of_text(g_free, NULL);
+    if (!stream->job_forms)
+        stream->job_forms = hash_table_of_text(g_free, NULL);
     g_autofree char *name = span_dup(job);
-    void *first_form = g_hash_table_lookup(input->job_forms, name);
+    void *first_form = g_hash_table_lookup(stream->job_forms, name);
     if (!first_form)
-        g_hash_table_insert(input->job_forms, g_steal_pointer(&name), GUINT_TO_POINTER(form));
+        g_hash_table_insert(stream->job_forms, g_steal_pointer(&name), GUINT_TO_POINTER(form));
     return first_form && GPOINTER_TO_UINT(first_form) != form;
 }
 
-static void begin_file(void *context, const char *path)
+static bool holds_code(enum content content)
 {
-    struct input *input = context;
-    input->member = path ? g_utf8_make_valid(path, -1) : NULL;
-    input->before_member = extent_of(input->facts);
-    input->reader = text_reader_new(input->facts);
+    return content == CONTENT_BINARY || content == CONTENT_PTX;
+}
+
+static bool add_code(struct input *input, enum content content, struct file_part file,
+                     const struct origin *origin, GError **error)
+{
+    json_put_text(input->facts->header, HEADER_CAUSE, NO_KERNEL_IN_CODE);
+    return content == CONTENT_PTX ? binary_reader_add_ptx(input->binaries, file, origin, error)
+                                  : binary_reader_add(input->binaries, file, origin, error);
+}
+
+static bool begin_file(void *context, const char *path, const char *place, struct span head,
+                       GError **error)
+{
+    struct stream *stream = context;
+    struct input *input = stream->input;
+    g_free(stream->label);
+    stream->label = g_strjoin(": ", stream->origin->label, place, NULL);
+    stream->file = *stream->origin;
+    stream->file.label = stream->label;
+    stream->file.member = path;
+    stream->content = content_of(head, &stream->unskipped);
+    if (holds_code(stream->content))
+        return spool_file_empty(&input->spool, error);
+    if (stream->content == CONTENT_THIN_ARCHIVE && !place && !stream->origin->in_folder)
+        return fail(error, ERROR_UNUSABLE,
+                    "a thin archive holds only the names of its objects: give their folder");
+
+    head.end = head.at + MIN(span_length(head), CONTENT_HEAD_BYTES);
+    binary_reader_add_neighbour(input->binaries, stream->label, head);
+    if (stream->origin->in_folder || input->options->visit)
+        return true;
+    if (!place && content_is_foreign(head))
+        json_put_text(input->facts->header, HEADER_CAUSE, NOT_TEXT);
+    stream->text_bytes = 0;
+    stream->before_file = extent_of(input->facts);
+    stream->text = text_reader_new(input->facts);
+    return true;
+}
+
+static void report_progress(struct stream *stream)
+{
+    const struct read_options *options = stream->input->options;
+    if (!options->report_progress)
+        return;
+    if (stream->size > 0)
+        stream->file.position = (double)lseek(stream->fd, 0, SEEK_CUR) / (double)stream->size;
+    options->report_progress(stream->label, stream->file.position, options->progress);
 }
 
 static bool feed_file(void *context, struct span piece, GError **error)
 {
-    struct input *input = context;
-    return text_reader_feed(input->reader, piece, error);
+    struct stream *stream = context;
+    report_progress(stream);
+    piece.at += stream->unskipped;
+    stream->unskipped = 0;
+    if (holds_code(stream->content))
+        return spool_file_append(&stream->input->spool, piece, NULL, error);
+    /* A wheel may hold data of any size beside its libraries. */
+    stream->text_bytes += (int64_t)span_length(piece);
+    if (stream->text && !stream->file.member && stream->text_bytes > LIMIT_INPUT_BYTES)
+        return fail(error, ERROR_TOO_LARGE,
+                    "too large: the limit for a log is 1 GB, once expanded");
+    return !stream->text || text_reader_feed(stream->text, piece, error);
 }
 
 static bool end_file(void *context, GError **error)
 {
-    struct input *input = context;
-    if (!text_reader_finish(input->reader, error))
+    struct stream *stream = context;
+    struct facts *facts = stream->input->facts;
+    if (holds_code(stream->content))
+        return add_code(stream->input, stream->content, stream->input->spool.contents,
+                        &stream->file, error);
+    g_autoptr(text_reader_t) text = g_steal_pointer(&stream->text);
+    if (!text)
+        return true;
+    if (!text_reader_finish(text, error))
         return false;
-    bool has_kernels =
-        facts_count(input->facts, RECORD_KERNEL) > input->before_member.records[RECORD_KERNEL];
-    if (input->member && has_kernels && repeats_job(input))
-        roll_back(input->facts, &input->before_member);
-    g_clear_pointer(&input->reader, text_reader_free);
-    g_clear_pointer(&input->member, g_free);
+    if (stream->file.member && has_new_kernels(facts, &stream->before_file) && repeats_job(stream))
+        roll_back(facts, &stream->before_file);
     return true;
+}
+
+static bool read_stream(struct input *input, int fd, int64_t size, const struct origin *origin,
+                        GError **error)
+{
+    struct extent before = extent_of(input->facts);
+    size_t binaries_before = input_count_binaries(input);
+    struct stream stream = {input, origin, fd, size};
+    const struct unpack_visitor visitor = {begin_file, feed_file, end_file, &stream};
+    bool done =
+        unpack(fd, input->options->is_local ? LOCAL_MAX_BYTES : LIMIT_INPUT_BYTES, &visitor, error);
+    g_clear_pointer(&stream.text, text_reader_free);
+    g_clear_pointer(&stream.job_forms, g_hash_table_unref);
+    g_free(stream.label);
+    /* A package's sources and documents may quote a compiler's errors. */
+    bool is_package =
+        input_count_binaries(input) > binaries_before && !has_new_kernels(input->facts, &before);
+    if (!done || is_package)
+        roll_back(input->facts, &before);
+    return done;
+}
+
+static bool read_input(struct input *input, int fd, const struct origin *origin, GError **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || lseek(fd, 0, SEEK_CUR) != 0)
+        return read_stream(input, fd, 0, origin, error);
+
+    char buffer[CONTENT_HEAD_BYTES];
+    ssize_t length = pread(fd, buffer, sizeof buffer, 0);
+    size_t skipped;
+    struct span head = {buffer, buffer + MAX(length, 0)};
+    enum content content = content_of(head, &skipped);
+    if (holds_code(content))
+        return add_code(input, content, (struct file_part){fd, skipped, status.st_size - skipped},
+                        origin, error);
+    /* What the launcher saw built is in objects, so packages beside them are not worth opening. */
+    bool is_packed = content == CONTENT_GZIP || content == CONTENT_PACKED;
+    if (origin->in_folder && !is_packed)
+        binary_reader_add_neighbour(input->binaries, origin->label, head);
+    if (origin->in_folder && (!is_packed || origin->launcher_built))
+        return true;
+    return read_stream(input, fd, status.st_size, origin, error);
+}
+
+struct input *input_new(struct facts *facts, const struct read_options *options)
+{
+    struct input *input = g_new(struct input, 1);
+    *input = (struct input){facts, options, binary_reader_new(options)};
+    return input;
+}
+
+void input_free(struct input *input)
+{
+    binary_reader_free(input->binaries);
+    spool_file_close(&input->spool);
+    g_free(input);
+}
+
+bool input_add(struct input *input, int fd, const struct origin *origin, GError **error)
+{
+    bool done = read_input(input, fd, origin, error);
+    if (!done)
+        g_prefix_error(error, "%s: ", origin->label);
+    return done;
+}
+
+size_t input_count_binaries(const struct input *input)
+{
+    return binary_reader_count(input->binaries);
+}
+
+bool input_end(struct input *input, GError **error)
+{
+    if (input_count_binaries(input) > 0)
+        input_finish(input->facts);
+    bool done = binary_reader_finish(input->binaries, input->facts, error);
+    if (facts_count(input->facts, RECORD_KERNEL) > 0)
+        json_object_del(input->facts->header, HEADER_CAUSE);
+    return done;
 }
 
 bool input_read(int fd, const char *label, struct facts *facts, GError **error)
 {
-    struct extent before = extent_of(facts);
-    struct input input = {.facts = facts};
-    const struct unpack_visitor visitor = {begin_file, feed_file, end_file, &input};
-    bool done = unpack(fd, &visitor, error);
-    if (!done) {
-        roll_back(facts, &before);
-        if (input.member)
-            g_prefix_error(error, "%s: ", input.member);
-        g_prefix_error(error, "%s: ", label);
-    }
-    g_clear_pointer(&input.reader, text_reader_free);
-    g_clear_pointer(&input.job_forms, g_hash_table_unref);
-    g_free(input.member);
-    return done;
+    const struct read_options options = {0};
+    g_autoptr(input_t) input = input_new(facts, &options);
+    return input_add(input, fd, &(struct origin){label}, error) && input_end(input, error);
 }
 
 void input_finish(struct facts *facts)
@@ -121,15 +283,35 @@ void input_finish(struct facts *facts)
     provisional_replace(facts);
 }
 
+/* A build with -warn-spills alone names only the kernels that spill. */
+static bool has_spill_warning(const struct facts *facts)
+{
+    int32_t stores, loads;
+    for (size_t i = 0; i < facts_count(facts, RECORD_DIAGNOSTIC); i++)
+        if (diagnostic_read_spills(facts_at(facts, RECORD_DIAGNOSTIC, i)->detail->message, &stores,
+                                   &loads))
+            return true;
+    return false;
+}
+
 bool input_require_kernels(const struct facts *facts, const char *label, GError **error)
 {
-    if (facts_count(facts, RECORD_KERNEL) || facts->failed)
+    if (facts_count(facts, RECORD_KERNEL) || facts->failed || has_spill_warning(facts))
         return true;
     if (facts->incomplete->len)
         return fail(error, ERROR_UNUSABLE,
                     "%s: no kernels: their lines are cut off, wrapped or torn. Capture the whole "
                     "output of the build as it is printed",
                     label);
+    if (facts_count(facts, RECORD_FUNCTION))
+        return fail(error, ERROR_UNUSABLE,
+                    "%s: no kernels, only device functions. Add the files whose kernels call them",
+                    label);
+    const char *cause = json_get_text(facts->header, HEADER_CAUSE);
+    if (cause)
+        return fail(error, ERROR_UNUSABLE, "%s: no kernels: %s%s%s", label, cause,
+                    facts->notes->len ? ". " : "",
+                    facts->notes->len ? (const char *)facts->notes->pdata[0] : "");
     if (facts_count(facts, RECORD_MODULE))
         return fail(error, ERROR_UNUSABLE,
                     "%s: no kernels: the files compiled with -Xptxas=-v define none. After an "

@@ -1,7 +1,7 @@
 #include "lib/input/unpack.h"
 
 #include "lib/base/error.h"
-#include "lib/base/limits.h"
+#include "lib/input/content.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -10,15 +10,16 @@
 #include <zlib.h>
 
 #define BLOCK_BYTES (64 * 1024)
-#define MAX_DEPTH 4
+/* Of archives, and again of compression. A conda package in a zip is zip, zip, zst, tar and ar. */
+#define MAX_NESTING 4
 #define MAX_MEMBERS 200000
-#define GZIP_MAGIC "\x1f\x8b"
-#define TAR_MAGIC_OFFSET 257
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 struct unpacking {
     const struct unpack_visitor *visitor;
-    int64_t bytes_at_depth[MAX_DEPTH + 1]; /* the last counts what the visitor is given */
+    int64_t max_bytes;
+    int64_t bytes_at_depth[2 * MAX_NESTING + 1];
+    bool error_is_placed;
     int members;
     GError *error; /* the first one, which libarchive's callbacks cannot return */
 };
@@ -26,7 +27,8 @@ struct unpacking {
 /* A stream of bytes: the file descriptor, or what a layer above it expands to. */
 struct layer {
     struct unpacking *unpacking;
-    int depth;
+    int archive_depth, compression_depth;
+    const char *path, *place; /* as the visitor gets them */
     /* Like read(2), and sets unpacking->error. */
     ssize_t (*read)(struct layer *layer, char *buffer, size_t size);
     void *source;
@@ -40,7 +42,7 @@ struct gzip {
     bool between_members;
 };
 
-static bool unpack_layer(struct layer *layer, const char *path);
+static bool unpack_layer(struct layer *layer);
 
 static bool refuse(struct unpacking *unpacking, enum error_code code, const char *what,
                    const char *why)
@@ -57,8 +59,10 @@ static bool refuse_damaged(struct unpacking *unpacking, const char *why)
 
 static bool within_limit(struct unpacking *unpacking, int64_t bytes)
 {
-    return bytes <= LIMIT_INPUT_BYTES ||
-           refuse(unpacking, ERROR_TOO_LARGE, "too large", "the limit is 1 GB, once expanded");
+    if (bytes > unpacking->max_bytes && !unpacking->error)
+        fail(&unpacking->error, ERROR_TOO_LARGE, "too large: the limit is %d GB, once expanded",
+             (int)(unpacking->max_bytes >> 30));
+    return bytes <= unpacking->max_bytes;
 }
 
 /* A full block, unless the stream ends; an empty one at its end. */
@@ -74,8 +78,9 @@ static bool next_block(struct layer *layer, struct span *block)
         if ((got = layer->read(layer, layer->block + filled, BLOCK_BYTES - filled)) < 0)
             return false;
     *block = (struct span){layer->block, layer->block + filled};
+    int depth = layer->archive_depth + layer->compression_depth;
     return within_limit(layer->unpacking,
-                        layer->unpacking->bytes_at_depth[layer->depth] += (int64_t)filled);
+                        layer->unpacking->bytes_at_depth[depth] += (int64_t)filled);
 }
 
 static ssize_t read_descriptor(struct layer *layer, char *buffer, size_t size)
@@ -101,6 +106,10 @@ static bool inflate_some(struct gzip *gzip, struct unpacking *unpacking, bool *a
     }
     if (gzip->between_members && !stream->avail_in)
         return *at_end = true;
+    /* bsdtar pads what it writes to a pipe with zeros. */
+    for (; gzip->between_members && *stream->next_in == 0; stream->next_in++)
+        if (--stream->avail_in == 0)
+            return true;
     int status = inflate(stream, Z_NO_FLUSH);
     gzip->between_members = status == Z_STREAM_END;
     if (status == Z_STREAM_END)
@@ -127,36 +136,43 @@ static ssize_t read_member(struct layer *layer, char *buffer, size_t size)
     return got;
 }
 
+static bool unpack_expanded(const struct layer *packed,
+                            ssize_t (*read)(struct layer *, char *, size_t), void *source)
+{
+    struct layer layer = {packed->unpacking,
+                          packed->archive_depth,
+                          packed->compression_depth + 1,
+                          packed->path,
+                          packed->place,
+                          read,
+                          source};
+    return unpack_layer(&layer);
+}
+
 /* zlib does this because libarchive does not check gzip's checksum. */
-static bool unpack_gzip(struct layer *packed, const char *path)
+static bool unpack_gzip(struct layer *packed)
 {
     struct gzip gzip = {.packed = packed};
     if (inflateInit2(&gzip.stream, GZIP_WINDOW_BITS) != Z_OK)
         g_error("out of memory");
-    struct layer layer = {packed->unpacking, packed->depth + 1, read_gzip, &gzip};
-    bool done = unpack_layer(&layer, path);
+    bool done = unpack_expanded(packed, read_gzip, &gzip);
     inflateEnd(&gzip.stream);
     return done;
 }
 
-static bool visit_file(struct unpacking *unpacking, struct archive *archive, const char *path)
+static bool visit_file(struct layer *layer)
 {
-    const struct unpack_visitor *visitor = unpacking->visitor;
-    visitor->begin(visitor->context, path);
-    for (;;) {
-        const void *bytes;
-        size_t length;
-        la_int64_t offset;
-        int status = archive_read_data_block(archive, &bytes, &length, &offset);
-        if (status == ARCHIVE_EOF && !unpacking->error)
-            return visitor->end(visitor->context, &unpacking->error);
-        if (status != ARCHIVE_OK || unpacking->error)
-            return refuse_damaged(unpacking, archive_error_string(archive));
-        struct span piece = {bytes, (const char *)bytes + length};
-        if (!within_limit(unpacking, unpacking->bytes_at_depth[MAX_DEPTH] += (int64_t)length) ||
-            !visitor->feed(visitor->context, piece, &unpacking->error))
+    const struct unpack_visitor *visitor = layer->unpacking->visitor;
+    GError **error = &layer->unpacking->error;
+    if (!visitor->begin(visitor->context, layer->path, layer->place, layer->unread, error))
+        return false;
+    for (struct span piece; next_block(layer, &piece) && !*error;) {
+        if (span_empty(piece))
+            return visitor->end(visitor->context, error);
+        if (!visitor->feed(visitor->context, piece, error))
             return false;
     }
+    return false;
 }
 
 static bool visit_member(struct layer *outer, struct archive *archive, struct archive_entry *entry)
@@ -167,10 +183,19 @@ static bool visit_member(struct layer *outer, struct archive *archive, struct ar
                       "the limit is " G_STRINGIFY(MAX_MEMBERS));
     if (archive_entry_is_encrypted(entry))
         return refuse(unpacking, ERROR_INVALID, "the archive is encrypted", "unpack it first");
-    const char *path = archive_entry_pathname(entry);
-    struct layer layer = {unpacking, outer->depth + 1, read_member, archive};
-    return within_limit(unpacking, archive_entry_size(entry)) &&
-           unpack_layer(&layer, path ? path : "a file in the archive");
+    const char *name = archive_entry_pathname(entry);
+    g_autofree char *path = g_utf8_make_valid(name ? name : "a file in the archive", -1);
+    g_autofree char *place =
+        outer->place ? g_strconcat(outer->place, ": ", path, NULL) : g_strdup(path);
+    struct layer layer = {
+        unpacking, outer->archive_depth + 1, outer->compression_depth, path, place, read_member,
+        archive};
+    if (within_limit(unpacking, archive_entry_size(entry)) && unpack_layer(&layer))
+        return true;
+    if (!unpacking->error_is_placed)
+        g_prefix_error(&unpacking->error, "%s: ", place);
+    unpacking->error_is_placed = true;
+    return false;
 }
 
 static la_ssize_t supply_block(G_GNUC_UNUSED struct archive *archive, void *layer,
@@ -186,18 +211,31 @@ static la_ssize_t supply_block(G_GNUC_UNUSED struct archive *archive, void *laye
 typedef struct archive archive_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(archive_t, archive_read_free)
 
-static bool unpack_archive(struct layer *layer, const char *path)
+/* One layer at a time, so that each is told by content_of, and counted. */
+static void choose_format(struct archive *archive, struct span head)
+{
+    if (content_is_tar(head)) {
+        archive_read_support_format_tar(archive);
+    } else if (span_starts(head, "PK")) {
+        archive_read_support_format_zip_streamable(archive);
+    } else if (span_starts(head, "!<arch>")) {
+        archive_read_support_format_ar(archive);
+    } else {
+        /* Without its library, libarchive would run a program instead. */
+        if (archive_bzlib_version())
+            archive_read_support_filter_bzip2(archive);
+        if (archive_liblzma_version())
+            archive_read_support_filter_xz(archive);
+        archive_read_support_filter_zstd(archive);
+        archive_read_support_format_raw(archive);
+        archive_read_support_format_empty(archive);
+    }
+}
+
+static bool unpack_archive(struct layer *layer)
 {
     g_autoptr(archive_t) archive = archive_read_new();
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_format_zip_streamable(archive);
-    /* Otherwise a log that starts with NULs, as a rotated one can, would be an empty tar. */
-    if (span_length(layer->unread) > TAR_MAGIC_OFFSET &&
-        span_starts((struct span){layer->unread.at + TAR_MAGIC_OFFSET, layer->unread.end}, "ustar"))
-        archive_read_support_format_tar(archive);
-    archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
-
+    choose_format(archive, layer->unread);
     int status = archive_read_open(archive, layer, NULL, supply_block, NULL);
     /* A warning is about a member's name or owner. */
     while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
@@ -205,11 +243,11 @@ static bool unpack_archive(struct layer *layer, const char *path)
         status = archive_read_next_header(archive, &entry);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             break;
-        if (archive_format(archive) == ARCHIVE_FORMAT_RAW) {
-            struct layer expanded = {layer->unpacking, layer->depth + 1, read_member, archive};
-            return archive_filter_count(archive) > 1 ? unpack_layer(&expanded, path)
-                                                     : visit_file(layer->unpacking, archive, path);
-        }
+        if (archive_format(archive) == ARCHIVE_FORMAT_RAW)
+            return archive_filter_count(archive) > 1
+                       ? unpack_expanded(layer, read_member, archive)
+                       : refuse(layer->unpacking, ERROR_INVALID, "it cannot be expanded",
+                                "it is cut off, or this ptxtrack was built without its format");
         if (!visit_member(layer, archive, entry))
             return false;
     }
@@ -223,24 +261,27 @@ static bool unpack_archive(struct layer *layer, const char *path)
     return !layer->unpacking->error;
 }
 
-static bool unpack_layer(struct layer *layer, const char *path)
+static bool unpack_layer(struct layer *layer)
 {
-    if (layer->depth == MAX_DEPTH)
+    if (MAX(layer->archive_depth, layer->compression_depth) > MAX_NESTING)
         return refuse(layer->unpacking, ERROR_TOO_LARGE, "archives are nested too deeply",
                       "unpack the outer ones");
     g_autofree char *block = g_malloc(BLOCK_BYTES);
     layer->block = block;
     if (!next_block(layer, &layer->unread))
         return false;
-    return span_starts(layer->unread, GZIP_MAGIC) ? unpack_gzip(layer, path)
-                                                  : unpack_archive(layer, path);
+    size_t skipped;
+    enum content content = content_of(layer->unread, &skipped);
+    return content == CONTENT_GZIP     ? unpack_gzip(layer)
+           : content == CONTENT_PACKED ? unpack_archive(layer)
+                                       : visit_file(layer);
 }
 
-bool unpack(int fd, const struct unpack_visitor *visitor, GError **error)
+bool unpack(int fd, int64_t max_bytes, const struct unpack_visitor *visitor, GError **error)
 {
-    struct unpacking unpacking = {.visitor = visitor};
-    struct layer layer = {&unpacking, 0, read_descriptor, &fd};
-    if (unpack_layer(&layer, NULL))
+    struct unpacking unpacking = {visitor, max_bytes};
+    struct layer layer = {&unpacking, .read = read_descriptor, .source = &fd};
+    if (unpack_layer(&layer))
         return true;
     g_propagate_error(error, unpacking.error);
     return false;

@@ -48,8 +48,8 @@ def test_deleted_sources_and_replaced_objects_are_left_out(cli, project):
     assert "Sources have changed" in parsed["notes"][0] and only(parsed, "b")["ambiguous"]
     tool(cli, "make")
     parsed = cli.json("parse", ".")
-    assert (places(parsed), parsed["incomplete"]) == ([("c", "c.ptx")], ["b"])
-    assert "incomplete" in parsed["notes"][0] and "b.cubin" in parsed["notes"][0]
+    assert places(parsed) == [("b", "b.ptx"), ("c", "c.ptx")]
+    assert (only(parsed, "b")["stack_frame"], only(parsed, "b")["tool"]) == (64, "binary")
 
 
 def test_a_build_with_an_unrecorded_object_does_not_pass_in_silence(cli, repository, project):
@@ -59,7 +59,8 @@ def test_a_build_with_an_unrecorded_object_does_not_pass_in_silence(cli, reposit
     repository.commit("Grow b")
     tool(cli, "make")
     cli.run("ingest", ".")
-    assert "missing" in cli.json("check", status=1)["findings"][0]["message"]
+    [change] = cli.json("check", status=1)["changes"]
+    assert (change["name"], change["source"]) == ("b", "b.ptx")
 
 
 def test_a_moved_checkout_keeps_its_records(cli, project, tmp_path):
@@ -70,9 +71,8 @@ def test_a_moved_checkout_keeps_its_records(cli, project, tmp_path):
 
 
 def test_a_folder_without_sound_records_is_refused_with_the_cause(cli, project):
-    assert "ptxtrack cc" in cli.error("ingest", ".")
-    tool(cli, "nvcc", "-cubin", "a.ptx", "-o", "a.o")
-    assert "a.o" in cli.error("ingest", ".")
+    (cli.folder / "build").mkdir()
+    assert "Build it first" in cli.error("ingest", "build")
     tool(cli, "make", LAUNCHED_NVCC)
     record = cli.folder / "b.cubin.ptxtrack"
     record.write_bytes(record.read_bytes()[:-20])

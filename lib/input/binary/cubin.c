@@ -1,179 +1,35 @@
 #include "lib/input/binary/cubin.h"
 
 #include "lib/base/error.h"
-#include "lib/base/hash.h"
 #include "lib/base/limits.h"
+#include "lib/input/binary/cubin_function.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#define FIRST_NEW_ABI 8 /* moved the architecture within e_flags */
+#define OLD_ABI 7
 #define OLD_ABI_ARCH_SPECIFIC 0x800
-#define SYMBOL_IS_ENTRY 0x10
+/* Routines such as division, which ptxas adds by itself and leaves out of its report. */
+#define BUILT_IN_PREFIX "__cuda_"
 
-/* An .nv.info section is a list of attributes: format (1 byte), code (1), value (2). In one format
- * the value is the length of the data that follows. */
-#define ATTRIBUTE_HEAD_BYTES 4
-#define FORMAT_WITH_DATA 4
-
-enum attribute_code {
-    ATTRIBUTE_MAX_THREADS = 0x05,
-    ATTRIBUTE_REQUIRED_THREADS = 0x10,
-    ATTRIBUTE_STACK_SIZE = 0x12,
-    ATTRIBUTE_REGISTERS = 0x2f,
-    ATTRIBUTE_BARRIERS = 0x4c,
-};
-
-struct cubin {
-    struct facts *facts;
-    GHashTable *by_name;   /* a kernel's symbol to its index in `facts`, plus 1 */
-    GHashTable *by_number; /* the same from its place in the symbol table */
-    int32_t reserved_smem; /* what the system adds to each section of shared memory */
-};
-
-static struct record *look_up(const struct cubin *cubin, GHashTable *table, const void *key)
-{
-    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(table, key));
-    return place ? facts_at(cubin->facts, RECORD_KERNEL, place - 1) : NULL;
-}
-
-static int32_t as_metric(uint64_t number)
-{
-    return number <= INT32_MAX ? (int32_t)number : UNKNOWN;
-}
-
-static bool add_kernels(struct cubin *cubin, const struct elf_file *file, const char *arch,
-                        uint64_t *budget, GError **error)
-{
-    const struct elf_section *table = elf_file_find(file, ".symtab");
-    if (!table)
-        return true;
-    Elf_Data *symbols = elf_getdata(table->handle, NULL);
-    if (!symbols || table->header.sh_type != SHT_SYMTAB ||
-        table->header.sh_link >= file->sections->len)
-        return fail(error, ERROR_INVALID, "a cubin's symbol table is damaged");
-    struct span names =
-        g_array_index(file->sections, struct elf_section, table->header.sh_link).contents;
-    GElf_Sym symbol;
-    for (int number = 0; gelf_getsym(symbols, number, &symbol); number++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & SYMBOL_IS_ENTRY) ||
-            symbol.st_shndx == SHN_UNDEF)
-            continue;
-        if (symbol.st_name >= span_length(names))
-            return fail(error, ERROR_INVALID, "a cubin's symbol has no name");
-        const char *name = names.at + symbol.st_name;
-        size_t length = strnlen(name, span_length(names) - symbol.st_name);
-        if (facts_count(cubin->facts, RECORD_KERNEL) >= LIMIT_RECORDS)
-            return fail(error, ERROR_TOO_LARGE, "it has over %d kernels", LIMIT_RECORDS);
-        if (!budget_spend(budget, length + sizeof(struct record), error))
-            return false;
-        struct record kernel = record_blank(RECORD_KERNEL);
-        kernel.symbol = facts_text(cubin->facts, name, (gssize)length);
-        kernel.arch = arch;
-        kernel.tool = TOOL_BINARY;
-        kernel.object_read = true;
-        kernel.metrics[METRIC_SMEM] = kernel.metrics[METRIC_LMEM] = 0;
-        facts_add(cubin->facts, &kernel);
-        void *place = GSIZE_TO_POINTER(facts_count(cubin->facts, RECORD_KERNEL));
-        g_hash_table_insert(cubin->by_name, (char *)kernel.symbol, place);
-        g_hash_table_insert(cubin->by_number, GINT_TO_POINTER(number), place);
-    }
-    return true;
-}
-
-static int32_t thread_count(struct span dimensions)
-{
-    uint64_t threads = 1;
-    for (size_t axis = 0; axis < 3 && threads <= INT32_MAX; axis++)
-        threads *= span_number(dimensions, axis * 4, 4);
-    return threads > 0 ? as_metric(threads) : UNKNOWN;
-}
-
-/* `kernel` is NULL for the module's own section, whose attributes begin with a symbol's number. */
-static bool read_attributes(const struct cubin *cubin, struct span list, struct record *kernel,
-                            GError **error)
-{
-    for (size_t at = 0; at + ATTRIBUTE_HEAD_BYTES <= span_length(list);) {
-        unsigned code = span_number(list, at + 1, 1);
-        uint64_t value = span_number(list, at + 2, 2);
-        struct span data;
-        if (!span_part(list, at + ATTRIBUTE_HEAD_BYTES, list.at[at] == FORMAT_WITH_DATA ? value : 0,
-                       &data))
-            return fail(error, ERROR_INVALID, "a cubin's attribute is cut off");
-        at += ATTRIBUTE_HEAD_BYTES + span_length(data);
-
-        if (kernel && (code == ATTRIBUTE_MAX_THREADS || code == ATTRIBUTE_REQUIRED_THREADS))
-            kernel->metrics[METRIC_MAX_THREADS] = thread_count(data);
-        if (kernel && code == ATTRIBUTE_BARRIERS)
-            kernel->metrics[METRIC_BARRIERS] = (int32_t)value;
-        if (kernel || span_length(data) != 8)
-            continue;
-        struct record *named =
-            look_up(cubin, cubin->by_number, GSIZE_TO_POINTER(span_number(data, 0, 4)));
-        if (named && code == ATTRIBUTE_REGISTERS)
-            named->metrics[METRIC_REGISTERS] = as_metric(span_number(data, 4, 4));
-        if (named && code == ATTRIBUTE_STACK_SIZE)
-            named->metrics[METRIC_CUMULATIVE_STACK] = as_metric(span_number(data, 4, 4));
-    }
-    return true;
-}
-
-/* The kernel that a section named PREFIX + KERNEL describes. */
-static struct record *owner(const struct cubin *cubin, const char *section, const char *prefix)
-{
-    return g_str_has_prefix(section, prefix)
-               ? look_up(cubin, cubin->by_name, section + strlen(prefix))
-               : NULL;
-}
-
-static void read_code(struct record *kernel, const GElf_Shdr *code)
-{
-    kernel->metrics[METRIC_CODE_SIZE] = as_metric(code->sh_size);
-    /* Before there were attributes for them, both counts were spare bits of this header. */
-    if (kernel->metrics[METRIC_BARRIERS] == UNKNOWN)
-        kernel->metrics[METRIC_BARRIERS] = (int32_t)(code->sh_flags >> 20 & 0x7f);
-    if (kernel->metrics[METRIC_REGISTERS] == UNKNOWN && code->sh_info >> 24)
-        kernel->metrics[METRIC_REGISTERS] = (int32_t)(code->sh_info >> 24);
-}
-
-static bool read_section(const struct cubin *cubin, const struct elf_section *section,
-                         uint64_t *budget, GError **error)
-{
-    const char *name = section->name;
-    int32_t size = as_metric(section->header.sh_size);
-    struct record *kernel = owner(cubin, name, ".nv.info.");
-    if (kernel || g_str_equal(name, ".nv.info"))
-        return budget_spend(budget, span_length(section->contents), error) &&
-               read_attributes(cubin, section->contents, kernel, error);
-    if ((kernel = owner(cubin, name, ".text.")))
-        read_code(kernel, &section->header);
-    if ((kernel = owner(cubin, name, ".nv.shared.")))
-        kernel->metrics[METRIC_SMEM] =
-            size >= cubin->reserved_smem ? size - cubin->reserved_smem : size;
-    if ((kernel = owner(cubin, name, ".nv.local.")))
-        kernel->metrics[METRIC_LMEM] = size;
-    if (g_str_has_prefix(name, ".nv.constant")) {
-        char *rest;
-        unsigned long bank = strtoul(name + strlen(".nv.constant"), &rest, 10);
-        if ((kernel = owner(cubin, rest, ".")) && size != UNKNOWN)
-            cmem_set(&kernel->cmem, (unsigned)bank, size);
-    }
-    return true;
-}
-
-/* The note holds "Cuda compilation tools, release 13.0, V13.0.88". */
-static void read_toolkit(const struct elf_file *file, struct facts *facts)
+/* Holds the tool's version, "Cuda compilation tools, release 13.0, V13.0.88", and its options. */
+static bool find_in_tool_note(const struct elf_file *file, const char *text, struct span *after)
 {
     const struct elf_section *note = elf_file_find(file, ".note.nv.tkinfo");
-    struct span rest = note ? note->contents : (struct span){0};
-    if (facts->toolkit || span_empty(rest) || !span_take_past(&rest, ", V"))
-        return;
-    const char *version = rest.at;
-    while (span_at_digit(rest) || span_starts(rest, "."))
-        rest.at++;
-    gssize length = rest.at - version;
-    if (length > 0 && length < LIMIT_LABEL_BYTES)
-        facts->toolkit = facts_text(facts, version, length);
+    if (!note || span_empty(note->contents))
+        return false;
+    *after = note->contents;
+    return span_take_past(after, text);
+}
+
+char *cubin_arch(const struct elf_file *file)
+{
+    int number = cubin_arch_number(file);
+    g_autofree char *option = g_strdup_printf("-arch sm_%d", number);
+    const char *suffix = "";
+    struct span rest;
+    if (file->header.e_ident[EI_ABIVERSION] <= OLD_ABI)
+        suffix = file->header.e_flags & OLD_ABI_ARCH_SPECIFIC ? "a" : "";
+    else if (find_in_tool_note(file, option, &rest))
+        suffix = span_starts(rest, "a") ? "a" : span_starts(rest, "f") ? "f" : "";
+    return g_strdup_printf("sm_%d%s", number, suffix);
 }
 
 int32_t cubin_reserved_smem(const char *arch)
@@ -181,24 +37,132 @@ int32_t cubin_reserved_smem(const char *arch)
     return arch_number(arch) >= 90 ? 1024 : 0;
 }
 
-bool cubin_read(const struct elf_file *file, const char *arch_suffix, struct facts *facts,
-                uint64_t *budget, GError **error)
+static void read_toolkit(const struct elf_file *file, struct facts *facts)
 {
-    bool new_abi = file->header.e_ident[EI_ABIVERSION] >= FIRST_NEW_ABI;
-    uint32_t flags = file->header.e_flags;
-    g_autofree char *arch =
-        g_strdup_printf("sm_%u%s", (new_abi ? flags >> 8 : flags) & 0xff,
-                        !new_abi && (flags & OLD_ABI_ARCH_SPECIFIC) ? "a" : arch_suffix);
-    g_autoptr(GHashTable) by_name = hash_table_of_text(NULL, NULL);
-    g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
-    struct cubin cubin = {facts, by_name, by_number,
-                          file->header.e_type == ET_REL ? 0 : cubin_reserved_smem(arch)};
-    if (!add_kernels(&cubin, file, facts_label(facts, arch), budget, error))
+    struct span rest;
+    if (facts->toolkit || !find_in_tool_note(file, ", V", &rest))
+        return;
+    const char *version = rest.at;
+    while (span_at_digit(rest) || span_starts(rest, "."))
+        rest.at++;
+    if (rest.at > version && rest.at - version < LIMIT_LABEL_BYTES)
+        facts->toolkit = facts_text(facts, version, rest.at - version);
+}
+
+static int32_t as_bytes(uint64_t number)
+{
+    return (int32_t)MIN(number, INT32_MAX);
+}
+
+static int64_t sum_spills(const struct cubin_function *function, bool stores, bool shared)
+{
+    int64_t bytes = 0;
+    for (guint i = 0; function->spills && i < function->spills->len; i++) {
+        const struct spill *spill = &g_array_index(function->spills, struct spill, i);
+        bytes += spill->is_store == stores && spill->is_shared == shared ? spill->bytes : 0;
+    }
+    return bytes;
+}
+
+/* ptxas counts all of a callee's spills as the callee's, and then takes all that went to shared
+ * memory, whoever's they were, off the kernel's count. That can leave it negative. */
+static int32_t spill_bytes(const struct cubin_function *function, const struct cubin_function *end,
+                           bool stores)
+{
+    if (!function->spills_known)
+        return UNKNOWN;
+    int64_t bytes = sum_spills(function, stores, false);
+    if (!function->is_kernel)
+        bytes += sum_spills(function, stores, true);
+    for (const struct cubin_function *copy = function + 1;
+         function->is_kernel && copy < end && copy->is_copy; copy++)
+        bytes -= sum_spills(copy, stores, true);
+    return (int32_t)CLAMP(bytes, -INT32_MAX, INT32_MAX);
+}
+
+static struct record blank(enum record_kind kind, const char *arch)
+{
+    struct record record = record_blank(kind);
+    record.arch = arch;
+    record.tool = TOOL_BINARY;
+    return record;
+}
+
+static void describe_kernel(struct record *kernel, const struct cubin_function *function)
+{
+    kernel->object_read = true;
+    kernel->metrics[METRIC_REGISTERS] = function->registers;
+    kernel->metrics[METRIC_CUMULATIVE_STACK] = function->stack_bytes;
+    kernel->metrics[METRIC_BARRIERS] = function->barriers;
+    kernel->metrics[METRIC_MAX_THREADS] = function->max_threads;
+    kernel->metrics[METRIC_CODE_SIZE] = as_bytes(span_length(function->code));
+    kernel->metrics[METRIC_SMEM] = kernel->metrics[METRIC_LMEM] = 0;
+}
+
+/* `kernels` gets, at the number of each kernel's section, its index in `facts` plus 1. */
+static bool add_functions(const GArray *functions, const char *arch, struct facts *facts,
+                          size_t *kernels, GError **error)
+{
+    const struct cubin_function *all = (const void *)functions->data;
+    for (guint i = 0; i < functions->len; i++) {
+        const struct cubin_function *function = &all[i];
+        if (!function->is_kernel && g_str_has_prefix(function->symbol, BUILT_IN_PREFIX))
+            continue;
+        if (!*function->symbol || (function->is_kernel && function->registers == UNKNOWN))
+            return fail(error, ERROR_INVALID, "a cubin's function has no name or no registers");
+        struct record record = blank(function->is_kernel ? RECORD_KERNEL : RECORD_FUNCTION, arch);
+        if (facts_count(facts, record.kind) >= LIMIT_RECORDS)
+            return fail(error, ERROR_TOO_LARGE, "it has over %d functions", LIMIT_RECORDS);
+        record.symbol = facts_text(facts, function->symbol, -1);
+        record.metrics[METRIC_STACK_FRAME] = function->frame_bytes;
+        record.metrics[METRIC_SPILL_STORES] = spill_bytes(function, all + functions->len, true);
+        record.metrics[METRIC_SPILL_LOADS] = spill_bytes(function, all + functions->len, false);
+        if (function->is_kernel) {
+            describe_kernel(&record, function);
+            kernels[function->section] = facts_count(facts, RECORD_KERNEL) + 1;
+        }
+        facts_add(facts, &record);
+    }
+    return true;
+}
+
+/* A kernel's sections of memory point to the section of its code. The others are the module's. */
+static void add_memory(const struct elf_file *file, const char *arch, struct facts *facts,
+                       const size_t *kernels)
+{
+    int32_t reserved = file->header.e_type == ET_REL ? 0 : cubin_reserved_smem(arch);
+    struct record module = blank(RECORD_MODULE, arch);
+    struct record_detail detail = record_detail_blank();
+    detail.gmem_bytes = 0;
+    for (guint i = 0; i < file->sections->len; i++) {
+        const struct elf_section *section = elf_file_section(file, i);
+        size_t place =
+            section->header.sh_info < file->sections->len ? kernels[section->header.sh_info] : 0;
+        struct record *kernel = place ? facts_at(facts, RECORD_KERNEL, place - 1) : NULL;
+        struct span name = span_of(section->name);
+        int32_t bytes = as_bytes(section->header.sh_size), bank;
+        if (kernel && span_starts(name, ".nv.shared."))
+            kernel->metrics[METRIC_SMEM] = bytes >= reserved ? bytes - reserved : bytes;
+        else if (kernel && span_starts(name, ".nv.local."))
+            kernel->metrics[METRIC_LMEM] = bytes;
+        else if (span_is(name, ".nv.global") || span_is(name, ".nv.global.init"))
+            detail.gmem_bytes += (int64_t)MIN(section->header.sh_size, UINT64_C(1) << 40);
+        else if (span_take(&name, ".nv.constant") && span_take_number(&name, &bank) &&
+                 (kernel || span_empty(name)))
+            cmem_set(kernel ? &kernel->cmem : &module.cmem, bank, bytes);
+    }
+    module.detail = facts_detail(facts, &detail);
+    facts_add(facts, &module);
+}
+
+bool cubin_read(const struct elf_file *file, const char *arch, struct facts *facts, GError **error)
+{
+    g_autoptr(GArray) functions = cubin_functions(file, error);
+    g_autofree size_t *kernels = g_new0(size_t, file->sections->len);
+    arch = facts_label(facts, arch);
+    if (!functions || !add_functions(functions, arch, facts, kernels, error))
         return false;
-    for (guint i = 0; i < file->sections->len; i++)
-        if (!read_section(&cubin, &g_array_index(file->sections, struct elf_section, i), budget,
-                          error))
-            return false;
+    add_memory(file, arch, facts, kernels);
     read_toolkit(file, facts);
     return true;
 }

@@ -1,4 +1,4 @@
-/* What the readers of host objects and of cubins share: checked access to ELF sections. */
+/* Checked access to the sections of an ELF file in memory. */
 #pragma once
 #include "lib/base/span.h"
 
@@ -9,8 +9,9 @@ bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span 
 /* A little-endian number of up to 8 bytes; 0 if it does not lie within `bytes`. */
 uint64_t span_number(struct span bytes, size_t offset, size_t width);
 
-/* Takes `bytes` from `*budget`. Sections can overlap and code can be compressed, so a small file
- * could otherwise ask for any amount of work. */
+/* Sections and names can overlap, so a small file could ask for any amount of work. A reader takes
+ * what it handles from a budget in proportion to the file. */
+uint64_t budget_for(struct span file);
 bool budget_spend(uint64_t *budget, uint64_t bytes, GError **error);
 
 struct elf_section {
@@ -21,16 +22,23 @@ struct elf_section {
 };
 
 struct elf_file {
+    struct span bytes;
     Elf *elf;
     GElf_Ehdr header;
-    GArray *sections; /* struct elf_section, by index */
+    GArray *sections; /* struct elf_section, by number */
 };
 
-/* Borrows the bytes. */
-struct elf_file *elf_file_open(struct span bytes, uint64_t *budget, GError **error);
+/* Borrows the bytes. Any thread may open a file of its own. */
+struct elf_file *elf_file_open(struct span bytes, GError **error);
 void elf_file_close(struct elf_file *file);
 typedef struct elf_file elf_file_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elf_file_t, elf_file_close)
 
-/* The first section of that name, or NULL. */
+/* NULL if there is no such section. */
+const struct elf_section *elf_file_section(const struct elf_file *file, size_t number);
 const struct elf_section *elf_file_find(const struct elf_file *file, const char *name);
+
+/* The headers and names of the sections of `elf`, as struct elf_section without contents. */
+GArray *elf_list_sections(Elf *elf, GError **error);
+/* To be called before libelf is. */
+void elf_start(void);

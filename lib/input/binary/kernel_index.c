@@ -1,4 +1,4 @@
-#include "cli/hook/kernel_index.h"
+#include "lib/input/binary/kernel_index.h"
 
 #include "lib/base/hash.h"
 
@@ -21,15 +21,18 @@ GHashTable *kernel_index_new(void)
     return g_hash_table_new_full(hash_kernel, same_kernel, NULL, (GDestroyNotify)g_ptr_array_unref);
 }
 
+void kernel_index_put(GHashTable *index, struct record *record)
+{
+    GPtrArray *alike = g_hash_table_lookup(index, record);
+    if (!alike)
+        g_hash_table_insert(index, record, alike = g_ptr_array_new());
+    g_ptr_array_add(alike, record);
+}
+
 void kernel_index_add(GHashTable *index, const struct facts *facts)
 {
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
-        struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
-        GPtrArray *alike = g_hash_table_lookup(index, kernel);
-        if (!alike)
-            g_hash_table_insert(index, kernel, alike = g_ptr_array_new());
-        g_ptr_array_add(alike, kernel);
-    }
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        kernel_index_put(index, facts_at(facts, RECORD_KERNEL, i));
 }
 
 const GPtrArray *kernel_index_find(GHashTable *index, const struct record *like)

@@ -1,0 +1,69 @@
+/* Reads the device code of any number of files into one set of records. */
+#pragma once
+#include "lib/input/binary/code.h"
+#include "lib/kernel/facts.h"
+#include "lib/occupancy/gpu.h"
+
+/* A cubin or PTX text. Nothing here outlives the call that it is passed to. */
+struct code {
+    enum code_kind kind;
+    struct span bytes;
+    const char *arch;          /* "sm_90a" or "compute_80" */
+    const char *label;         /* for messages: "demo.whl: demo/libdemo.so" */
+    const char *path;          /* of the file on disk that holds it; NULL for a stream */
+    const char *source;        /* or NULL */
+    const char *ptxas_options; /* or NULL. They come from the file, so pass on only known ones. */
+    bool relocatable;
+};
+
+typedef bool code_visitor(const struct code *code, void *data, GError **error);
+/* The records of PTX compiled for `arch`; or if that is NULL, for the oldest that it can be. Fails
+ * with ERROR_NOT_FOUND if there is no ptxas. */
+typedef struct facts *code_assembler(const struct code *ptx, const char *arch, void *data,
+                                     GError **error);
+
+/* All zero suits an upload. */
+struct read_options {
+    bool is_local; /* the user's own files, which may be far larger */
+    unsigned threads;
+    const struct gpu *const *targets; /* ended by NULL, or NULL */
+    code_assembler *assemble;         /* called on any thread */
+    void *assembler;
+    /* If set, it gets all code in place of its being read, in order and on the caller's thread. */
+    code_visitor *visit;
+    void *visitor;
+    void (*report_progress)(const char *label, double fraction, void *progress);
+    void *progress;
+};
+
+/* Where bytes come from, and what is known of them. */
+struct origin {
+    const char *label;
+    const char *path;    /* as in struct code */
+    const char *member;  /* its name in an archive, or NULL */
+    bool in_folder;      /* found there rather than named, so only device code is looked for */
+    bool cubins_known;   /* the launcher has recorded them, which leaves the PTX */
+    bool launcher_built; /* its folder was, so a library that names no source is another's */
+    int64_t modified;    /* in seconds */
+    /* Given the name that the file has for a source, or NULL, returns the project's, or NULL. */
+    char *(*find_source)(const struct origin *origin, const char *name);
+    void *source_finder;
+    double position; /* how far through its archive it lies, from 0 to 1 */
+};
+
+struct binary_reader *binary_reader_new(const struct read_options *options);
+void binary_reader_free(struct binary_reader *reader);
+
+/* These fail for damage that shows in headers. Other damage is reported when finishing. */
+bool binary_reader_add(struct binary_reader *reader, struct file_part file,
+                       const struct origin *origin, GError **error);
+bool binary_reader_add_ptx(struct binary_reader *reader, struct file_part file,
+                           const struct origin *origin, GError **error);
+/* `head` is the start of any other file, which may tell how a cubin beside it is launched. */
+void binary_reader_add_neighbour(struct binary_reader *reader, const char *label, struct span head);
+
+/* How many files with device code there have been. */
+size_t binary_reader_count(const struct binary_reader *reader);
+
+/* Adds the records to `facts`, less those that it has from a log or from the launcher. */
+bool binary_reader_finish(struct binary_reader *reader, struct facts *facts, GError **error);

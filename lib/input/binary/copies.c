@@ -1,0 +1,221 @@
+#include "lib/input/binary/copies.h"
+
+#include "lib/base/span.h"
+#include "lib/input/binary/kernel_index.h"
+#include "lib/kernel/provisional.h"
+
+/* Bounds the work where a great many files define one name. */
+#define MAX_NAMESAKES_COMPARED 1000
+
+struct merging {
+    struct facts *facts;
+    GHashTable *index;  /* the records that count, of one kind */
+    GHashTable *files;  /* from each of those to its struct code_file, unless it was printed */
+    GHashTable *linked; /* those that have been given a link's figures */
+};
+
+/* "k" for "src/k.cu", "k.cu.o" and "k.o". */
+static struct span stem(const char *source)
+{
+    struct span name = span_of(strrchr(source, '/') ? strrchr(source, '/') + 1 : source);
+    return span_take_field(&name, '.');
+}
+
+/* A template used in two sources is compiled twice, and a log counts it twice too. Only an object
+ * in a folder knows its source's whole path. */
+static bool are_separate_compiles(const struct record *known, const struct code_file *known_file,
+                                  const struct record *record, const struct code_file *file)
+{
+    if (known_file && known_file->compile && file->compile)
+        return !g_str_equal(known_file->compile, file->compile);
+    if (!known->source || !record->source)
+        return false;
+    if (known_file && known_file->role == ROLE_OBJECT && file->role == ROLE_OBJECT)
+        return !g_str_equal(known->source, record->source);
+    struct span left = stem(known->source), right = stem(record->source);
+    return span_length(left) != span_length(right) || memcmp(left.at, right.at, span_length(left));
+}
+
+static bool have_same_figures(const struct record *known, const struct record *record)
+{
+    struct record moved = *record;
+    moved.source = known->source;
+    return record_compare(known, &moved) == 0;
+}
+
+static bool agree_on(const struct record *left, const struct record *right, enum metric metric)
+{
+    return left->metrics[metric] == UNKNOWN || right->metrics[metric] == UNKNOWN ||
+           left->metrics[metric] == right->metrics[metric];
+}
+
+/* A link adds the registers and stack of callees, and leaves the kernel's own code alone. */
+static bool is_link_of(const struct record *linked, const struct record *compiled)
+{
+    return agree_on(linked, compiled, METRIC_CODE_SIZE) &&
+           agree_on(linked, compiled, METRIC_STACK_FRAME) &&
+           agree_on(linked, compiled, METRIC_SPILL_STORES) &&
+           linked->metrics[METRIC_REGISTERS] >= compiled->metrics[METRIC_REGISTERS];
+}
+
+bool copies_is_costlier(const struct record *left, const struct record *right)
+{
+    if (left->metrics[METRIC_REGISTERS] != right->metrics[METRIC_REGISTERS])
+        return left->metrics[METRIC_REGISTERS] > right->metrics[METRIC_REGISTERS];
+    return record_local_memory(left) > record_local_memory(right);
+}
+
+static void take_link(struct merging *merging, struct record *compiled, const struct record *linked)
+{
+    if (!g_hash_table_add(merging->linked, compiled) && !copies_is_costlier(linked, compiled))
+        return;
+    const char *source = compiled->source;
+    *compiled = *linked;
+    compiled->source = source;
+}
+
+void copies_complete(struct record *printed, const struct record *read)
+{
+    printed->object_read = true;
+    for (int metric = METRIC_MAX_THREADS; metric < METRIC_STORED_COUNT; metric++)
+        printed->metrics[metric] = read->metrics[metric];
+    if (read->detail && !printed->detail)
+        printed->detail = read->detail;
+}
+
+/* What a compiler printed, or the launcher recorded, outranks any binary. */
+static void absorb_in_printed(struct merging *merging, struct record *printed,
+                              const struct record *record, const struct code_file *file)
+{
+    if (record->kind != RECORD_KERNEL || printed->object_read)
+        return;
+    if (printed->tool == TOOL_PTXAS && file->role == ROLE_PROGRAM && is_link_of(record, printed) &&
+        copies_is_costlier(record, printed)) {
+        take_link(merging, printed, record);
+        g_ptr_array_remove(merging->facts->notes,
+                           (char *)facts_label(merging->facts, PROVISIONAL_NOTE));
+    } else if (agree_on(printed, record, METRIC_REGISTERS)) {
+        copies_complete(printed, record);
+    }
+}
+
+/* Whether `known` stands for `record`, after learning from it. */
+static bool absorb(struct merging *merging, struct record *known, const struct record *record,
+                   const struct code_file *file)
+{
+    const struct code_file *known_file = g_hash_table_lookup(merging->files, known);
+    if (are_separate_compiles(known, known_file, record, file))
+        return false;
+    if (record->kind == RECORD_DIAGNOSTIC)
+        return have_same_figures(known, record);
+    if (!known_file) {
+        absorb_in_printed(merging, known, record, file);
+        return true;
+    }
+    if (record->kind == RECORD_KERNEL && known_file->relocatable && !file->relocatable &&
+        file->role >= ROLE_BARE_CODE && is_link_of(record, known)) {
+        take_link(merging, known, record);
+        return true;
+    }
+    /* An object may have been compiled anew, and its library not yet linked again. */
+    bool is_outdated = file->role > known_file->role && file->modified < known_file->modified &&
+                       file->modified > 0 && !file->compile;
+    return is_outdated || have_same_figures(known, record) ||
+           (file->relocatable && g_hash_table_contains(merging->linked, known) &&
+            is_link_of(known, record));
+}
+
+static bool is_copy(struct merging *merging, const struct record *record,
+                    const struct code_file *file)
+{
+    const GPtrArray *namesakes = kernel_index_find(merging->index, record);
+    bool found = false;
+    for (guint i = 0; namesakes && i < MIN(namesakes->len, MAX_NAMESAKES_COMPARED); i++)
+        found |= absorb(merging, namesakes->pdata[namesakes->len - 1 - i], record, file);
+    return found;
+}
+
+/* Within one file every kernel counts, as cuobjdump and a log count them. */
+static void merge_file(struct merging *merging, struct facts *found, enum record_kind kind,
+                       const struct code_file *file, GPtrArray *kept)
+{
+    guint indexed = kept->len;
+    size_t left_out = 0;
+    for (size_t i = file->first[kind]; i < file->end[kind]; i++) {
+        struct record *record = facts_at(found, kind, i);
+        if (is_copy(merging, record, file))
+            continue;
+        if (file->needs_source && !record->source)
+            left_out++;
+        else
+            g_ptr_array_add(kept, record);
+    }
+    for (; indexed < kept->len; indexed++) {
+        kernel_index_put(merging->index, kept->pdata[indexed]);
+        g_hash_table_insert(merging->files, kept->pdata[indexed], (void *)file);
+    }
+    if (kind == RECORD_KERNEL && left_out > 0)
+        facts_note(
+            merging->facts,
+            "Left out %zu kernel(s) of %s, which the launcher did not see compiled and which "
+            "name no source here. To count them, name that file as an input too.",
+            left_out, file->label);
+}
+
+void copies_note_unlinked(struct facts *facts, size_t kernel_count, const char *example)
+{
+    if (kernel_count > 0)
+        facts_note(facts,
+                   "The numbers of %zu kernel(s) compiled with -rdc, as in %s, are provisional: no "
+                   "device link of them was found, and it can raise registers and stack. Build the "
+                   "program that links them too.",
+                   kernel_count, example ? example : "an unknown file");
+}
+
+static void note_limits(const struct merging *merging, const GPtrArray *kernels)
+{
+    size_t provisional = 0, without_spills = 0;
+    const char *example = NULL;
+    for (guint i = 0; i < kernels->len; i++) {
+        const struct record *kernel = kernels->pdata[i];
+        const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
+        without_spills += kernel->metrics[METRIC_SPILL_STORES] == UNKNOWN;
+        if (file->relocatable && !g_hash_table_contains(merging->linked, kernel) &&
+            provisional++ == 0)
+            example = kernel->source ? kernel->source : file->label;
+    }
+    copies_note_unlinked(merging->facts, provisional, example);
+    if (without_spills > 0)
+        facts_note(merging->facts,
+                   "The spills of %zu kernel(s) with a stack are unknown, as cubins mark them only "
+                   "from CUDA 12.6 on. The launcher (ptxtrack cc) or a log would tell.",
+                   without_spills);
+}
+
+static int compare_roles(const void *left, const void *right)
+{
+    return (int)(*(struct code_file *const *)left)->role -
+           (int)(*(struct code_file *const *)right)->role;
+}
+
+void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
+{
+    g_ptr_array_sort(files, compare_roles);
+    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        if (facts_count(found, kind) == 0)
+            continue;
+        g_autoptr(GHashTable) index = kernel_index_new();
+        g_autoptr(GHashTable) file_of = g_hash_table_new(NULL, NULL);
+        g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+        g_autoptr(GPtrArray) kept = g_ptr_array_new();
+        struct merging merging = {facts, index, file_of, linked};
+        for (size_t i = 0; i < facts_count(facts, kind); i++)
+            kernel_index_put(index, facts_at(facts, kind, i));
+        for (guint i = 0; i < files->len; i++)
+            merge_file(&merging, found, kind, files->pdata[i], kept);
+        if (kind == RECORD_KERNEL)
+            note_limits(&merging, kept);
+        for (guint i = 0; i < kept->len; i++)
+            facts_add(facts, kept->pdata[i]);
+    }
+}

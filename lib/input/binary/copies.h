@@ -1,0 +1,35 @@
+/* A build holds a kernel several times: in its object, in the libraries made of that, in a wheel,
+ * and perhaps in a log. This counts it once. */
+#pragma once
+#include "lib/kernel/facts.h"
+
+/* In order of how near the file is to the compiler. */
+enum file_role {
+    ROLE_OBJECT,
+    ROLE_ARCHIVED_OBJECT,
+    ROLE_BARE_CODE, /* a cubin, fat binary or PTX file */
+    ROLE_PROGRAM,   /* or shared library, or a device link's object */
+};
+
+struct code_file {
+    char *label;
+    enum file_role role;
+    bool relocatable;
+    bool needs_source;   /* its kernels count only if they name one */
+    int64_t modified;    /* in seconds, for a file found in a folder; else 0 */
+    const char *compile; /* a JIT cache's hash for it, or NULL */
+    size_t first[RECORD_KIND_COUNT], end[RECORD_KIND_COUNT]; /* its records among all found */
+};
+
+/* Adds to `facts` those `found` records that are no copies of each other or of its own, and notes
+ * what is provisional or left out. A linked kernel's figures replace those from before the link.
+ * Sorts `files`, an array of pointers. `found` must live as long as `facts`. */
+void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files);
+
+/* Completes what ptxas printed of a kernel with what its cubin says. */
+void copies_complete(struct record *printed, const struct record *read);
+
+/* A library's kernel may call other code in each program. The costliest link counts. */
+bool copies_is_costlier(const struct record *left, const struct record *right);
+/* Says that so many kernels have no device link. `example` names a file of theirs, or is NULL. */
+void copies_note_unlinked(struct facts *facts, size_t kernel_count, const char *example);
