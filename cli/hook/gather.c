@@ -232,7 +232,7 @@ static bool add_binary(const struct gathering *gathering, struct origin *origin,
 }
 
 /* Every file is looked into: what the launcher has not recorded, and the PTX of what it has. */
-static bool add_binaries(const struct gathering *gathering, GError **error)
+static bool add_binaries(const struct gathering *gathering, bool launcher_built, GError **error)
 {
     g_autoptr(source_finder_t) finder = source_finder_new(gathering->roots, gathering->others);
     g_autoptr(GHashTable) current = g_hash_table_new(g_str_hash, g_str_equal);
@@ -246,7 +246,7 @@ static bool add_binaries(const struct gathering *gathering, GError **error)
                                 .path = path,
                                 .in_folder = true,
                                 .cubins_known = g_hash_table_contains(current, path),
-                                .launcher_built = gathering->files->len > 0,
+                                .launcher_built = launcher_built,
                                 .find_source = find_source,
                                 .source_finder = finder};
         if ((!origin.cubins_known && g_hash_table_contains(gathering->recorded, path)) ||
@@ -372,7 +372,7 @@ bool gather_folders(const char *const *folders, const char *journal, struct fact
                "Left out, as their sources are there but they are gone",
                "Build again, and have make keep its objects with .SECONDARY.");
     note_rival_builds(&gathering);
-    return add_binaries(&gathering, error);
+    return add_binaries(&gathering, journal || files->len > 0, error);
 }
 
 bool gather_records(const char *const *folders, const char *journal, struct facts *facts,
