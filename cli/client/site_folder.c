@@ -78,8 +78,9 @@ static bool write_file(struct site_folder *site, const char *name, const char *b
         return true;
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return fail_writing(error, folder);
-    return g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0666,
-                                    error);
+    return g_file_set_contents_full(
+        path, bytes, (gssize)length,
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
 }
 
 bool site_folder_add_file(struct site_folder *site, const char *operation, json_t *key,

@@ -10,7 +10,7 @@ from harness import kernel_log
 def stored(cli):
     cli.environment["PTXTRACK_PROJECT"] = "kernels"
     for number, registers in enumerate((32, 33, 200)):
-        cli.run("ingest", "--commit", f"c{number}", "--parent", f"c{number - 1}", "--branch", "main",
+        cli.run("ingest", "--commit", f"c{number}", "--parent", f"c{number - 1}", "--branch=main",
                 "--subject", "Caf\u00e9 </script>", *["--tag", "v1"] * (number == 0), "-",
                 stdin=kernel_log("k", registers))
     cli.run("ingest", "--commit", "half", "--parent", "c2", "--branch", "main", "--shard", "a",
