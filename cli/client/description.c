@@ -235,7 +235,10 @@ static bool describe_position(json_t *params, const char *folder, const json_t *
     g_autoptr(GError) cause = NULL;
     if (!branches_deepen(folder, commit, likely_target(params), &cause))
         output_message("the clone is shallow and could not be deepened (%s)", cause->message);
-    if (!json_get_bool(job, "foreign_origin") && !json_object_get(params, "parent"))
+    /* A job that does not build the service's own commit may have cloned the fork. */
+    bool may_be_fork = json_get_bool(job, "foreign_origin") ||
+                       (json_get_bool(job, "named_as_target") && !is_commit_of_job(commit, job));
+    if (!may_be_fork && !json_object_get(params, "parent"))
         describe_merge_bases(params, folder);
     return true;
 }

@@ -46,7 +46,7 @@ static void offer_request(json_t *job, const char *number, const char *source, c
     offer(job, "pull_request", number);
     offer_joined(job, "branch", PULL_REQUEST_BRANCH, "", number);
     offer_branch(job, "target_branch", target);
-    offer_flag(job, "foreign_origin", source && g_strcmp0(source, target) == 0);
+    offer_flag(job, "named_as_target", source && g_strcmp0(source, target) == 0);
 }
 
 static char *number_of(const json_t *object)

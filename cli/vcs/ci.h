@@ -8,5 +8,6 @@
  * These flags are there if true:
  *   forced            the job is the first for a force push
  *   foreign_checkout  the job uploads for another, so its own checkout is not the commit
- *   foreign_origin    origin may be a fork, whose branches are not the project's */
+ *   foreign_origin    origin is a fork, whose branches are not the project's
+ *   named_as_target   the request comes from a fork's branch with the name of its target */
 json_t *ci_describe(void);
