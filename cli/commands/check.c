@@ -121,7 +121,8 @@ static json_t *check_fresh(const struct invocation *invocation, struct verdict_p
     g_autoptr(json_t) described = invocation_params(invocation, "check_log", error);
     if (!described || !describe_fresh(described, error))
         return NULL;
-    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
+    g_autoptr(facts_t) facts =
+        inputs_load(invocation, (const char *const *)invocation->arguments, error);
     if (!facts || (!json_get_bool(described, "partial") &&
                    !input_require_kernels(facts, invocation->arguments[0], error)))
         return NULL;
@@ -172,7 +173,7 @@ const struct command check_command = {
     .max_arguments = -1,
     .summary = "Judge a build against its baseline",
     .description =
-        "Judges a stored build, or else fresh logs or a build folder, which are not stored. The "
+        "Judges a stored build, or else any INPUT of `ingest`, which is not stored. The "
         "baseline is the nearest ancestor with a complete build of the same variant; for a branch, "
         "from its merge base. Without --variant, all variants of a stored commit are judged, and "
         "the worst is reported.\n\n"

@@ -15,7 +15,8 @@ static int run(struct invocation *invocation, GError **error)
              "--help'");
         return EXIT_ERROR;
     }
-    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments, error);
+    g_autoptr(facts_t) facts =
+        inputs_load(invocation, (const char *const *)invocation->arguments, error);
     if (!facts)
         return EXIT_ERROR;
     g_autoptr(json_t) params = upload_params(invocation, error);
@@ -35,20 +36,26 @@ static int run(struct invocation *invocation, GError **error)
     return EXIT_DONE;
 }
 
+static const struct option_spec options[] = {
+    {"gpu", PARAMETER_LABEL, "GPU",
+     "Assemble the PTX that this GPU would run, as for the policy's gpus"},
+    {0},
+};
+
 const struct command ingest_command = {
     .name = "ingest",
     .arguments = "[INPUT...]",
     .max_arguments = -1,
-    .summary = "Store a build from its logs or its build folder",
-    .description = "INPUT is a compiler log (plain, gz, zst or zip), - for standard input, or a "
-                   "folder built through `ptxtrack cc`. The commit, its ancestry, branch and time "
+    .summary = "Store a build from its logs, binaries or build folder",
+    .description = "INPUT is a log (- for standard input), a binary, a JIT cache, or a folder or "
+                   "archive of them. The commit, its ancestry, branch, tags and time "
                    "come from the CI service and git unless given. Sending the same build again "
                    "changes nothing. If the server is down, the upload is spooled.\n\n"
                    "  ptxtrack ingest build/\n"
                    "  make 2>&1 | ptxtrack ingest --partial -\n"
                    "  ptxtrack ingest --shard sm_90 --shards 2 build.log",
     .options = {connection_options, project_options, build_options, upload_options, policy_options,
-                profile_options},
+                profile_options, options},
     .formats = "text,json",
     .run = run,
 };

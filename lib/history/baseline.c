@@ -99,6 +99,7 @@ static struct nearest nearest_complete(const struct search *search, const char *
 struct ancestors {
     GHashTable *commits;
     GHashTable *before_unbuilt; /* those of them that are a parent of a commit with no build */
+    GPtrArray *ends;            /* those at which the listing was told to stop */
     const char *cut;            /* the first that has no known parents, or NULL */
 };
 
@@ -106,6 +107,7 @@ static void ancestors_clear(struct ancestors *ancestors)
 {
     g_hash_table_unref(ancestors->commits);
     g_hash_table_unref(ancestors->before_unbuilt);
+    g_ptr_array_unref(ancestors->ends);
 }
 
 typedef struct ancestors ancestors_t;
@@ -127,15 +129,18 @@ static void reach(struct ancestors *ancestors, GPtrArray *queue, const char *com
 static struct ancestors list_ancestors(const struct search *search, const char *end_branch,
                                        const char *end)
 {
-    struct ancestors ancestors = {hash_table_of_text(NULL, NULL), hash_table_of_text(NULL, NULL)};
+    struct ancestors ancestors = {hash_table_of_text(NULL, NULL), hash_table_of_text(NULL, NULL),
+                                  g_ptr_array_new()};
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
     reach(&ancestors, queue, search->build->commit, true);
     for (size_t next = 0; next < MIN(queue->len, LIMIT_ANCESTRY_COMMITS); next++) {
         const char *commit = queue->pdata[next];
         const struct build *build = next ? build_of(search, commit) : search->build;
         if (next &&
-            (g_strcmp0(commit, end) == 0 || (end_branch && is_on(search, build, end_branch))))
+            (g_strcmp0(commit, end) == 0 || (end_branch && is_on(search, build, end_branch)))) {
+            g_ptr_array_add(ancestors.ends, (char *)commit);
             continue;
+        }
         if (!ancestors.cut && !first_parent(search, commit))
             ancestors.cut = commit;
         for (char *const *parent = ancestry_parents(search->ancestry, commit); *parent; parent++)
@@ -154,14 +159,13 @@ struct shared_commit {
 
 /* Follows the target's first parents, which keeps the answer the same once the branch is merged. */
 static struct shared_commit follow_target(const struct search *search, const struct build *head,
-                                          const char *end_branch)
+                                          const struct ancestors *ancestors)
 {
-    g_auto(ancestors_t) ancestors = list_ancestors(search, end_branch, NULL);
     struct shared_commit shared = {head->commit};
     int64_t previous_id = 0;
     for (int step = 0; shared.commit && step < LIMIT_ANCESTRY_COMMITS; step++) {
-        if (g_hash_table_contains(ancestors.commits, shared.commit)) {
-            shared.is_last |= !g_hash_table_contains(ancestors.before_unbuilt, shared.commit);
+        if (g_hash_table_contains(ancestors->commits, shared.commit)) {
+            shared.is_last |= !g_hash_table_contains(ancestors->before_unbuilt, shared.commit);
             return shared;
         }
         const struct build *build = build_of(search, shared.commit);
@@ -188,9 +192,16 @@ static struct shared_commit find_shared_commit(const struct search *search)
     const struct build *head = head_of(search, search->target);
     if (!head)
         return (struct shared_commit){0};
-    /* Ending at the target's builds is quick, and enough unless a force push has dropped them. */
-    struct shared_commit shared = follow_target(search, head, search->target);
-    return shared.commit ? shared : follow_target(search, head, NULL);
+    /* Stopping at the target's builds is quick, and enough unless a force push has dropped one. */
+    g_auto(ancestors_t) near = list_ancestors(search, search->target, NULL);
+    struct shared_commit shared = follow_target(search, head, &near);
+    bool is_enough = shared.commit != NULL;
+    for (size_t i = 0; is_enough && i < near.ends->len; i++)
+        is_enough = ancestry_reaches(search->ancestry, shared.commit, near.ends->pdata[i]);
+    if (is_enough)
+        return shared;
+    g_auto(ancestors_t) all = list_ancestors(search, NULL, NULL);
+    return follow_target(search, head, &all);
 }
 
 static bool is_on_target(const struct search *search)

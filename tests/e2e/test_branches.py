@@ -102,6 +102,14 @@ def test_a_merge_is_not_judged_against_what_it_merges(project):
     assert "no baseline" in project.error("check", "--commit", "m3", "--allow-first")
 
 
+def test_a_build_that_a_force_push_dropped_hides_no_merge_base(project):
+    project.ingest_line(GOOD, GOOD, GOOD)
+    project.ingest("amended", GOOD, parent="c2")
+    project.ingest("f1", GOOD, parent="c1", branch="topic")
+    project.ingest("f2", GOOD, parent="f1,c3", branch="topic")
+    assert project.check("f2")["baseline"]["commit"] == "c2"
+
+
 def test_before_the_target_has_a_build_a_branch_is_held_to_its_first(project):
     project.ingest("f1", GOOD, "--default-branch", "main", branch="topic")
     project.ingest("f2", BAD, parent="f1", branch="topic")
