@@ -1,6 +1,7 @@
 #include "cli/client/client.h"
 #include "cli/client/query.h"
 #include "cli/output.h"
+#include "lib/report/verdict_parts.h"
 
 static const struct column diagnostic_columns[] = {
     {"severity"}, {"kind"}, {"message"}, {"explanation"}, {"name"}, {"source"},
@@ -28,7 +29,6 @@ static void print_heading(const json_t *build)
     output_line("%.*s on %s, %.10s, %s%s%s", SHOWN_COMMIT(json_get_text(build, "commit")),
                 json_get_text(build, "branch"), json_get_text(build, "time"),
                 json_get_text(build, "status"), subject ? ": " : "", subject ? subject : "");
-    output_line("%s", "");
 }
 
 static void print_former(const json_t *former)
@@ -67,6 +67,10 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_DONE;
     }
     print_heading(diagnostics ? result : json_object_get(result, "build"));
+    g_autofree char *profile = profile_use_describe(json_object_get(result, "profile"));
+    if (profile)
+        output_line("%s", profile);
+    output_line("%s", "");
     if (diagnostics)
         print_details(result);
     else if (json_array_size(rows))
@@ -93,21 +97,20 @@ const struct command show_command = {
         "  ptxtrack show --sort registers --limit 10\n"
         "  ptxtrack show --commit HEAD~3 --arch sm_90 --only spilling\n"
         "  ptxtrack show --gpu H100 --block-size 256 attention",
-    .options =
-        {project_options, branch_options,
-         (const struct option_spec[]){
-             {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
-             {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
-             {"only", PARAMETER_LABEL, "WHICH", "spilling, ambiguous, carried or functions"},
-             {"sort", PARAMETER_LABEL, "KEY",
-              "name, source, arch, headroom, or a figure: registers, spills, occupancy, ..."},
-             {"order", PARAMETER_LABEL, "ORDER", "asc or desc (default: the worst first)"},
-             {"group", PARAMETER_LABEL, "KEY", "Sum up by family (template) or source"},
-             {"limit", PARAMETER_NUMBER, "N", "At most N rows"},
-             {"diagnostics", PARAMETER_FLAG, NULL, "The compiler's messages instead"},
-             {0},
-         },
-         launch_options, policy_options, connection_options},
+    .options = {project_options, branch_options,
+                (const struct option_spec[]){
+                    {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
+                    {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
+                    {"only", PARAMETER_LABEL, "WHICH", "spilling, ambiguous, carried or functions"},
+                    {"sort", PARAMETER_LABEL, "KEY",
+                     "name, source, arch, headroom, time_share, or a figure such as spills"},
+                    {"order", PARAMETER_LABEL, "ORDER", "asc or desc (default: the worst first)"},
+                    {"group", PARAMETER_LABEL, "KEY", "Sum up by family (template) or source"},
+                    {"limit", PARAMETER_NUMBER, "N", "At most N rows"},
+                    {"diagnostics", PARAMETER_FLAG, NULL, "The compiler's messages instead"},
+                    {0},
+                },
+                launch_options, policy_options, connection_options},
     .formats = "text,json,csv",
     .run = run,
 };

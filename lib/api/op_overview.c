@@ -2,18 +2,20 @@
 #include "lib/api/history_scope.h"
 #include "lib/api/view.h"
 #include "lib/history/branch_status.h"
+#include "lib/history/kernel_list.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
 #include "lib/report/build_json.h"
 #include "lib/report/comparison_json.h"
 #include "lib/report/kernel_json.h"
+#include "lib/report/profile_json.h"
 #include "lib/report/regression_json.h"
 #include "lib/store/projects.h"
 
 #define TREND_BUILDS 120
 #define RECENT_BUILDS 10
 #define REGRESSIONS_SHOWN 10
-#define NEAR_CLIFF_SHOWN 10
+#define KERNELS_SHOWN 10
 
 static void put_verdict(json_t *result, struct session *session, const struct build *build,
                         const struct kernel_table *table)
@@ -92,31 +94,39 @@ static json_t *recent_builds_json(struct session *session, const struct branch_h
     return builds;
 }
 
-/* With little occupancy left, the next block lost costs the most. */
-static bool is_nearer(const struct table_row *left, const struct table_row *right)
-{
-    return left->registers_to_lose != right->registers_to_lose
-               ? left->registers_to_lose < right->registers_to_lose
-               : left->occupancy < right->occupancy;
-}
-
 static json_t *near_cliff_json(const struct view *view, const char *arch)
 {
-    const struct table_row *nearest[NEAR_CLIFF_SHOWN + 1];
-    int count = 0;
-    for (size_t i = 0; i < view->table->rows->len; i++) {
-        const struct table_row *row = kernel_table_at(view->table, i);
-        if (row->registers_to_lose == UNKNOWN || (arch && g_strcmp0(row->record->arch, arch) != 0))
-            continue;
-        int place = count;
-        for (; place > 0 && is_nearer(row, nearest[place - 1]); place--)
-            nearest[place] = nearest[place - 1];
-        nearest[place] = row;
-        count = MIN(count + 1, NEAR_CLIFF_SHOWN);
-    }
+    g_autoptr(GArray) entries =
+        kernel_list_near_cliff(view->table, view->assessor, arch, KERNELS_SHOWN);
     json_t *kernels = json_array();
-    for (int i = 0; i < count; i++)
-        json_array_append_new(kernels, kernel_json(nearest[i]->record, view->assessor));
+    for (size_t i = 0; i < entries->len; i++)
+        json_array_append_new(
+            kernels,
+            kernel_json(g_array_index(entries, struct kernel_entry, i).record, view->assessor));
+    return kernels;
+}
+
+/* Each kernel once: in the architecture that was profiled, if the build has it. */
+static json_t *costliest_json(const struct view *view, const char *arch)
+{
+    json_t *kernels = json_array();
+    if (!view->profile)
+        return kernels;
+    struct kernel_query query = {.arch = arch, .sort = SORT_TIME_SHARE, .descending = true};
+    g_autoptr(GArray) entries = kernel_list(view->table, view->assessor, &query);
+    const struct kernel_runs *last = NULL;
+    for (size_t i = 0; i < entries->len; i++) {
+        const struct record *record = g_array_index(entries, struct kernel_entry, i).record;
+        const struct kernel_runs *runs = assessor_runs(view->assessor, record);
+        size_t count = json_array_size(kernels);
+        if (!runs || (runs != last && count == KERNELS_SHOWN))
+            break;
+        if (runs != last)
+            json_array_append_new(kernels, kernel_json(record, view->assessor));
+        else if (arch_number(record->arch) <= view->profile->arch)
+            json_array_set_new(kernels, count - 1, kernel_json(record, view->assessor));
+        last = runs;
+    }
     return kernels;
 }
 
@@ -165,7 +175,8 @@ static json_t *run(const struct api_request *request, GError **error)
     json_put(result, "regressions",
              regressions_json(session, index->id, regressions, view->assessor));
     json_put(result, "trend", trend_json(session, index->id, arch));
-    json_put(result, "costliest", json_array());
+    json_put(result, "costliest", costliest_json(view, arch));
+    json_put(result, "profile", profile_use_json(view->profile));
     json_put(result, "near_cliff", near_cliff_json(view, arch));
     json_put(result, "builds",
              recent_builds_json(session, history, json_get_text(result, "verdict")));

@@ -1,12 +1,16 @@
-/* A stored build as a request sees it: under the newest policy of its branch. */
+/* A stored build as a request sees it: under the newest policy of its branch, and with the
+ * nearest profile. */
 #pragma once
 #include "lib/api/api.h"
 #include "lib/history/kernel_table.h"
+#include "lib/verdict/assess.h"
 
 struct view {
     struct policy *policy;
+    struct profile *profile; /* or NULL */
     struct assessor *assessor;
     struct kernel_table *table;
+    struct facts *records; /* the table's, where the assessor needs them all */
 };
 
 /* Honours the request's policy and launch parameters. */

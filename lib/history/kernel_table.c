@@ -16,7 +16,6 @@ struct cached_table {
     int64_t project_id;
     int64_t set_id;
     char *variant;
-    char *key;
     GPtrArray *batches; /* shared boxes of `struct facts *`, which the rows point into */
     size_t loaded_rows; /* in those, some of them no longer in the table */
 };
@@ -44,7 +43,6 @@ static void clear_table(void *data)
     g_array_unref(cached->table.rows);
     g_ptr_array_unref(cached->batches);
     g_free(cached->variant);
-    g_free(cached->key);
 }
 
 void kernel_table_unref(struct kernel_table *table)
@@ -68,13 +66,6 @@ void table_cache_free(struct table_cache *cache)
     g_free(cache);
 }
 
-int32_t table_row_metric(const struct table_row *row, enum metric metric)
-{
-    if (metric != METRIC_OCCUPANCY)
-        return metric_read(row->record, metric);
-    return row->occupancy < 0 ? UNKNOWN : (int32_t)(row->occupancy * OCCUPANCY_FULL);
-}
-
 static int compare_rows(const void *left_row, const void *right_row)
 {
     const struct record *left = ((const struct table_row *)left_row)->record;
@@ -89,8 +80,7 @@ static int compare_rows(const void *left_row, const void *right_row)
 }
 
 /* Loads records into a new batch of the table, and returns their rows in order. */
-static GArray *load_rows(struct session *session, const GArray *ids, struct assessor *assessor,
-                         struct cached_table *cached)
+static GArray *load_rows(struct session *session, const GArray *ids, struct cached_table *cached)
 {
     struct facts **batch = g_atomic_rc_box_new(struct facts *);
     *batch = facts_new();
@@ -100,13 +90,7 @@ static GArray *load_rows(struct session *session, const GArray *ids, struct asse
     GArray *rows = g_array_sized_new(false, false, sizeof(struct table_row), ids->len);
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         for (size_t i = 0; i < facts_count(*batch, kind); i++) {
-            struct table_row row = {facts_at(*batch, kind, i), -1, UNKNOWN};
-            struct assessment assessment = kind == RECORD_KERNEL
-                                               ? assessor_assess(assessor, row.record)
-                                               : (struct assessment){0};
-            if (assessment.gpu)
-                row = (struct table_row){row.record, (float)assessment.occupancy.fraction,
-                                         assessment.headroom.registers_to_lose};
+            struct table_row row = {facts_at(*batch, kind, i)};
             g_array_append_val(rows, row);
         }
     g_array_sort(rows, compare_rows);
@@ -149,7 +133,7 @@ static GArray *merge_rows(const GArray *old, const GArray *removed_ids, const GA
 }
 
 static bool derive(struct session *session, const struct cached_table *from,
-                   struct assessor *assessor, struct cached_table *cached)
+                   struct cached_table *cached)
 {
     if (!from || from->batches->len >= BATCHES_MAX || !store_set_exists(session, from->set_id))
         return false;
@@ -161,20 +145,19 @@ static bool derive(struct session *session, const struct cached_table *from,
     for (size_t i = 0; i < from->batches->len; i++)
         g_ptr_array_add(cached->batches, g_atomic_rc_box_acquire(from->batches->pdata[i]));
     cached->loaded_rows = from->loaded_rows;
-    g_autoptr(GArray) added_rows = load_rows(session, added, assessor, cached);
+    g_autoptr(GArray) added_rows = load_rows(session, added, cached);
     cached->table.rows = merge_rows(from->table.rows, removed, added_rows);
     return true;
 }
 
 /* The table of that very set, else the last used of the same variant, else NULL. */
-static struct cached_table *find_nearest(struct table_cache *cache, const struct build *build,
-                                         const char *key)
+static struct cached_table *find_nearest(struct table_cache *cache, const struct build *build)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->lock);
     struct cached_table *nearest = NULL;
     for (GList *link = cache->tables.head; link; link = link->next) {
         struct cached_table *each = link->data;
-        if (each->project_id == build->project_id && strcmp(each->key, key) == 0 &&
+        if (each->project_id == build->project_id &&
             (each->set_id == build->set_id ||
              (!nearest && strcmp(each->variant, build->variant) == 0)))
             nearest = each;
@@ -203,10 +186,9 @@ static void remember(struct table_cache *cache, struct cached_table *cached)
 
 /* NULL if it would have to be loaded from nothing, and `may_load` is false. */
 static struct kernel_table *obtain(struct table_cache *cache, struct session *session,
-                                   const struct build *build, struct assessor *assessor,
-                                   const char *key, bool may_load)
+                                   const struct build *build, bool may_load)
 {
-    struct cached_table *nearest = find_nearest(cache, build, key);
+    struct cached_table *nearest = find_nearest(cache, build);
     g_autoptr(kernel_table_t) held = (struct kernel_table *)nearest;
     if (nearest && nearest->set_id == build->set_id)
         return g_steal_pointer(&held);
@@ -214,16 +196,15 @@ static struct kernel_table *obtain(struct table_cache *cache, struct session *se
     struct cached_table made = {.project_id = build->project_id,
                                 .set_id = build->set_id,
                                 .batches = g_ptr_array_new_with_free_func(release_batch)};
-    if (!derive(session, nearest, assessor, &made) && may_load) {
+    if (!derive(session, nearest, &made) && may_load) {
         g_autoptr(GArray) members = store_set_members(session, build->set_id);
-        made.table.rows = load_rows(session, members, assessor, &made);
+        made.table.rows = load_rows(session, members, &made);
     }
     if (!made.table.rows) {
         g_ptr_array_unref(made.batches);
         return NULL;
     }
     made.variant = g_strdup(build->variant);
-    made.key = g_strdup(key);
     struct cached_table *cached = g_atomic_rc_box_dup(sizeof made, &made);
     if (session_check(session, NULL))
         remember(cache, cached);
@@ -231,12 +212,11 @@ static struct kernel_table *obtain(struct table_cache *cache, struct session *se
 }
 
 struct kernel_table *kernel_table_get(struct table_cache *cache, struct session *session,
-                                      const struct build *build, struct assessor *assessor,
-                                      const char *key)
+                                      const struct build *build)
 {
-    struct kernel_table *table = obtain(cache, session, build, assessor, key, false);
+    struct kernel_table *table = obtain(cache, session, build, false);
     if (table)
         return table;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->loading);
-    return obtain(cache, session, build, assessor, key, true);
+    return obtain(cache, session, build, true);
 }

@@ -91,3 +91,32 @@ def test_a_csv_of_groups_has_the_groups(daemon):
     answer = daemon.request("GET", "/api/v1/projects/demo/kernels", group="family", format="csv")
     (row,) = csv.DictReader(io.StringIO(answer.read().decode()))
     assert (row["group"], row["kernel_count"], row["max_registers"]) == ("rms_norm_f32", "2", "40")
+
+
+def test_with_a_profile_the_kernels_that_take_the_time_come_first(daemon):
+    log = "".join(kernel_log(symbol, registers, arch) for arch in ("sm_80", "sm_90")
+                  for symbol, registers in ((NORM, 30), (OTHER_NORM, 32), (SOFT_MAX, 28)))
+    upload(daemon, 1, log)
+    assert daemon.call("GET", "projects/demo/overview")["near_cliff"][0]["symbol"] == OTHER_NORM
+
+    profile = f"symbol,grid_blocks,block_size,total_ns\n{SOFT_MAX},8,128,750\n{NORM},8,256,250\n"
+    daemon.call("POST", "projects/demo/profile", profile, commit=sha(1))
+    upload(daemon, 2, log, parent=sha(1))
+    overview = daemon.call("GET", "projects/demo/overview")
+    assert overview["profile"]["builds_behind"] == 1
+    assert [(each["symbol"], each["time_share"]) for each in overview["costliest"]] == [
+        (SOFT_MAX, 0.75), (NORM, 0.25),
+    ]
+    assert overview["near_cliff"][0]["symbol"] == SOFT_MAX
+    first = daemon.call("GET", "projects/demo/kernels")["kernels"][0]
+    assert (first["symbol"], first["occupancy"]["block_size"]) == (SOFT_MAX, 128)
+    groups = daemon.call("GET", "projects/demo/kernels", group="family")["groups"]
+    assert [(each["group"], each["time_share"]) for each in groups] == [
+        ("soft_max", 0.75), ("rms_norm_f32", 0.25),
+    ]
+
+
+def test_a_gpu_is_shown_only_for_the_code_that_it_loads(project):
+    project.ingest("c1", kernel_log(NORM, 32, "sm_80") + kernel_log(NORM, 32, "sm_86"))
+    kernels = project.json("show", "--gpu", "A10")["kernels"]
+    assert [each["occupancy"]["gpu"] for each in kernels] == ["sm_80", "A10"]
