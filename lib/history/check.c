@@ -7,14 +7,13 @@
 #include "lib/history/branch_name.h"
 #include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
+#include "lib/history/coverage.h"
 #include "lib/input/input.h"
 #include "lib/kernel/name.h"
 #include "lib/store/order.h"
 #include "lib/store/uploads.h"
 
 #include <string.h>
-
-#define UNSEEN_SEARCH_COMMITS 1000
 
 static bool find_named(const struct check_request *request, const struct build *build,
                        struct baseline *baseline, GError **error)
@@ -91,65 +90,6 @@ static bool prepare_fresh(const struct check_request *request, struct build *bui
     return true;
 }
 
-/* Whether the job of a partial build may have skipped files that it had compiled for an earlier
- * commit of its branch, which is now no ancestor: one that was amended or rebased, say. */
-static bool follows_rewrite(struct session *session, struct ancestry *ancestry,
-                            const struct build *build)
-{
-    g_autoptr(build_t) before = store_load_build(session, store_before_on_branch(session, build));
-    return before && strcmp(before->commit, build->commit) != 0 &&
-           ancestry_parents(ancestry, build->commit)[0] &&
-           !ancestry_reaches(ancestry, build->commit, before->commit);
-}
-
-/* Goes back to the last full build, and says what may have been compiled since without being
- * uploaded. The next job then skips those files, and their old records are carried on. */
-static char *find_unseen(struct session *session, struct ancestry *ancestry,
-                         const struct build *build)
-{
-    g_autoptr(build_t) loaded = NULL;
-    for (int step = 0;
-         step < UNSEEN_SEARCH_COMMITS && (build->carried_count || build->status != BUILD_COMPLETE);
-         step++) {
-        if (build->shards_received < build->shards_expected)
-            return g_strdup_printf("shards of %.*s are missing", SHOWN_COMMIT(build->commit));
-        if (follows_rewrite(session, ancestry, build))
-            return g_strdup_printf("%s was rewritten before %.*s", build->branch,
-                                   SHOWN_COMMIT(build->commit));
-        const char *parent = ancestry_parents(ancestry, build->commit)[0];
-        if (!parent)
-            break;
-        struct build *earlier =
-            store_find_build(session, build->project_id, parent, build->variant);
-        if (!earlier)
-            return g_strdup_printf("%.*s has no build", SHOWN_COMMIT(parent));
-        g_free(loaded);
-        build = loaded = earlier;
-    }
-    return NULL;
-}
-
-/* Says what the verdict does not cover: what was doubtful in the build's input, how much was
- * carried, and whether that may be out of date. */
-static void add_coverage_notes(struct session *session, struct ancestry *ancestry,
-                               const struct check *check)
-{
-    const struct build *build = check->build, *baseline = check->baseline.build;
-    const struct stored_verdict *verdict = check->verdict;
-    g_autofree char *own = build->carried_count ? find_unseen(session, ancestry, build) : NULL;
-    g_autofree char *other = !own && baseline ? find_unseen(session, ancestry, baseline) : NULL;
-    if (own || other)
-        facts_note(verdict->after,
-                   "The %s carried records may be out of date: %s, so an incremental job may have "
-                   "skipped files whose numbers were never seen. A full build settles it.",
-                   own ? "build's" : "baseline's", own ? own : other);
-    GPtrArray *notes = verdict->comparison->notes;
-    for (size_t i = 0; i < verdict->after->notes->len; i++)
-        if (!g_ptr_array_find_with_equal_func(notes, verdict->after->notes->pdata[i], g_str_equal,
-                                              NULL))
-            g_ptr_array_add(notes, g_strdup(verdict->after->notes->pdata[i]));
-}
-
 static void take_branches(const struct check_request *request, struct build *build)
 {
     const char *branch = branch_name_resolve(request->session, build->project_id, request->branch);
@@ -185,7 +125,7 @@ struct check *check_run(const struct check_request *request, struct build *build
                                                                  .overrides = request->overrides,
                                                                  .extent = EXTENT_AUDIT,
                                                                  .fresh = request->fresh});
-    add_coverage_notes(session, request->ancestry, check);
+    coverage_add_notes(session, request->ancestry, check);
     return g_steal_pointer(&check);
 }
 

@@ -4,7 +4,7 @@ Each file has one kernel. Jobs are cancelled, fail, are retried, compile only wh
 compiler cache, come in shards and variants, and upload late. Branches merge, fork and are
 rewritten. A runner (farm_runners.py) takes the jobs to ptxtrack.
 """
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from builds import building
@@ -67,6 +67,7 @@ class Farm:
         self.trouble = rng.choice([0.05, 0.2, 0.4])
         self.tips, self.workspaces, self.jobs, self.late = {}, {}, [], []
         self.complete, self.pushed_to_main = set(), set()
+        self.silent_files = defaultdict(set)
         self.commit_count = 0
         self.tally = Counter()
 
@@ -165,6 +166,7 @@ class Farm:
 
         if fate in ("fine", "cache hit"):
             hit = rng.choice(files) if fate == "cache hit" and not self.incremental else ""
+            self.silent_files[job.commit, job.variant].update(hit)
             job.uploads.append(attempt(False, silent=hit))
             return
         first = attempt(True)
@@ -220,9 +222,13 @@ class Farm:
         if bool(worse) == (answer["verdict"] == "fail"):
             return "right failure" if worse else "right pass"
         doubtful = any(DOUBT in note for note in answer["notes"])
-        unseen = {change["name"] for change in answer["changes"] if says_unseen(change)}
         notes = " ".join(answer["notes"])
-        if worse and (doubtful or worse <= unseen or "in neither build" in notes):
+        # The report names the kernels that only one of the two builds has, and tells of the rest.
+        unseen = {change["name"] for change in answer["changes"]
+                  if not change["before"] or not change["after"]}
+        if "last sighting" in notes or "in neither build" in notes:
+            unseen |= self.silent_files[baseline, key]
+        if worse and (doubtful or worse <= unseen):
             return "pass that said what it could not see"
         if worse:
             # Neither git nor the store may know of a job that left objects in the workspace.
@@ -266,8 +272,3 @@ class Farm:
             self.deliver(self.late.pop(self.rng.randrange(len(self.late))))
         self.verify_end()
         return self.tally
-
-
-def says_unseen(change):
-    """Whether the report says that one of the two builds lacked the kernel."""
-    return not change["before"] or not change["after"] or bool(change.get("last_seen"))

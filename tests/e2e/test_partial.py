@@ -75,6 +75,12 @@ def test_records_carried_over_an_unseen_job_are_doubted_until_a_full_build(proje
     assert "out of date" not in notes(files(b=32), "--partial")
 
 
+def test_a_kernel_that_both_builds_lack_is_named_for_a_while(project):
+    project.ingest_line(files(a=32, b=32), *[files(b=32)] * 5)
+    assert "in neither build, such as a." in project.check("c3")["notes"][0]
+    assert project.check("c6")["notes"] == []
+
+
 def test_a_changed_file_that_was_not_compiled_is_named(project, repository, cli):
     write(cli, {"src/a.cu": "one", "src/b.cu": "one"})
     repository.commit("full")
