@@ -95,7 +95,9 @@ bool site_folder_add_file(struct site_folder *site, const char *operation, json_
 static GString *script_of(const char *start, const json_t *value, const char *end)
 {
     g_autofree char *json = json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_OUTPUT_FLAGS);
-    return g_string_append(g_string_append(g_string_new(start), json), end);
+    GString *script = g_string_new(start);
+    g_string_append(script, json);
+    return g_string_append(script, end);
 }
 
 bool site_folder_add_answer(struct site_folder *site, const char *operation, json_t *key,

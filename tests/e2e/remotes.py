@@ -1,6 +1,9 @@
 """A project on a git host, as CI jobs see it: a bare repository, and a fresh clone for each job."""
 import itertools
 import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from harness import Cli
 
@@ -8,6 +11,24 @@ from harness import Cli
 def git(cli, *arguments):
     return subprocess.run(["git", *map(str, arguments)], cwd=cli.folder, env=cli.environment,
                           check=True, capture_output=True, text=True).stdout.strip()
+
+
+class GitOverHttp(BaseHTTPRequestHandler):
+    """Anyone may fetch. A push needs the header that a CI service's checkout configures, once."""
+
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        if "receive-pack" in self.path and self.headers.get_all("Authorization") != ["Basic job"]:
+            return self.send_error(403)
+        variables = {"GIT_PROJECT_ROOT": str(self.server.host.folder), "GIT_HTTP_EXPORT_ALL": "1",
+                     "REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query,
+                     "CONTENT_TYPE": self.headers.get("Content-Type", ""), "REMOTE_USER": "job"}
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        answer = subprocess.run(["git", "http-backend"], input=body, stdout=subprocess.PIPE,
+                                env=self.server.host.environment | variables)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" + answer.stdout)
+
+    do_POST = do_GET
 
 
 class Host:
@@ -43,6 +64,16 @@ class Host:
         hook = self.bare.folder / "hooks/pre-receive"
         hook.write_text("#!/bin/sh\necho no write access\nexit 1\n")
         hook.chmod(0o755)
+
+    @contextmanager
+    def over_http(self):
+        with HTTPServer(("127.0.0.1", 0), GitOverHttp) as server:
+            server.host = self
+            threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}/kernels.git"
+            finally:
+                server.shutdown()
 
     def refs(self):
         return git(self.bare, "for-each-ref")

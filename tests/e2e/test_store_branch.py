@@ -184,6 +184,16 @@ def test_the_clones_own_settings_reach_the_remote_and_no_secret_is_written_down(
     assert not any(b"hunter2" in each.read_bytes() for each in cache.rglob("*") if each.is_file())
 
 
+@pytest.mark.parametrize("scope", ["--local", "--global"])
+def test_the_credentials_of_a_checkout_over_http_are_used(host, scope):
+    with host.over_http() as url:
+        job = host.job(url=url, **BRANCH)
+        assert "403" in store(job, 32, status=2).stderr
+        git(job, "config", scope, f"http.{url}.extraheader", "Authorization: Basic job")
+        store(job, 32)
+        assert len(host.job(url=url, **BRANCH).json("builds")["builds"]) == 1
+
+
 def test_mistakes_are_named(host, tmp_path, environment):
     job = host.job(**BRANCH)
     assert "there is no branch history" in job.error("builds")
