@@ -9,6 +9,7 @@ FAILING = {
     "Move sparks in batches, by the midpoint rule": "move_sparks",
     "Cache a finer palette in shared memory": "raymarch",
     "Light the smoke from behind": "raymarch",
+    "Trace advection back by the midpoint rule": "advect",
 }
 
 
