@@ -1,6 +1,7 @@
 /* The suites, in the order that they run. */
 #include "bench/suites.h"
 
+extern const struct suite advice_suite;
 extern const struct suite branch_suite;
 extern const struct suite large_suite;
 extern const struct suite rename_suite;
@@ -11,6 +12,7 @@ const struct suite *const *suites_all(void)
 {
     // clang-format off
     static const struct suite *const all[] = {
+        &advice_suite,
         &branch_suite,
         &large_suite,
         &rename_suite,

@@ -4,6 +4,8 @@
 extern const struct command ingest_command;
 extern const struct command check_command;
 extern const struct command diff_command;
+extern const struct command explain_command;
+extern const struct command tune_command;
 extern const struct command history_command;
 extern const struct command blame_command;
 extern const struct command regressions_command;
@@ -39,6 +41,8 @@ const struct command *const *commands_all(void)
         &ingest_command,
         &check_command,
         &diff_command,
+        &explain_command,
+        &tune_command,
         &history_command,
         &blame_command,
         &regressions_command,

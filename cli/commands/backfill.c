@@ -203,7 +203,9 @@ static bool fill_commit(struct worktree *worktree, const GPtrArray *commits, gui
 static int run(struct invocation *invocation, GError **error)
 {
     g_autoptr(GPtrArray) commits = list_commits(invocation, error);
-    g_autoptr(worktree_t) worktree = commits ? worktree_new(invocation, error) : NULL;
+    g_autoptr(policy_t) policy = commits ? invocation_policy(invocation, false, error) : NULL;
+    g_autoptr(worktree_t) worktree =
+        policy ? worktree_new(invocation, policy->targets, error) : NULL;
     if (!worktree)
         return EXIT_ERROR;
     g_autoptr(json_t) result = json_pack("{s:[]}", "commits");

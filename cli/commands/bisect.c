@@ -222,7 +222,8 @@ static int run(struct invocation *invocation, GError **error)
     if (paths && !require_touched(good, bad, paths, error))
         return EXIT_ERROR;
     g_autoptr(policy_t) policy = invocation_policy(invocation, false, error);
-    g_autoptr(worktree_t) worktree = policy ? worktree_new(invocation, error) : NULL;
+    g_autoptr(worktree_t) worktree =
+        policy ? worktree_new(invocation, policy->targets, error) : NULL;
     if (!worktree)
         return EXIT_ERROR;
     g_autoptr(GPtrArray) good_commits = g_ptr_array_new_with_free_func(g_free);

@@ -2,12 +2,13 @@
 
 #include "cli/files.h"
 #include "cli/hook/chatter.h"
-#include "cli/hook/kernel_index.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/record_file.h"
 #include "cli/hook/source_paths.h"
 #include "cli/output.h"
 #include "lib/base/disk.h"
+#include "lib/input/binary/copies.h"
+#include "lib/input/binary/kernel_index.h"
 #include "lib/input/input.h"
 
 #include <errno.h>
@@ -226,9 +227,7 @@ static void add_from_object(struct unit *unit)
         struct record *kernel = facts_at(unit->facts, RECORD_KERNEL, i);
         const struct record *compiled = find_compiled(unit, kernel);
         if (compiled) {
-            kernel->metrics[METRIC_MAX_THREADS] = compiled->metrics[METRIC_MAX_THREADS];
-            kernel->metrics[METRIC_CODE_SIZE] = compiled->metrics[METRIC_CODE_SIZE];
-            kernel->object_read = true;
+            copies_complete(kernel, compiled);
             kernel->lines = source_lines_copy(unit->facts, compiled->lines);
         }
         unknown += !compiled && (unit->unreadable || kernel_index_find(unit->compiled, kernel));
@@ -244,15 +243,17 @@ static void add_from_object(struct unit *unit)
 static void take_unreported(struct unit *unit)
 {
     const struct facts *compiled = unit->object->facts;
-    for (size_t i = 0; i < facts_count(compiled, RECORD_KERNEL); i++) {
-        struct record kernel = *facts_at(compiled, RECORD_KERNEL, i);
-        kernel.source = unit->label;
-        facts_add_copy(unit->facts, &kernel);
+    for (int kind = RECORD_KERNEL; kind <= RECORD_FUNCTION; kind++) {
+        for (size_t i = 0; i < facts_count(compiled, kind); i++) {
+            struct record copy = *facts_at(compiled, kind, i);
+            copy.source = unit->label;
+            facts_add_copy(unit->facts, &copy);
+        }
     }
     if (facts_count(compiled, RECORD_KERNEL) > 0)
         facts_note(unit->facts,
                    "The compiler reported nothing for %s, so its numbers come from the object and "
-                   "spills are unknown. Put `ptxtrack cc` directly before nvcc or ccache.",
+                   "its diagnostics are unknown. Put `ptxtrack cc` directly before nvcc or ccache.",
                    unit->label);
 }
 

@@ -1,7 +1,9 @@
 #include "cli/hook/watched_build.h"
 
 #include "cli/hook/gather.h"
+#include "cli/hook/local_input.h"
 #include "cli/hook/paths.h"
+#include "cli/hook/source_paths.h"
 #include "cli/hook/variables.h"
 #include "cli/output.h"
 #include "cli/scratch.h"
@@ -118,8 +120,11 @@ static struct facts *collect(const struct build_request *request, const char *he
 {
     g_auto(GStrv) folders = choose_folders(request, here);
     g_autoptr(facts_t) recorded = facts_new();
-    if (!gather_records((const char *const *)folders, journal, recorded, error))
+    g_autoptr(local_input_t) local = local_input_new(recorded, request->targets);
+    if (!gather_folders((const char *const *)folders, journal, recorded, local->input, error) ||
+        !input_end(local->input, error))
         return NULL;
+    source_paths_shorten(recorded);
     if (facts_count(recorded, RECORD_KERNEL) > 0 || recorded->failed)
         return g_steal_pointer(&recorded);
 

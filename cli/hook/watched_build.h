@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/process.h"
 #include "lib/kernel/facts.h"
+#include "lib/occupancy/gpu.h"
 
 enum build_output {
     BUILD_OUTPUT_SHOWN,
@@ -14,6 +15,7 @@ struct build_request {
     const char *folder;          /* where it runs */
     const json_t *build_folders; /* where its record files lie; NULL to tell from the command */
     enum build_output output;
+    const struct gpu *const *targets; /* to assemble PTX for; ended by NULL, or NULL */
 };
 
 struct watched_build {

@@ -15,7 +15,8 @@ const struct option_spec worktree_options[] = {
     {0},
 };
 
-struct worktree *worktree_new(const struct invocation *invocation, GError **error)
+struct worktree *worktree_new(const struct invocation *invocation, const struct gpu *const *targets,
+                              GError **error)
 {
     g_autofree char *prefix = git_run(".", error, "rev-parse", "--show-prefix", NULL);
     g_autofree char *holder = prefix ? g_dir_make_tmp("ptxtrack-XXXXXX", error) : NULL;
@@ -28,6 +29,7 @@ struct worktree *worktree_new(const struct invocation *invocation, GError **erro
         g_unsetenv(leading_back[i]);
     struct worktree *worktree = g_new0(struct worktree, 1);
     worktree->invocation = invocation;
+    worktree->targets = targets;
     worktree->holder = g_canonicalize_filename(holder, NULL);
     worktree->top = g_build_filename(worktree->holder, "tree", NULL);
     worktree->folder = g_build_filename(worktree->top, prefix, NULL);
@@ -87,7 +89,7 @@ struct watched_build *worktree_build(struct worktree *worktree, const char *comm
     const struct invocation *invocation = worktree->invocation;
     struct build_request request = {invocation->trailing, worktree->folder,
                                     json_object_get(invocation->options, "build_dir"),
-                                    BUILD_OUTPUT_HIDDEN};
+                                    BUILD_OUTPUT_HIDDEN, worktree->targets};
     g_autoptr(watched_build_t) build = watched_build_run(&request, error);
     if (!build)
         return NULL;

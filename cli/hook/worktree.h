@@ -8,6 +8,7 @@ extern const struct option_spec worktree_options[];
 
 struct worktree {
     const struct invocation *invocation;
+    const struct gpu *const *targets;
     char *holder; /* the temporary folder around it */
     char *top;
     char *folder; /* its counterpart of the current folder */
@@ -15,7 +16,9 @@ struct worktree {
     int interrupted_by; /* a signal to die of once it is removed */
 };
 
-struct worktree *worktree_new(const struct invocation *invocation, GError **error);
+/* Borrows `targets`, which are as in struct build_request. */
+struct worktree *worktree_new(const struct invocation *invocation, const struct gpu *const *targets,
+                              GError **error);
 void worktree_free(struct worktree *worktree);
 typedef struct worktree worktree_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(worktree_t, worktree_free)

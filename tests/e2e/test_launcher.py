@@ -186,8 +186,8 @@ def test_an_object_that_comes_without_a_report_is_read_and_noted(cli):
     write(cli, {"k.ptx": ptx("k", 64)})
     cli.run("cc", *script_compiler(cli, "exec nvcc -cubin k.ptx -o k.o"))
     parsed = cli.json("parse", ".")
-    assert only(parsed, "k")["cumulative_stack"] == 64 and "spill_stores" not in only(parsed, "k")
-    assert "spills are unknown" in parsed["notes"][0]
+    assert only(parsed, "k")["cumulative_stack"] == 64 and only(parsed, "k")["spill_stores"] == 0
+    assert "diagnostics are unknown" in parsed["notes"][0]
 
 
 def test_an_unreadable_object_leaves_launch_bounds_unknown_and_says_so(cli):

@@ -1,0 +1,226 @@
+#include "cli/advice/explainer.h"
+
+#include "cli/advice/recompile.h"
+#include "cli/files.h"
+#include "cli/hook/ptxas.h"
+#include "lib/base/error.h"
+#include "lib/input/binary/code.h"
+#include "lib/kernel/name.h"
+#include "lib/kernel/usage.h"
+
+struct explainer {
+    struct jobs *jobs;
+    json_t *notes;
+    GHashTable *cubins;   /* from GBytes to struct lined_cubin, or to NULL */
+    char *toolkit_folder; /* of a compiler that built some of the code */
+};
+
+/* A file's code for one architecture, compiled again with line numbers. */
+struct rebuild {
+    const struct kernel_code *code;
+    const struct job *job;
+    GBytes *cubin;
+    struct facts *facts;
+};
+
+struct explainer *explainer_new(struct jobs *jobs, json_t *notes)
+{
+    struct explainer explainer = {jobs, notes,
+                                  g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_bytes_unref,
+                                                        (GDestroyNotify)lined_cubin_free)};
+    return g_memdup2(&explainer, sizeof explainer);
+}
+
+void explainer_free(struct explainer *explainer)
+{
+    if (!explainer)
+        return;
+    g_hash_table_unref(explainer->cubins);
+    g_free(explainer->toolkit_folder);
+    g_free(explainer);
+}
+
+static void add_note(struct explainer *explainer, const struct record *record, const char *format,
+                     ...) G_GNUC_PRINTF(3, 4);
+static void add_note(struct explainer *explainer, const struct record *record, const char *format,
+                     ...)
+{
+    g_autoptr(GString) note = g_string_new(NULL);
+    if (record)
+        g_string_printf(note, "%s on %s ", record->name->short_name, record->arch);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(note, format, arguments);
+    va_end(arguments);
+    json_array_append_new(explainer->notes, json_text(note->str));
+}
+
+static struct explanation *explain_in(struct explainer *explainer, GBytes *bytes,
+                                      const struct record *record, const char *symbol)
+{
+    void *cubin = NULL;
+    if (bytes && !g_hash_table_lookup_extended(explainer->cubins, bytes, NULL, &cubin))
+        g_hash_table_insert(explainer->cubins, g_bytes_ref(bytes), cubin = lined_cubin_open(bytes));
+    return cubin ? explanation_new(record, cubin, symbol) : NULL;
+}
+
+static void rebuild_free(struct rebuild *rebuild)
+{
+    g_bytes_unref(rebuild->cubin);
+    facts_free(rebuild->facts);
+    g_free(rebuild);
+}
+
+static struct rebuild *find_rebuild(const GPtrArray *rebuilds, const struct kernel_code *code)
+{
+    for (guint i = 0; i < rebuilds->len; i++)
+        if (kernel_codes_share_file(((struct rebuild *)rebuilds->pdata[i])->code, code))
+            return rebuilds->pdata[i];
+    return NULL;
+}
+
+static bool start_rebuild(struct explainer *explainer, GPtrArray *rebuilds,
+                          const struct kernel_code *code, GError **error)
+{
+    struct span ptx = code->ptx ? span_of_bytes(code->ptx) : span_of("");
+    if (find_rebuild(rebuilds, code) || (!code->command && !span_find(ptx, ".file")))
+        return true;
+    g_autofree char *path =
+        code->command ? NULL : jobs_write(explainer->jobs, ".ptx", ptx.at, span_length(ptx), error);
+    struct rebuild rebuild = {
+        code, code->command ? recompile_source(explainer->jobs, code, PRODUCT_CUBIN, NULL)
+              : path        ? recompile_ptx(explainer->jobs, code, path, NULL, error)
+                            : NULL};
+    g_ptr_array_add(rebuilds, g_memdup2(&rebuild, sizeof rebuild));
+    return rebuild.job != NULL;
+}
+
+static bool read_rebuild(struct rebuild *rebuild, GError **error)
+{
+    rebuild->facts = facts_new();
+    rebuild->cubin = job_read_output(rebuild->job);
+    return !rebuild->cubin || (files_read(rebuild->job->output, rebuild->facts, error) &&
+                               kernel_names_assign(rebuild->facts, error));
+}
+
+static bool is_same_code(const struct record *built, const struct record *again, bool relocatable)
+{
+    struct figures spills = usage_compare(built, again, METRIC_SPILLS);
+    return spills.before == spills.after &&
+           (relocatable || built->metrics[METRIC_REGISTERS] == again->metrics[METRIC_REGISTERS]);
+}
+
+static struct explanation *explain_rebuilt(struct explainer *explainer,
+                                           const struct kernel_code *code,
+                                           const struct rebuild *rebuild)
+{
+    const struct record *record = code->record;
+    const struct record *again = rebuild ? kernel_find_same(rebuild->facts, record) : NULL;
+    g_autofree char *complaint = rebuild && !rebuild->cubin ? job_complaint(rebuild->job) : NULL;
+    bool is_same = again && is_same_code(record, again, code->relocatable);
+    struct explanation *explanation =
+        is_same ? explain_in(explainer, rebuild->cubin, record, again->symbol) : NULL;
+    if (explanation)
+        return explanation;
+    if (complaint)
+        add_note(explainer, record, "has no line table, and its file no longer compiles: %s",
+                 complaint);
+    else if (rebuild && !is_same)
+        add_note(explainer, record,
+                 "has no line table, and its file now compiles to other code. Build "
+                 "again, or build with -lineinfo.");
+    else if (code->cubin || code->ptx)
+        add_note(explainer, record,
+                 "has no line table. Compile it with -lineinfo (clang: "
+                 "-gline-tables-only), or here through `ptxtrack cc`.");
+    else
+        add_note(explainer, record,
+                 "comes without its code, as from a log. Give the build folder or "
+                 "object, compiled with -lineinfo or through `ptxtrack cc`.");
+    return NULL;
+}
+
+GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inputs,
+                             const GPtrArray *records, GError **error)
+{
+    g_autoptr(kernel_codes_t) codes = kernel_codes_read(inputs, records, error);
+    if (!codes)
+        return NULL;
+    g_autoptr(GPtrArray) explanations =
+        g_ptr_array_new_with_free_func((GDestroyNotify)explanation_free);
+    g_autoptr(GPtrArray) rebuilds = g_ptr_array_new_with_free_func((GDestroyNotify)rebuild_free);
+    for (guint i = 0; i < records->len; i++) {
+        const struct kernel_code *code = kernel_codes_find(codes, records->pdata[i]);
+        g_ptr_array_add(explanations,
+                        explain_in(explainer, code->cubin, code->record, code->record->symbol));
+        if (!explanations->pdata[i] && !start_rebuild(explainer, rebuilds, code, error))
+            return NULL;
+        if (code->command && !explainer->toolkit_folder)
+            explainer->toolkit_folder = g_path_get_dirname(code->command->words[0]);
+    }
+    if (!jobs_run(explainer->jobs, "compiling again with -lineinfo", error))
+        return NULL;
+    for (guint i = 0; i < rebuilds->len; i++)
+        if (!read_rebuild(rebuilds->pdata[i], error))
+            return NULL;
+    for (guint i = 0; i < records->len; i++) {
+        const struct kernel_code *code = kernel_codes_find(codes, records->pdata[i]);
+        if (!explanations->pdata[i])
+            explanations->pdata[i] = explain_rebuilt(explainer, code, find_rebuild(rebuilds, code));
+    }
+    return g_steal_pointer(&explanations);
+}
+
+static char *find_nvdisasm(const struct explainer *explainer)
+{
+    g_autofree char *ptxas = ptxas_find(NULL);
+    g_autofree char *beside_ptxas = ptxas ? g_path_get_dirname(ptxas) : NULL;
+    const char *folders[] = {explainer->toolkit_folder, beside_ptxas};
+    char *found = g_find_program_in_path("nvdisasm");
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], "nvdisasm", NULL);
+        if (folders[i] && g_path_is_absolute(path))
+            found = g_find_program_in_path(path);
+    }
+    return found;
+}
+
+bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanations,
+                          GError **error)
+{
+    g_autofree char *nvdisasm = find_nvdisasm(explainer);
+    if (!nvdisasm) {
+        add_note(explainer, NULL,
+                 "The line of peak register pressure needs nvdisasm, which is not on "
+                 "PATH. It comes with the CUDA toolkit, and as conda-forge's cuda-nvdisasm.");
+        return true;
+    }
+    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) listings = g_ptr_array_new();
+    for (guint i = 0; i < explanations->len; i++) {
+        const struct explanation *explanation = explanations->pdata[i];
+        struct span bytes = span_of_bytes(explanation->cubin->bytes);
+        char *path = g_hash_table_lookup(files, explanation->cubin);
+        if (!path &&
+            (path = jobs_write(explainer->jobs, ".cubin", bytes.at, span_length(bytes), error)))
+            g_hash_table_insert(files, (void *)explanation->cubin, path);
+        if (!path)
+            return false;
+        g_autofree char *index = g_strdup_printf("%d", explanation_symbol_index(explanation));
+        char *argv[] = {nvdisasm, "-lrm", "count", "-c", "-fun", index, path, NULL};
+        g_ptr_array_add(listings, (void *)jobs_add(explainer->jobs, (struct job){g_strdupv(argv)}));
+    }
+    if (!jobs_run(explainer->jobs, NULL, error))
+        return false;
+    for (guint i = 0; i < explanations->len; i++) {
+        struct explanation *explanation = explanations->pdata[i];
+        g_autoptr(GBytes) listing = job_read_output(listings->pdata[i]);
+        if (listing)
+            explanation_read_peak(explanation, span_of_bytes(listing));
+        g_autofree char *complaint = listing ? NULL : job_complaint(listings->pdata[i]);
+        if (explanation->peak.registers == UNKNOWN)
+            add_note(explainer, explanation->record, "has no known peak: %s",
+                     complaint ? complaint : "nvdisasm does not count its live registers");
+    }
+    return true;
+}

@@ -1,0 +1,164 @@
+#include "cli/advice/subjects.h"
+
+#include "cli/client/client.h"
+#include "cli/client/inputs.h"
+#include "cli/client/query.h"
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
+#include "lib/input/input.h"
+#include "lib/kernel/name.h"
+#include "lib/match/match.h"
+
+const struct option_spec subject_options[] = {
+    {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture"},
+    {"against", PARAMETER_TEXT, "OLD", "An earlier build to compare with, as `diff` takes it"},
+    {"all", PARAMETER_FLAG, NULL, "Leave nothing out of the text"},
+    {0},
+};
+
+static struct facts *read_named(const struct invocation *invocation, const char *const *paths,
+                                GError **error)
+{
+    g_autoptr(facts_t) facts = inputs_load(invocation, paths, error);
+    if (!facts || !input_require_kernels(facts, paths[0], error))
+        return NULL;
+    facts_drop_repeats(facts);
+    return kernel_names_assign(facts, error) ? g_steal_pointer(&facts) : NULL;
+}
+
+static void select_records(struct subjects *subjects, enum record_kind kind, const char *pattern,
+                           const char *arch)
+{
+    for (size_t i = 0; i < facts_count(subjects->facts, kind); i++) {
+        struct record *record = facts_at(subjects->facts, kind, i);
+        if (record->arch && (!arch || g_str_equal(record->arch, arch)) &&
+            kernel_name_matches(record, pattern))
+            g_ptr_array_add(subjects->records, record);
+    }
+}
+
+static bool select_subjects(struct subjects *subjects, const struct invocation *invocation,
+                            bool functions_too, GError **error)
+{
+    const char *pattern = invocation->arguments[0];
+    const char *arch = json_get_text(invocation->options, "arch");
+    g_autofree char *anywhere = g_strconcat("*", pattern, "*", NULL);
+    select_records(subjects, RECORD_KERNEL, pattern, arch);
+    if (subjects->records->len == 0 && functions_too)
+        select_records(subjects, RECORD_FUNCTION, pattern, arch);
+    if (subjects->records->len == 0)
+        select_records(subjects, RECORD_KERNEL, anywhere, arch);
+    return subjects->records->len > 0 ||
+           fail(error, ERROR_NOT_FOUND,
+                "none of the %zu kernels of %s matches '%s'%s%s; `ptxtrack parse` lists them",
+                facts_count(subjects->facts, RECORD_KERNEL), subjects->inputs[0], pattern,
+                arch ? " on " : "", arch ? arch : "");
+}
+
+static bool match_older(struct subjects *subjects, const struct invocation *invocation,
+                        const char *path, GError **error)
+{
+    if (!(subjects->older = read_named(invocation, (const char *[]){path, NULL}, error)))
+        return false;
+    for (int kind = RECORD_KERNEL; kind <= RECORD_FUNCTION; kind++) {
+        g_autoptr(GPtrArray) before = facts_list(subjects->older, kind);
+        g_autoptr(GPtrArray) after = facts_list(subjects->facts, kind);
+        g_autoptr(GArray) matches = match_records(before, after, subjects->policy);
+        for (guint i = 0; i < matches->len; i++) {
+            const struct match *match = &g_array_index(matches, struct match, i);
+            g_hash_table_insert(subjects->earlier, (void *)match->after, (void *)match->before);
+        }
+    }
+    return true;
+}
+
+/* The kernel as it is now, with the numbers that a comparison gives for its predecessor. */
+static const struct record *revive(struct facts *owner, const struct record *now, const json_t *was)
+{
+    struct record *before = g_memdup2(now, sizeof *now);
+    facts_own(owner, before, g_free);
+    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
+        before->metrics[metric] = (int32_t)json_get_int(was, metric_info(metric)->id, UNKNOWN);
+    for (int tool = 0; tool < TOOL_COUNT; tool++)
+        if (g_strcmp0(record_tool_name(tool), json_get_text(was, "tool")) == 0)
+            before->tool = (uint8_t)tool;
+    before->object_read = before->metrics[METRIC_CODE_SIZE] != UNKNOWN;
+    before->ambiguous = json_get_bool(was, "ambiguous");
+    return before;
+}
+
+static char *identity_of(const char *symbol, const char *arch, const char *source)
+{
+    return g_strjoin("\n", symbol ? symbol : "", arch ? arch : "", source, NULL);
+}
+
+/* The store matches the kernels, exactly as it does for `check`. */
+static bool match_stored(struct subjects *subjects, const struct invocation *invocation,
+                         GError **error)
+{
+    g_autoptr(json_t) params = invocation_params(invocation, "check_log", error);
+    if (!params || !params_add_checked_in_policy(params, ".", error))
+        return false;
+    query_resolve_commit(params, "base");
+    json_object_clear(subjects->facts->header);
+    g_autoptr(json_t) comparison =
+        client_call(invocation, "check_log", params, subjects->facts, error);
+    if (!comparison)
+        return false;
+    g_autoptr(GHashTable) changes = hash_table_of_text(g_free, NULL);
+    const json_t *list = json_object_get(comparison, "changes");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *change = json_array_get(list, i);
+        if (json_is_object(json_object_get(change, "after")))
+            g_hash_table_insert(changes,
+                                identity_of(json_get_text(change, "symbol"),
+                                            json_get_text(change, "arch"),
+                                            json_get_text(change, "source")),
+                                json_object_get(change, "before"));
+    }
+    subjects->older = facts_new();
+    for (size_t i = 0; i < facts_count(subjects->facts, RECORD_KERNEL); i++) {
+        const struct record *now = facts_at(subjects->facts, RECORD_KERNEL, i);
+        g_autofree char *identity = identity_of(now->symbol, now->arch, now->source);
+        const json_t *was = g_hash_table_lookup(changes, identity);
+        if (!json_is_null(was))
+            g_hash_table_insert(subjects->earlier, (void *)now,
+                                (void *)(was ? revive(subjects->older, now, was) : now));
+    }
+    return true;
+}
+
+struct subjects *subjects_read(const struct invocation *invocation, bool functions_too,
+                               GError **error)
+{
+    const char *against = json_get_text(invocation->options, "against");
+    bool has_base = json_object_get(invocation->options, "base");
+    if (against && has_base)
+        return fail_null(error, ERROR_INVALID, "give --against or --base, not both");
+    g_autoptr(subjects_t) subjects = g_new0(struct subjects, 1);
+    subjects->inputs = (const char *const *)invocation->arguments + 1;
+    subjects->records = g_ptr_array_new();
+    subjects->earlier = g_hash_table_new(NULL, NULL);
+    if (g_strv_contains(subjects->inputs, "-"))
+        return fail_null(error, ERROR_INVALID, "%s needs files, and cannot read standard input",
+                         invocation->command->name);
+    if (!(subjects->policy = invocation_policy(invocation, false, error)) ||
+        !(subjects->facts = read_named(invocation, subjects->inputs, error)) ||
+        (against && !match_older(subjects, invocation, against, error)) ||
+        (has_base && !match_stored(subjects, invocation, error)) ||
+        !select_subjects(subjects, invocation, functions_too, error))
+        return NULL;
+    return g_steal_pointer(&subjects);
+}
+
+void subjects_free(struct subjects *subjects)
+{
+    if (!subjects)
+        return;
+    policy_free(subjects->policy);
+    facts_free(subjects->facts);
+    facts_free(subjects->older);
+    g_ptr_array_unref(subjects->records);
+    g_hash_table_unref(subjects->earlier);
+    g_free(subjects);
+}

@@ -1,0 +1,133 @@
+#include "cli/advice/explainer.h"
+#include "cli/advice/subjects.h"
+#include "cli/hook/source_paths.h"
+#include "cli/output.h"
+#include "lib/base/error.h"
+#include "lib/report/explanation_report.h"
+
+#include <stdio.h>
+
+#define KERNELS_SHOWN 3
+
+static const struct option_spec options[] = {
+    {"no-peak", PARAMETER_FLAG, NULL, "Do not run nvdisasm for the line of peak register pressure"},
+    {0},
+};
+
+static int compare_costs(const void *left_entry, const void *right_entry)
+{
+    static const enum metric costs[] = {METRIC_SPILLS, METRIC_LOCAL_MEMORY, METRIC_REGISTERS};
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
+        int32_t left = metric_read(*(struct record *const *)left_entry, costs[i]);
+        int32_t right = metric_read(*(struct record *const *)right_entry, costs[i]);
+        if (left != right)
+            return left > right ? -1 : 1;
+    }
+    return 0;
+}
+
+/* The earlier build's lines matter only where both builds use local memory. */
+static bool compare_with_older(struct jobs *jobs, const struct subjects *subjects, const char *path,
+                               const GPtrArray *explanations, json_t *notes, GError **error)
+{
+    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    for (guint i = 0; i < explanations->len; i++) {
+        const struct record *record = ((struct explanation *)explanations->pdata[i])->record;
+        struct record *before = g_hash_table_lookup(subjects->earlier, record);
+        if (before && record_local_memory(before) != 0 && record_local_memory(record) != 0)
+            g_ptr_array_add(needed, before);
+    }
+    g_autoptr(json_t) older_notes = json_array();
+    g_autoptr(explainer_t) explainer = explainer_new(jobs, older_notes);
+    g_autoptr(GPtrArray) older =
+        explainer_explain(explainer, (const char *[]){path, NULL}, needed, error);
+    for (guint i = 0; older && i < explanations->len; i++) {
+        struct explanation *explanation = explanations->pdata[i];
+        const struct record *before = g_hash_table_lookup(subjects->earlier, explanation->record);
+        guint index;
+        explanation_compare(explanation, before,
+                            g_ptr_array_find(needed, before, &index) ? older->pdata[index] : NULL);
+    }
+    if (json_array_size(older_notes) > 0)
+        json_array_append_new(
+            notes, json_sprintf("Which lines are new is unknown: in the earlier build, %s",
+                                json_string_value(json_array_get(older_notes, 0))));
+    return older != NULL;
+}
+
+static void print_result(const struct invocation *invocation, const GPtrArray *explanations,
+                         guint left_out, json_t *notes)
+{
+    struct source_access sources = {source_path_shorten, source_path_read};
+    bool as_text = g_str_equal(invocation->format, "text");
+    g_autoptr(json_t) result = json_pack("{s[] sO}", "kernels", "notes", notes);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < explanations->len; i++) {
+        if (as_text)
+            explanation_append_text(text, explanations->pdata[i], sources,
+                                    json_get_bool(invocation->options, "all"));
+        else
+            json_array_append_new(json_object_get(result, "kernels"),
+                                  explanation_json(explanations->pdata[i], sources));
+    }
+    if (left_out)
+        g_string_append_printf(text, "... and %u more that cost no more; --all shows them\n\n",
+                               left_out);
+    if (!output_data(invocation, NULL, result))
+        fputs(g_string_truncate(text, text->len - 1)->str, stdout);
+    output_notes(notes);
+}
+
+static int run(struct invocation *invocation, GError **error)
+{
+    g_autoptr(subjects_t) subjects = subjects_read(invocation, true, error);
+    g_autoptr(jobs_t) jobs = subjects ? jobs_new(error) : NULL;
+    if (!jobs)
+        return EXIT_ERROR;
+    GPtrArray *records = subjects->records;
+    guint count = records->len;
+    g_ptr_array_sort(records, compare_costs);
+    if (g_str_equal(invocation->format, "text") && !json_get_bool(invocation->options, "all"))
+        g_ptr_array_set_size(records, (int)MIN(count, KERNELS_SHOWN));
+
+    g_autoptr(json_t) notes = json_array();
+    g_autoptr(explainer_t) explainer = explainer_new(jobs, notes);
+    g_autoptr(GPtrArray) explanations =
+        explainer_explain(explainer, subjects->inputs, records, error);
+    if (!explanations)
+        return EXIT_ERROR;
+    while (g_ptr_array_remove(explanations, NULL))
+        continue;
+    if (explanations->len == 0) {
+        fail(error, ERROR_UNUSABLE, "%s", json_string_value(json_array_get(notes, 0)));
+        return EXIT_ERROR;
+    }
+    const char *against = json_get_text(invocation->options, "against");
+    if ((against && !compare_with_older(jobs, subjects, against, explanations, notes, error)) ||
+        (!json_get_bool(invocation->options, "no_peak") &&
+         !explainer_find_peaks(explainer, explanations, error)))
+        return EXIT_ERROR;
+    print_result(invocation, explanations, count - records->len, notes);
+    return EXIT_DONE;
+}
+
+const struct command explain_command = {
+    .name = "explain",
+    .arguments = "KERNEL INPUT...",
+    .min_arguments = 2,
+    .max_arguments = -1,
+    .summary = "Show the source lines where a kernel spills or needs most registers",
+    .description =
+        "Shows the lines that spill, those in loops first; the lines that use arrays in local "
+        "memory; and the line of peak register pressure, if nvdisasm is installed. INPUT is "
+        "compiled "
+        "code with a line table (-lineinfo), or was built here through `ptxtrack cc`: that one "
+        "file "
+        "is then compiled again in a scratch folder.\n\n"
+        "  ptxtrack explain move_sparks build\n"
+        "  ptxtrack explain 'norm<1024>' new.o --against old.o --arch sm_90\n"
+        "  ptxtrack explain matmul_kernel ~/.triton/cache",
+    .options = {subject_options, options},
+    .formats = "text,json",
+    .run = run,
+};

@@ -1,0 +1,201 @@
+#include "lib/advice/tuning.h"
+
+#include "lib/kernel/usage.h"
+
+struct tuning *tuning_new(struct assessor *assessor, const char *today, bool has_baseline)
+{
+    struct tuning tuning = {assessor, today, has_baseline,
+                            g_array_new(false, true, sizeof(struct tuned_kernel)),
+                            g_array_new(false, false, sizeof(int))};
+    return g_memdup2(&tuning, sizeof tuning);
+}
+
+void tuning_free(struct tuning *tuning)
+{
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        for (guint step = 0; step < tuning->steps->len; step++)
+            g_free(kernel->tried[step].problem);
+        g_free(kernel->tried);
+        g_free(kernel->current.problem);
+    }
+    g_array_unref(tuning->kernels);
+    g_array_unref(tuning->steps);
+    g_free(tuning->text);
+    g_free(tuning->refusal);
+    g_free(tuning);
+}
+
+static int32_t known_spills(const struct record *record)
+{
+    return record ? MAX(record_spills(record), 0) : 0;
+}
+
+static void judge(const struct tuning *tuning, const struct tuned_kernel *kernel,
+                  struct tried_kernel *tried)
+{
+    /* Without a baseline a kernel is held to what it is now, unless it is to be rid of its spills:
+     * that is worth some occupancy. */
+    bool mends_spills =
+        !tuning->has_baseline && kernel->asked_for && usage_is_spilling(kernel->now);
+    const struct record *before = tuning->has_baseline ? kernel->before : kernel->now;
+    g_autoptr(GArray) findings =
+        judge_pair(tuning->assessor, tuning->today, mends_spills ? NULL : before, &tried->record);
+    tried->known = true;
+    tried->occupancy = assessor_assess_briefly(tuning->assessor, &tried->record).occupancy.fraction;
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = finding_at(findings, i);
+        if (finding->severity > tried->verdict && finding_is_regression(finding) &&
+            !(mends_spills && finding_is_of(finding, RULE_SPILLS))) {
+            tried->verdict = finding->severity;
+            g_free(tried->problem);
+            tried->problem = g_strdup(finding->message);
+        }
+    }
+    if (before && record_spills(before) == UNKNOWN)
+        before = kernel->now;
+    tried->spills_more |= known_spills(&tried->record) > known_spills(before);
+    if (tried->spills_more && !tried->problem)
+        tried->problem = g_strdup("it, or a function that it calls, spills more");
+}
+
+static void choose_block_sizes(struct tuning *tuning)
+{
+    int32_t largest = 0;
+    tuning->keeps_threads = true;
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        struct assessment launch = assessor_assess_briefly(tuning->assessor, kernel->now);
+        kernel->max_threads = kernel->now->metrics[METRIC_MAX_THREADS];
+        /* A policy's block size may be a default, so it must not narrow what the source allows. */
+        if (kernel->max_threads == UNKNOWN || launch.block_size_source == BLOCK_SIZE_FLAG) {
+            kernel->max_threads = launch.gpu ? launch.input.block_size : UNKNOWN;
+            tuning->keeps_threads &= !kernel->asked_for;
+        }
+        largest = MAX(largest, kernel->max_threads);
+    }
+    tuning->assumes_threads = largest == 0;
+    for (guint i = 0; !tuning->keeps_threads && i < tuning->kernels->len; i++)
+        tuning_kernel(tuning, i)->max_threads = largest ? largest : ASSUMED_BLOCK_SIZE;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+static void add_steps(struct tuning *tuning, const struct tuned_kernel *kernel)
+{
+    struct assessment launch = assessor_assess_briefly(tuning->assessor, kernel->now);
+    if (!launch.gpu)
+        return;
+    struct occupancy_input input = launch.input;
+    input.block_size = input.max_threads = kernel->max_threads;
+    int warps = (kernel->max_threads + WARP_SIZE - 1) / WARP_SIZE;
+    int32_t registers = occupancy_most_registers(launch.gpu, &input, warps);
+    for (int blocks = 1; registers != UNKNOWN; blocks++) {
+        int32_t next = occupancy_most_registers(launch.gpu, &input, (blocks + 1) * warps);
+        if (next != registers &&
+            !g_array_binary_search(tuning->steps, &blocks, compare_steps, NULL)) {
+            g_array_append_val(tuning->steps, blocks);
+            g_array_sort(tuning->steps, compare_steps);
+        }
+        registers = next;
+    }
+}
+
+void tuning_plan(struct tuning *tuning)
+{
+    choose_block_sizes(tuning);
+    for (guint i = 0; i < tuning->kernels->len; i++)
+        if (tuning_kernel(tuning, i)->asked_for)
+            add_steps(tuning, tuning_kernel(tuning, i));
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        kernel->tried = g_new0(struct tried_kernel, tuning->steps->len);
+        kernel->current.record = *kernel->now;
+        judge(tuning, kernel, &kernel->current);
+    }
+}
+
+void tuning_set_result(struct tuning *tuning, struct tuned_kernel *kernel, guint step,
+                       const struct record *compiled, bool callees_spill_more, bool confirmed)
+{
+    static const enum metric changing[] = {METRIC_REGISTERS, METRIC_STACK_FRAME,
+                                           METRIC_CUMULATIVE_STACK, METRIC_SPILL_STORES,
+                                           METRIC_SPILL_LOADS};
+    struct tried_kernel *tried = &kernel->tried[step];
+    g_free(tried->problem);
+    *tried = (struct tried_kernel){
+        .confirmed = confirmed, .record = *kernel->now, .spills_more = callees_spill_more};
+    for (size_t i = 0; i < G_N_ELEMENTS(changing); i++)
+        tried->record.metrics[changing[i]] = compiled->metrics[changing[i]];
+    tried->record.metrics[METRIC_MAX_THREADS] = kernel->max_threads;
+    tried->record.object_read = true;
+    tried->record.ambiguous = false;
+    judge(tuning, kernel, tried);
+}
+
+/* All kernels at one step, or as they are. */
+struct score {
+    bool acceptable;
+    bool spills_more;
+    enum verdict verdict;
+    int64_t spill_bytes; /* these two of the kernels that are asked for */
+    double occupancy;
+};
+
+#define AS_THEY_ARE G_MAXUINT
+
+static struct score score_step(const struct tuning *tuning, guint step)
+{
+    struct score score = {.acceptable = true};
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        const struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        const struct tried_kernel *tried =
+            step == AS_THEY_ARE ? &kernel->current : &kernel->tried[step];
+        score.acceptable &= tried->known || !kernel->asked_for;
+        if (!tried->known || kernel->untouched || (step == AS_THEY_ARE && !kernel->asked_for))
+            continue;
+        score.spills_more |= tried->spills_more;
+        score.verdict = MAX(score.verdict, tried->verdict);
+        score.spill_bytes += kernel->asked_for ? known_spills(&tried->record) : 0;
+        score.occupancy += kernel->asked_for ? tried->occupancy : 0;
+    }
+    score.acceptable &= !score.spills_more && score.verdict != VERDICT_FAIL;
+    return score;
+}
+
+static bool is_better(const struct tuning *tuning, struct score left, struct score right)
+{
+    if (left.verdict != right.verdict || tuning->has_baseline)
+        return left.verdict < right.verdict;
+    return left.spill_bytes != right.spill_bytes ? left.spill_bytes < right.spill_bytes
+                                                 : left.occupancy > right.occupancy;
+}
+
+void tuning_choose(struct tuning *tuning)
+{
+    struct score best = score_step(tuning, AS_THEY_ARE);
+    bool passes = best.verdict != VERDICT_FAIL;
+    tuning->outcome = passes ? TUNING_NOT_NEEDED : TUNING_NONE_PASSES;
+    for (guint step = 0; step < tuning->steps->len; step++) {
+        struct score score = score_step(tuning, step);
+        /* Of bounds that give the same, the tightest keep it so when the kernel grows. */
+        bool is_same = tuning->outcome == TUNING_SUGGESTS && score.verdict == best.verdict &&
+                       score.spill_bytes == best.spill_bytes && score.occupancy == best.occupancy;
+        if (score.acceptable && (is_same || is_better(tuning, score, best))) {
+            best = score;
+            tuning->outcome = TUNING_SUGGESTS;
+            tuning->chosen = step;
+        }
+    }
+}
+
+bool tuning_find_near_miss(const struct tuning *tuning, guint *step)
+{
+    for (*step = 0; *step < tuning->steps->len; ++*step)
+        if (score_step(tuning, *step).spills_more)
+            return true;
+    return false;
+}
