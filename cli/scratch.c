@@ -44,3 +44,17 @@ char *scratch_folder_add_library(const char *folder, const struct embedded_file 
                ? g_steal_pointer(&path)
                : NULL;
 }
+
+static char **append_to_variable(char **environment, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(environment, name);
+    g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
+    return g_environ_setenv(environment, name, joined, true);
+}
+
+char **scratch_preload(char **environment, const char *library)
+{
+    /* Sanitized programs otherwise refuse to start after a preloaded library. */
+    environment = append_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return append_to_variable(environment, "LD_PRELOAD", library);
+}

@@ -14,3 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(scratch_folder_t, scratch_folder_remove)
 /* Writes the library there, and returns its path. */
 char *scratch_folder_add_library(const char *folder, const struct embedded_file *library,
                                  GError **error);
+
+/* Has every program that gets this environment load the library. Takes over `environment`. */
+char **scratch_preload(char **environment, const char *library);

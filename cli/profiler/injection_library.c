@@ -8,12 +8,14 @@
 #include <limits.h>
 #include <pthread.h>
 #include <search.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,8 +26,10 @@
 #define ATTRIBUTE_CAPABILITY_MINOR 76
 
 #define BUFFER_BYTES (1024 * 1024)
-#define SAVE_INTERVAL_US 100000
-#define SAVE_INTERVAL_US_PER_SHAPE 100
+#define NS_PER_SECOND 1000000000
+#define SAVE_INTERVAL_NS 250000000
+#define SAVE_INTERVAL_NS_PER_SHAPE 100000
+#define LAST_SAVE_MS_MAX 10000
 #define DEVICES_MAX 64
 
 /* How a kernel record starts in each CUPTI of `cupti_versions`. What follows differs. */
@@ -76,8 +80,8 @@ static struct {
 
     pid_t pid;
     char stem[PATH_MAX - 16]; /* of this process's files */
-    pthread_mutex_t saving;   /* taken before `lock` */
-    bool finished;
+    sem_t ending;
+    _Atomic bool is_saving;
     char devices[DEVICES_MAX][160]; /* the last cells of a row */
 
     pthread_mutex_t lock; /* for the rest */
@@ -85,7 +89,7 @@ static struct {
     struct shape *first;
     size_t shape_count, lost;
     bool changed;
-} state = {.saving = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static const char *path_of(char path[PATH_MAX], const char *suffix)
 {
@@ -221,11 +225,7 @@ static bool write_shapes(const struct shape *first)
 /* Returns how many shapes there are. */
 static size_t save(bool is_last)
 {
-    pthread_mutex_lock(&state.saving);
-    if (!state.finished)
-        state.flush(is_last ? FLUSH_FORCED : 0);
-    state.finished |= is_last;
-
+    state.flush(is_last ? FLUSH_FORCED : 0);
     pthread_mutex_lock(&state.lock);
     const struct shape *first = state.changed ? state.first : NULL;
     size_t count = state.shape_count, lost = state.lost;
@@ -238,30 +238,58 @@ static size_t save(bool is_last)
     else if (lost)
         report_problem(
             "CUPTI lost some launches, or they were still running when their process ended", "");
-    pthread_mutex_unlock(&state.saving);
     return count;
 }
 
-/* A process that is killed, or leaves by _exit as Python's workers do, runs no exit handler. */
-static void *save_now_and_then(void *unused)
+/* Saves now and then, since a process may be killed without warning, and once more at its end. */
+static void *keep_saving(void *unused)
 {
     for (size_t shapes = 0;; shapes = save(false)) {
-        size_t microseconds = SAVE_INTERVAL_US + shapes * SAVE_INTERVAL_US_PER_SHAPE;
-        nanosleep(&(struct timespec){(time_t)(microseconds / 1000000),
-                                     (long)(microseconds % 1000000 * 1000)},
-                  NULL);
+        struct timespec due;
+        clock_gettime(CLOCK_REALTIME, &due);
+        int64_t nanoseconds =
+            due.tv_nsec + SAVE_INTERVAL_NS + (int64_t)shapes * SAVE_INTERVAL_NS_PER_SHAPE;
+        due = (struct timespec){due.tv_sec + nanoseconds / NS_PER_SECOND,
+                                nanoseconds % NS_PER_SECOND};
+        if (sem_timedwait(&state.ending, &due) == 0)
+            break;
     }
-    return unused;
-}
-
-static void save_at_exit(void)
-{
-    /* A forked child has its parent's sums, and cannot use CUDA. */
-    if (getpid() != state.pid)
-        return;
     save(true);
     char path[PATH_MAX];
     unlink(path_of(path, SUFFIX_RUNNING));
+    state.is_saving = false;
+    return unused;
+}
+
+/* Has the saving thread finish. That is safe in a signal handler, and cannot hang the program. A
+ * forked child has no such thread. */
+static void save_last(void)
+{
+    if (!state.is_saving || getpid() != state.pid)
+        return;
+    sem_post(&state.ending);
+    for (int waited = 0; state.is_saving && waited < LAST_SAVE_MS_MAX; waited++)
+        nanosleep(&(struct timespec){0, NS_PER_SECOND / 1000}, NULL);
+}
+
+/* Python's forked workers leave this way, past the exit handlers. The library is preloaded so that
+ * this takes the place of libc's. */
+void _exit(int status) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+{
+    save_last();
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+static void save_and_die(int signal_number)
+{
+    /* A handler that the program set later may call this one in turn, and mean to go on. */
+    struct sigaction current;
+    if (sigaction(signal_number, NULL, &current) != 0 || current.sa_handler != save_and_die)
+        return;
+    save_last();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
 }
 
 static void start_saving(void)
@@ -271,10 +299,21 @@ static void start_saving(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, save_now_and_then, NULL) == 0)
-        pthread_detach(thread);
+    sem_init(&state.ending, 0, 0);
+    state.is_saving =
+        pthread_create(&thread, NULL, keep_saving, NULL) == 0 && pthread_detach(thread) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    atexit(save_at_exit);
+    if (!state.is_saving)
+        report_problem("a process could not start a thread, so its launches are missing", "");
+
+    atexit(save_last);
+    /* These end a server, or the workers of a pool. */
+    static const int signals[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction current;
+        if (sigaction(signals[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+            sigaction(signals[i], &(struct sigaction){.sa_handler = save_and_die}, NULL);
+    }
 }
 
 /* `folder` is empty or ends with a slash. CUPTI does not work with a driver of an older CUDA. */

@@ -60,8 +60,7 @@ static void collect_file(struct profiled_run *run, const char *path)
     g_autofree char *stem = g_strndup(path, strlen(path) - strlen(SUFFIX_LAUNCHES));
     g_autofree char *marker = g_strconcat(stem, SUFFIX_RUNNING, NULL);
     if (g_file_test(marker, G_FILE_TEST_EXISTS))
-        add_problem(run, "a process was killed, left without its exit handlers or still runs, so "
-                         "its last launches may be missing");
+        add_problem(run, "a process was killed or still runs, so its last launches may be missing");
 }
 
 static const char *explain_emptiness(void)
@@ -101,6 +100,7 @@ struct profiled_run *profiled_run_start(char **command, const char *cupti, GErro
         return NULL;
     g_autofree char *search = cupti_path(cupti);
     g_auto(GStrv) environment = g_get_environ();
+    environment = scratch_preload(environment, library);
     environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, true);
     environment = g_environ_setenv(environment, VARIABLE_PROFILE_FOLDER, scratch, true);
     environment = g_environ_setenv(environment, VARIABLE_CUPTI_PATH, search, true);

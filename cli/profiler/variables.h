@@ -8,5 +8,5 @@
 
 /* A process's files share a name, with these endings. */
 #define SUFFIX_LAUNCHES ".csv"
-#define SUFFIX_RUNNING ".running" /* removed at a normal exit */
+#define SUFFIX_RUNNING ".running" /* removed once all is saved */
 #define SUFFIX_PROBLEM ".problem" /* a sentence */

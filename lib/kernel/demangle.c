@@ -119,7 +119,12 @@ static size_t demangle_one(const char *symbol, char *text, struct exchange *exch
 
 static void isolate_child(void)
 {
+#if __GLIBC_PREREQ(2, 34)
     closefrom(0);
+#else
+    for (int fd = MIN(getdtablesize(), UINT16_MAX); fd-- > 0;)
+        close(fd);
+#endif
     prctl(PR_SET_DUMPABLE, 0);
     sigset_t fatal;
     sigemptyset(&fatal);

@@ -1,9 +1,10 @@
 /* Stands in for libcuda and CUPTI where there is no GPU, and is also the program that uses them.
  * It fills CUPTI's own record type, so the injected library's idea of that layout is tested.
- * Usage: PROGRAM LAUNCHES [hang] */
+ * Usage: PROGRAM LAUNCHES [_exit|terminate] */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,7 +118,9 @@ int run_program(int argc, char **argv)
         dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
     launches_waiting = strtol(argv[1], NULL, 10);
     initialize();
+    if (argc > 2 && strcmp(argv[2], "_exit") == 0)
+        _exit(0);
     if (argc > 2)
-        pause();
+        raise(SIGTERM);
     return 0;
 }

@@ -3,8 +3,9 @@
 #include "lib/base/error.h"
 #include "lib/input/profile/readers.h"
 #include "lib/input/text/encoding.h"
+#include "lib/input/unpack.h"
 
-#include <unistd.h>
+#define FILE_BYTES_MAX (INT64_C(32) << 30) /* once expanded */
 
 struct reading {
     struct profile *profile;
@@ -40,18 +41,22 @@ static bool feed_text(void *context, struct span text, GError **error)
     return reading->reader->feed(reading->state, text, error);
 }
 
-static void begin_file(void *context, G_GNUC_UNUSED const char *path)
+static bool begin_file(void *context, G_GNUC_UNUSED const char *path,
+                       G_GNUC_UNUSED const char *place, struct span head,
+                       G_GNUC_UNUSED GError **error)
 {
     struct reading *reading = context;
-    reading->decoder = decoder_new(feed_text, reading);
+    if (span_starts(head, "SQLite format 3"))
+        start(reading, &sqlite_reader);
+    else
+        reading->decoder = decoder_new(feed_text, reading);
+    return true;
 }
 
 static bool feed_file(void *context, struct span bytes, GError **error)
 {
     struct reading *reading = context;
-    if (!reading->reader && span_starts(bytes, "SQLite format 3"))
-        start(reading, &sqlite_reader);
-    if (reading->reader == &sqlite_reader)
+    if (!reading->decoder)
         return sqlite_reader.feed(reading->state, bytes, error);
     return span_empty(bytes) || decoder_feed(reading->decoder, bytes, error);
 }
@@ -84,12 +89,8 @@ static bool labelled(bool done, const char *label, GError **error)
 bool profile_add_file(struct profile *profile, int fd, const char *label, GError **error)
 {
     g_auto(reading_t) reading = {profile};
-    begin_file(&reading, NULL);
-    char block[65536];
-    for (ssize_t got; (got = read(fd, block, sizeof block)) > 0;)
-        if (!feed_file(&reading, (struct span){block, block + got}, error))
-            return labelled(false, label, error);
-    return labelled(end_file(&reading, error), label, error);
+    const struct unpack_visitor visitor = {begin_file, feed_file, end_file, &reading};
+    return labelled(unpack(fd, FILE_BYTES_MAX, &visitor, error), label, error);
 }
 
 bool profile_add_text(struct profile *profile, const char *text, const char *label, GError **error)
