@@ -38,6 +38,7 @@ struct link {
 struct tracer {
     struct session *session;
     const struct timeline *timeline;
+    bool is_whole; /* the timeline was not cut to a number of builds */
     const struct policy *policy;
     const struct launch_overrides *overrides;
     struct facts *memory;
@@ -93,14 +94,14 @@ static GPtrArray *nodes_of_symbol(struct tracer *tracer, int64_t symbol_id)
     return nodes;
 }
 
+/* The latest run of the record that has begun by `position`. */
 static struct node *node_of_record(struct tracer *tracer, int64_t record_id, int position)
 {
     int64_t symbol_id = store_record_symbol_id(tracer->session, record_id);
     const GPtrArray *nodes = nodes_of_symbol(tracer, symbol_id);
-    for (size_t i = 0; i < nodes->len; i++) {
+    for (size_t i = nodes->len; i-- > 0;) {
         struct node *node = nodes->pdata[i];
-        if (node->run.record->id == record_id && node->run.first <= position &&
-            position <= node->run.last)
+        if (node->run.record->id == record_id && node->run.first <= position)
             return node;
     }
     return NULL;
@@ -132,7 +133,8 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     if (!previous || !build)
         return links;
     g_autoptr(stored_verdict_t) verdict = stored_verdict_new(&(struct stored_request){
-        tracer->session, build, previous, tracer->policy, tracer->overrides, EXTENT_CHANGES});
+        tracer->session, build, previous, tracer->policy, tracer->overrides, EXTENT_CHANGES,
+        .timeline = tracer->is_whole ? tracer->timeline : NULL});
     const GArray *changes = verdict->comparison->changes;
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
@@ -145,7 +147,9 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     g_autoptr(GArray) matches = match_records(before, after, tracer->policy);
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->before || !match->after || match->before->id == match->after->id)
+        if (!match->before || !match->after ||
+            (match->before->id == match->after->id &&
+             !ids_contain(verdict->sighting_ids, match->before->id)))
             continue;
         struct link link = {match->before->id, match->tier, match->doubtful};
         g_hash_table_insert(links->by_after, ID_KEY(match->after->id),
@@ -202,28 +206,6 @@ static void add_successors(struct tracer *tracer, struct node *node, GPtrArray *
     }
 }
 
-/* For a kernel that was gone for a while: where it ended, under whichever name. */
-static struct node *find_earlier_life(struct tracer *tracer, const struct node *node)
-{
-    struct node *latest = NULL;
-    for (size_t i = 0; i < node->namesakes->len; i++) {
-        struct node *other = node->namesakes->pdata[i];
-        if (other->run.last < node->run.first - 1 &&
-            same_place(other->run.record, node->run.record) &&
-            (!latest || other->run.last > latest->run.last))
-            latest = other;
-    }
-    g_autoptr(GPtrArray) successors = g_ptr_array_new();
-    while (latest && latest->run.last < node->run.first - 1) {
-        g_ptr_array_set_size(successors, 0);
-        add_successors(tracer, latest, successors);
-        if (!successors->len)
-            return latest;
-        latest = successors->pdata[0];
-    }
-    return NULL;
-}
-
 static struct node *find_predecessor(struct tracer *tracer, struct node *node)
 {
     int position = node->run.first;
@@ -236,7 +218,7 @@ static struct node *find_predecessor(struct tracer *tracer, struct node *node)
     const struct link *link =
         g_hash_table_lookup(links_into(tracer, position)->by_after, ID_KEY(node->run.record->id));
     if (!link)
-        return find_earlier_life(tracer, node);
+        return NULL;
     node->run.tier = link->tier;
     node->run.doubtful = link->doubtful;
     return node_of_record(tracer, link->before_id, position - 1);
@@ -319,6 +301,7 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
     *lineage->tracer =
         (struct tracer){session,
                         lineage->timeline,
+                        !query->builds_max,
                         policy,
                         query->overrides,
                         facts_new(),

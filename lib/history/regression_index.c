@@ -6,8 +6,6 @@
 #include "lib/store/order.h"
 #include "lib/verdict/judge.h"
 
-#include <string.h>
-
 #define STEPS_AT_INGEST 4
 /* Between transactions, uploads get their turn. */
 #define STEPS_PER_TRANSACTION 250
@@ -41,7 +39,7 @@ static int64_t find_pending(struct session *session, const struct branch_history
         if (!build)
             break;
         int64_t position = store_step_position(session, index_id, build->id);
-        bool is_fork = !history->is_default_branch && strcmp(build->branch, history->branch) != 0;
+        bool is_fork = branch_history_is_fork(session, history, build);
         if (position && (!is_fork || position == 1))
             return position;
         id = is_fork ? 0 : build->previous_id;

@@ -107,7 +107,8 @@ static void follow_records(struct stepper *stepper, enum record_kind kind)
     g_autoptr(GArray) matches = match_records(before, after, assessor_policy(stepper->assessor));
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->before || !match->after || record_compare(match->before, match->after) != 0)
+        if (!match->before || !match->after || record_compare(match->before, match->after) != 0 ||
+            ids_contain(stepper->verdict->sighting_ids, match->before->id))
             follow_match(stepper, match);
     }
 }
@@ -210,11 +211,15 @@ static void add_new_regressions(struct stepper *stepper)
     }
 }
 
+/* `skipped_ids` may be NULL. */
 static void count_kernels(struct step *step, struct assessor *assessor, const struct facts *facts,
-                          int sign)
+                          const GArray *skipped_ids, int sign)
 {
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
-        totals_count(step, assessor, facts_at(facts, RECORD_KERNEL, i), sign);
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        if (!skipped_ids || !ids_contain(skipped_ids, kernel->id))
+            totals_count(step, assessor, kernel, sign);
+    }
 }
 
 void regression_index_add_step(struct session *session, int64_t index_id, struct assessor *assessor,
@@ -236,12 +241,12 @@ void regression_index_add_step(struct session *session, int64_t index_id, struct
         settle_unseen(&stepper);
         g_hash_table_foreach(outcomes, store_outcome, &stepper);
         add_new_regressions(&stepper);
-        count_kernels(&step, assessor, verdict->before, -1);
-        count_kernels(&step, assessor, verdict->after, 1);
+        count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
+        count_kernels(&step, assessor, verdict->after, NULL, 1);
     } else {
         g_autoptr(facts_t) facts = facts_new();
         store_load_set(session, build->set_id, facts);
-        count_kernels(&step, assessor, facts, 1);
+        count_kernels(&step, assessor, facts, NULL, 1);
     }
     store_add_step(session, index_id, &step);
     store_apply_triage(session, index_id, build->id);

@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/history/audit.h"
 #include "lib/history/branch_history.h"
+#include "lib/history/sighting.h"
 #include "lib/store/ids.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
@@ -51,29 +52,30 @@ static void add_shared_records(const struct stored_request *request, struct fact
     }
 }
 
-static void load_records(const struct stored_request *request, struct facts *before,
-                         struct facts *after)
-{
-    int64_t baseline_set_id = request->baseline ? request->baseline->set_id : 0;
-    if (request->fresh) {
-        store_load_set(request->session, baseline_set_id, before);
-        return;
-    }
-    store_load_difference(request->session, baseline_set_id, request->build->set_id, before, after);
-    if (request->baseline && needs_shared_records(request, before, after))
-        add_shared_records(request, before, after);
-    store_load_circumstances(request->session, request->build, after);
-}
-
 struct stored_verdict *stored_verdict_new(const struct stored_request *request)
 {
+    struct session *session = request->session;
     const struct build *baseline = request->baseline;
     struct facts *before = facts_new(), *after = request->fresh;
-    if (!after)
+    if (request->fresh) {
+        store_load_set(session, baseline ? baseline->set_id : 0, before);
+    } else {
         facts_own(before, after = facts_new(), (GDestroyNotify)facts_free);
-    load_records(request, before, after);
+        store_load_difference(session, baseline ? baseline->set_id : 0, request->build->set_id,
+                              before, after);
+        store_load_circumstances(session, request->build, after);
+    }
+    bool needs_shared = baseline && !request->fresh && needs_shared_records(request, before, after);
+    char *sighting_note = NULL;
+    GArray *sighting_ids =
+        baseline ? sightings_add(&(struct sighting_request){session, baseline, request->timeline,
+                                                            request->policy, before, after},
+                                 &sighting_note)
+                 : ids_new();
+    if (needs_shared)
+        add_shared_records(request, before, after);
     if (baseline)
-        store_load_circumstances(request->session, baseline, before);
+        store_load_circumstances(session, baseline, before);
     facts_drop_repeats(before);
     facts_drop_repeats(after);
 
@@ -88,7 +90,9 @@ struct stored_verdict *stored_verdict_new(const struct stored_request *request)
                                    .overrides = request->overrides,
                                    .today = today};
     struct stored_verdict *verdict = g_new(struct stored_verdict, 1);
-    *verdict = (struct stored_verdict){judge_builds(&judged), before, after};
+    *verdict = (struct stored_verdict){judge_builds(&judged), before, after, sighting_ids};
+    if (sighting_note)
+        g_ptr_array_add(verdict->comparison->notes, sighting_note);
     return verdict;
 }
 
@@ -97,6 +101,7 @@ void stored_verdict_free(struct stored_verdict *verdict)
     if (!verdict)
         return;
     comparison_free(verdict->comparison);
+    g_array_unref(verdict->sighting_ids);
     facts_free(verdict->before);
     g_free(verdict);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "lib/history/baseline.h"
 #include "lib/history/kernel_table.h"
+#include "lib/store/timeline.h"
 #include "lib/verdict/judge.h"
 
 /* How much the caller needs. Less means that fewer records are read. */
@@ -21,6 +22,7 @@ struct stored_request {
     enum verdict_extent extent;
     struct facts *fresh;              /* the named records of a build that is not stored, or NULL */
     const struct kernel_table *table; /* of the build, if at hand: saves loading its records */
+    const struct timeline *timeline;  /* a whole one that has the baseline, if at hand */
 };
 
 /* It borrows the request's policy, fresh records and table. */
@@ -28,6 +30,9 @@ struct stored_verdict {
     struct comparison *comparison;
     struct facts *before; /* the records that were read: at least those that differ */
     struct facts *after;
+    /* Ascending: the ids of the records in `before` that are not the baseline's, but last sightings
+     * of what it lacks. */
+    GArray *sighting_ids;
 };
 
 struct stored_verdict *stored_verdict_new(const struct stored_request *request);

@@ -16,8 +16,6 @@ void store_rewind_index(struct session *session, int64_t index_id, int64_t posit
 void store_rewind_indexes(struct session *session, int64_t build_id);
 /* Deletes those of branches that no longer have a build. */
 void store_delete_unused_indexes(struct session *session, int64_t project_id);
-#define store_rewind_ledgers store_rewind_indexes
-#define store_delete_empty_ledgers store_delete_unused_indexes
 
 /* Sums over the kernels of a build. */
 struct totals {

@@ -1,5 +1,6 @@
 #include "lib/store/timeline.h"
 
+#include "lib/base/hash.h"
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
@@ -65,6 +66,17 @@ static void load_moments(struct session *session, struct timeline *timeline,
                                        sql_int(&query, 8),
                                        sql_int(&query, 9)};
         g_array_append_val(all, linked);
+    }
+
+    g_auto(query_t) tagged = sql_query(session,
+                                       "SELECT b.id, group_concat(name, char(10)) FROM tag"
+                                       " CROSS JOIN build b USING (commit_id)"
+                                       " WHERE tag.project_id = ? AND variant = ? GROUP BY b.id",
+                                       "it", head->project_id, head->variant);
+    while (sql_next(&tagged)) {
+        struct linked_moment *linked = find_by_id(all, sql_int(&tagged, 0));
+        if (linked)
+            linked->moment.tags = keep(timeline, &tagged, 1);
     }
 
     int room = limit ? MIN(limit, (int)all->len) : (int)all->len;
@@ -136,6 +148,14 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
+int timeline_position(const struct timeline *timeline, int64_t build_id)
+{
+    int position = timeline->length - 1;
+    while (position >= 0 && timeline->moments[position].build_id != build_id)
+        position--;
+    return position;
+}
+
 static const struct set_node *set_of_record(const GArray *nodes, int64_t record_id)
 {
     size_t low = 0, high = nodes->len;
@@ -205,4 +225,27 @@ GArray *store_load_presences(struct session *session, const struct timeline *tim
                 event->position - 1;
     }
     return presences;
+}
+
+GHashTable *store_family_symbols(struct session *session, int64_t project_id, const char *family)
+{
+    GHashTable *by_name = hash_table_of_text(g_free, (GDestroyNotify)g_array_unref);
+    g_auto(query_t) query =
+        sql_query(session, "SELECT short_name, id FROM symbol WHERE project_id = ? AND family = ?",
+                  "it", project_id, family);
+    while (sql_next(&query)) {
+        GArray *ids = g_hash_table_lookup(by_name, sql_text(&query, 0));
+        if (!ids)
+            g_hash_table_insert(by_name, g_strdup(sql_text(&query, 0)), ids = ids_new());
+        ids_add(ids, sql_int(&query, 1));
+    }
+    return by_name;
+}
+
+int64_t store_count_kernel_rows(struct session *session, int64_t symbol_id, const char *arch)
+{
+    return sql_run(session,
+                   "SELECT count(*) FROM record r LEFT JOIN label ON label.id = arch_id"
+                   " WHERE symbol_id = ? AND r.kind = 0 AND text IS ?",
+                   "it", symbol_id, arch);
 }

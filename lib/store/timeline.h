@@ -12,6 +12,7 @@ struct moment {
     const char *subject;
     const char *toolkit;
     const char *commit_url;
+    const char *tags; /* one per line */
 };
 
 struct timeline {
@@ -27,6 +28,9 @@ void timeline_free(struct timeline *timeline);
 typedef struct timeline timeline_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline_t, timeline_free)
 
+/* -1 if it lacks the build. */
+int timeline_position(const struct timeline *timeline, int64_t build_id);
+
 /* A record is in the moments from `first` to `last`, both included. */
 struct presence {
     int64_t record_id;
@@ -37,3 +41,8 @@ struct presence {
 /* An array of struct presence for the records of a symbol, in order of id. */
 GArray *store_load_presences(struct session *session, const struct timeline *timeline,
                              int64_t symbol_id);
+
+/* From each short name in a family to a GArray of the ids of its symbols. */
+GHashTable *store_family_symbols(struct session *session, int64_t project_id, const char *family);
+/* Over all builds. */
+int64_t store_count_kernel_rows(struct session *session, int64_t symbol_id, const char *arch);

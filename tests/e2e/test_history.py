@@ -226,3 +226,29 @@ def test_a_new_architecture_fails_only_for_spills_that_are_new_to_a_kernel(proje
         severities = {change["name"]: change["severity"] for change in verdict["changes"]}
         assert severities == {"clean": "fail", "spilled": "warn"}
     assert project.regressions() == [("clean", "c2", "open")]
+
+
+def test_a_kernel_that_returns_is_judged_against_its_last_sighting(project):
+    project.ingest_line(log_of(a=32, b=8), log_of(b=8), log_of(b=9))
+    returned = kernel_log("_Z1ai", 200) + log_of(b=9)
+    fresh = project.check("c4", "--parent", "c3", "-", stdin=returned)
+    project.ingest("c4", returned, parent="c3")
+    for check in (fresh, project.check("c4")):
+        (change,) = check["changes"]
+        assert (check["verdict"], change["before"]["registers"]) == ("fail", 32)
+        assert "last sighting, in c1" in check["notes"][0]
+    assert project.regressions() == [("a", "c4", "open")]
+    assert project.trend("a") == [[("c1", 32), ("c4", 200)]]
+
+
+def test_what_returns_unchanged_is_nothing_new(project):
+    whole = SERIALIZED.format("_Z1av") + kernel_log("_Z1av", 64, spills=16) + log_of(b=8)
+    project.ingest_line(log_of(a=32, b=8), whole, log_of(b=8), whole)
+    assert project.check("c4")["verdict"] == "pass"
+    assert project.regressions() == 2 * [("a", "c2", "open")]
+
+
+def test_a_new_overload_is_not_taken_for_an_old_version_of_its_sibling(project):
+    later = kernel_log("_Z1ai", 32)
+    project.ingest_line(log_of(a=32), later, later + kernel_log("_Z1af", 200))
+    assert [change["status"] for change in project.check("c3")["changes"]] == ["added"]

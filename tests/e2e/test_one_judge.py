@@ -71,7 +71,7 @@ def assert_diff_agrees(cli, check, old_log, new_log, policy):
     (cli.folder / "old.log").write_text(old_log)
     (cli.folder / ".ptxtrack").write_text(policy)
     diff = cli.json("diff", "old.log", "-", stdin=new_log, status=None)
-    if not diff["summary"]["added"]:  # only history knows what a kernel was before it returned
+    if not any("last sighting" in note for note in check["notes"]):  # only history knows that
         assert (diff["verdict"], diff["changes"]) == (check["verdict"], check["changes"])
 
 
