@@ -5,12 +5,14 @@ DROP TABLE derived_step;
 DROP TABLE derived_ledger;
 
 CREATE TABLE derived_index (
-    id         INTEGER PRIMARY KEY,
-    project_id INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,
-    branch     TEXT NOT NULL,
-    variant    TEXT NOT NULL,
-    cache_key  TEXT NOT NULL, -- names all that it depends on besides the builds
-    UNIQUE (project_id, branch, variant)
+    id                INTEGER PRIMARY KEY,
+    project_id        INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,
+    branch            TEXT NOT NULL,
+    variant           TEXT NOT NULL,
+    is_recent         INTEGER NOT NULL, -- of the last builds only, while the whole one is derived
+    is_default_branch INTEGER NOT NULL,
+    cache_key         TEXT NOT NULL, -- names all else that it depends on, besides the builds
+    UNIQUE (project_id, branch, variant, is_recent)
 ) STRICT;
 
 -- The branch's complete builds in order.
@@ -33,15 +35,18 @@ CREATE TABLE derived_regression (
     before_record_id  INTEGER,
     after_record_id   INTEGER NOT NULL,
     triage_id         INTEGER,
+    accepted          INTEGER NOT NULL DEFAULT 0, -- as the last entry of that trail says
     -- The rest changes as the index grows.
     state             INTEGER NOT NULL, -- 0 lasting, 1 unseen, 2 removed, 3 fixed
     since             INTEGER NOT NULL, -- the position at which these last changed
     tracked_record_id INTEGER NOT NULL, -- a record of the kernel under its latest name
     symbol_id         INTEGER NOT NULL  -- of that record
 ) STRICT;
-CREATE INDEX derived_regression_by_age ON derived_regression (index_id, introduced);
+CREATE INDEX derived_regression_by_age ON derived_regression (index_id, introduced, after_record_id);
+CREATE INDEX derived_regression_by_triage
+    ON derived_regression (triage_id) WHERE triage_id IS NOT NULL;
 CREATE INDEX derived_regression_unfixed
-    ON derived_regression (index_id, symbol_id, state, failing, triage_id) WHERE state < 3;
+    ON derived_regression (index_id, symbol_id, state, failing, accepted) WHERE state < 3;
 
 -- What a regression was before it changed at position `until`, so that the index can be rewound.
 CREATE TABLE derived_regression_past (

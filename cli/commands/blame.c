@@ -1,6 +1,7 @@
 #include "cli/client/client.h"
 #include "cli/client/query.h"
 #include "cli/output.h"
+#include "lib/report/culprit_json.h"
 
 static json_int_t build_id(const json_t *culprit, const char *which)
 {
@@ -23,7 +24,8 @@ static void print_culprits(const json_t *culprits)
         const char *arch = json_get_text(culprit, "arch"),
                    *source = json_get_text(culprit, "source");
         g_autofree char *state =
-            fix ? g_strdup_printf("  (fixed in %.*s)", SHOWN_COMMIT(fix)) : NULL;
+            fix ? g_strdup_printf("  (%s in %.*s)", culprit_status(culprit), SHOWN_COMMIT(fix))
+                : NULL;
         output_line("  %s  %s  %s%s%s%s", json_get_text(culprit, "severity"),
                     json_get_text(culprit, "name"), arch ? arch : "", source ? "  " : "",
                     source ? source : "", state ? state : "");

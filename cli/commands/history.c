@@ -156,10 +156,17 @@ static const json_t *last_of(const json_t *array)
     return json_array_get(array, json_array_size(array) - 1);
 }
 
-static bool is_removed(const json_t *series, const json_t *builds)
+static void print_open_regressions(const json_t *series)
 {
-    return json_get_int(last_of(json_object_get(series, "points")), "build", 0) !=
-           json_get_int(last_of(builds), "build", 0);
+    const json_t *regressions = json_object_get(series, "regressions");
+    for (size_t i = 0; i < json_array_size(regressions); i++) {
+        const json_t *regression = json_array_get(regressions, i);
+        const char *commit = json_get_text(json_object_get(regression, "introduced"), "commit");
+        if (g_strcmp0(json_get_text(regression, "status"), "open") == 0)
+            output_line(
+                "  Open since %.*s: %s", SHOWN_COMMIT(commit),
+                json_get_text_or(regression, "advice", json_get_text(regression, "message")));
+    }
 }
 
 static void print_series(const json_t *series, const json_t *builds, bool every_build)
@@ -169,7 +176,8 @@ static void print_series(const json_t *series, const json_t *builds, bool every_
     const char *arch = json_get_text(series, "arch"), *source = json_get_text(series, "source");
     output_line("%s  %s%s%s  (%zu builds%s)", json_get_text(series, "name"), arch ? arch : "",
                 source ? "  " : "", source ? source : "", json_array_size(points),
-                is_removed(series, builds) ? ", then removed" : "");
+                json_get_bool(series, "removed") ? ", then removed" : "");
+    print_open_regressions(series);
     int width = output_width() ? CLAMP(output_width() - SPARKLINE_MARGIN, 8, SPARKLINE_WIDTH_MAX)
                                : SPARKLINE_WIDTH_MAX;
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
@@ -214,7 +222,7 @@ static void put_trend(json_t *row, enum metric metric, const char *sparkline_key
     json_put_text(row, sparkline_key, line);
 }
 
-static void print_summary(const json_t *all_series, const json_t *builds)
+static void print_summary(const json_t *all_series)
 {
     g_autoptr(json_t) rows = json_array();
     for (size_t i = 0; i < json_array_size(all_series); i++) {
@@ -223,7 +231,7 @@ static void print_summary(const json_t *all_series, const json_t *builds)
         json_put_int(row, "count", (json_int_t)json_array_size(points));
         if (has_namesake(all_series, i) && json_get_text(row, "source"))
             json_put_text(row, "file", basename(json_get_text(row, "source")));
-        json_put_text(row, "state", is_removed(row, builds) ? "removed" : "");
+        json_put_text(row, "state", json_get_bool(row, "removed") ? "removed" : "");
         put_trend(row, METRIC_REGISTERS, "registers_line");
         put_trend(row, METRIC_OCCUPANCY, "occupancy_line");
         json_array_append_new(rows, row);
@@ -253,7 +261,7 @@ static int run(struct invocation *invocation, GError **error)
             add_rows(rows, json_array_get(all_series, i), builds, true);
         output_csv(rows, point_columns);
     } else if (count > DETAILED_SERIES_MAX && !all) {
-        print_summary(all_series, builds);
+        print_summary(all_series);
     } else {
         for (size_t i = 0; i < count; i++) {
             if (i)

@@ -1,24 +1,34 @@
 #include "cli/client/client.h"
 #include "cli/client/query.h"
 #include "cli/output.h"
+#include "lib/report/culprit_json.h"
 
 #define TEXT_LIMIT 50
+
+static void print_entry(const json_t *entry)
+{
+    const char *author = json_get_text(entry, "author"), *note = json_get_text(entry, "note");
+    output_line("            %s %.10s%s%s%s%s",
+                g_strcmp0(json_get_text(entry, "status"), "open") == 0 ? "reopened" : "accepted",
+                json_get_text(entry, "time"), author ? " by " : "", author ? author : "",
+                note ? ", note: " : "", note ? note : "");
+}
 
 static void print_regression(const json_t *regression)
 {
     const char *arch = json_get_text(regression, "arch"),
                *source = json_get_text(regression, "source");
     const char *fix = json_get_text(json_object_get(regression, "fixed"), "commit");
-    const char *note = json_get_text(regression, "note");
-    output_line("  %-8s  %s  %s  %s%s%s", json_get_text(regression, "status"),
+    output_line("  %-8s  %s  %s  %s%s%s", culprit_status(regression),
                 json_get_text(regression, "id"), json_get_text(regression, "name"),
                 arch ? arch : "", source ? "  " : "", source ? source : "");
     output_line("            %s: %s", json_get_text(regression, "severity"),
                 json_get_text(regression, "message"));
-    if (note)
-        output_line("            note: %s", note);
+    const json_t *trail = json_object_get(regression, "trail");
+    for (size_t i = 0; i < json_array_size(trail); i++)
+        print_entry(json_array_get(trail, i));
     if (fix)
-        output_line("            fixed in %.*s", SHOWN_COMMIT(fix));
+        output_line("            %s in %.*s", culprit_status(regression), SHOWN_COMMIT(fix));
 }
 
 static int run(struct invocation *invocation, GError **error)
@@ -31,9 +41,11 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_DONE;
     const json_t *regressions = json_object_get(result, "regressions");
     const json_t *counts = json_object_get(result, "counts");
-    output_line("%s: %lld open, %lld accepted, %lld fixed", json_get_text(result, "branch"),
+    json_int_t removed = json_get_int(counts, "removed", 0);
+    g_autofree char *removals = removed ? g_strdup_printf(", %lld removed", removed) : g_strdup("");
+    output_line("%s: %lld open, %lld accepted, %lld fixed%s", json_get_text(result, "branch"),
                 json_get_int(counts, "open", 0), json_get_int(counts, "accepted", 0),
-                json_get_int(counts, "fixed", 0));
+                json_get_int(counts, "fixed", 0) - removed, removals);
     json_int_t shown_build = 0;
     for (size_t i = 0; i < json_array_size(regressions); i++) {
         const json_t *regression = json_array_get(regressions, i);
@@ -55,13 +67,16 @@ const struct command regressions_command = {
     .summary = "List a branch's regressions: open, accepted or fixed",
     .description =
         "Lists where kernels got worse from one build to the next, newest first. A regression is "
-        "fixed as soon as a later build is no worse than before it, or drops the kernel. 'ptxtrack "
+        "fixed as soon as a later build is no worse than before it, and removed while its kernel "
+        "is gone. 'ptxtrack "
         "accept' takes the ids.\n\n"
         "  ptxtrack regressions --status open\n"
         "  ptxtrack regressions --since 2026-01-01 --severity warn --format csv",
     .options = {project_options, branch_options,
                 (const struct option_spec[]){
-                    {"status", PARAMETER_LABEL, "STATUS", "Only open, accepted or fixed"},
+                    {"status", PARAMETER_LABEL, "STATUS", "Only open, accepted, fixed or removed"},
+                    {"search", PARAMETER_TEXT, "WORDS",
+                     "Only the kernels whose name or file has these"},
                     {"severity", PARAMETER_LABEL, "LEVEL", "fail (the default), or warn for both"},
                     {"since", PARAMETER_LABEL, "DATE", "Only those introduced from then on"},
                     {"until", PARAMETER_LABEL, "DATE", "Only those introduced up to then"},

@@ -4,7 +4,10 @@
 #include "lib/history/lineage.h"
 #include "lib/history/regression_index.h"
 
-/* Of BRANCH_PARAMETERS. It checks ARCH_PARAMETER too. */
+/* In a server, which finishes the work in the background, the index may still be deriving. */
+struct regression_index *scope_index_of(const struct api_request *request, int64_t project_id,
+                                        const char *branch, const char *variant, GError **error);
+/* The same for BRANCH_PARAMETERS. It checks ARCH_PARAMETER too. */
 struct regression_index *scope_regression_index(const struct api_request *request, GError **error);
 
 // clang-format off

@@ -1,114 +1,83 @@
 /* Kernels' numbers through the builds of a branch. */
 #include "lib/api/history_scope.h"
-#include "lib/history/regression_rules.h"
-#include "lib/kernel/name.h"
-#include "lib/report/build_json.h"
-#include "lib/report/kernel_json.h"
-#include "lib/report/record_json.h"
-
-#include <string.h>
+#include "lib/report/culprit_json.h"
+#include "lib/report/history_json.h"
+#include "lib/report/regression_json.h"
+#include "lib/store/source_lines.h"
 
 /* Bounds an answer's memory. `series_total` says how many series there would be. */
 #define POINTS_MAX 60000
 #define SERIES_ALWAYS 8
 
-static void put_link(json_t *point, const struct run *run, struct lineage *lineage)
+static json_t *series_regressions_json(struct session *session,
+                                       const struct series_context *context, const struct run *end)
 {
-    const struct record *before = run->before ? run->before->record : run->record;
-    if (strcmp(before->name->key, run->record->name->key) != 0 || run->doubtful) {
-        json_t *renamed =
-            json_pack("{sssb}", "tier", match_tier_name(run->tier), "doubtful", run->doubtful);
-        json_put_text(renamed, "from", before->name->short_name);
-        json_put(point, "renamed", renamed);
+    g_autoptr(facts_t) memory = facts_new();
+    g_autoptr(GArray) culprits = culprits_of_series(session, context, end, memory);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < culprits->len; i++) {
+        const struct culprit *culprit = &g_array_index(culprits, struct culprit, i);
+        json_t *row = regression_json(session, culprit, context->assessor);
+        json_put_text(row, "advice", culprit->advice);
+        json_array_append_new(rows, row);
     }
-    const struct finding *cause = regression_cause(lineage_findings(lineage, run), false);
-    if (cause)
-        json_put(point, "regression",
-                 json_pack("{ssso}", "severity", verdict_name(cause->severity), "message",
-                           json_text(cause->message)));
+    return rows;
 }
 
-static void add_points(json_t *points, const struct run *run, const json_t *builds,
-                       struct lineage *lineage)
+/* Series are in the order of their last builds, so each of those is read once. */
+static void put_lines(json_t *all_series, struct session *session, const struct lineage *lineage)
 {
-    /* The points of a run share its values. */
-    g_autoptr(json_t) usage = json_pack("{snsn}", "commit", "build");
-    struct assessment assessment = assessor_assess(lineage->assessor, run->record);
-    record_json_put_usage(usage, run->record, UNKNOWN_AS_NULL);
-    json_put(usage, "occupancy", assessment_json(&assessment));
-    for (int position = run->first; position <= run->last; position++) {
-        const json_t *build = json_array_get(builds, position);
-        json_t *point = json_copy(usage);
-        json_put(point, "commit", json_incref(json_object_get(build, "commit")));
-        json_put(point, "build", json_incref(json_object_get(build, "build")));
-        if (position == run->first)
-            put_link(point, run, lineage);
-        json_array_append_new(points, point);
+    struct run *const *ends = (struct run *const *)lineage->ends->pdata;
+    for (size_t first = 0, next = 0; first < json_array_size(all_series); first = next) {
+        g_autoptr(facts_t) kernels = facts_new();
+        for (; next < json_array_size(all_series) && ends[next]->last == ends[first]->last; next++)
+            facts_add(kernels, ends[next]->record);
+        g_autoptr(build_t) build =
+            store_load_build(session, lineage->timeline->moments[ends[first]->last].build_id);
+        if (!build)
+            return;
+        store_attach_lines(session, build, kernels);
+        for (size_t i = first; i < next; i++)
+            json_put_lines(json_array_get(all_series, i),
+                           facts_at(kernels, RECORD_KERNEL, i - first), build->commit_url);
     }
-}
-
-static json_t *cliffs_json(const struct record *record, struct assessor *assessor)
-{
-    json_t *array = json_array();
-    struct assessment assessment = assessor_assess_briefly(assessor, record);
-    if (!assessment.gpu)
-        return array;
-    g_autoptr(GArray) cliffs = occupancy_register_cliffs(assessment.gpu, &assessment.input);
-    for (size_t i = 0; i < cliffs->len; i++) {
-        const struct register_cliff *cliff = &g_array_index(cliffs, struct register_cliff, i);
-        json_array_append_new(array, json_pack("{sisf}", "registers", cliff->registers, "occupancy",
-                                               cliff->fraction));
-    }
-    return array;
-}
-
-static json_t *series_json(const struct run *end, const json_t *builds, struct lineage *lineage)
-{
-    g_autoptr(GPtrArray) runs = run_list_to(end);
-    json_t *points = json_array();
-    for (size_t i = 0; i < runs->len; i++)
-        add_points(points, runs->pdata[i], builds, lineage);
-    json_t *series = identity_json(end->record);
-    json_put(series, "points", points);
-    json_put(series, "cliffs", cliffs_json(end->record, lineage->assessor));
-    return series;
-}
-
-static json_t *builds_json(const struct timeline *timeline)
-{
-    json_t *builds = json_array();
-    for (int position = 0; position < timeline->length; position++) {
-        const struct moment *moment = &timeline->moments[position];
-        json_t *build = json_object();
-        json_put_int(build, "build", moment->build_id);
-        json_put_text(build, "commit", moment->commit);
-        json_put_text(build, "branch", moment->branch);
-        json_put(build, "time", time_json(moment->time));
-        json_put_text(build, "subject", moment->subject);
-        json_put_text(build, "toolkit", moment->toolkit);
-        json_put_text(build, "commit_url", moment->commit_url);
-        json_array_append_new(builds, build);
-    }
-    return builds;
 }
 
 static json_t *run(const struct api_request *request, GError **error)
 {
+    /* The indexes come first, since opening one may move the session on. */
+    g_autoptr(regression_index_t) index = scope_regression_index(request, error);
+    if (!index)
+        return NULL;
+    const struct branch_history *history = index->history;
+    g_autoptr(regression_index_t) inherited =
+        history->is_default_branch
+            ? NULL
+            : scope_index_of(request, history->project_id, NULL, history->variant, NULL);
     g_auto(lineage_scope_t) scope = {0};
     if (!lineage_scope_load(&scope, request, error))
         return NULL;
+    g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
+    struct series_context context = {scope.lineage, index->id, inherited ? inherited->id : 0,
+                                     assessor};
+
     const GPtrArray *ends = scope.lineage->ends;
-    json_t *builds = builds_json(scope.lineage->timeline);
+    bool compact = json_get_bool(request->params, "compact");
+    json_t *builds = timeline_json(scope.lineage->timeline);
     json_t *all_series = json_array();
     size_t point_count = 0;
-    for (size_t i = 0; i < ends->len && (point_count < POINTS_MAX || i < SERIES_ALWAYS); i++) {
-        json_t *series = series_json(ends->pdata[i], builds, scope.lineage);
+    for (size_t i = 0; i < ends->len && (compact || point_count < POINTS_MAX || i < SERIES_ALWAYS);
+         i++) {
+        json_t *series = series_json(scope.lineage, ends->pdata[i], builds, compact);
+        json_put(series, "regressions",
+                 series_regressions_json(request->session, &context, ends->pdata[i]));
         point_count += json_array_size(json_object_get(series, "points"));
         json_array_append_new(all_series, series);
     }
-    return json_pack("{sssssososi}", "branch", scope.history->branch, "variant",
-                     scope.history->variant, "builds", builds, "series", all_series, "series_total",
-                     (int)ends->len);
+    put_lines(all_series, request->session, scope.lineage);
+    return json_pack("{sssssososisb}", "branch", history->branch, "variant", history->variant,
+                     "builds", builds, "series", all_series, "series_total", (int)ends->len,
+                     "deriving", index->deriving || (inherited && inherited->deriving));
 }
 
 const struct operation history_operation = {
@@ -119,6 +88,8 @@ const struct operation history_operation = {
     .transaction = TRANSACTION_READ,
     .parameters = (const struct parameter[]){LINEAGE_PARAMETERS,
                                              {"limit", PARAMETER_NUMBER, "Only the newest builds"},
+                                             {"compact", PARAMETER_FLAG,
+                                              "One point for each span of builds without a change"},
                                              {0}},
     .run = run,
 };

@@ -1,20 +1,24 @@
-/* Lists a branch's regressions, and takes what users say of them. */
+/* Lists a branch's regressions. */
 #include "lib/api/history_scope.h"
-#include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/kernel/search.h"
 #include "lib/report/culprit_json.h"
 #include "lib/report/regression_json.h"
+#include "lib/store/ids.h"
+#include "lib/store/rows.h"
 
 #include <string.h>
 
 #define LISTED_BY_DEFAULT 1000
 
-static const char *const statuses[] = {NULL, "open", "accepted", "fixed"};
+static const char *const statuses[] = {NULL, "open", "accepted", "fixed", "removed"};
 
 static bool read_filter(const json_t *params, struct regression_filter *filter, GError **error)
 {
-    int status, severity;
-    if (!parameters_get_choice(params, "status", "all open accepted fixed", &status, error) ||
+    int status, severity, group;
+    if (!parameters_get_choice(params, "group", "none family", &group, error) ||
+        !parameters_get_choice(params, "status", "all open accepted fixed removed", &status,
+                               error) ||
         !parameters_get_choice(params, "severity", "fail warn", &severity, error) ||
         !parameters_get_time(params, "since", &filter->since, error) ||
         !parameters_get_time(params, "until", &filter->until, error))
@@ -24,8 +28,24 @@ static bool read_filter(const json_t *params, struct regression_filter *filter, 
         filter->until += SECONDS_PER_DAY - 1;
     filter->status = statuses[status];
     filter->warnings_too = severity;
+    filter->by_family = group;
     filter->arch = json_get_text(params, "arch");
     return true;
+}
+
+/* The ids of the index's records that the text finds. */
+static GArray *search_records(struct session *session, int64_t index_id, const char *text)
+{
+    g_autoptr(search_t) search = search_new(text);
+    g_autoptr(GArray) ids = store_regressed_records(session, index_id);
+    g_autoptr(facts_t) facts = facts_new();
+    store_load_records(session, ids, facts);
+    g_array_set_size(ids, 0);
+    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
+        for (size_t i = 0; i < facts_count(facts, kind); i++)
+            if (search_matches(search, facts_at(facts, kind, i)))
+                ids_add(ids, facts_at(facts, kind, i)->id);
+    return g_steal_pointer(&ids);
 }
 
 static json_t *list(const struct api_request *request, GError **error)
@@ -38,24 +58,25 @@ static json_t *list(const struct api_request *request, GError **error)
     struct regression_filter filter = regression_filter_for(index->id);
     if (!read_filter(params, &filter, error))
         return NULL;
+    const char *search = json_get_text(params, "search");
+    g_autoptr(GArray) found = search ? search_records(session, index->id, search) : NULL;
+    filter.record_ids = found;
 
-    json_t *counts = json_object();
-    json_int_t total = 0;
-    for (size_t i = 1; i < G_N_ELEMENTS(statuses); i++) {
-        struct regression_filter each = filter;
-        each.status = statuses[i];
-        json_int_t count = store_count_regressions(session, &each);
-        json_put_int(counts, statuses[i], count);
-        total += !filter.status || filter.status == statuses[i] ? count : 0;
-    }
+    struct regression_counts counts = store_count_regressions(session, &filter);
     g_autoptr(GArray) regressions =
         store_list_regressions(session, &filter, json_get_int(params, "limit", LISTED_BY_DEFAULT),
                                json_get_int(params, "offset", 0));
     g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
-    return json_pack("{sssssosIso}", "branch", index->history->branch, "variant",
-                     index->history->variant, "regressions",
-                     regressions_json(session, index->id, regressions, assessor), "total", total,
-                     "counts", counts);
+    json_t *result =
+        json_pack("{sssssosIs{sIsIsIsI}sb}", "branch", index->history->branch, "variant",
+                  index->history->variant, "regressions",
+                  regressions_json(session, index->id, regressions, assessor), "total",
+                  (json_int_t)counts.listed, "counts", "open", (json_int_t)counts.open, "accepted",
+                  (json_int_t)counts.accepted, "fixed", (json_int_t)counts.fixed, "removed",
+                  (json_int_t)counts.removed, "deriving", index->deriving);
+    if (filter.by_family)
+        json_put_int(result, "group_total", store_count_regression_groups(session, &filter));
+    return result;
 }
 
 const struct operation regressions_operation = {
@@ -68,7 +89,12 @@ const struct operation regressions_operation = {
         (const struct parameter[]){
             BRANCH_PARAMETERS,
             ARCH_PARAMETER,
-            {"status", PARAMETER_LABEL, "open, accepted, fixed or all (the default)"},
+            {"status", PARAMETER_LABEL, "open, accepted, fixed, removed or all (the default)"},
+            {"search", PARAMETER_TEXT, "Words that the kernel's name or file must have"},
+            {"group", PARAMETER_LABEL,
+             "family: limit and offset count a build's templates, not rows"},
+            {"recent_first", PARAMETER_FLAG,
+             "Do not wait for older regressions that are being derived"},
             {"severity", PARAMETER_LABEL, "fail (the default), or warn for warnings too"},
             {"since", PARAMETER_LABEL, "Only those introduced from this date or time on"},
             {"until", PARAMETER_LABEL, "Only those introduced up to this date or time"},
@@ -89,106 +115,4 @@ const struct operation regressions_operation = {
                                        {"introduced.commit"},
                                        CULPRIT_CSV_COLUMNS,
                                        {0}},
-};
-
-/* All that came with the build under this id: configurations of one name share it. */
-static GArray *find_by_id(struct session *session, int64_t index_id, int64_t build_id,
-                          const char *id)
-{
-    struct regression_filter filter = regression_filter_for(index_id);
-    filter.warnings_too = true;
-    filter.first_position = filter.last_position = store_step_position(session, index_id, build_id);
-    GArray *found = store_list_regressions(session, &filter, -1, 0);
-    for (size_t i = found->len; i-- > 0;) {
-        g_autoptr(facts_t) memory = facts_new();
-        struct culprit culprit =
-            culprit_of_regression(session, index_id, regression_at(found, i), memory);
-        g_autofree char *its_id = culprit.after ? culprit_id(&culprit) : NULL;
-        if (g_strcmp0(its_id, id) != 0)
-            g_array_remove_index_fast(found, i);
-    }
-    return found;
-}
-
-/* The index of a branch that has the build: the default branch if possible. */
-static struct regression_index *open_index_with(const struct api_request *request,
-                                                const struct build *build, GError **error)
-{
-    struct store *store = api_store(request->api);
-    g_autoptr(regression_index_t) index = regression_index_open(
-        store, request->session, build->project_id, NULL, build->variant, NULL);
-    if (index && store_step_position(request->session, index->id, build->id))
-        return g_steal_pointer(&index);
-    return regression_index_open(store, request->session, build->project_id, build->branch,
-                                 build->variant, error);
-}
-
-static bool write_triage(const struct api_request *request, const struct build *build,
-                         const struct regression *regression, const char *note, GError **error)
-{
-    g_autoptr(session_t) session = store_write(api_store(request->api));
-    g_autoptr(build_t) current = store_load_build(session, build->id);
-    if (session_check(session, NULL) && (!current || current->set_id != build->set_id))
-        return fail(error, ERROR_BUSY, "the build was just replaced; try again");
-    store_delete_triage(session, regression->triage_id);
-    if (note)
-        store_add_triage(session, build->id, regression->after_record_id, note);
-    return session_commit(session, error);
-}
-
-static bool read_note(const json_t *params, const char **note, GError **error)
-{
-    int reopens;
-    if (!parameters_get_choice(params, "status", "accepted open", &reopens, error))
-        return false;
-    *note = reopens ? NULL : json_get_text(params, "note");
-    if (!reopens && (!*note || !(*note)[strspn(*note, " \t\r\n")]))
-        return fail(error, ERROR_INVALID, "accepting a regression needs a note that says why");
-    return !*note || strlen(*note) <= LIMIT_NOTE_BYTES ||
-           fail(error, ERROR_TOO_LARGE, "a note may have at most %d bytes", LIMIT_NOTE_BYTES);
-}
-
-static json_t *triage(const struct api_request *request, GError **error)
-{
-    struct session *session = request->session;
-    const char *id = json_get_text(request->params, "id");
-    const char *note;
-    int64_t project_id = scope_project(request, error);
-    if (!project_id || !read_note(request->params, &note, error))
-        return NULL;
-    g_autoptr(build_t) build = store_load_build(session, g_ascii_strtoll(id, NULL, 10));
-    g_autoptr(regression_index_t) index = NULL;
-    if (build && build->project_id == project_id &&
-        !(index = open_index_with(request, build, error)))
-        return NULL;
-    g_autoptr(GArray) found = index ? find_by_id(session, index->id, build->id, id) : NULL;
-    if (!found || !found->len)
-        return fail_null(error, ERROR_NOT_FOUND,
-                         "there is no regression '%s'; 'ptxtrack regressions' lists the ids", id);
-    if (!write_triage(request, build, &g_array_index(found, struct regression, 0), note, error))
-        return NULL;
-
-    session_refresh(session);
-    g_autoptr(GArray) updated = find_by_id(session, index->id, build->id, id);
-    g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
-    return regression_json(session, index->id,
-                           &g_array_index(updated->len ? updated : found, struct regression, 0),
-                           assessor);
-}
-
-const struct operation accept_operation = {
-    .name = "accept",
-    .method = "POST",
-    .path = "/api/v1/projects/{project}/regressions/{id}",
-    .summary = "Accept a regression with a note, or reopen it",
-    .access = ACCESS_WRITE,
-    .body = BODY_JSON,
-    .transaction = TRANSACTION_READ, /* it takes the writer only once it knows what to write */
-    .parameters =
-        (const struct parameter[]){PROJECT_PARAMETER,
-                                   {"id", PARAMETER_LABEL, "The regression's id", true},
-                                   {"status", PARAMETER_LABEL, "accepted (the default) or open"},
-                                   {"note", PARAMETER_TEXT, "Why it is accepted"},
-                                   {0}},
-    .run = triage,
 };

@@ -25,14 +25,16 @@ extern const struct operation add_profile_operation;
 extern const struct operation projects_operation;
 extern const struct operation project_operation;
 extern const struct operation regressions_operation;
-extern const struct operation accept_operation;
 extern const struct operation settings_operation;
+extern const struct operation sizes_operation;
 extern const struct operation tags_operation;
 extern const struct operation tag_operation;
 extern const struct operation delete_tag_operation;
 extern const struct operation tokens_operation;
 extern const struct operation create_token_operation;
 extern const struct operation revoke_token_operation;
+extern const struct operation accept_operation;
+extern const struct operation triage_operation;
 
 const struct operation *const *api_operations(void)
 {
@@ -62,14 +64,16 @@ const struct operation *const *api_operations(void)
         &projects_operation,
         &project_operation,
         &regressions_operation,
-        &accept_operation,
         &settings_operation,
+        &sizes_operation,
         &tags_operation,
         &tag_operation,
         &delete_tag_operation,
         &tokens_operation,
         &create_token_operation,
         &revoke_token_operation,
+        &accept_operation,
+        &triage_operation,
         NULL,
     };
     // clang-format on

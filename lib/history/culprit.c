@@ -9,6 +9,7 @@ struct suspect {
     const struct run *run;
     const struct finding *cause; /* NULL if the kernel only grew */
     int end_position;            /* 0 while it lasts */
+    bool removed;
 };
 
 static enum verdict severity_of(const struct suspect *suspect)
@@ -16,23 +17,21 @@ static enum verdict severity_of(const struct suspect *suspect)
     return suspect->cause ? suspect->cause->severity : VERDICT_PASS;
 }
 
-/* Returns the position at which the regression of `runs[index]` ends, or 0. Adds the runs in which
- * it lasts by a budget to `over_budget`. */
+/* Returns the position at which a worsening of `runs[index]` ends, or 0. Adds the runs in which it
+ * lasts by a budget to `over_budget`, unless that is NULL. */
 static int find_end(const struct lineage *lineage, const GPtrArray *runs, size_t index,
-                    enum verdict severity, GHashTable *over_budget)
+                    const struct worsening *worsening, struct assessor *assessor,
+                    GHashTable *over_budget)
 {
-    const struct run *run = runs->pdata[index];
-    struct worsening worsening = {run->before ? run->before->record : NULL, run->record, severity};
     while (++index < runs->len) {
-        run = runs->pdata[index];
-        enum persistence persistence =
-            worsening_persists(&worsening, run->record, lineage->assessor);
+        const struct run *run = runs->pdata[index];
+        enum persistence persistence = worsening_persists(worsening, run->record, assessor);
         if (persistence == PERSISTS_NOT)
             return run->first;
-        if (persistence == PERSISTS_BY_BUDGET)
+        if (persistence == PERSISTS_BY_BUDGET && over_budget)
             g_hash_table_add(over_budget, (void *)run);
     }
-    return lineage_removal(lineage, run);
+    return lineage_removal(lineage, runs->pdata[runs->len - 1]);
 }
 
 static bool has_grown(const struct run *run)
@@ -58,7 +57,11 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
         struct suspect suspect = {run, regression_cause(lineage_findings(lineage, run),
                                                         g_hash_table_contains(over_budget, run))};
         if (suspect.cause) {
-            suspect.end_position = find_end(lineage, runs, i, suspect.cause->severity, over_budget);
+            struct worsening worsening = {run->before ? run->before->record : NULL, run->record,
+                                          suspect.cause->severity};
+            suspect.end_position =
+                find_end(lineage, runs, i, &worsening, lineage->assessor, over_budget);
+            suspect.removed = suspect.end_position > end->last;
             g_array_append_val(suspects, suspect);
         } else if (has_grown(run)) {
             last_growth = suspect;
@@ -91,6 +94,7 @@ static struct culprit culprit_of_suspect(struct lineage *lineage, const struct s
         .last_good_id = moments[run->before ? run->before->last : run->first - 1].build_id,
         .introduced_id = moments[run->first].build_id,
         .ended_id = suspect->end_position ? moments[suspect->end_position].build_id : 0,
+        .removed = suspect->removed,
         .before = run->before ? run->before->record : NULL,
         .after = run->record,
         .severity = severity_of(suspect),
@@ -134,10 +138,90 @@ struct culprit culprit_of_regression(struct session *session, int64_t index_id,
         .last_good_id = store_step_build(session, index_id, regression->introduced - 1),
         .introduced_id = store_step_build(session, index_id, regression->introduced),
         .ended_id = has_ended ? store_step_build(session, index_id, regression->since) : 0,
+        .removed = regression->state == REGRESSION_REMOVED,
         .before = load_record(session, regression->before_record_id, memory),
         .after = load_record(session, regression->after_record_id, memory),
         .severity = regression->failing ? VERDICT_FAIL : VERDICT_WARN,
-        .message = regression->message};
+        .message = regression->message,
+        .regression = regression};
+}
+
+static GArray *keep(struct facts *memory, GArray *regressions)
+{
+    facts_own(memory, regressions, (GDestroyNotify)g_array_unref);
+    return regressions;
+}
+
+static void add_culprits_of_run(GArray *culprits, struct session *session,
+                                const struct series_context *context, const GPtrArray *runs,
+                                size_t index, struct facts *memory)
+{
+    const struct moment *moments = context->lineage->timeline->moments;
+    const struct run *run = runs->pdata[index], *end = runs->pdata[runs->len - 1];
+    int64_t index_id = context->index_id, build_id = moments[run->first].build_id;
+    int64_t position = store_step_position(session, index_id, build_id);
+    if (position <= 1)
+        position = store_step_position(session, index_id = context->inherited_index_id, build_id);
+    const GArray *regressions =
+        keep(memory, store_regressions_from(session, index_id, position, run->record->id));
+    for (size_t i = 0; i < regressions->len; i++) {
+        struct culprit culprit =
+            culprit_of_regression(session, index_id, regression_at(regressions, i), memory);
+        struct worsening worsening = {culprit.before, run->record, culprit.severity};
+        int ended = find_end(context->lineage, runs, index, &worsening, context->assessor, NULL);
+        culprit.ended_id = ended ? moments[ended].build_id : 0;
+        culprit.removed = ended > end->last;
+        g_array_append_val(culprits, culprit);
+    }
+}
+
+/* Adds what no run shows: diagnostics, and what is older than the timeline. */
+static void add_other_culprits(GArray *culprits, struct session *session,
+                               const struct series_context *context, const struct run *end,
+                               struct facts *memory)
+{
+    const GArray *regressions =
+        keep(memory, store_regressions_of(session, context->index_id, end->record->id));
+    for (size_t i = 0; i < regressions->len; i++) {
+        struct culprit culprit = culprit_of_regression(session, context->index_id,
+                                                       regression_at(regressions, i), memory);
+        if (culprit.after &&
+            (culprit.after->kind == RECORD_DIAGNOSTIC ||
+             timeline_position(context->lineage->timeline, culprit.introduced_id) < 0))
+            g_array_append_val(culprits, culprit);
+    }
+}
+
+static const char *advise(const struct culprit *culprit, const struct record *now,
+                          struct assessor *assessor, struct facts *memory)
+{
+    if (culprit->ended_id || !culprit->after || culprit->after->kind != now->kind)
+        return NULL;
+    g_autofree char *today = judge_today();
+    g_autoptr(GArray) findings = judge_pair(assessor, today, culprit->before, now);
+    const struct finding *cause = regression_cause(findings, false);
+    return cause ? facts_text(memory, cause->message, -1) : NULL;
+}
+
+static int compare_lasting(const void *left, const void *right)
+{
+    return !!((const struct culprit *)left)->ended_id - !!((const struct culprit *)right)->ended_id;
+}
+
+GArray *culprits_of_series(struct session *session, const struct series_context *context,
+                           const struct run *end, struct facts *memory)
+{
+    GArray *culprits = g_array_new(false, false, sizeof(struct culprit));
+    g_autoptr(GPtrArray) runs = run_list_to(end);
+    for (size_t i = runs->len; i-- > 0;)
+        add_culprits_of_run(culprits, session, context, runs, i, memory);
+    add_other_culprits(culprits, session, context, end, memory);
+    for (size_t i = 0; i < culprits->len; i++) {
+        struct culprit *culprit = &g_array_index(culprits, struct culprit, i);
+        culprit->advice = advise(culprit, end->record, context->assessor, memory);
+    }
+    g_array_sort(culprits, compare_lasting); /* stable */
+    return culprits;
 }
 
 char *culprit_id(const struct culprit *culprit)

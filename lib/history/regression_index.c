@@ -7,8 +7,11 @@
 #include "lib/verdict/judge.h"
 
 #define STEPS_AT_INGEST 4
+/* Enough for the overview's trend. */
+#define RECENT_STEPS 120
 /* Between transactions, uploads get their turn. */
-#define STEPS_PER_TRANSACTION 250
+#define TRANSACTION_MICROSECONDS 250000
+#define PAUSE_MICROSECONDS 1000
 
 /* Names all that the index depends on besides its builds. */
 static char *cache_key_of(const struct branch_history *history, const struct policy *policy)
@@ -17,16 +20,29 @@ static char *cache_key_of(const struct branch_history *history, const struct pol
     int expired = 0;
     for (size_t i = 0; i < policy->waivers->len; i++)
         expired += waiver_has_expired(&g_array_index(policy->waivers, struct section, i), today);
-    return g_strdup_printf("policy %" G_GINT64_FORMAT ", expired %d, rules %d, naming %d%s",
+    return g_strdup_printf("policy %" G_GINT64_FORMAT ", expired %d, rules %d, naming %d",
                            branch_history_policy_id(history), expired, RULES_VERSION,
-                           NAMING_VERSION, history->is_default_branch ? ", whole" : "");
+                           NAMING_VERSION);
 }
 
-static int64_t find_index(struct session *session, const struct branch_history *history,
-                          const struct policy *policy)
+static struct index_name name_of(const struct regression_index *index, const char *cache_key)
 {
-    g_autofree char *key = cache_key_of(history, policy);
-    return store_find_index(session, history->project_id, history->branch, history->variant, key);
+    const struct branch_history *history = index->history;
+    return (struct index_name){history->project_id,        history->branch,
+                               history->variant,           index->deriving,
+                               history->is_default_branch, cache_key};
+}
+
+/* Finds the whole index or the recent one, however far behind. Returns whether it is up to date. */
+static bool find_index(struct session *session, struct regression_index *index, bool recent)
+{
+    const struct build *head = index->history->complete_head;
+    g_autofree char *key = cache_key_of(index->history, index->policy);
+    index->deriving = recent;
+    struct index_name name = name_of(index, key);
+    index->id = head ? store_find_index(session, &name) : 0;
+    g_auto(step_t) last = store_load_step(session, index->id, INT64_MAX);
+    return !head || last.build_id == head->id;
 }
 
 /* Lists the builds that the index lacks, newest first, giving up past `limit`. Returns the
@@ -48,83 +64,126 @@ static int64_t find_pending(struct session *session, const struct branch_history
     return 0;
 }
 
-/* Adds up to `steps` builds. Does nothing if more than `lag_max` are pending. */
-static void advance(struct session *session, const struct branch_history *history,
-                    const struct policy *policy, size_t lag_max, size_t steps)
+/* Adds the builds that the index lacks. If more than `lag_max` do, a recent index starts anew, and
+ * a whole one stays as it is. With no such limit, it stops after a while. */
+static void advance(struct session *session, struct regression_index *index, size_t lag_max)
 {
-    int64_t index_id = find_index(session, history, policy);
+    int64_t start_time = g_get_monotonic_time();
     g_autoptr(GPtrArray) pending = g_ptr_array_new_with_free_func(g_free);
-    int64_t position = find_pending(session, history, index_id, lag_max, pending);
-    if (pending->len > lag_max)
+    int64_t position = find_pending(session, index->history, index->id, lag_max, pending);
+    if (pending->len > lag_max && !index->deriving)
         return;
-    g_autofree char *key = cache_key_of(history, policy);
+    g_autofree char *key = cache_key_of(index->history, index->policy);
+    struct index_name name = name_of(index, key);
     if (position)
-        store_rewind_index(session, index_id, position + 1);
+        store_rewind_index(session, index->id, position + 1);
     else
-        index_id =
-            store_reset_index(session, history->project_id, history->branch, history->variant, key);
+        index->id = store_reset_index(session, &name);
+    g_autoptr(timeline_t) timeline = pending->len > STEPS_AT_INGEST
+                                         ? store_load_timeline(session, index->history->head, 0)
+                                         : NULL;
+    /* Every transaction repeats the work so far, which must stay a small part of it. */
+    int64_t deadline =
+        start_time + TRANSACTION_MICROSECONDS + 4 * (g_get_monotonic_time() - start_time);
 
-    g_autoptr(assessor_t) assessor = assessor_new(policy, NULL);
+    g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
+    struct index_writer writer = {session, index->id, assessor, timeline};
     g_autoptr(build_t) start =
-        store_load_build(session, store_step_build(session, index_id, position));
+        store_load_build(session, store_step_build(session, index->id, position));
     const struct build *previous = start;
-    for (size_t i = pending->len; i-- > 0 && steps-- > 0; previous = pending->pdata[i])
-        regression_index_add_step(session, index_id, assessor, previous, pending->pdata[i]);
+    for (size_t i = pending->len; i-- > 0; previous = pending->pdata[i]) {
+        regression_index_add_step(&writer, previous, pending->pdata[i]);
+        if (lag_max == SIZE_MAX && g_get_monotonic_time() > deadline)
+            return;
+    }
 }
 
 bool regression_index_keep_up(struct session *session, const struct branch_history *history,
                               GError **error)
 {
     g_autoptr(policy_t) policy = policy_load(session, branch_history_policy_id(history), error);
-    if (policy && history->complete_head &&
-        (history->is_default_branch || find_index(session, history, policy)))
-        advance(session, history, policy, STEPS_AT_INGEST, STEPS_AT_INGEST);
+    struct regression_index index = {0, (struct branch_history *)history, policy};
+    if (policy && !find_index(session, &index, false) && (history->is_default_branch || index.id))
+        advance(session, &index, STEPS_AT_INGEST);
     return policy && session_check(session, error);
 }
 
-/* The index as it is stored, however far behind. */
-static struct regression_index *load_index(struct session *session, int64_t project_id,
-                                           const char *branch, const char *variant, GError **error)
+static struct regression_index *index_new(struct session *session, const struct index_name *name,
+                                          GError **error)
 {
     g_autoptr(regression_index_t) index = g_new0(struct regression_index, 1);
-    index->history = branch_history_load(session, project_id, branch, variant, error);
-    if (!index->history ||
-        !(index->policy = policy_load(session, branch_history_policy_id(index->history), error)))
-        return NULL;
-    if (index->history->complete_head)
-        index->id = find_index(session, index->history, index->policy);
-    return g_steal_pointer(&index);
+    index->history =
+        branch_history_load(session, name->project_id, name->branch, name->variant, error);
+    if (index->history)
+        index->policy = policy_load(session, branch_history_policy_id(index->history), error);
+    return index->policy ? g_steal_pointer(&index) : NULL;
 }
 
-static bool is_up_to_date(struct session *session, const struct regression_index *index)
-{
-    g_auto(step_t) last = store_load_step(session, index->id, INT64_MAX);
-    return !index->history->complete_head || last.build_id == index->history->complete_head->id;
-}
-
-static bool catch_up(struct store *store, const struct branch_history *history, GError **error)
+/* One transaction's worth. With `name->is_recent` it leaves one of the two indexes up to date. */
+static bool catch_up(struct store *store, const struct index_name *name, GError **error)
 {
     g_autoptr(session_t) session = store_write(store);
-    g_autoptr(regression_index_t) index =
-        load_index(session, history->project_id, history->branch, history->variant, NULL);
-    if (index && !is_up_to_date(session, index))
-        advance(session, index->history, index->policy, G_MAXUINT, STEPS_PER_TRANSACTION);
+    g_autoptr(regression_index_t) index = index_new(session, name, NULL);
+    if (index && !find_index(session, index, false))
+        advance(session, index, name->is_recent ? RECENT_STEPS : SIZE_MAX);
+    if (!index || find_index(session, index, false))
+        store_delete_index(
+            session, &(struct index_name){name->project_id, name->branch, name->variant, true});
+    else if (name->is_recent && !find_index(session, index, true))
+        advance(session, index, RECENT_STEPS);
     return session_commit(session, error);
+}
+
+static struct regression_index *open_index(struct store *store, struct session *session,
+                                           struct index_name name, GError **error)
+{
+    for (;;) {
+        g_autoptr(regression_index_t) index = index_new(session, &name, error);
+        if (!index || find_index(session, index, false) ||
+            (name.is_recent && find_index(session, index, true)))
+            return g_steal_pointer(&index);
+        const struct branch_history *history = index->history;
+        if (!catch_up(store,
+                      &(struct index_name){name.project_id, history->branch, history->variant,
+                                           name.is_recent},
+                      error))
+            return NULL;
+        g_usleep(PAUSE_MICROSECONDS);
+        session_refresh(session);
+    }
 }
 
 struct regression_index *regression_index_open(struct store *store, struct session *session,
                                                int64_t project_id, const char *branch,
                                                const char *variant, GError **error)
 {
-    for (;;) {
-        g_autoptr(regression_index_t) index =
-            load_index(session, project_id, branch, variant, error);
-        if (!index || is_up_to_date(session, index))
-            return g_steal_pointer(&index);
-        if (!catch_up(store, index->history, error))
-            return NULL;
-        session_refresh(session);
+    return open_index(store, session, (struct index_name){project_id, branch, variant}, error);
+}
+
+struct regression_index *regression_index_open_recent(struct store *store, struct session *session,
+                                                      int64_t project_id, const char *branch,
+                                                      const char *variant, GError **error)
+{
+    return open_index(store, session, (struct index_name){project_id, branch, variant, true},
+                      error);
+}
+
+static bool find_deriving(struct store *store, struct index_name *name, GStringChunk *strings)
+{
+    g_autoptr(session_t) session = store_read(store);
+    return store_find_recent_index(session, name, strings);
+}
+
+bool regression_index_derive_pending(struct store *store, const int *stop, GError **error)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(0);
+    for (struct index_name name; !g_atomic_int_get(stop) && find_deriving(store, &name, strings);) {
+        name.is_recent = false;
+        if (!catch_up(store, &name, error))
+            return false;
+        g_usleep(PAUSE_MICROSECONDS);
     }
+    return true;
 }
 
 void regression_index_close(struct regression_index *index)

@@ -4,11 +4,13 @@
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
+#include "lib/history/triage.h"
 #include "lib/kernel/name.h"
 #include "lib/store/ids.h"
 #include "lib/store/regressions.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
+#include "lib/store/triage.h"
 #include "lib/verdict/build_rules.h"
 #include "lib/verdict/diagnostic_rules.h"
 
@@ -28,6 +30,9 @@ struct stepper {
     /* The ids of the new records that continue a regression of a budget or of a diagnostic. These
      * do not begin a second one. */
     GHashTable *continuing;
+    /* From the id of a diagnostic's regression to its state should the diagnostic be gone, where
+     * that does not mean fixed. */
+    GHashTable *excuses;
 };
 
 /* A kernel can become several, and its regression lasts if it does in any of them. */
@@ -68,16 +73,19 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
                              : (struct outcome){REGRESSION_FIXED});
 }
 
-/* What a kernel says of the regression of one of its diagnostics. */
+/* What a kernel says of the regression of one of its diagnostics. A binary does not show those. */
 static void follow_subject(struct stepper *stepper, const struct regression *regression,
                            const struct record *kernel)
 {
+    enum regression_state state = REGRESSION_FIXED;
     if (!kernel)
-        note_outcome(stepper, regression->id, outcome_of_absence(stepper, REGRESSION_REMOVED));
+        state = REGRESSION_REMOVED;
     else if (kernel->tool == TOOL_BINARY || kernel->tool == TOOL_CUOBJDUMP)
-        note_outcome(stepper, regression->id, (struct outcome){REGRESSION_UNSEEN});
-    else if (regression->state != REGRESSION_LASTING)
-        note_outcome(stepper, regression->id, outcome_of_absence(stepper, REGRESSION_FIXED));
+        state = REGRESSION_UNSEEN;
+    if (regression->state != REGRESSION_LASTING)
+        note_outcome(stepper, regression->id, outcome_of_absence(stepper, state));
+    else if (state != REGRESSION_FIXED)
+        g_hash_table_insert(stepper->excuses, ID_KEY(regression->id), GINT_TO_POINTER(state));
 }
 
 static void follow_match(struct stepper *stepper, const struct match *match)
@@ -137,9 +145,10 @@ static void follow_diagnostic(struct stepper *stepper, const struct record *diag
             continue;
         if (repeat)
             g_hash_table_add(stepper->continuing, ID_KEY(repeat->id));
+        int excuse = GPOINTER_TO_INT(g_hash_table_lookup(stepper->excuses, ID_KEY(regression->id)));
         note_outcome(stepper, regression->id,
                      repeat ? (struct outcome){REGRESSION_LASTING, repeat->id}
-                            : outcome_of_absence(stepper, REGRESSION_FIXED));
+                            : outcome_of_absence(stepper, excuse ? excuse : REGRESSION_FIXED));
     }
 }
 
@@ -181,13 +190,15 @@ static void store_outcome(void *regression_id, void *noted, void *data)
 static void add_regression(struct stepper *stepper, const struct finding *cause,
                            const struct record *before, const struct record *after)
 {
-    store_add_regression(stepper->session, stepper->index_id,
-                         &(struct regression){.introduced = stepper->position,
-                                              .failing = cause->severity == VERDICT_FAIL,
-                                              .rule = (char *)cause->rule,
-                                              .message = cause->message,
-                                              .before_record_id = before ? before->id : 0,
-                                              .after_record_id = after->id});
+    int64_t id =
+        store_add_regression(stepper->session, stepper->index_id,
+                             &(struct regression){.introduced = stepper->position,
+                                                  .failing = cause->severity == VERDICT_FAIL,
+                                                  .rule = (char *)cause->rule,
+                                                  .message = cause->message,
+                                                  .before_record_id = before ? before->id : 0,
+                                                  .after_record_id = after->id});
+    triage_inherit(stepper->session, id, after, stepper->assessor);
 }
 
 static void add_new_regressions(struct stepper *stepper)
@@ -222,32 +233,43 @@ static void count_kernels(struct step *step, struct assessor *assessor, const st
     }
 }
 
-void regression_index_add_step(struct session *session, int64_t index_id, struct assessor *assessor,
-                               const struct build *previous, const struct build *build)
+static void update_regressions(const struct index_writer *writer, int64_t position,
+                               const struct stored_verdict *verdict)
 {
-    g_auto(step_t) step = store_load_step(session, index_id, INT64_MAX);
+    g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) excuses = g_hash_table_new(NULL, NULL);
+    struct stepper stepper = {writer->session, writer->index_id, position,   writer->assessor,
+                              verdict,         outcomes,         continuing, excuses};
+    follow_records(&stepper, RECORD_KERNEL);
+    follow_records(&stepper, RECORD_FUNCTION);
+    follow_diagnostics(&stepper);
+    settle_unseen(&stepper);
+    g_hash_table_foreach(outcomes, store_outcome, &stepper);
+    add_new_regressions(&stepper);
+}
+
+void regression_index_add_step(struct index_writer *writer, const struct build *previous,
+                               const struct build *build)
+{
+    struct session *session = writer->session;
+    struct assessor *assessor = writer->assessor;
+    g_auto(step_t) step = store_load_step(session, writer->index_id, INT64_MAX);
     step.position++;
     step.build_id = build->id;
-    if (previous) {
-        g_autoptr(stored_verdict_t) verdict = stored_verdict_new(&(struct stored_request){
-            session, build, previous, assessor_policy(assessor), .extent = EXTENT_CHANGES});
-        g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
-        struct stepper stepper = {session, index_id, step.position, assessor,
-                                  verdict, outcomes, continuing};
-        follow_records(&stepper, RECORD_KERNEL);
-        follow_records(&stepper, RECORD_FUNCTION);
-        follow_diagnostics(&stepper);
-        settle_unseen(&stepper);
-        g_hash_table_foreach(outcomes, store_outcome, &stepper);
-        add_new_regressions(&stepper);
-        count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
-        count_kernels(&step, assessor, verdict->after, NULL, 1);
-    } else {
+    if (!previous) {
         g_autoptr(facts_t) facts = facts_new();
         store_load_set(session, build->set_id, facts);
         count_kernels(&step, assessor, facts, NULL, 1);
+        store_add_step(session, writer->index_id, &step);
+        return;
     }
-    store_add_step(session, index_id, &step);
-    store_apply_triage(session, index_id, build->id);
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
+        &(struct stored_request){session, build, previous, assessor_policy(assessor),
+                                 .extent = EXTENT_CHANGES, .timeline = writer->timeline});
+    count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
+    count_kernels(&step, assessor, verdict->after, NULL, 1);
+    store_add_step(session, writer->index_id, &step);
+    update_regressions(writer, step.position, verdict);
+    store_apply_triage(session, writer->index_id, build->id);
 }

@@ -1,8 +1,15 @@
 /* What one build adds to a regression index. */
 #pragma once
-#include "lib/store/builds.h"
+#include "lib/store/timeline.h"
 #include "lib/verdict/assess.h"
 
+struct index_writer {
+    struct session *session;
+    int64_t index_id;
+    struct assessor *assessor;
+    const struct timeline *timeline; /* the branch's, if at hand */
+};
+
 /* Appends `build`. `previous` is the index's last build, or NULL. */
-void regression_index_add_step(struct session *session, int64_t index_id, struct assessor *assessor,
-                               const struct build *previous, const struct build *build);
+void regression_index_add_step(struct index_writer *writer, const struct build *previous,
+                               const struct build *build);

@@ -3,6 +3,7 @@
 #include "lib/history/ancestry.h"
 #include "lib/report/build_json.h"
 #include "lib/report/kernel_json.h"
+#include "lib/report/source_lines_json.h"
 
 #define SUSPECTS_LISTED 50
 
@@ -33,9 +34,27 @@ json_t *culprit_json(struct session *session, const struct culprit *culprit,
     if (last_good && introduced)
         put_range(object, session, last_good, introduced);
     json_put(object, "fixed", build_json_by_id(session, culprit->ended_id));
+    json_put_bool(object, "removed", culprit->removed);
     json_put(object, "before", kernel_json(culprit->before, assessor));
     json_put(
         object, "after",
         kernel_json(culprit->after->kind == RECORD_DIAGNOSTIC ? NULL : culprit->after, assessor));
     return object;
+}
+
+const char *culprit_status(const json_t *culprit)
+{
+    return json_get_bool(culprit, "removed") ? "removed"
+           : json_is_object(json_object_get(culprit, "fixed"))
+               ? "fixed"
+               : json_get_text_or(culprit, "status", "open");
+}
+
+void json_put_lines(json_t *object, const struct record *record, const char *commit_url)
+{
+    if (!record->lines)
+        return;
+    json_t *lines = source_lines_json(record->lines);
+    source_lines_link(lines, commit_url);
+    json_put(object, "lines", lines);
 }

@@ -1,5 +1,6 @@
 #include "lib/report/feed.h"
 
+#include "lib/report/culprit_json.h"
 #include "lib/report/dashboard_url.h"
 #include "lib/report/xml.h"
 
@@ -42,7 +43,8 @@ static void append_summary(GString *out, const json_t *regression)
     if (json_get_text(introduced, "subject"))
         xml_append(out, " (%s)", json_get_text(introduced, "subject"));
     if (json_get_text(fixed, "commit"))
-        xml_append(out, "; fixed in %.12s", json_get_text(fixed, "commit"));
+        xml_append(out, "; %s in %.12s", culprit_status(regression),
+                   json_get_text(fixed, "commit"));
     if (json_get_text(regression, "note"))
         xml_append(out, ". Accepted: %s", json_get_text(regression, "note"));
     xml_append(out, "</content>");
@@ -55,7 +57,7 @@ static void append_entry(GString *out, const json_t *regression, const char *bas
     g_autofree char *kernel =
         link_kernel(base_url, project, json_get_text_or(regression, "key", ""));
     g_autofree char *id = g_uri_escape_string(json_get_text_or(regression, "id", ""), NULL, false);
-    const char *status = json_get_text_or(regression, "status", "open");
+    const char *status = culprit_status(regression);
     xml_append(out,
                "<entry><id>%s/regression/%s</id><title>%s (%s): %s</title><updated>%s</updated>"
                "<link href=\"%s%s\"/><category term=\"%s\"/>",

@@ -1,32 +1,80 @@
 #include "lib/report/regression_json.h"
 
+#include "lib/report/build_json.h"
 #include "lib/report/culprit_json.h"
+#include "lib/store/rows.h"
+#include "lib/store/source_lines.h"
+#include "lib/store/triage.h"
 
-json_t *regression_json(struct session *session, int64_t index_id,
-                        const struct regression *regression, struct assessor *assessor)
+static void put_trail(json_t *object, struct session *session, int64_t triage_id)
 {
-    g_autoptr(facts_t) memory = facts_new();
-    struct culprit culprit = culprit_of_regression(session, index_id, regression, memory);
-    if (!culprit.after)
-        return json_null();
-    g_autofree char *id = culprit_id(&culprit);
-    g_autofree char *note = store_triage_note(session, regression->triage_id);
-    json_t *object = json_pack("{ssss}", "id", id, "status",
-                               culprit.ended_id        ? "fixed"
-                               : regression->triage_id ? "accepted"
-                                                       : "open");
-    json_object_update_new(object, culprit_json(session, &culprit, assessor));
-    json_put_text(object, "rule", regression->rule);
+    g_autoptr(GArray) trail = store_triage_trail(session, triage_id);
+    json_t *entries = json_array();
+    const char *note = NULL;
+    for (size_t i = 0; i < trail->len; i++) {
+        const struct triage_entry *entry = &g_array_index(trail, struct triage_entry, i);
+        json_t *item = json_pack("{soss}", "time", time_json(entry->time), "status",
+                                 entry->accepted ? "accepted" : "open");
+        json_put_text(item, "note", entry->note);
+        json_put_text(item, "author", entry->author);
+        json_array_append_new(entries, item);
+        note = entry->accepted ? entry->note : NULL;
+    }
     json_put_text(object, "note", note);
+    json_put(object, "trail", entries);
+}
+
+json_t *regression_json(struct session *session, const struct culprit *culprit,
+                        struct assessor *assessor)
+{
+    if (!culprit->after)
+        return json_null();
+    const struct regression *regression = culprit->regression;
+    g_autofree char *id = culprit_id(culprit);
+    json_t *object = json_pack("{ssss}", "id", id, "status",
+                               culprit->ended_id      ? "fixed"
+                               : regression->accepted ? "accepted"
+                                                      : "open");
+    json_object_update_new(object, culprit_json(session, culprit, assessor));
+    json_put_text(object, "rule", regression->rule);
+    put_trail(object, session, regression->triage_id);
     return object;
+}
+
+/* Gives the rows that last the source lines that their kernels have in the newest build. */
+static void put_lines(json_t *rows, struct session *session, int64_t index_id,
+                      const GArray *regressions)
+{
+    g_autoptr(facts_t) kernels = facts_new();
+    g_autoptr(GPtrArray) their_rows = g_ptr_array_new();
+    for (size_t i = 0; i < regressions->len; i++) {
+        const struct regression *regression = regression_at(regressions, i);
+        const struct record *record =
+            regression->state == REGRESSION_LASTING
+                ? store_load_record(session, regression->tracked_record_id, kernels)
+                : NULL;
+        if (record && record->kind == RECORD_KERNEL)
+            g_ptr_array_add(their_rows, json_array_get(rows, i));
+    }
+    g_auto(step_t) last = store_load_step(session, index_id, INT64_MAX);
+    g_autoptr(build_t) head = their_rows->len ? store_load_build(session, last.build_id) : NULL;
+    if (!head)
+        return;
+    store_attach_lines(session, head, kernels);
+    for (size_t i = 0; i < their_rows->len; i++)
+        json_put_lines(their_rows->pdata[i], facts_at(kernels, RECORD_KERNEL, i), head->commit_url);
 }
 
 json_t *regressions_json(struct session *session, int64_t index_id, const GArray *regressions,
                          struct assessor *assessor)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < regressions->len; i++)
-        json_array_append_new(
-            array, regression_json(session, index_id, regression_at(regressions, i), assessor));
-    return array;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < regressions->len; i++) {
+        g_autoptr(facts_t) memory = facts_new();
+        struct culprit culprit =
+            culprit_of_regression(session, index_id, regression_at(regressions, i), memory);
+        json_array_append_new(rows, regression_json(session, &culprit, assessor));
+    }
+    put_lines(rows, session, index_id, regressions);
+    return rows;
 }

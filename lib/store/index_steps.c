@@ -5,25 +5,44 @@
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
-int64_t store_find_index(struct session *session, int64_t project_id, const char *branch,
-                         const char *variant, const char *cache_key)
+#define NAME_VALUES(name)                                                                          \
+    (name)->project_id, (name)->branch, (name)->variant, (int32_t)(name)->is_recent
+
+int64_t store_find_index(struct session *session, const struct index_name *name)
 {
     return sql_run(session,
-                   "SELECT id FROM derived_index"
-                   " WHERE project_id = ? AND branch = ? AND variant = ? AND cache_key = ?",
-                   "ittt", project_id, branch, variant, cache_key);
+                   "SELECT id FROM derived_index WHERE (project_id, branch, variant, is_recent,"
+                   " is_default_branch, cache_key) = (?, ?, ?, ?, ?, ?)",
+                   "ittnnt", NAME_VALUES(name), (int32_t)name->is_default_branch, name->cache_key);
 }
 
-int64_t store_reset_index(struct session *session, int64_t project_id, const char *branch,
-                          const char *variant, const char *cache_key)
+void store_delete_index(struct session *session, const struct index_name *name)
 {
-    sql_run(session,
-            "DELETE FROM derived_index WHERE project_id = ? AND branch = ? AND variant = ?", "itt",
-            project_id, branch, variant);
+    sql_run(
+        session,
+        "DELETE FROM derived_index WHERE (project_id, branch, variant, is_recent) = (?, ?, ?, ?)",
+        "ittn", NAME_VALUES(name));
+}
+
+int64_t store_reset_index(struct session *session, const struct index_name *name)
+{
+    store_delete_index(session, name);
     return sql_run(session,
-                   "INSERT INTO derived_index (project_id, branch, variant, cache_key)"
-                   " VALUES (?, ?, ?, ?) RETURNING id",
-                   "ittt", project_id, branch, variant, cache_key);
+                   "INSERT INTO derived_index VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+                   "ittnnt", NAME_VALUES(name), (int32_t)name->is_default_branch, name->cache_key);
+}
+
+bool store_find_recent_index(struct session *session, struct index_name *name,
+                             GStringChunk *strings)
+{
+    g_auto(query_t) query = sql_query(
+        session, "SELECT project_id, branch, variant FROM derived_index WHERE is_recent", "");
+    if (!sql_next(&query))
+        return false;
+    *name =
+        (struct index_name){sql_int(&query, 0), g_string_chunk_insert(strings, sql_text(&query, 1)),
+                            g_string_chunk_insert(strings, sql_text(&query, 2)), true};
+    return true;
 }
 
 void store_rewind_index(struct session *session, int64_t index_id, int64_t position)

@@ -4,12 +4,23 @@
 #include "lib/kernel/metric.h"
 #include "lib/store/store.h"
 
-/* 0 if there is none, or if it was derived under another key. */
-int64_t store_find_index(struct session *session, int64_t project_id, const char *branch,
-                         const char *variant, const char *cache_key);
+struct index_name {
+    int64_t project_id;
+    const char *branch;
+    const char *variant;
+    bool is_recent; /* it has the last builds only, and stands in while the whole one is derived */
+    bool is_default_branch;
+    const char *cache_key;
+};
+
+/* 0 if there is none, or if it was derived as another kind of branch or under another key. */
+int64_t store_find_index(struct session *session, const struct index_name *name);
 /* An empty index, in place of any other for that branch and variant. */
-int64_t store_reset_index(struct session *session, int64_t project_id, const char *branch,
-                          const char *variant, const char *cache_key);
+int64_t store_reset_index(struct session *session, const struct index_name *name);
+void store_delete_index(struct session *session, const struct index_name *name);
+/* Finds any recent index. The texts are in `strings`. */
+bool store_find_recent_index(struct session *session, struct index_name *name,
+                             GStringChunk *strings);
 /* Forgets all that was derived from this position on. */
 void store_rewind_index(struct session *session, int64_t index_id, int64_t position);
 /* Rewinds every index that runs through this build to just before it. */

@@ -1,12 +1,12 @@
 #include "lib/store/regressions.h"
 
-#include "lib/base/system.h"
+#include "lib/base/json.h"
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
 #define COLUMNS                                                                                    \
     "g.id, introduced, failing, rule, message, before_record_id, after_record_id, triage_id,"      \
-    " state, since"
+    " state, since, tracked_record_id, accepted"
 #define JOIN_TRACKED " CROSS JOIN record tracked ON tracked.id = tracked_record_id"
 
 static void clear_regression(void *regression)
@@ -29,23 +29,25 @@ static GArray *read_regressions(struct query *query)
                                         .after_record_id = sql_int(query, 6),
                                         .triage_id = sql_int(query, 7),
                                         .state = (enum regression_state)sql_int(query, 8),
-                                        .since = sql_int(query, 9)};
+                                        .since = sql_int(query, 9),
+                                        .tracked_record_id = sql_int(query, 10),
+                                        .accepted = sql_int(query, 11)};
         g_array_append_val(regressions, regression);
     }
     return regressions;
 }
 
-void store_add_regression(struct session *session, int64_t index_id,
-                          const struct regression *regression)
+int64_t store_add_regression(struct session *session, int64_t index_id,
+                             const struct regression *regression)
 {
-    sql_run(session,
-            "INSERT INTO derived_regression (index_id, introduced, failing, rule, message,"
-            " before_record_id, after_record_id, state, since, tracked_record_id, symbol_id)"
-            " SELECT ?1, ?2, ?3, ?4, ?5, ?6, id, 0, ?2, id, ifnull(symbol_id, 0)"
-            " FROM record WHERE id = ?7",
-            "iinttri", index_id, regression->introduced, (int32_t)regression->failing,
-            regression->rule, regression->message, regression->before_record_id,
-            regression->after_record_id);
+    return sql_run(session,
+                   "INSERT INTO derived_regression (index_id, introduced, failing, rule, message,"
+                   " before_record_id, after_record_id, state, since, tracked_record_id, symbol_id)"
+                   " SELECT ?1, ?2, ?3, ?4, ?5, ?6, id, 0, ?2, id, ifnull(symbol_id, 0)"
+                   " FROM record WHERE id = ?7 RETURNING id",
+                   "iinttri", index_id, regression->introduced, (int32_t)regression->failing,
+                   regression->rule, regression->message, regression->before_record_id,
+                   regression->after_record_id);
 }
 
 GArray *store_regressions_of(struct session *session, int64_t index_id, int64_t record_id)
@@ -55,9 +57,44 @@ GArray *store_regressions_of(struct session *session, int64_t index_id, int64_t 
         "SELECT " COLUMNS " FROM record r CROSS JOIN derived_regression g"
         " INDEXED BY derived_regression_unfixed"
         " ON index_id = ? AND g.symbol_id = ifnull(r.symbol_id, 0) AND state < 3" JOIN_TRACKED
-        " WHERE r.id = ? AND (tracked.arch_id, tracked.source_id) IS (r.arch_id, r.source_id)",
+        " WHERE r.id = ? AND ((tracked.arch_id, tracked.source_id) IS (r.arch_id, r.source_id)"
+        " OR tracked.kind = 3 AND r.kind <> 3 AND ifnull(tracked.arch_id = r.arch_id, 1)"
+        " AND ifnull(tracked.source_id = r.source_id, 1))",
         "ii", index_id, record_id);
     return read_regressions(&query);
+}
+
+GArray *store_regressions_from(struct session *session, int64_t index_id, int64_t position,
+                               int64_t record_id)
+{
+    g_auto(query_t) query = sql_query(session,
+                                      "SELECT " COLUMNS " FROM derived_regression g"
+                                      " WHERE (index_id, introduced, after_record_id) = (?, ?, ?)",
+                                      "iii", index_id, position, record_id);
+    return read_regressions(&query);
+}
+
+GArray *store_regressed_records(struct session *session, int64_t index_id)
+{
+    return sql_ints(
+        session,
+        "SELECT after_record_id FROM derived_regression WHERE index_id = ?1 UNION"
+        " SELECT tracked_record_id FROM derived_regression WHERE index_id = ?1 ORDER BY 1",
+        "i", index_id);
+}
+
+bool store_reload_triage(struct session *session, struct regression *regression)
+{
+    g_auto(query_t) query =
+        sql_query(session,
+                  "SELECT triage_id, accepted FROM derived_regression"
+                  " WHERE (id, introduced, after_record_id) = (?, ?, ?)",
+                  "iii", regression->id, regression->introduced, regression->after_record_id);
+    if (!sql_next(&query))
+        return false;
+    regression->triage_id = sql_int(&query, 0);
+    regression->accepted = sql_int(&query, 1);
+    return true;
 }
 
 GArray *store_unseen_regressions(struct session *session, int64_t index_id)
@@ -97,90 +134,85 @@ struct regression_filter regression_filter_for(int64_t index_id)
 #define HAS_ARCH(parameter) \
     "(" parameter " IS NULL OR " parameter " = (SELECT text FROM record r" \
     " JOIN label ON label.id = r.arch_id WHERE r.id = after_record_id))"
+#define HAS_STATUS \
+    "(?2 IS NULL OR ?2 = 'removed' AND state = 2 OR" \
+    " ?2 = CASE WHEN state >= 2 THEN 'fixed' WHEN accepted THEN 'accepted' ELSE 'open' END)"
 #define FILTERED \
     " FROM derived_regression g INDEXED BY derived_regression_by_age" \
     " WHERE index_id = ?1 AND (failing OR ?4) AND introduced BETWEEN ?5 AND ?6" \
-    " AND (?2 IS NULL OR ?2 = CASE WHEN state >= 2 THEN 'fixed' WHEN triage_id THEN 'accepted'" \
-    "  ELSE 'open' END)" \
     " AND " HAS_ARCH("?3") \
     " AND (?7 OR (SELECT time FROM derived_step s JOIN build ON build.id = s.build_id" \
-    "  WHERE s.index_id = ?1 AND position = introduced) BETWEEN ?8 AND ?9)"
+    "  WHERE s.index_id = ?1 AND position = introduced) BETWEEN ?8 AND ?9)" \
+    " AND (?10 IS NULL OR +after_record_id IN (SELECT value FROM json_each(?10))" \
+    "  OR tracked_record_id IN (SELECT value FROM json_each(?10)))"
+#define FAMILY \
+    "(SELECT family FROM record r JOIN symbol s ON s.id = r.symbol_id WHERE r.id = after_record_id)"
+#define FILTER_TYPES "ittniiniit"
+#define FILTER_VALUES(filter, id_list) \
+    (filter)->index_id, (filter)->status, (filter)->arch, (int32_t)(filter)->warnings_too, \
+    (filter)->first_position, (filter)->last_position, \
+    (int32_t)((filter)->since == INT64_MIN && (filter)->until == INT64_MAX), (filter)->since, \
+    (filter)->until, id_list
 // clang-format on
-#define FILTER_TYPES "ittniinii"
-#define FILTER_VALUES(filter)                                                                      \
-    (filter)->index_id, (filter)->status, (filter)->arch, (int32_t)(filter)->warnings_too,         \
-        (filter)->first_position, (filter)->last_position,                                         \
-        (int32_t)((filter)->since == INT64_MIN && (filter)->until == INT64_MAX), (filter)->since,  \
-        (filter)->until
+
+/* The filter's records as a JSON array, or NULL. */
+static char *list_record_ids(const struct regression_filter *filter)
+{
+    if (!filter->record_ids)
+        return NULL;
+    g_autoptr(json_t) ids = json_array();
+    for (size_t i = 0; i < filter->record_ids->len; i++)
+        json_array_append_new(ids, json_integer(ids_at(filter->record_ids, i)));
+    return json_dumps(ids, JSON_COMPACT);
+}
 
 GArray *store_list_regressions(struct session *session, const struct regression_filter *filter,
                                int64_t limit, int64_t offset)
 {
-    g_auto(query_t) query = sql_query(
-        session, "SELECT " COLUMNS FILTERED " ORDER BY introduced DESC, g.id LIMIT ?10 OFFSET ?11",
-        FILTER_TYPES "ii", FILTER_VALUES(filter), limit, offset);
+    static const char by_row[] = "SELECT " COLUMNS FILTERED " AND " HAS_STATUS
+                                 " ORDER BY introduced DESC, g.id LIMIT ?11 OFFSET ?12";
+    static const char by_family[] =
+        "WITH led AS (SELECT *, min(id) OVER (PARTITION BY introduced, " FAMILY ") leader" FILTERED
+        " AND " HAS_STATUS "),"
+        " ranked AS (SELECT *, dense_rank() OVER (ORDER BY introduced DESC, leader) place FROM led)"
+        " SELECT " COLUMNS " FROM ranked g WHERE place > ?12 AND (?11 < 0 OR place <= ?11 + ?12)"
+        " ORDER BY place, id";
+    g_autofree char *ids = list_record_ids(filter);
+    g_auto(query_t) query = sql_query(session, filter->by_family ? by_family : by_row,
+                                      FILTER_TYPES "ii", FILTER_VALUES(filter, ids), limit, offset);
     return read_regressions(&query);
 }
 
-int64_t store_count_regressions(struct session *session, const struct regression_filter *filter)
+struct regression_counts store_count_regressions(struct session *session,
+                                                 const struct regression_filter *filter)
 {
-    return sql_run(session, "SELECT count(*)" FILTERED, FILTER_TYPES, FILTER_VALUES(filter));
+    g_autofree char *ids = list_record_ids(filter);
+    g_auto(query_t) query =
+        sql_query(session,
+                  "SELECT sum(" HAS_STATUS "), sum(state < 2 AND NOT accepted),"
+                  " sum(state < 2 AND accepted), sum(state >= 2), sum(state = 2)" FILTERED,
+                  FILTER_TYPES, FILTER_VALUES(filter, ids));
+    if (!sql_next(&query))
+        return (struct regression_counts){0};
+    return (struct regression_counts){sql_int(&query, 0), sql_int(&query, 1), sql_int(&query, 2),
+                                      sql_int(&query, 3), sql_int(&query, 4)};
+}
+
+int64_t store_count_regression_groups(struct session *session,
+                                      const struct regression_filter *filter)
+{
+    g_autofree char *ids = list_record_ids(filter);
+    return sql_run(session,
+                   "SELECT count(*) FROM (SELECT DISTINCT introduced, " FAMILY FILTERED
+                   " AND " HAS_STATUS ")",
+                   FILTER_TYPES, FILTER_VALUES(filter, ids));
 }
 
 int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch)
 {
-    return sql_run(
-        session,
-        "SELECT count(*) FROM derived_regression INDEXED BY derived_regression_unfixed"
-        " WHERE index_id = ?1 AND state < 3 AND state < 2 AND failing AND triage_id IS NULL"
-        " AND " HAS_ARCH("?2"),
-        "it", index_id, arch);
-}
-
-/* By build and kernel rather than by regression: a build that arrives late may move the regression
- * to an earlier commit, and the note must go with it. */
-void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id)
-{
-    g_autoptr(GArray) triages =
-        sql_ints(session, "SELECT id FROM triage WHERE build_id = ? ORDER BY id", "i", build_id);
-    for (size_t i = 0; i < triages->len; i++)
-        sql_run(session,
-                "WITH lasting AS (SELECT g.id, introduced FROM triage t CROSS JOIN"
-                " derived_regression g ON g.symbol_id = t.symbol_id" JOIN_TRACKED
-                " WHERE t.id = ?1 AND index_id = ?2 AND state < 3"
-                " AND (tracked.arch_id, tracked.source_id) IS (t.arch_id, t.source_id))"
-                " UPDATE derived_regression SET triage_id = ?1 WHERE id IN (SELECT id FROM lasting"
-                " WHERE introduced = (SELECT max(introduced) FROM lasting))",
-                "ii", ids_at(triages, i), index_id);
-}
-
-void store_add_triage(struct session *session, int64_t build_id, int64_t record_id,
-                      const char *note)
-{
-    int64_t triage_id = sql_run(
-        session,
-        "INSERT INTO triage (build_id, symbol_id, arch_id, source_id, note, time) SELECT ?,"
-        " ifnull(symbol_id, 0), arch_id, source_id, ?, ? FROM record WHERE id = ? RETURNING id",
-        "itii", build_id, note, time_now(), record_id);
-    sql_run(session,
-            "UPDATE derived_regression SET triage_id = ?1 WHERE (index_id, introduced) IN"
-            " (SELECT index_id, position FROM derived_step WHERE build_id = ?2) AND EXISTS"
-            " (SELECT 1 FROM triage t, record r WHERE t.id = ?1 AND r.id = after_record_id AND"
-            " (ifnull(r.symbol_id, 0), r.arch_id, r.source_id) IS (t.symbol_id, t.arch_id, "
-            "t.source_id))",
-            "ii", triage_id, build_id);
-}
-
-void store_delete_triage(struct session *session, int64_t triage_id)
-{
-    sql_run(session, "DELETE FROM triage WHERE id = ?", "i", triage_id);
-    sql_run(session, "UPDATE derived_regression SET triage_id = NULL WHERE triage_id = ?", "i",
-            triage_id);
-}
-
-char *store_triage_note(struct session *session, int64_t triage_id)
-{
-    g_auto(query_t) query =
-        sql_query(session, "SELECT note FROM triage WHERE id = ?", "i", triage_id);
-    return sql_next(&query) ? g_strdup(sql_text(&query, 0)) : NULL;
+    return sql_run(session,
+                   "SELECT count(*) FROM derived_regression INDEXED BY derived_regression_unfixed"
+                   " WHERE index_id = ?1 AND state < 3 AND state < 2 AND failing AND NOT accepted"
+                   " AND " HAS_ARCH("?2"),
+                   "it", index_id, arch);
 }

@@ -1,4 +1,4 @@
-/* The regressions of an index, and what users said of them. */
+/* The regressions of an index. */
 #pragma once
 #include "lib/store/index_steps.h"
 
@@ -19,7 +19,9 @@ struct regression {
     char *message;
     int64_t before_record_id; /* 0 for a new kernel */
     int64_t after_record_id;
+    int64_t tracked_record_id; /* of the kernel under its latest name */
     int64_t triage_id;
+    bool accepted;
     enum regression_state state;
     int64_t since; /* the position at which its state or its kernel's name last changed */
 };
@@ -29,10 +31,19 @@ static inline const struct regression *regression_at(const GArray *regressions, 
     return &g_array_index(regressions, struct regression, index);
 }
 
-void store_add_regression(struct session *session, int64_t index_id,
-                          const struct regression *regression);
-/* All but the fixed ones of the kernel with this record's symbol, architecture and source. */
+/* Returns its id. */
+int64_t store_add_regression(struct session *session, int64_t index_id,
+                             const struct regression *regression);
+/* All but the fixed ones of the kernel with this record's symbol, architecture and source. A
+ * diagnostic that states no architecture or source belongs to any. */
 GArray *store_regressions_of(struct session *session, int64_t index_id, int64_t record_id);
+/* Those that this record brought at this position. */
+GArray *store_regressions_from(struct session *session, int64_t index_id, int64_t position,
+                               int64_t record_id);
+/* Ascending: the ids of the records that regressed, and of those that they have become. */
+GArray *store_regressed_records(struct session *session, int64_t index_id);
+/* Reads its triage again. False if the index no longer has it. */
+bool store_reload_triage(struct session *session, struct regression *regression);
 /* Their ids. */
 GArray *store_unseen_regressions(struct session *session, int64_t index_id);
 /* From `position` on it has this state, and belongs to the kernel of this record, or with 0 to the
@@ -42,7 +53,9 @@ void store_update_regression(struct session *session, int64_t id, int64_t positi
 
 struct regression_filter {
     int64_t index_id;
-    const char *status; /* "open", "accepted", "fixed" or NULL */
+    const char *status; /* "open", "accepted", "fixed", "removed" (which is fixed too) or NULL */
+    const GArray *record_ids; /* as store_regressed_records has them, or NULL for any */
+    bool by_family; /* limits count groups: the regressions of one template in one build */
     const char *arch;
     bool warnings_too;
     int64_t first_position; /* of their introduction */
@@ -56,14 +69,18 @@ struct regression_filter regression_filter_for(int64_t index_id);
 /* Newest first, and worst first within a build. A negative limit is none. */
 GArray *store_list_regressions(struct session *session, const struct regression_filter *filter,
                                int64_t limit, int64_t offset);
-int64_t store_count_regressions(struct session *session, const struct regression_filter *filter);
+
+struct regression_counts {
+    int64_t listed; /* the rest are whatever the filter's status */
+    int64_t open;
+    int64_t accepted;
+    int64_t fixed;
+    int64_t removed;
+};
+
+struct regression_counts store_count_regressions(struct session *session,
+                                                 const struct regression_filter *filter);
+int64_t store_count_regression_groups(struct session *session,
+                                      const struct regression_filter *filter);
 /* Its time does not grow with the regressions that were fixed. */
 int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch);
-
-/* Accepts the regression that this record brought in this build, in every index. */
-void store_add_triage(struct session *session, int64_t build_id, int64_t record_id,
-                      const char *note);
-void store_delete_triage(struct session *session, int64_t triage_id);
-char *store_triage_note(struct session *session, int64_t triage_id);
-/* Applies what was said of a build to an index that has just reached it. */
-void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id);

@@ -135,7 +135,8 @@ def test_accepting_takes_a_note_and_can_be_undone(project):
     assert (accepted["name"], accepted["note"]) == ("a", "faster anyway")
     assert project.regressions("--status", "open") == [("b", "c2", "open")]
     project.json("accept", "--reopen", ids["a"])
-    assert project.json("regressions")["counts"] == {"open": 2, "accepted": 0, "fixed": 0}
+    counts = project.json("regressions")["counts"]
+    assert counts == {"open": 2, "accepted": 0, "fixed": 0, "removed": 0}
 
 
 def test_a_note_stays_when_a_late_build_moves_the_regression(project):
@@ -252,3 +253,59 @@ def test_a_new_overload_is_not_taken_for_an_old_version_of_its_sibling(project):
     later = kernel_log("_Z1ai", 32)
     project.ingest_line(log_of(a=32), later, later + kernel_log("_Z1af", 200))
     assert [change["status"] for change in project.check("c3")["changes"]] == ["added"]
+
+
+def test_a_regression_that_ends_with_its_kernel_says_removed(project):
+    project.ingest_line(log_of(a=32, b=32, c=8), log_of(a=64, b=64, c=8), log_of(b=32, c=8))
+    answer = project.json("regressions", "--status", "removed")
+    (removed,) = answer["regressions"]
+    assert (removed["name"], removed["status"], removed["removed"]) == ("a", "fixed", True)
+    assert answer["counts"] == {"open": 0, "accepted": 0, "fixed": 2, "removed": 1}
+    assert "1 fixed, 1 removed" in project.text("regressions")
+    assert "removed in c3" in project.text("regressions")
+    assert "(removed in c3)" in project.text("blame", "a")
+    assert project.json("history", "a")["series"][0]["removed"]
+
+
+def test_a_series_leads_with_its_own_open_regression(project):
+    def log(first, second=32):
+        return kernel_log("_Z1kILb0EEvv", first) + kernel_log("_Z1kILb1EEvv", second)
+
+    def headlines(pattern, *flags):
+        (series,) = project.json("history", *flags, pattern)["series"]
+        return [(each["introduced"]["commit"], each["status"]) for each in series["regressions"]]
+
+    project.ingest_line(log(30), log(64), log(64), log(128), log(56))
+    for flags in ((), ("--gpu", "H100", "--block-size", 32)):
+        assert headlines("k<false>", *flags) == [("c2", "open"), ("c4", "fixed")]
+    assert headlines("k<false>", "--limit", 1) == [("c2", "open")]
+    assert headlines("k<true>") == []
+    shown = project.text("history", "k<false>")
+    assert "Open since c2: 30 -> 56 registers" in shown and "32 would" in shown
+    project.ingest("t1", log(32, 64), parent="c5", branch="topic")
+    assert headlines("k<false>", "--branch", "topic") == [("c4", "fixed"), ("c2", "fixed")]
+    assert headlines("k<true>", "--branch", "topic") == [("t1", "open")]
+
+
+def test_regressions_by_family_and_by_search_and_compact_history(daemon):
+    def log(registers, parameters="v"):
+        members = [f"_Z4tileILi{size}EEv{parameters}" for size in (1, 2, 3)]
+        return "".join(kernel_log(symbol, registers) for symbol in [*members, "_Z5otherv"])
+
+    def ask(path, **query):
+        return daemon.call("GET", f"projects/p/{path}", **query)
+
+    for number, text in enumerate((log(32), log(64), log(64), log(64, "i")), 1):
+        daemon.call("POST", "projects/p/builds", text, commit=f"c{number}", tag=f"v{number}")
+    pages = [ask("regressions", group="family", limit=1, offset=offset) for offset in (0, 1)]
+    assert sorted(len(page["regressions"]) for page in pages) == [1, 3]
+    assert (pages[0]["group_total"], pages[0]["total"]) == (2, 4)
+    found = ask("regressions", search=" TILE  2> ")
+    assert [each["name"] for each in found["regressions"]] == ["tile<2>"]
+    assert found["counts"]["open"] == 1
+
+    history = ask("history", pattern=found["regressions"][0]["key"], compact="true")
+    (series,) = history["series"]
+    assert [point["span"] for point in series["points"]] == [1, 2, 1]
+    assert series["former_keys"] == [found["regressions"][0]["key"]]
+    assert [build["tags"] for build in history["builds"]] == [["v1"], ["v2"], ["v3"], ["v4"]]

@@ -22,7 +22,7 @@ POLICY_PARTS = (
     "[waiver c]\nmax_registers = 128\nreason = measured\nexpires = 2999-01-01\n",
     "[waiver d]\nmax_spills = 64\nmax_registers = 128\nreason = old\nexpires = 2021-01-01\n",
 )
-INPUT_RULES = {"ambiguous", "unknown_gpu"}
+INPUT_RULES = {"ambiguous", "not_judged", "unknown_gpu"}
 
 
 def play(dice):
@@ -64,7 +64,7 @@ def news(check):
 def brief(culprit):
     fixed = culprit["fixed"] and culprit["fixed"]["commit"]
     commit = culprit["introduced"]["commit"]
-    return (commit, culprit["name"], culprit["severity"], culprit["message"], fixed)
+    return (commit, fixed, *(culprit[key] for key in ("name", "severity", "message", "removed")))
 
 
 def assert_diff_agrees(cli, check, old_log, new_log, policy):
@@ -149,7 +149,10 @@ def test_every_view_agrees_with_check(seed, start_daemon, cli, environment):
     assert {each["commit"]: each["verdict"] for each in overview["builds"][:-1]} == verdicts
     regressions = ask("regressions", severity="warn")["regressions"]
     assert_regressions_agree(regressions, checks)
-    assert_history_agrees(ask("history", pattern="*"), checks)
+    history = ask("history", pattern="*")
+    assert_history_agrees(history, checks)
+    headlines = [each for series in history["series"] for each in series["regressions"]]
+    assert set(map(brief, headlines)) == set(map(brief, regressions))
     blamed = [each for each in ask("blame", pattern="*")["culprits"] if each["severity"] != "pass"]
     assert set(map(brief, blamed)) == set(map(brief, regressions))
 

@@ -1,0 +1,107 @@
+#include "lib/report/history_json.h"
+
+#include "lib/history/regression_rules.h"
+#include "lib/kernel/name.h"
+#include "lib/report/build_json.h"
+#include "lib/report/kernel_json.h"
+#include "lib/report/record_json.h"
+
+#include <string.h>
+
+static void put_link(json_t *point, const struct run *run, struct lineage *lineage)
+{
+    const struct record *before = run->before ? run->before->record : run->record;
+    if (strcmp(before->name->key, run->record->name->key) != 0 || run->doubtful) {
+        json_t *renamed =
+            json_pack("{sssb}", "tier", match_tier_name(run->tier), "doubtful", run->doubtful);
+        json_put_text(renamed, "from", before->name->short_name);
+        json_put(point, "renamed", renamed);
+    }
+    const struct finding *cause = regression_cause(lineage_findings(lineage, run), false);
+    if (cause)
+        json_put(point, "regression",
+                 json_pack("{ssso}", "severity", verdict_name(cause->severity), "message",
+                           json_text(cause->message)));
+}
+
+static void add_points(json_t *points, const struct run *run, const json_t *builds,
+                       struct lineage *lineage, bool compact)
+{
+    /* The points of a run share its values. */
+    g_autoptr(json_t) usage = json_pack("{snsn}", "commit", "build");
+    struct assessment assessment = assessor_assess(lineage->assessor, run->record);
+    record_json_put_usage(usage, run->record, UNKNOWN_AS_NULL);
+    json_put(usage, "occupancy", assessment_json(&assessment));
+    for (int position = run->first; position <= (compact ? run->first : run->last); position++) {
+        const json_t *build = json_array_get(builds, position);
+        json_t *point = json_copy(usage);
+        json_put(point, "commit", json_incref(json_object_get(build, "commit")));
+        json_put(point, "build", json_incref(json_object_get(build, "build")));
+        if (position == run->first)
+            put_link(point, run, lineage);
+        if (compact)
+            json_put_int(point, "span", run->last - run->first + 1);
+        json_array_append_new(points, point);
+    }
+}
+
+static json_t *cliffs_json(const struct record *record, struct assessor *assessor)
+{
+    json_t *array = json_array();
+    struct assessment assessment = assessor_assess_briefly(assessor, record);
+    if (!assessment.gpu)
+        return array;
+    g_autoptr(GArray) cliffs = occupancy_register_cliffs(assessment.gpu, &assessment.input);
+    for (size_t i = 0; i < cliffs->len; i++) {
+        const struct register_cliff *cliff = &g_array_index(cliffs, struct register_cliff, i);
+        json_array_append_new(array, json_pack("{sisf}", "registers", cliff->registers, "occupancy",
+                                               cliff->fraction));
+    }
+    return array;
+}
+
+static json_t *former_keys_json(const struct run *end)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (const struct run *run = end; run; run = run->before) {
+        const char *key = run->record->name->key;
+        if (strcmp(key, end->record->name->key) != 0 &&
+            !g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+            g_ptr_array_add(keys, (char *)key);
+    }
+    return texts_json(keys);
+}
+
+json_t *series_json(struct lineage *lineage, const struct run *end, const json_t *builds,
+                    bool compact)
+{
+    g_autoptr(GPtrArray) runs = run_list_to(end);
+    json_t *points = json_array();
+    for (size_t i = 0; i < runs->len; i++)
+        add_points(points, runs->pdata[i], builds, lineage, compact);
+    json_t *series = identity_json(end->record);
+    json_put(series, "former_keys", former_keys_json(end));
+    json_put_bool(series, "removed", lineage_removal(lineage, end));
+    json_put(series, "points", points);
+    json_put(series, "cliffs", cliffs_json(end->record, lineage->assessor));
+    return series;
+}
+
+json_t *timeline_json(const struct timeline *timeline)
+{
+    json_t *builds = json_array();
+    for (int position = 0; position < timeline->length; position++) {
+        const struct moment *moment = &timeline->moments[position];
+        json_t *build = json_object();
+        json_put_int(build, "build", moment->build_id);
+        json_put_text(build, "commit", moment->commit);
+        json_put_text(build, "branch", moment->branch);
+        json_put(build, "time", time_json(moment->time));
+        json_put_text(build, "subject", moment->subject);
+        json_put_text(build, "toolkit", moment->toolkit);
+        json_put_text(build, "commit_url", moment->commit_url);
+        json_put(build, "tags", tags_json(&(struct build){.tags = moment->tags}));
+        json_array_append_new(builds, build);
+    }
+    return builds;
+}
