@@ -129,10 +129,26 @@ char *git_project_name(const char *folder)
     return common ? repository_name(common) : NULL;
 }
 
+/* Its HEAD then says only what happened to be checked out there. */
+static bool origin_is_work_tree(const char *folder)
+{
+    g_autofree char *url = git_run(folder, NULL, "remote", "get-url", "origin", NULL);
+    if (!url)
+        return false;
+    const char *path = g_str_has_prefix(url, "file://") ? url + strlen("file://") : url;
+    g_autofree char *dot_git = g_build_filename(path, ".git", NULL);
+    return g_str_has_suffix(path, "/.git") || g_file_test(dot_git, G_FILE_TEST_EXISTS);
+}
+
 char *git_default_branch(const char *folder)
 {
     g_autofree char *ref = git_run(folder, NULL, "symbolic-ref", "refs/remotes/origin/HEAD", NULL);
-    return ref ? g_strdup(branch_name_plain(ref)) : NULL;
+    g_autofree char *usual =
+        ref && origin_is_work_tree(folder)
+            ? git_run(folder, NULL, "for-each-ref", "--count=1", "--format=%(refname)",
+                      "refs/remotes/origin/main", "refs/remotes/origin/master", NULL)
+            : NULL;
+    return ref ? g_strdup(branch_name_plain(usual && *usual ? usual : ref)) : NULL;
 }
 
 char *git_branch_of(const char *folder, const char *commit)

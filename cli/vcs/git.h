@@ -23,7 +23,7 @@ char *git_top_folder(const char *path);
 /* From the CI service or origin's URL, else the top folder. NULL outside a repository and CI. */
 char *git_project_name(const char *folder);
 
-/* The branch that origin's HEAD names, or NULL. */
+/* The branch that origin's HEAD names, or NULL. If origin is a work tree, main or master first. */
 char *git_default_branch(const char *folder);
 
 /* The branch that `commit` is on: for HEAD the one checked out; else the default branch if that

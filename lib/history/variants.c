@@ -118,14 +118,12 @@ struct check *variants_check(const struct check_request *request, const GPtrArra
         g_propagate_error(error, g_error_copy(refusal));
         return NULL;
     }
-    for (size_t i = 0; all->len > 1 && i < all->len; i++) {
+    for (size_t i = 0; i < all->len; i++) {
         const struct variant_outcome *outcome = &g_array_index(all, struct variant_outcome, i);
-        g_ptr_array_add(worst->verdict->comparison->notes,
-                        outcome->refusal
-                            ? g_strdup_printf("Variant '%s' was not judged: %s.", outcome->variant,
-                                              outcome->refusal->message)
-                            : g_strdup_printf("Variant '%s': %s.", outcome->variant,
-                                              verdict_name(outcome->verdict)));
+        if (outcome->refusal)
+            g_ptr_array_add(worst->verdict->comparison->notes,
+                            g_strdup_printf("Variant '%s' was not judged: %s.", outcome->variant,
+                                            outcome->refusal->message));
     }
     return g_steal_pointer(&worst);
 }

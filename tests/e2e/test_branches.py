@@ -121,13 +121,21 @@ def test_before_the_target_has_a_build_a_branch_is_held_to_its_first(project):
 
 def test_a_guess_never_changes_the_default_branch(project, repository, cli, topic):
     repository.commit("two")
-    enter_clone(cli, repository, "workspace")
+    enter_clone(cli, repository, "workspace", "--single-branch")
     assert "settings --default-branch" in upload(project, BAD)["notes"][0]
     assert project.json("check", status=1)["baseline"]["commit"] == topic
     assert project.json("settings") == {"default_branch": "main"}
     assert "has no build" in project.error("settings", "--default-branch", "mian")
     project.json("settings", "--default-branch", "topic")
     assert project.json("check")["verdict"] == "pass"
+
+
+def test_what_a_workspace_has_checked_out_is_no_default_branch(project, repository, cli):
+    repository.commit("one")
+    repository.git("switch", "--create", "topic")
+    enter_clone(cli, repository, "clone")
+    upload(project, GOOD)
+    assert project.json("settings") == {"default_branch": "main"}
 
 
 def test_a_guess_fills_a_blank(project, repository, cli):
