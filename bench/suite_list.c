@@ -7,6 +7,8 @@ extern const struct suite large_suite;
 extern const struct suite rename_suite;
 extern const struct suite launcher_suite;
 extern const struct suite history_suite;
+extern const struct suite upgrade_suite;
+extern const struct suite sections_suite;
 
 const struct suite *const *suites_all(void)
 {
@@ -18,6 +20,8 @@ const struct suite *const *suites_all(void)
         &rename_suite,
         &launcher_suite,
         &history_suite,
+        &upgrade_suite,
+        &sections_suite,
         NULL,
     };
     // clang-format on

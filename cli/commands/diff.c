@@ -23,8 +23,9 @@ static int run(struct invocation *invocation, GError **error)
         !params_add_profile(params, "profile", error) ||
         !params_add_profile(params, "old_profile", error))
         return EXIT_ERROR;
-    g_autoptr(facts_t) before = inputs_read((const char *[]){old, NULL}, error);
-    g_autoptr(facts_t) after = before ? inputs_read((const char *[]){new, NULL}, error) : NULL;
+    g_autoptr(facts_t) before = inputs_load(invocation, (const char *[]){old, NULL}, error);
+    g_autoptr(facts_t) after =
+        before ? inputs_load(invocation, (const char *[]){new, NULL}, error) : NULL;
     if (!after)
         return EXIT_ERROR;
 
@@ -50,12 +51,14 @@ const struct command diff_command = {
     .max_arguments = 2,
     .summary = "Judge one build against another, without a database",
     .description =
-        "OLD and NEW are logs, - for standard input, or folders built through `ptxtrack "
-        "cc`. The exit status is 1 if a kernel got worse: its occupancy fell, it spills "
+        "OLD and NEW are each a log (- for standard input), a binary, a JIT cache, or a folder or "
+        "archive of them. "
+        "The exit status is 1 if a kernel got worse: its occupancy fell, it spills "
         "more, its local memory grew by 64 bytes or more, or it breaks the policy. It is "
         "2 if there is nothing to judge.\n\n"
         "  ptxtrack diff main.log branch.log\n"
         "  ptxtrack diff --gpu H100 --block-size 256 build-cuda12 build-cuda13\n"
+        "  ptxtrack diff --arch sm_90 v1/libops.so v2/libops.so\n"
         "  ptxtrack diff --format markdown main.log branch.log > comment.md",
     .options = {options, verdict_options, launch_options, policy_options, profile_options},
     .formats = VERDICT_FORMATS,

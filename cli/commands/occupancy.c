@@ -5,6 +5,7 @@
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
 #include "lib/kernel/name.h"
+#include "lib/report/kernel_json.h"
 #include "lib/report/occupancy_text.h"
 #include "lib/report/record_json.h"
 
@@ -86,6 +87,13 @@ static int32_t constant_bytes(const struct facts *facts, const struct record *ke
     return bytes;
 }
 
+/* Whether the calculator must be told the block size, which it cannot find from the numbers. */
+static bool has_own_block_size(const struct assessment *launch)
+{
+    return launch->block_size_source == BLOCK_SIZE_POLICY ||
+           launch->block_size_source == BLOCK_SIZE_REQUIRED;
+}
+
 /* The calculator's parameters for a kernel, with the policy's GPU and launch shape. */
 static json_t *kernel_params(const struct facts *facts, const struct record *kernel,
                              const struct assessment *launch)
@@ -93,14 +101,15 @@ static json_t *kernel_params(const struct facts *facts, const struct record *ker
     json_t *params = json_object();
     json_put_text(params, "gpu", launch->gpu ? launch->gpu->name : kernel->arch);
     json_put(params, "registers", number_json(kernel->metrics[METRIC_REGISTERS]));
-    json_put(params, "smem", number_json(record_static_smem(kernel)));
+    json_put(params, "smem",
+             number_json(launch->gpu ? launch->input.static_smem : record_static_smem(kernel)));
     json_put(params, "barriers", number_json(kernel->metrics[METRIC_BARRIERS]));
     json_put(params, "max_threads", number_json(kernel->metrics[METRIC_MAX_THREADS]));
     json_put(params, "cmem", number_json(constant_bytes(facts, kernel)));
     json_put(params, "local_memory", number_json(record_local_memory(kernel)));
     if (launch->gpu)
         json_put(params, "dynamic_smem", number_json(launch->input.dynamic_smem));
-    if (launch->block_size_source == BLOCK_SIZE_POLICY)
+    if (has_own_block_size(launch))
         json_put_int(params, "block_size", launch->input.block_size);
     return params;
 }
@@ -111,13 +120,15 @@ static void describe_kernel(json_t *answer, const struct facts *facts, const str
     json_put_text(answer, "name", kernel->name ? kernel->name->short_name : NULL);
     json_put_text(answer, "source", kernel->source);
     json_put_text(answer, "compiled_for", kernel->arch);
-    if (launch->block_size_source == BLOCK_SIZE_POLICY)
-        json_put_text(answer, "block_size_source", "policy");
+    if (has_own_block_size(launch))
+        json_put_text(answer, "block_size_source",
+                      block_size_source_name(launch->block_size_source));
+    record_json_put_labels(answer, kernel);
     json_t *notes = json_object_get(answer, "notes");
     if (kernel->ambiguous)
         json_array_append_new(notes, json_string("the log is interleaved, so these numbers may be "
                                                  "another kernel's: build through `ptxtrack cc`"));
-    if (!kernel->source && facts_count(facts, RECORD_MODULE) > 1)
+    if (!kernel->source && kernel->tool != TOOL_BINARY && facts_count(facts, RECORD_MODULE) > 1)
         json_array_append_new(notes, json_string("the log does not name the kernel's file, so cmem "
                                                  "is that of the fullest module"));
 }
@@ -133,12 +144,14 @@ static json_t *answers_for_inputs(const struct invocation *invocation, json_t *f
     g_autoptr(policy_t) policy = invocation_policy(invocation, false, error);
     if (!policy || !parameters_get_launch(flags, &overrides, error))
         return NULL;
-    g_autoptr(facts_t) facts = inputs_read((const char *const *)invocation->arguments + 1, error);
+    g_autoptr(facts_t) facts =
+        inputs_load(invocation, (const char *const *)invocation->arguments + 1, error);
     if (!facts || !kernel_names_assign(facts, error))
         return NULL;
 
     const struct gpu *gpu = overrides.gpu;
     g_autoptr(assessor_t) assessor = assessor_new(policy, &overrides);
+    assessor_use_build(assessor, facts);
     g_autoptr(json_t) answers = json_array();
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
         const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
@@ -146,6 +159,8 @@ static json_t *answers_for_inputs(const struct invocation *invocation, json_t *f
         if (!named || (gpu && kernel->arch && !gpu_runs(gpu, kernel->arch)))
             continue;
         struct assessment launch = assessor_assess(assessor, kernel);
+        if (launch.unusable_gpu)
+            continue;
         if (!launch.gpu && !gpu && !kernel->arch)
             return fail_null(error, ERROR_UNUSABLE, "the log names no architecture: give --gpu");
         g_autoptr(json_t) params = kernel_params(facts, kernel, &launch);
@@ -196,13 +211,14 @@ const struct command occupancy_command = {
     .arguments = "[KERNEL INPUT...]",
     .max_arguments = -1,
     .summary = "Compute occupancy, what limits it and how close it is to changing",
-    .description = "Gives the blocks and warps per SM, the headroom both ways, and each resource "
-                   "against its hardware limit. The numbers come from the options, or from the "
-                   "kernels that match KERNEL in a log or build folder, launched as the policy "
-                   "file says; options then replace single "
-                   "numbers, to ask \"what if\". A kernel that cannot launch has 0 blocks.\n\n"
-                   "  ptxtrack occupancy --gpu H100 --registers 72 --block-size 256\n"
-                   "  ptxtrack occupancy 'rms_norm*' build.log --block-size 1024",
+    .description =
+        "Gives the blocks and warps per SM, the headroom both ways, and each resource "
+        "against its hardware limit. The numbers come from the options, or from the "
+        "kernels that match KERNEL in a log, binary or build folder, launched as the policy "
+        "file says; options then replace single "
+        "numbers, to ask \"what if\". A kernel that cannot launch has 0 blocks.\n\n"
+        "  ptxtrack occupancy --gpu H100 --registers 72 --block-size 256\n"
+        "  ptxtrack occupancy 'rms_norm*' build.log --block-size 1024",
     .options = {options, policy_options},
     .formats = "text,json,csv",
     .run = run,

@@ -7,9 +7,10 @@
 #include "lib/report/record_json.h"
 #include "lib/verdict/judge.h"
 
-static struct facts *read_build(char **paths, GError **error)
+static struct facts *read_build(const struct invocation *invocation, GError **error)
 {
-    g_autoptr(facts_t) facts = inputs_read((const char *const *)paths, error);
+    char **paths = invocation->arguments;
+    g_autoptr(facts_t) facts = inputs_load(invocation, (const char *const *)paths, error);
     bool usable =
         facts && input_require_kernels(facts, paths[0], error) && kernel_names_assign(facts, error);
     return usable ? g_steal_pointer(&facts) : NULL;
@@ -40,7 +41,7 @@ static int run(struct invocation *invocation, GError **error)
     if (!policy)
         return EXIT_ERROR;
     g_autoptr(facts_t) facts = NULL;
-    if (invocation->arguments[0] && !(facts = read_build(invocation->arguments, error)))
+    if (invocation->arguments[0] && !(facts = read_build(invocation, error)))
         return EXIT_ERROR;
     g_autofree char *today = judge_today();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -56,7 +57,7 @@ const struct command policy_command = {
     .summary = "Check the policy file",
     .description =
         "The exit status is 2 for a mistake in the file. It is 1 if a waiver has expired "
-        "or, given logs or a build folder, if a pattern matches no kernel there.\n\n"
+        "or, given a build's logs or binaries, if a pattern matches no kernel there.\n\n"
         "  ptxtrack policy\n"
         "  ptxtrack policy --policy ci/ptxtrack.ini build/",
     .options = {policy_options},

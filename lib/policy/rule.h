@@ -27,7 +27,6 @@ enum rule {
     RULE_NAMED_COUNT,
     RULES_MAX = RULE_NAMED_COUNT + METRIC_COUNT,
 };
-#define RULE_COUNT rule_count()
 
 struct rule_info {
     const char *name;

@@ -3,7 +3,7 @@
 #include "lib/report/occupancy_json.h"
 #include "lib/report/record_json.h"
 
-json_t *assessment_json(const struct assessment *assessment)
+const char *block_size_source_name(enum block_size_source source)
 {
     static const char *const sources[] = {[BLOCK_SIZE_FLAG] = "flag",
                                           [BLOCK_SIZE_REQUIRED] = "required",
@@ -11,6 +11,11 @@ json_t *assessment_json(const struct assessment *assessment)
                                           [BLOCK_SIZE_PROFILE] = "profile",
                                           [BLOCK_SIZE_LAUNCH_BOUNDS] = "launch_bounds",
                                           [BLOCK_SIZE_BEST] = "best"};
+    return sources[source];
+}
+
+json_t *assessment_json(const struct assessment *assessment)
+{
     if (!assessment->gpu)
         return json_null();
     const struct occupancy *occupancy = &assessment->occupancy;
@@ -19,7 +24,8 @@ json_t *assessment_json(const struct assessment *assessment)
     if (assessment->unusable_gpu)
         json_put_text(object, "unusable_gpu", assessment->unusable_gpu->name);
     json_put_int(object, "block_size", occupancy->block_size);
-    json_put_text(object, "block_size_source", sources[assessment->block_size_source]);
+    json_put_text(object, "block_size_source",
+                  block_size_source_name(assessment->block_size_source));
     json_put_int(object, "dynamic_smem", MAX(assessment->input.dynamic_smem, 0));
     json_put_int(object, "blocks_per_sm", occupancy->blocks_per_sm);
     json_put_int(object, "warps_per_sm", occupancy->warps_per_sm);

@@ -21,7 +21,7 @@ static const char *plural(int count)
 
 static void append_title(GString *out, const json_t *answer)
 {
-    static const char *const parts[] = {"name", "compiled_for", "source"};
+    static const char *const parts[] = {"name", "configuration", "compiled_for", "source"};
     size_t start = out->len;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const char *part = json_get_text(answer, parts[i]);
@@ -43,6 +43,7 @@ static void append_result(GString *out, const json_t *answer)
         g_string_append(out, ", by NVIDIA's published rules");
     g_string_append_printf(out, "\nBlock size  %d%s\n", number(answer, "block_size"),
                            g_str_equal(source, "best")            ? ", the best attainable"
+                           : g_str_equal(source, "required")      ? ", as compiled"
                            : g_str_equal(source, "policy")        ? ", from the policy"
                            : g_str_equal(source, "launch_bounds") ? ", from the launch bounds"
                                                                   : "");

@@ -76,7 +76,7 @@ struct code_change {
 static void pair_if_worse(const struct code_change *change, struct match *match,
                           const struct record *earlier)
 {
-    if (!match || !earlier ||
+    if (!match || !earlier || !earlier->arch || !match->after->arch ||
         gpu_arch_identity(earlier->arch) == gpu_arch_identity(match->after->arch))
         return;
     g_autoptr(GArray) findings = judge_pair(change->assessor, change->today, earlier, match->after);

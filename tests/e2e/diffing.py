@@ -52,3 +52,15 @@ def object_facts(symbol, registers, code_size, max_threads="-"):
     """A record file of the launcher's for one sm_80 kernel, in facts format 1."""
     figures = f"{registers} 0 - 0 0 - 0 1 {max_threads} {code_size} 0:360"
     return f"ptxtrack-facts 1\n{{}}\nkernel {symbol} sm_80 k.cu - ptxas - {figures}\nend 1\n"
+
+
+def jit_facts(registers, threads, dynamic_smem, arch="sm_90"):
+    """One kernel as a JIT cache describes it."""
+    launch = f"required_threads={threads} dynamic_smem={dynamic_smem}"
+    row = f"kernel matmul {arch} - - ptxas - {registers} 0 - 0 0 - 0 1 - - 0:360 {launch}"
+    return f"ptxtrack-facts 2\n{{}}\n{row}\nend 1\n"
+
+
+def messages(comparison):
+    of_changes = [each for change in comparison["changes"] for each in change["findings"]]
+    return [each["message"] for each in comparison["findings"] + of_changes]

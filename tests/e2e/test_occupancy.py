@@ -217,3 +217,28 @@ def has_driver():
 def test_probing_without_a_driver_says_so(cli):
     assert "no NVIDIA driver" in cli.error("gpus", "--probe")
     assert "no NVIDIA driver" in cli.error("occupancy", "--gpu", "local", "--registers", 32)
+
+
+def test_registers_per_block_are_counted_as_they_are_allocated(cli):
+    resources = occupancy(cli, "sm_70", 146, block_size=128)["resources"]
+    assert {"resource": "registers_per_block", "used": 19456, "limit": 65536} in resources
+
+
+def test_a_block_has_the_registers_that_real_cards_give_it(cli):
+    assert occupancy(cli, "sm_62", 38, block_size=1024)["blocks_per_sm"] == 0
+    assert occupancy(cli, "sm_52", 64, block_size=1024)["blocks_per_sm"] == 1
+
+
+def test_static_shared_memory_over_48_kb_gets_a_note(cli):
+    assert occupancy(cli, "H100", 32, smem=49152)["notes"] == []
+    (note,) = occupancy(cli, "H100", 32, smem=49153)["notes"]
+    assert note.startswith("static shared memory over 48 KB does not compile")
+
+
+def test_a_listing_without_an_architecture_counts_reserved_smem_once(cli):
+    listing = (
+        "Resource usage:\n Common:\n  GLOBAL:0\n Function k:\n"
+        "  REG:32 STACK:0 SHARED:38912 LOCAL:0 CONSTANT[0]:536 TEXTURE:0 SURFACE:0 SAMPLER:0\n"
+    )
+    result = cli.json("parse", "--gpu", "H100", "--block-size", 128, "-", stdin=listing)
+    assert result["kernels"][0]["occupancy"]["blocks_per_sm"] == 6

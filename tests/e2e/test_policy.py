@@ -203,3 +203,29 @@ def test_a_policy_saved_on_windows_reads_the_same(cli, encoding):
     (cli.folder / "rules.ini").write_bytes(text.encode(encoding))
     result = diff(cli, k("k", 32), SPILLING, "--policy", "rules.ini")
     assert result["changes"][0]["message"].endswith("[waived: déjà vu]")
+
+
+@pytest.mark.parametrize(
+    "size, expected",
+    [
+        ("argument 1", [32, 1024, None, None]),
+        ("32 * argument 2", [128, 256, 64, None]),
+        ("argument 2*16", [64, 128, 32, None]),
+        ("argument 9", [None] * 4),
+    ],
+)
+def test_block_size_can_name_a_template_argument(cli, size, expected):
+    symbols = ["_Z4normILi32ELm4EEvv", "_Z4normILi1024ELm8EEvv", "_Z4normILi0ELm2EEvv", "_Z4normv"]
+    log = "".join(k(symbol, 32) for symbol in symbols)
+    write_inputs(cli, log, log, f"[kernel norm]\nblock_size = {size}")
+    found = {each["symbol"]: each["occupancy"] for each in cli.json("parse", "new.log")["kernels"]}
+    sizes = {s: it["block_size"] for s, it in found.items() if it["block_size_source"] != "best"}
+    assert [sizes.get(symbol) for symbol in symbols] == expected
+    audit = cli.run("policy", "new.log", status=0 if any(expected) else 1)
+    assert ("whose template argument gives a block size" in audit.stdout) != any(expected)
+
+
+@pytest.mark.parametrize("size", ["argument", "argument 0", "2 * 3", "argument 1 * argument 2"])
+def test_a_bad_template_argument_is_a_mistake(cli, size):
+    write_inputs(cli, "", "", f"block_size = {size}")
+    assert "'32 * argument 2'" in cli.error("policy")

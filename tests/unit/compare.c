@@ -1,5 +1,6 @@
 /* Properties of comparison, on random builds whose kernels are easily mistaken for one another. */
 #include "lib/kernel/name.h"
+#include "lib/policy/section_index.h"
 #include "lib/report/comparison_json.h"
 #include "lib/verdict/judge.h"
 
@@ -28,11 +29,13 @@ static struct record random_record(GRand *rand)
         "apply<run()::{lambda(int)#1}>(int)",
         "apply<run()::{lambda(int)#2}>(int)",
         "apply<run()::{lambda(int)#3}>(int)",
+        "a::b::scale<4ul>(int)",
         "loop_10_gpu",
         "loop_12_gpu",
         NULL,
     };
-    static const char *const archs[] = {"sm_80", "sm_80", "sm_90", "sm_90a", "sm_990", NULL};
+    static const char *const archs[] = {"sm_80",  "sm_80",  "sm_86", "sm_90",
+                                        "sm_90a", "sm_990", NULL};
     static const char *const sources[] = {"a.cu", "a.cu", "src/a.cu", "b.cu", NULL};
     static const int32_t registers[] = {24, 32, 40, 72}, bytes[] = {0, 0, 0, 16, 128};
     static const int32_t bounds[] = {UNKNOWN, UNKNOWN, 256, 1024};
@@ -116,18 +119,64 @@ static void order_never_matters(const GArray *before, const GArray *after, GRand
                 judge(build_of(before, NULL, rand), build_of(after, NULL, rand), 0, ""));
 }
 
-static void equal_records_may_be_left_out(const GArray *before, const GArray *after, GRand *rand)
+/* A few kernels change among many, as in most commits. */
+static void equal_records_may_be_left_out(const GArray *before, const GArray *shared, GRand *rand)
 {
-    g_autoptr(facts_t) removed = build_of(before, NULL, NULL);
-    g_autoptr(facts_t) added = build_of(after, NULL, NULL);
-    if (judge_needs_equal_records(removed, added))
+    static const char *const policies[] = {"", "gpus = A100, H100\n", "gpus = A10\n"};
+    const char *rules = PICK(rand, policies);
+    g_autoptr(GArray) old = g_array_copy((GArray *)before);
+    guint count = g_rand_int_range(rand, 1, 8);
+    g_array_set_size(old, MIN(old->len, count));
+    g_autoptr(GArray) new = g_array_copy(old);
+    for (size_t i = 0; i < new->len; i++) {
+        struct record *record = &g_array_index(new, struct record, i);
+        const char *arch = record->arch;
+        if (g_rand_boolean(rand))
+            *record = random_record(rand);
+        record->arch = arch;
+        record->metrics[METRIC_REGISTERS] += 9;
+    }
+    g_autoptr(facts_t) removed = build_of(old, NULL, NULL);
+    g_autoptr(facts_t) added = build_of(new, NULL, NULL);
+    g_autoptr(policy_t) policy = policy_parse(rules, NULL, NULL);
+    if (judge_needs_all_records(&(struct judge_request){removed, added, .policy = policy}))
         return;
-    g_autoptr(GArray) shared = random_records(rand);
     size_t kernels = 0;
     for (size_t i = 0; i < shared->len; i++)
         kernels += g_array_index(shared, struct record, i).kind == RECORD_KERNEL;
-    assert_same(judge(build_of(before, NULL, NULL), build_of(after, NULL, NULL), kernels, ""),
-                judge(build_of(before, shared, rand), build_of(after, shared, rand), 0, ""));
+    assert_same(judge(build_of(old, NULL, NULL), build_of(new, NULL, NULL), kernels, rules),
+                judge(build_of(old, shared, rand), build_of(new, shared, rand), 0, rules));
+}
+
+static void the_index_finds_what_patterns_match(const GArray *records, const GArray *others,
+                                                GRand *rand)
+{
+    g_autoptr(facts_t) facts = build_of(records, others, rand);
+    g_autoptr(GString) text =
+        g_string_new("[kernel t<32,true>]\n[kernel t<*>]\n[kernel f (float\\*)]\n[kernel scale]\n");
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        if (!kernel->name)
+            continue;
+        const char *forms[] = {kernel->name->short_name, kernel->name->family,
+                               kernel->name->signature, kernel->name->key, kernel->symbol};
+        kernel_pattern_append_literal(g_string_append(text, "[kernel "), PICK(rand, forms));
+        g_string_append(text, "]\n");
+    }
+    g_autoptr(policy_t) policy = policy_parse(text->str, NULL, NULL);
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        g_autoptr(GPtrArray) found = section_index_find(policy->kernel_index, kernel);
+        size_t count = 0;
+        for (size_t k = 0; k < policy->kernels->len; k++) {
+            const struct section *section = &g_array_index(policy->kernels, struct section, k);
+            if (!kernel_name_matches(kernel, section->pattern))
+                continue;
+            g_assert_true(found && count < found->len && found->pdata[count] == section);
+            count++;
+        }
+        g_assert_cmpuint(found ? found->len : 0, ==, count);
+    }
 }
 
 static void printed_waivers_accept(const GArray *before, const GArray *after, GRand *rand)
@@ -138,8 +187,12 @@ static void printed_waivers_accept(const GArray *before, const GArray *after, GR
     g_autoptr(GString) rules = g_string_new(PICK(rand, policies));
     g_autoptr(json_t) first =
         judge(build_of(before, NULL, NULL), build_of(after, NULL, NULL), 0, rules->str);
-    const json_t *changes = json_object_get(first, "changes");
-    for (size_t i = 0; i < json_array_size(changes); i++)
+    const json_t *changes = json_object_get(first, "changes"),
+                 *folded = json_object_get(first, "waivers");
+    bool takes_folded = g_rand_boolean(rand);
+    for (size_t i = 0; takes_folded && i < json_array_size(folded); i++)
+        g_string_append(rules, json_string_value(json_array_get(folded, i)));
+    for (size_t i = 0; !takes_folded && i < json_array_size(changes); i++)
         if (json_get_text(json_array_get(changes, i), "waiver"))
             g_string_append(rules, json_get_text(json_array_get(changes, i), "waiver"));
     g_autoptr(json_t) second =
@@ -168,6 +221,8 @@ int main(int argc, char **argv)
         {"/compare/a build against itself has no changes", a_build_against_itself},
         {"/compare/the order of records never matters", order_never_matters},
         {"/compare/leaving out equal records changes nothing", equal_records_may_be_left_out},
+        {"/compare/the index of sections finds what their patterns match",
+         the_index_finds_what_patterns_match},
         {"/compare/the printed waivers accept every failure", printed_waivers_accept},
     };
     g_test_init(&argc, &argv, NULL);

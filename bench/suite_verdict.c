@@ -1,0 +1,96 @@
+/* The judge at its limits: every kernel changed, and a policy with a section for each. */
+#include "bench/server.h"
+#include "bench/suites.h"
+
+#include <stdio.h>
+
+#define SEED 7
+#define MEMORY_GOAL_MB 256
+#define SECTIONS 2000
+
+static void ingest(const struct bench *bench, const char *database, int number, const char *log)
+{
+    RUN(bench->ptxtrack, "ingest", "--db", database, "--project", PROJECT, "--branch", "main",
+        "--commit", commit_of(number), "--parent", commit_of(number - 1), log);
+}
+
+/* As after a toolkit upgrade: every kernel has `more` registers more. */
+static void write_log(const struct world *world, size_t record_count, int more, const char *path)
+{
+    FILE *log = fopen(path, "w");
+    if (!log)
+        g_error("cannot write %s", path);
+    for (size_t i = 0; i < record_count; i++) {
+        const char *symbol = world_symbol(world, i / 2);
+        fprintf(log,
+                "ptxas info    : Compiling entry function '%s' for 'sm_%d'\n"
+                "ptxas info    : Function properties for %s\n"
+                "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
+                "ptxas info    : Used %d registers, used 1 barriers, 400 bytes cmem[0]\n",
+                symbol, i % 2 ? 90 : 80, symbol, 24 + (int)(i / 2 % 100) + more);
+    }
+    fclose(log);
+}
+
+static void report_cost(const char *command, const char *format, struct run_cost cost)
+{
+    g_autofree char *work = g_strdup_printf("%s --format %s", command, format);
+    report_value(work, cost.ms, "ms", 0);
+    report_value("its peak memory", cost.peak_mb, "MB", MEMORY_GOAL_MB);
+}
+
+static void bench_all_changed(const struct bench *bench)
+{
+    static const char *const formats[] = {"text", "markdown", "sarif", "json", "csv", "junit"};
+    const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
+    const char *database = bench_path(bench, "upgrade.db");
+    g_autoptr(world_t) world = world_new(bench->large_records, SEED);
+    write_log(world, bench->large_records, 0, old);
+    write_log(world, bench->large_records, 9, new);
+    ingest(bench, database, 1, old);
+    ingest(bench, database, 2, new);
+
+    report_heading("All of %d records change", bench->large_records);
+    report_cost("diff", "text", RUN(bench->ptxtrack, "diff", old, new));
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        report_cost("check", formats[i],
+                    RUN(bench->ptxtrack, "check", "--db", database, "--project", PROJECT,
+                        "--commit", commit_of(2), "--format", formats[i]));
+    struct server server = server_start(bench, database);
+    report_cost("check --server", "json",
+                RUN(bench->ptxtrack, "check", "--server", server.url, "--project", PROJECT,
+                    "--commit", commit_of(2), "--format", "json"));
+    report_value("daemon's peak memory", server_stop(&server), "MB", MEMORY_GOAL_MB);
+}
+
+static const char *write_policy(const struct bench *bench, const struct world *world, int sections)
+{
+    const char *path = bench_path(bench, "policy-%d", sections);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < sections; i++)
+        g_string_append_printf(text, "[kernel %s]\nblock_size = 256\n", world_symbol(world, i));
+    g_file_set_contents(path, text->str, -1, NULL);
+    return path;
+}
+
+static void bench_sections(const struct bench *bench)
+{
+    static struct samples times[2];
+    const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
+    size_t record_count = MAX(bench->records, 2 * SECTIONS);
+    g_autoptr(world_t) world = world_new(record_count, SEED);
+    write_log(world, record_count, 0, old);
+    write_log(world, record_count, 9, new);
+    const char *policies[] = {write_policy(bench, world, 1), write_policy(bench, world, SECTIONS)};
+    for (int round = 0; round < bench->rounds; round++)
+        for (size_t i = 0; i < G_N_ELEMENTS(policies); i++)
+            samples_add(&times[i],
+                        RUN(bench->ptxtrack, "diff", "--policy", policies[i], old, new).ms);
+    report_heading("A policy of exact names, for %zu records that all change", record_count);
+    report_ratio("diff, 2,000 sections", samples_median(&times[1]), "one section",
+                 samples_median(&times[0]), "ms", 2);
+}
+
+const struct suite upgrade_suite = {"upgrade", bench_all_changed};
+
+const struct suite sections_suite = {"sections", bench_sections};
