@@ -1,6 +1,7 @@
 #include "daemon/service.h"
 
 #include "daemon/deadlines.h"
+#include "daemon/deriver.h"
 #include "daemon/metrics.h"
 #include "daemon/routes.h"
 #include "daemon/scratch.h"
@@ -44,10 +45,13 @@ struct service *service_open(const struct settings *settings, const char *base_u
     service->local_token = token_new_secret();
 
     scratch_sweep(settings->database);
-    struct api_options options = {.create = true, .queue_webhooks = settings->webhook_url != NULL};
+    struct api_options options = {.create = true,
+                                  .derives_in_background = true,
+                                  .queue_webhooks = settings->webhook_url != NULL};
     service->api = api_open(settings->database, options, error);
     if (!service->api || !open_work_queues(service, error))
         return NULL;
+    service->deriver = deriver_start(api_store(service->api));
     if (settings->webhook_url)
         service->webhook = webhook_start(settings, api_store(service->api), base_url);
     return g_steal_pointer(&service);
@@ -58,6 +62,7 @@ void service_close(struct service *service)
     for (int kind = 0; kind < WORK_QUEUE_COUNT; kind++)
         work_queue_free(service->work_queues[kind]);
     g_clear_pointer(&service->webhook, webhook_stop);
+    g_clear_pointer(&service->deriver, deriver_stop);
     g_clear_pointer(&service->api, api_close);
     metrics_free(service->metrics);
     deadlines_free(service->deadlines);

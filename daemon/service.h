@@ -11,6 +11,7 @@ struct service {
     struct work_queue *work_queues[WORK_QUEUE_COUNT];
     struct deadlines *deadlines;
     struct metrics *metrics;
+    struct deriver *deriver;
     struct webhook *webhook; /* NULL without a URL */
     char *local_token;       /* what the lock file gives a CLI on this machine */
     int requests_in_flight;  /* atomic */

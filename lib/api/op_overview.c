@@ -1,7 +1,6 @@
 /* A branch at a glance. It takes no longer for a long history. */
 #include "lib/api/history_scope.h"
 #include "lib/api/view.h"
-#include "lib/history/branch_status.h"
 #include "lib/history/kernel_list.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
@@ -133,7 +132,6 @@ static json_t *costliest_json(const struct view *view, const char *arch)
 /* Where no variant is named, the worst stands for the branch. */
 static struct regression_index *open_index(const struct api_request *request, GError **error)
 {
-    struct store *store = api_store(request->api);
     const char *branch = json_get_text(request->params, "branch");
     int64_t project_id = scope_project(request, NULL);
     g_autoptr(GPtrArray) variants = store_list_variants(request->session, project_id);
@@ -141,11 +139,10 @@ static struct regression_index *open_index(const struct api_request *request, GE
         return scope_regression_index(request, error);
     if (!scope_check_arch(request, project_id, error))
         return NULL;
-    g_autoptr(GArray) statuses = branch_statuses(store, request->session, project_id, branch,
-                                                 json_get_text(request->params, "arch"), error);
-    return statuses ? regression_index_open(store, request->session, project_id, branch,
-                                            branch_worst_variant(statuses), error)
-                    : NULL;
+    g_autoptr(GArray) statuses = view_statuses(request, project_id, branch, error);
+    return statuses
+               ? scope_index_of(request, project_id, branch, branch_worst_variant(statuses), error)
+               : NULL;
 }
 
 static json_t *run(const struct api_request *request, GError **error)
@@ -172,6 +169,7 @@ static json_t *run(const struct api_request *request, GError **error)
     put_verdict(result, session, history->head,
                 history->head->status == BUILD_COMPLETE ? view->table : NULL);
     json_put_int(result, "open_count", open_count);
+    json_put_bool(result, "deriving", index->deriving);
     json_put(result, "regressions",
              regressions_json(session, index->id, regressions, view->assessor));
     json_put(result, "trend", trend_json(session, index->id, arch));

@@ -1,7 +1,7 @@
 /* Lists projects. */
 #include "lib/api/scope.h"
+#include "lib/api/view.h"
 #include "lib/history/branch_name.h"
-#include "lib/history/branch_status.h"
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/projects.h"
@@ -17,6 +17,7 @@ static json_t *statuses_json(const GArray *statuses)
         json_put(object, "latest", build_json(status->head));
         json_put_text(object, "verdict", status->is_judged ? verdict_name(status->verdict) : NULL);
         json_put_int(object, "open_count", status->open_count);
+        json_put_bool(object, "deriving", status->deriving);
         json_array_append_new(array, object);
     }
     return array;
@@ -32,8 +33,7 @@ static json_t *list_projects(const struct api_request *request, GError **error)
             continue;
         int64_t id = store_find_project(session, names->pdata[i]);
         g_autofree char *branch = store_default_branch(session, id);
-        g_autoptr(GArray) statuses =
-            branch_statuses(api_store(request->api), session, id, branch, NULL, error);
+        g_autoptr(GArray) statuses = view_statuses(request, id, branch, error);
         if (!statuses)
             return NULL;
         g_autoptr(GArray) newest = store_list_builds(session, id, NULL, NULL, 1, 0);
@@ -75,8 +75,7 @@ static json_t *describe_project(const struct api_request *request, GError **erro
     g_autofree char *variant = store_default_variant(session, id, branch);
     const char *named_branch =
         branch_name_resolve(session, id, json_get_text_or(request->params, "branch", branch));
-    g_autoptr(GArray) statuses =
-        branch_statuses(api_store(request->api), session, id, named_branch, NULL, error);
+    g_autoptr(GArray) statuses = view_statuses(request, id, named_branch, error);
     if (!statuses)
         return NULL;
     const char *worst = branch_worst_variant(statuses);

@@ -49,3 +49,11 @@ void view_close(struct view *view)
     policy_free(view->policy);
     g_free(view);
 }
+
+GArray *view_statuses(const struct api_request *request, int64_t project_id, const char *branch,
+                      GError **error)
+{
+    return branch_statuses(api_store(request->api), request->session, project_id, branch,
+                           json_get_text(request->params, "arch"),
+                           api_get_options(request->api).derives_in_background, error);
+}

@@ -2,6 +2,7 @@
  * nearest profile. */
 #pragma once
 #include "lib/api/api.h"
+#include "lib/history/branch_status.h"
 #include "lib/history/kernel_table.h"
 #include "lib/verdict/assess.h"
 
@@ -19,3 +20,7 @@ struct view *view_open(const struct api_request *request, const struct build *bu
 void view_close(struct view *view);
 typedef struct view view_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(view_t, view_close)
+
+/* branch_statuses, for the request's architecture if it names one. */
+GArray *view_statuses(const struct api_request *request, int64_t project_id, const char *branch,
+                      GError **error);

@@ -12,7 +12,7 @@ static void clear_status(void *status)
 }
 
 GArray *branch_statuses(struct store *store, struct session *session, int64_t project_id,
-                        const char *branch, const char *arch, GError **error)
+                        const char *branch, const char *arch, bool recent_first, GError **error)
 {
     g_autofree char *default_branch = store_default_branch(session, project_id);
     branch = branch ? branch_name_resolve(session, project_id, branch) : default_branch;
@@ -21,14 +21,16 @@ GArray *branch_statuses(struct store *store, struct session *session, int64_t pr
     g_autoptr(GPtrArray) variants = store_list_branch_variants(session, project_id, branch);
     for (size_t i = 0; i < variants->len; i++) {
         g_autoptr(regression_index_t) index =
-            regression_index_open(store, session, project_id, branch, variants->pdata[i], error);
+            (recent_first ? regression_index_open_recent : regression_index_open)(
+                store, session, project_id, branch, variants->pdata[i], error);
         if (!index)
             return NULL;
         g_autoptr(stored_verdict_t) judged =
             stored_verdict_by_default(session, index->history->head, NULL, NULL);
         struct variant_status status = {g_steal_pointer(&index->history->head), judged != NULL,
                                         judged ? judged->comparison->verdict : VERDICT_PASS,
-                                        store_count_open_regressions(session, index->id, arch)};
+                                        store_count_open_regressions(session, index->id, arch),
+                                        index->deriving};
         g_array_append_val(statuses, status);
     }
     return g_steal_pointer(&statuses);
@@ -38,7 +40,7 @@ static int64_t badness(const struct variant_status *status)
 {
     if (status->open_count > 0 || status->verdict == VERDICT_FAIL)
         return 3 + status->open_count;
-    return !status->is_judged ? 2 : status->verdict == VERDICT_WARN;
+    return !status->is_judged || status->deriving ? 2 : status->verdict == VERDICT_WARN;
 }
 
 const char *branch_worst_variant(const GArray *statuses)

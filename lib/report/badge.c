@@ -25,6 +25,10 @@ static const char *describe(const json_t *overview, GString *message)
         g_string_assign(message, "no verdict");
         return GREY;
     }
+    if (json_get_bool(overview, "deriving") && !g_str_equal(verdict, "fail")) {
+        g_string_assign(message, "updating");
+        return GREY;
+    }
     if (g_str_equal(verdict, "pass")) {
         g_string_assign(message, "passing");
         return GREEN;

@@ -6,7 +6,7 @@ import pytest
 
 from builds import building, log_of
 from harness import kernel_log
-from serving import LOG, SPILLING_LOG, sha, upload
+from serving import LOG, SPILLING_LOG, sha, upload, wait_until
 
 
 @pytest.mark.parametrize("order", [("cuda12", "cuda13"), ("cuda13", "cuda12")])
@@ -120,3 +120,15 @@ def test_a_gpu_is_shown_only_for_the_code_that_it_loads(project):
     project.ingest("c1", kernel_log(NORM, 32, "sm_80") + kernel_log(NORM, 32, "sm_86"))
     kernels = project.json("show", "--gpu", "A10")["kernels"]
     assert [each["occupancy"]["gpu"] for each in kernels] == ["sm_80", "A10"]
+
+
+def test_after_a_policy_change_older_regressions_follow_in_the_background(daemon):
+    upload(daemon, 1)
+    for number in range(2, 400):
+        policy = {"policy": "gpus = A100"} if number == 399 else {}
+        upload(daemon, number, SPILLING_LOG, parent=sha(number - 1), **policy)
+    first = daemon.call("GET", "projects/demo/overview")
+    assert (first["deriving"], first["open_count"], first["verdict"]) == (True, 0, "pass")
+    assert b"passing" not in daemon.request("GET", "/api/v1/projects/demo/badge.svg").read()
+    wait_until(lambda: not daemon.call("GET", "projects/demo/overview")["deriving"])
+    assert daemon.call("GET", "projects/demo/overview")["open_count"] == 1
