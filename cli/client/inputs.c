@@ -3,6 +3,7 @@
 #include "cli/client/params.h"
 #include "cli/hook/gather.h"
 #include "cli/hook/local_input.h"
+#include "cli/hook/source_paths.h"
 #include "lib/base/disk.h"
 #include "lib/occupancy/probe.h"
 
@@ -84,6 +85,7 @@ static struct facts *read_for(const struct gpu *const *targets, const char *cons
     if (!read_all(local->input, paths, facts, error))
         return NULL;
     input_finish(facts);
+    source_paths_shorten(facts);
     return g_steal_pointer(&facts);
 }
 

@@ -1,8 +1,33 @@
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
+#include "cli/client/profile_option.h"
 #include "cli/output.h"
+#include "cli/row_printer.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
+
+#include <string.h>
+
+static const struct column kernel_columns[] = {
+    {"name", "KERNEL", COLUMN_NAME},
+    {"configuration", "CONFIGURATION", COLUMN_NAME, 1},
+    {"time_share", "TIME", COLUMN_PERCENT, 1},
+    {"arch", "ARCH", COLUMN_TEXT},
+    HEADLINE_METRIC_COLUMNS,
+    {"dynamic_smem", "DYN SMEM", COLUMN_NUMBER, 1},
+    {"occupancy", "OCCUPANCY", COLUMN_PERCENT},
+    {"block_size", "BLOCK", COLUMN_NUMBER, 2},
+    {"limiters", "LIMITED BY", COLUMN_TEXT, 4},
+    {"source", "SOURCE", COLUMN_NAME, 3},
+    {0},
+};
+
+/* The rows of the text table. They hold only what it shows, as a library has tens of thousands. */
+struct kernel_rows {
+    GPtrArray *rows;
+    bool has_best_block_size;
+    bool has_configurations;
+};
 
 static const struct column function_columns[] = {
     {"name", "DEVICE FUNCTION", COLUMN_NAME},
@@ -33,25 +58,91 @@ static json_t *without_repeats(const json_t *rows)
     return distinct;
 }
 
-static void print_kernels(json_t *kernels)
+static void copy_member(json_t *row, const json_t *from, const char *key)
 {
-    bool has_best = false;
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        json_t *kernel = json_array_get(kernels, i);
-        json_t *occupancy = json_object_get(kernel, "occupancy");
-        const char *gpu = json_get_text(occupancy, "gpu"), *arch = json_get_text(kernel, "arch");
-        if (gpu && g_strcmp0(gpu, arch) != 0)
-            json_put(kernel, "arch", json_sprintf("%s on %s", arch ? arch : "unknown", gpu));
-        if (g_strcmp0(json_get_text(occupancy, "block_size_source"), "best") == 0) {
-            json_put(occupancy, "block_size",
-                     json_sprintf("%d*", (int)json_get_int(occupancy, "block_size", 0)));
-            has_best = true;
-        }
-        if (json_get_bool(kernel, "ambiguous"))
-            json_put(kernel, "name", json_sprintf("(ambiguous) %s", json_get_text(kernel, "name")));
+    json_t *value = json_object_get(from, key);
+    if (value && !json_is_null(value))
+        json_object_set_nocheck(row, key, value);
+}
+
+static json_t *describe_arch(const json_t *kernel, const char *gpu)
+{
+    const char *arch = json_get_text(kernel, "arch");
+    const char *ptx = json_get_text(kernel, "assembled_from");
+    /* sm_90a runs on sm_90 alone. */
+    bool names_gpu = gpu && (!arch || arch_number(gpu) != arch_number(arch));
+    return json_sprintf("%s%s%s%s%s",
+                        arch        ? arch
+                        : names_gpu ? "unknown"
+                                    : "-",
+                        names_gpu ? " on " : "", names_gpu ? gpu : "", ptx ? " from " : "",
+                        ptx ? ptx : "");
+}
+
+static void add_row(const json_t *kernel, void *data)
+{
+    struct kernel_rows *table = data;
+    const json_t *occupancy = json_object_get(kernel, "occupancy");
+    json_t *row = json_object();
+    g_ptr_array_add(table->rows, row);
+    static const char *const own[] = {"name", "time_share", "source"};
+    static const char *const derived[] = {"occupancy", "block_size", "limiters"};
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        copy_member(row, kernel, own[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
+        copy_member(row, occupancy, derived[i]);
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
+        if (*metric != METRIC_OCCUPANCY)
+            copy_member(row, kernel, metric_info(*metric)->id);
+    if (json_get_int(occupancy, "dynamic_smem", 0) > 0)
+        copy_member(row, occupancy, "dynamic_smem");
+    json_put(row, "arch", describe_arch(kernel, json_get_text(occupancy, "gpu")));
+    if (g_strcmp0(json_get_text(occupancy, "block_size_source"), "best") == 0) {
+        json_put(row, "block_size", json_sprintf("%d*", (int)json_get_int(row, "block_size", 0)));
+        table->has_best_block_size = true;
     }
-    output_table(kernels, api_find("parse")->columns);
-    if (has_best)
+    if (json_get_bool(kernel, "ambiguous"))
+        json_put(row, "name", json_sprintf("(ambiguous) %s", json_get_text(kernel, "name")));
+    if (json_get_text(kernel, "configuration")) {
+        g_autoptr(GString) settings = g_string_new(json_get_text(kernel, "configuration"));
+        g_string_replace(settings, "num_", "", 0);
+        json_put_text(row, "configuration", settings->str);
+        table->has_configurations = true;
+    }
+}
+
+static void ignore_head(G_GNUC_UNUSED const json_t *head, G_GNUC_UNUSED void *data)
+{
+}
+
+static int compare_configurations(const void *left_row, const void *right_row)
+{
+    const json_t *left = *(json_t *const *)left_row, *right = *(json_t *const *)right_row;
+    const char *first = json_get_text(left, "configuration");
+    const char *second = json_get_text(right, "configuration");
+    int order = strcmp(json_get_text(left, "name"), json_get_text(right, "name"));
+    return order ? order : strverscmp(first ? first : "", second ? second : "");
+}
+
+static int compare_times(const void *left_row, const void *right_row)
+{
+    double left = json_number_value(json_object_get(*(json_t *const *)left_row, "time_share"));
+    double right = json_number_value(json_object_get(*(json_t *const *)right_row, "time_share"));
+    return (left < right) - (left > right);
+}
+
+/* A JIT cache has no order of its own, so the configurations of a kernel are put side by side. */
+static void print_kernels(const struct kernel_rows *table, bool by_time)
+{
+    if (table->has_configurations)
+        g_ptr_array_sort(table->rows, compare_configurations);
+    if (by_time)
+        g_ptr_array_sort(table->rows, compare_times);
+    g_autoptr(json_t) rows = json_array();
+    for (guint i = 0; i < table->rows->len; i++)
+        json_array_append(rows, table->rows->pdata[i]);
+    output_table(rows, kernel_columns);
+    if (table->has_best_block_size)
         output_line("* No block size is known, so this is the best attainable; see --block-size.");
 }
 
@@ -94,12 +185,12 @@ static void print_counts(const json_t *result)
     output_line("%s%s", line->str, json_get_bool(result, "failed") ? "; the build failed" : "");
 }
 
-static void print_text(json_t *result)
+static void print_text(const json_t *result, const struct kernel_rows *table)
 {
     g_autoptr(json_t) functions = without_repeats(json_object_get(result, "functions"));
     g_autoptr(json_t) diagnostics = without_repeats(json_object_get(result, "diagnostics"));
-    if (json_array_size(json_object_get(result, "kernels"))) {
-        print_kernels(json_object_get(result, "kernels"));
+    if (table->rows->len > 0) {
+        print_kernels(table, json_object_get(result, "profile") != NULL);
         output_line("%s", "");
     }
     if (json_array_size(functions)) {
@@ -111,32 +202,67 @@ static void print_text(json_t *result)
     if (json_array_size(diagnostics))
         output_line("%s", "");
     print_counts(result);
+    profile_print_use(result);
 }
 
-static void print_result(const struct invocation *invocation, json_t *result)
+static void release_row(void *row)
 {
-    if (json_get_bool(invocation->options, "summary") && g_str_equal(invocation->format, "csv")) {
+    json_decref(row);
+}
+
+static json_t *parse_to_text(const struct invocation *invocation, const json_t *params,
+                             struct facts *facts, GError **error)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(release_row);
+    struct kernel_rows table = {rows};
+    const struct row_sink sink = {add_row, &table, ignore_head};
+    json_t *result = client_stream(invocation, "parse", params, facts, &sink, error);
+    if (result)
+        print_text(result, &table);
+    return result;
+}
+
+static json_t *parse_to_data(const struct invocation *invocation, const json_t *params,
+                             struct facts *facts, GError **error)
+{
+    g_autoptr(row_printer_t) printer = row_printer_new(api_find("parse"), invocation->format);
+    json_t *result =
+        client_stream(invocation, "parse", params, facts, row_printer_sink(printer), error);
+    if (result)
+        row_printer_finish(printer);
+    return result;
+}
+
+static json_t *parse_to_counts(const struct invocation *invocation, const json_t *params,
+                               struct facts *facts, GError **error)
+{
+    json_t *result = client_call(invocation, "parse", params, facts, error);
+    if (result && g_str_equal(invocation->format, "csv")) {
         g_autoptr(json_t) rows = json_pack("[O]", result);
         output_csv(rows, count_columns);
-    } else if (!output_data(invocation, "parse", result)) {
-        print_text(result);
+    } else if (result && !output_data(invocation, "parse", result)) {
+        print_counts(result);
     }
-    output_notes(json_object_get(result, "notes"));
+    return result;
 }
 
 static int run(struct invocation *invocation, GError **error)
 {
     g_autoptr(json_t) params = invocation_params(invocation, "parse", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
+    if (!params || !params_add_checked_in_policy(params, ".", error) ||
+        !params_add_profile(params, "profile", error))
         return EXIT_ERROR;
     g_autoptr(facts_t) facts =
         inputs_load(invocation, (const char *const *)invocation->arguments, error);
     if (!facts)
         return EXIT_ERROR;
-    g_autoptr(json_t) result = client_call(invocation, "parse", params, facts, error);
+    g_autoptr(json_t) result =
+        json_get_bool(params, "summary") ? parse_to_counts(invocation, params, facts, error)
+        : g_str_equal(invocation->format, "text") ? parse_to_text(invocation, params, facts, error)
+                                                  : parse_to_data(invocation, params, facts, error);
     if (!result)
         return EXIT_ERROR;
-    print_result(invocation, result);
+    output_notes(json_object_get(result, "notes"));
 
     g_autofree char *label = g_strjoinv(", ", invocation->arguments);
     g_autoptr(GError) hint = NULL;
@@ -155,19 +281,20 @@ static const struct option_spec options[] = {
 
 const struct command parse_command = {
     .name = "parse",
-    .arguments = "LOG...",
+    .arguments = "INPUT...",
     .min_arguments = 1,
     .max_arguments = -1,
-    .summary = "List the kernels and diagnostics in compiler logs",
-    .description =
-        "LOG holds the output of a build with -Xptxas -v, or of cuobjdump -res-usage: a "
-        "file (plain, gz, zst or zip), - for standard input, or a folder built through "
-        "`ptxtrack cc`. Sizes are in bytes; LOCAL is lmem "
-        "plus the stack, and SPILLS is spill stores plus spill loads. Nothing is stored.\n\n"
-        "  nvcc -Xptxas -v -c kernels.cu 2>&1 | ptxtrack parse -\n"
-        "  ptxtrack parse --gpu H100 --block-size 256 build.log\n"
-        "  ptxtrack parse --format csv logs.zip",
-    .options = {options, launch_options, policy_options},
+    .summary = "List the kernels of a binary, a build folder, a JIT cache or a log",
+    .description = "INPUT is a build folder; a library, program, object, cubin or PTX file; a "
+                   "Triton, torch.compile or CuPy cache; the log of a build with -Xptxas -v; a "
+                   "wheel or other archive of those; or - for standard input. Sizes are in bytes; "
+                   "LOCAL is lmem plus the stack, and SPILLS is spill stores plus spill loads. "
+                   "Nothing is stored.\n\n"
+                   "  ptxtrack parse build\n"
+                   "  ptxtrack parse --gpu H100 --block-size 256 libkernels.so\n"
+                   "  ptxtrack parse --format csv dist/demo.whl\n"
+                   "  nvcc -Xptxas -v -c kernels.cu 2>&1 | ptxtrack parse -",
+    .options = {options, launch_options, policy_options, profile_options},
     .formats = "text,json,csv",
     .run = run,
 };

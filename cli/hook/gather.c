@@ -3,7 +3,6 @@
 #include "cli/files.h"
 #include "cli/hook/cmake_plan.h"
 #include "cli/hook/device_link.h"
-#include "cli/hook/local_input.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/source_finder.h"
 #include "cli/vcs/git.h"
@@ -373,12 +372,4 @@ bool gather_folders(const char *const *folders, const char *journal, struct fact
                "Build again, and have make keep its objects with .SECONDARY.");
     note_rival_builds(&gathering);
     return add_binaries(&gathering, journal || files->len > 0, error);
-}
-
-bool gather_records(const char *const *folders, const char *journal, struct facts *facts,
-                    GError **error)
-{
-    g_autoptr(local_input_t) local = local_input_new(facts, NULL);
-    return gather_folders(folders, journal, facts, local->input, error) &&
-           input_end(local->input, error);
 }

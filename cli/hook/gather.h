@@ -9,7 +9,3 @@
  * files just written: they count wherever their outputs are, or were. */
 bool gather_folders(const char *const *folders, const char *journal, struct facts *facts,
                     struct input *input, GError **error);
-
-/* The same, to the end and for no particular GPU. */
-bool gather_records(const char *const *folders, const char *journal, struct facts *facts,
-                    GError **error);

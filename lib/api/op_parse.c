@@ -1,8 +1,10 @@
 #include "lib/api/parameters.h"
+#include "lib/api/profile_parameter.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
 #include "lib/kernel/name.h"
 #include "lib/report/kernel_json.h"
+#include "lib/report/profile_json.h"
 #include "lib/report/record_json.h"
 
 /* The answer is built in memory, at a few kilobytes a record. */
@@ -23,16 +25,27 @@ static json_t *summarize(const struct facts *facts)
     return result;
 }
 
-static json_t *assessed_kernels(const struct facts *facts, const struct policy *policy,
-                                const struct launch_overrides *overrides)
+static void send_kernels(const struct facts *facts, struct assessor *assessor, struct row_sink rows)
 {
-    g_autoptr(assessor_t) assessor = assessor_new(policy, overrides);
-    json_t *kernels = records_json(facts, RECORD_KERNEL, UNKNOWN_OMITTED);
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        struct assessment assessment = assessor_assess(assessor, facts_at(facts, RECORD_KERNEL, i));
-        json_put(json_array_get(kernels, i), "occupancy", assessment_json(&assessment));
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        const struct kernel_runs *runs = assessor_runs(assessor, kernel);
+        struct assessment assessment = assessor_assess_at(assessor, kernel, runs);
+        g_autoptr(json_t) row = record_json(kernel, UNKNOWN_OMITTED);
+        json_put(row, "occupancy", assessment_json(&assessment));
+        if (assessor_profile(assessor))
+            json_put(row, "time_share", runs ? json_real(runs->time_share) : NULL);
+        rows.take(row, rows.data);
     }
-    return kernels;
+}
+
+static void put_hint(json_t *result, const struct facts *facts, const char *name)
+{
+    g_autoptr(GError) hint = NULL;
+    if (!input_require_kernels(facts, name ? name : "the input", &hint))
+        json_put_text(result, "hint", hint->message);
+    else if (facts->failed && facts_count(facts, RECORD_KERNEL) == 0)
+        json_put_text(result, "hint", "The build failed before any kernel was compiled.");
 }
 
 static bool check_size(const struct api_request *request, GError **error)
@@ -42,7 +55,7 @@ static bool check_size(const struct api_request *request, GError **error)
         records += facts_count(request->facts, kind);
     return !request->api || records <= SERVER_MAX_RECORDS ||
            fail(error, ERROR_TOO_LARGE,
-                "the log has %zu records, and a server lists at most %d without storing them: "
+                "the input has %zu records, and a server lists at most %d without storing them: "
                 "ingest it, or run `ptxtrack parse`",
                 records, SERVER_MAX_RECORDS);
 }
@@ -58,40 +71,47 @@ static json_t *run(const struct api_request *request, GError **error)
 
     g_autoptr(policy_t) policy =
         policy_parse(json_get_text(request->params, "policy"), "policy", error);
-    if (!policy || !check_size(request, error) || !kernel_names_assign(facts, error))
+    g_autoptr(profile_t) profile = NULL;
+    if (!policy || !check_size(request, error) || !kernel_names_assign(facts, error) ||
+        !profile_parameter_match(request->params, facts, &profile, error))
         return NULL;
     json_t *result = summarize(facts);
-    json_put(result, "kernels", assessed_kernels(facts, policy, &overrides));
     json_put(result, "functions", records_json(facts, RECORD_FUNCTION, UNKNOWN_OMITTED));
     json_put(result, "modules", records_json(facts, RECORD_MODULE, UNKNOWN_OMITTED));
     json_put(result, "diagnostics", records_json(facts, RECORD_DIAGNOSTIC, UNKNOWN_OMITTED));
     json_put(result, "incomplete", texts_json(facts->incomplete));
-    g_autoptr(GError) hint = NULL;
-    if (!input_require_kernels(facts, "the log", &hint))
-        json_put_text(result, "hint", hint->message);
+    put_hint(result, facts, json_get_text(request->params, "name"));
+    if (profile)
+        json_put(result, "profile", profile_use_json(profile));
+
+    g_autoptr(assessor_t) assessor = assessor_new(policy, &overrides);
+    assessor_use_build(assessor, facts);
+    assessor_use_profile(assessor, profile);
+    send_kernels(facts, assessor, api_begin_rows(request, result));
     return result;
 }
 
 static const struct parameter parameters[] = {
     {"summary", PARAMETER_FLAG, "Answer with counts only"},
     {"policy", PARAMETER_TEXT, "A policy file's text, for its GPUs and block sizes"},
+    {"name", PARAMETER_TEXT, "The name of the file, for messages"},
     LAUNCH_PARAMETERS,
+    PROFILE_PARAMETER,
     {0},
 };
 
 static const struct column columns[] = {
-    {"name", "KERNEL", COLUMN_NAME},
-    {"arch", "ARCH", COLUMN_TEXT},
-    HEADLINE_METRIC_COLUMNS,
+    {"name"},
+    {"arch"},
     {"registers"},
     {"local_memory"},
     {"spill_stores"},
     {"smem"},
     {"cmem_total"},
-    {"occupancy.occupancy", "OCCUPANCY", COLUMN_PERCENT},
-    {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
-    {"occupancy.limiters", "LIMITED BY", COLUMN_TEXT, 4},
-    {"source", "SOURCE", COLUMN_NAME, 3},
+    {"occupancy.occupancy"},
+    {"occupancy.block_size"},
+    {"occupancy.limiters"},
+    {"source"},
     {"occupancy.gpu"},
     {"occupancy.block_size_source"},
     {"stack_frame"},
@@ -103,6 +123,9 @@ static const struct column columns[] = {
     {"code_size"},
     {"ambiguous"},
     {"symbol"},
+    {"configuration"},
+    {"assembled_from"},
+    {"time_share"},
     OTHER_METRIC_COLUMNS(""),
     {0},
 };
@@ -111,7 +134,8 @@ const struct operation parse_operation = {
     .name = "parse",
     .method = "POST",
     .path = "/api/v1/parse",
-    .summary = "Read a log and answer with its kernels, storing nothing",
+    .summary =
+        "Read a log, a binary or an archive of them, and answer with its kernels, storing nothing",
     .access = ACCESS_READ,
     .body = BODY_FACTS,
     .stateless = true,

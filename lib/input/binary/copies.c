@@ -77,6 +77,7 @@ static void take_link(struct merging *merging, struct record *compiled, const st
 void copies_complete(struct record *printed, const struct record *read)
 {
     printed->object_read = true;
+    printed->lines = read->lines;
     for (int metric = METRIC_MAX_THREADS; metric < METRIC_STORED_COUNT; metric++)
         printed->metrics[metric] = read->metrics[metric];
     if (read->detail && !printed->detail)
@@ -87,6 +88,9 @@ void copies_complete(struct record *printed, const struct record *read)
 static void absorb_in_printed(struct merging *merging, struct record *printed,
                               const struct record *record, const struct code_file *file)
 {
+    if (record->kind == RECORD_FUNCTION && !printed->lines &&
+        agree_on(printed, record, METRIC_SPILL_STORES))
+        printed->lines = record->lines;
     if (record->kind != RECORD_KERNEL || printed->object_read)
         return;
     if (printed->tool == TOOL_PTXAS && file->role == ROLE_PROGRAM && is_link_of(record, printed) &&

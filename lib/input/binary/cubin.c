@@ -3,6 +3,7 @@
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/input/binary/cubin_function.h"
+#include "lib/input/binary/line_uses.h"
 
 #define OLD_ABI 7
 #define OLD_ABI_ARCH_SPECIFIC 0x800
@@ -100,9 +101,10 @@ static void describe_kernel(struct record *kernel, const struct cubin_function *
 }
 
 /* `kernels` gets, at the number of each kernel's section, its index in `facts` plus 1. */
-static bool add_functions(const GArray *functions, const char *arch, struct facts *facts,
-                          size_t *kernels, GError **error)
+static bool add_functions(const struct elf_file *file, const GArray *functions, const char *arch,
+                          struct facts *facts, size_t *kernels, GError **error)
 {
+    g_autoptr(line_table_t) table = line_table_read(file);
     const struct cubin_function *all = (const void *)functions->data;
     for (guint i = 0; i < functions->len; i++) {
         const struct cubin_function *function = &all[i];
@@ -114,6 +116,7 @@ static bool add_functions(const GArray *functions, const char *arch, struct fact
         if (facts_count(facts, record.kind) >= LIMIT_RECORDS)
             return fail(error, ERROR_TOO_LARGE, "it has over %d functions", LIMIT_RECORDS);
         record.symbol = facts_text(facts, function->symbol, -1);
+        record.lines = function_source_lines(table, function, cubin_arch_number(file), facts);
         record.metrics[METRIC_STACK_FRAME] = function->frame_bytes;
         record.metrics[METRIC_SPILL_STORES] = spill_bytes(function, all + functions->len, true);
         record.metrics[METRIC_SPILL_LOADS] = spill_bytes(function, all + functions->len, false);
@@ -160,7 +163,7 @@ bool cubin_read(const struct elf_file *file, const char *arch, struct facts *fac
     g_autoptr(GArray) functions = cubin_functions(file, error);
     g_autofree size_t *kernels = g_new0(size_t, file->sections->len);
     arch = facts_label(facts, arch);
-    if (!functions || !add_functions(functions, arch, facts, kernels, error))
+    if (!functions || !add_functions(file, functions, arch, facts, kernels, error))
         return false;
     add_memory(file, arch, facts, kernels);
     read_toolkit(file, facts);

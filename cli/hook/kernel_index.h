@@ -1,2 +1,0 @@
-#pragma once
-#include "lib/input/binary/kernel_index.h"
