@@ -1,24 +1,14 @@
 import { useEffect, useState } from "preact/hooks";
+import { ApiError, asApiError } from "./error";
 import { queryString, serverUrl, type Params } from "./route";
-
-export class ApiError extends Error {
-  /** `status` is 0 where no answer came. */
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
-
-export function asApiError(error: unknown): ApiError {
-  return error instanceof ApiError ? error : new ApiError(String(error), 0);
-}
+import { answerFromSite } from "./site/answer";
+import { hasServer } from "./site/files";
 
 // Servers behind one proxy share an origin, and must not be sent each other's tokens.
 const TOKEN_KEY = `ptxtrack token ${serverUrl()}`;
 
 export function storedToken(): string | null {
+  if (!hasServer) return null;
   return sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(TOKEN_KEY);
 }
 
@@ -40,11 +30,23 @@ export function apiUrl(path: string, params: Params = {}): string {
   return `api/v1/${path}${queryString(params)}`;
 }
 
+/** The server names a parameter as programs spell it. People know it by its field's label. */
+const FIELD_NAMES: Partial<Record<string, string>> = {
+  block_size: "block size",
+  dynamic_smem: "dynamic shared memory",
+  smem: "static shared memory",
+  max_threads: "launch bounds",
+  local_memory: "local memory",
+};
+
 async function problemOf(response: Response): Promise<ApiError> {
   const isProblem = response.headers.get("Content-Type")?.startsWith("application/problem+json");
   const problem = isProblem ? ((await response.json()) as { detail?: string }) : {};
   const message = problem.detail ?? `The server answered with status ${response.status}.`;
-  return new ApiError(message, response.status);
+  return new ApiError(
+    message.replace(/^\w+(?= must )/, (name) => FIELD_NAMES[name] ?? name),
+    response.status,
+  );
 }
 
 async function send(url: string, init: RequestInit = {}, token = storedToken()): Promise<Response> {
@@ -58,6 +60,7 @@ async function send(url: string, init: RequestInit = {}, token = storedToken()):
 }
 
 export async function request<T>(url: string, init?: RequestInit, token?: string): Promise<T> {
+  if (!hasServer) return (await answerFromSite(url)) as T;
   return (await (await send(url, init, token)).json()) as T;
 }
 
@@ -76,11 +79,19 @@ export async function download(url: string, fileName: string): Promise<void> {
 }
 
 export interface Resource<T> {
-  /** While `loading`, the answer to the request before. */
+  url: string | null;
+  /** While `loading`, the answer to the request before. A failed reload keeps the last one. */
   data?: T;
   error?: ApiError;
   loading: boolean;
   reload: () => void;
+}
+
+const reloads = new Set<() => void>();
+
+/** Asks again for everything on the page together, so that its parts stay of one moment. */
+export function reloadAll(): void {
+  for (const reload of reloads) reload();
 }
 
 /** GETs `url`, or POSTs `body` to it, whenever either changes. A null `url` asks for nothing. */
@@ -89,8 +100,10 @@ export function useApi<T>(url: string | null, body?: Blob): Resource<T> {
   const [answer, setAnswer] = useState<{ url?: string; body?: Blob; data?: T; error?: ApiError }>(
     {},
   );
+  const reload = () => setAttempt((count) => count + 1);
   useEffect(() => {
     if (url === null) return;
+    reloads.add(reload);
     const control = new AbortController();
     const { signal } = control;
     const upload = {
@@ -104,22 +117,28 @@ export function useApi<T>(url: string | null, body?: Blob): Resource<T> {
         (error: unknown) => ({ error: asApiError(error) }),
       )
       .then((outcome) => {
-        if (!signal.aborted) setAnswer({ url, body, ...outcome });
+        if (signal.aborted) return;
+        setAnswer((old) => {
+          const data = old.url === url && old.body === body ? old.data : undefined;
+          return { url, body, data, ...outcome };
+        });
       }, reportError);
-    return () => control.abort();
+    return () => {
+      reloads.delete(reload);
+      control.abort();
+    };
   }, [url, body, attempt]);
 
-  const reload = () => setAttempt((count) => count + 1);
-  if (url === null) return { loading: false, reload };
+  if (url === null) return { url, loading: false, reload };
   const loading = answer.url !== url || answer.body !== body;
-  return { data: answer.data, error: loading ? undefined : answer.error, loading, reload };
+  return { url, data: answer.data, error: loading ? undefined : answer.error, loading, reload };
 }
 
 /** Keeps a page that is left open current. */
-export function useRefresh(resource: Resource<unknown>, seconds: number): void {
+export function useRefresh(seconds: number): void {
   useEffect(() => {
     const timer = setInterval(() => {
-      if (!document.hidden) resource.reload();
+      if (hasServer && !document.hidden) reloadAll();
     }, seconds * 1000);
     return () => clearInterval(timer);
   }, [seconds]);
@@ -136,5 +155,5 @@ export function useAction() {
       .catch((failure: unknown) => setError(asApiError(failure)))
       .finally(() => setBusy(false));
   };
-  return { busy, error, run };
+  return { busy, error, run, forget: () => setError(undefined) };
 }

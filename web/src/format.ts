@@ -16,6 +16,20 @@ export function bytes(value: number | null | undefined): string {
   return value == null ? UNKNOWN : `${count(value)} B`;
 }
 
+/** For axes, where whole megabytes would not fit. */
+export function shortBytes(value: number | null | undefined): string {
+  if (value == null || value < 1e5) return bytes(value);
+  return value < 1e6 ? `${numbers.format(value / 1e3)} kB` : `${numbers.format(value / 1e6)} MB`;
+}
+
+export function microseconds(value: number | null | undefined): string {
+  return value == null ? UNKNOWN : `${numbers.format(value)} µs`;
+}
+
+export function signed(value: number, format: (value: number) => string): string {
+  return value === 0 ? "same" : `${value > 0 ? "+" : "−"}${format(Math.abs(value))}`;
+}
+
 export function percent(value: number | null | undefined): string {
   return value == null ? UNKNOWN : percentages.format(value);
 }
@@ -83,6 +97,8 @@ const BLOCK_SIZE_SOURCES: Record<Occupancy["block_size_source"], string> = {
   flag: "as chosen",
   policy: "from the policy",
   launch_bounds: "from launch bounds",
+  required: "as it requires",
+  profile: "as profiled",
   best: "best attainable",
 };
 

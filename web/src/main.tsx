@@ -12,25 +12,32 @@ import { BuildsPage, LatestBuildPage } from "./pages/builds";
 import { CalculatorPage } from "./pages/calculator";
 import { ComparePage } from "./pages/compare";
 import { KernelPage } from "./pages/kernel";
+import { FamilyPage } from "./pages/family";
 import { LogPage } from "./pages/log";
 import { OverviewPage } from "./pages/overview";
 import { ProjectsPage } from "./pages/projects";
 import { RegressionsPage } from "./pages/regressions";
 import { SetupPage } from "./pages/setup";
-import { href, useRoute, type Route } from "./route";
+import { SizesPage } from "./pages/sizes";
+import { href, pick, usePinned, useRoute, type Route } from "./route";
+import { scopeOf, type ProjectView } from "./scope";
 import { SessionContext } from "./session";
+import { hasServer, site } from "./site/files";
 import { ThemeContext, useTheme } from "./theme";
 import type { Project, Session } from "./types";
-import type { ProjectView } from "./ui/build";
 import { Header } from "./ui/header";
 import { PageHead } from "./ui/layout";
 import { Loaded, Notice } from "./ui/states";
+import { TriageProvider } from "./ui/triage";
 
 function NotFound() {
   return <PageHead title="No such page" detail={<a href={href([])}>Go to the projects</a>} />;
 }
 
-function projectPage(view: ProjectView, section: string | undefined, item: string | undefined) {
+function Section(view: ProjectView) {
+  const [, , section, item] = view.path;
+  const isAboutBranch = !["builds", "build", "family", "compare"].includes(section ?? "");
+  usePinned(view, isAboutBranch && !view.loading && scopeOf(view.project));
   switch (section) {
     case undefined:
       return <OverviewPage {...view} />;
@@ -42,6 +49,10 @@ function projectPage(view: ProjectView, section: string | undefined, item: strin
       return item ? <BuildPage {...view} commit={item} /> : <LatestBuildPage {...view} />;
     case "kernel":
       return item ? <KernelPage {...view} pattern={item} /> : <LatestBuildPage {...view} />;
+    case "family":
+      return item ? <FamilyPage {...view} family={item} /> : <LatestBuildPage {...view} />;
+    case "sizes":
+      return <SizesPage {...view} />;
     case "compare":
       return <ComparePage {...view} />;
     case "setup":
@@ -51,11 +62,17 @@ function projectPage(view: ProjectView, section: string | undefined, item: strin
   }
 }
 
-function ProjectPage({ name, route: { path, query } }: { name: string; route: Route }) {
-  const found = useApi<Project>(apiUrl(projectPath(name)));
+function ProjectPage({ name, route }: { name: string; route: Route }) {
+  const found = useApi<Project>(apiUrl(projectPath(name), pick(route.query, "branch", "variant")));
   return (
     <WithMetrics>
-      <Loaded from={found}>{(project) => projectPage({ project, query }, path[2], path[3])}</Loaded>
+      <Loaded from={found}>
+        {(project) => (
+          <TriageProvider project={project}>
+            <Section {...route} project={project} loading={found.loading} />
+          </TriageProvider>
+        )}
+      </Loaded>
     </WithMetrics>
   );
 }
@@ -84,11 +101,19 @@ function Dashboard({ restart }: { restart: () => void }) {
   const route = useRoute();
   const [theme, toggleTheme] = useTheme();
   const [log, setLog] = useState<File>();
-  const { data: session } = useApi<Session>(apiUrl("session"));
+  const caller = useApi<Session>(hasServer ? apiUrl("session") : null);
+  const isRevoked = caller.error?.status === 401;
+  const session = isRevoked ? undefined : caller.data;
   const firstRoute = useRef(route.path);
   const [root, name] = route.path;
 
+  useLayoutEffect(() => {
+    if (site && root === undefined) location.replace(href(["p", site.project]));
+  }, [route]);
+
   const page = () => {
+    if (root === "p" && name) return <ProjectPage name={name} route={route} />;
+    if (site) return root && <NotFound />;
     if (root === undefined) return <ProjectsPage />;
     if (root === "calculator") return <CalculatorPage query={route.query} />;
     if (root === "log")
@@ -97,11 +122,10 @@ function Dashboard({ restart }: { restart: () => void }) {
           <LogPage query={route.query} log={log} onLog={setLog} />
         </WithMetrics>
       );
-    if (root === "p" && name) return <ProjectPage name={name} route={route} />;
     return <NotFound />;
   };
   return (
-    <SessionContext.Provider value={{ session, restart }}>
+    <SessionContext.Provider value={{ session, isRevoked, restart }}>
       <ThemeContext.Provider value={theme}>
         <Header route={route} onTheme={toggleTheme} />
         <Main key={href(route.path)} arrived={route.path !== firstRoute.current}>

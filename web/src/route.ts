@@ -1,5 +1,5 @@
 // The URL fragment holds the whole view, so it restores under any path prefix.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Build, Identity } from "./types";
 
 export type Query = Partial<Record<string, string>>;
@@ -23,14 +23,18 @@ export function href(path: string[], params: Params = {}): string {
   return `#/${path.map(encodeURIComponent).join("/")}${queryString(params)}`;
 }
 
-function currentRoute(): Route {
-  const [path = "", ...search] = location.hash.slice(1).split("?");
+export function parseRoute(address: string): Route {
+  const [path = "", ...search] = address.split("?");
   const query = Object.fromEntries(new URLSearchParams(search.join("?")));
   try {
     return { path: path.split("/").filter(Boolean).map(decodeURIComponent), query };
   } catch {
     return { path: [path], query };
   }
+}
+
+function currentRoute(): Route {
+  return parseRoute(location.hash.slice(1));
 }
 
 export function useRoute(): Route {
@@ -60,14 +64,31 @@ export function replaceQuery(changes: Params): void {
   location.replace(hrefWith(changes));
 }
 
+/** Writes what the server answered for into the URL, so that a shared link shows the same. */
+export function usePinned({ path, query }: Route, answered: Query | undefined | false): void {
+  useLayoutEffect(() => {
+    const now = currentRoute();
+    const shown = href(path, query);
+    const pinned = href(path, { ...query, ...answered });
+    // The user may have left for a view that is not drawn yet.
+    if (pinned !== shown && href(now.path, now.query) === shown) location.replace(pinned);
+  });
+}
+
 export function pick(query: Query, ...names: string[]): Query {
   return Object.fromEntries(names.map((name) => [name, query[name]]));
+}
+
+/** The launch that occupancy is computed for. Links between pages of kernels carry it along. */
+export function launchOf(query = currentRoute().query): Query {
+  return pick(query, "gpu", "block_size", "dynamic_smem");
 }
 
 type BuildName = Pick<Build, "commit" | "variant">;
 
 export function buildHref(project: string, build: BuildName, params: Params = {}): string {
-  return href(["p", project, "build", build.commit], { variant: build.variant, ...params });
+  const { commit, variant } = build;
+  return href(["p", project, "build", commit], { variant, ...launchOf(), ...params });
 }
 
 export function compareHref(project: string, build: BuildName, base?: BuildName | null): string {
@@ -79,25 +100,37 @@ export function compareHref(project: string, build: BuildName, base?: BuildName 
   });
 }
 
+export function familyHref(
+  project: string,
+  family: string,
+  build: BuildName,
+  arch?: string | null,
+): string {
+  const { commit, variant } = build;
+  return href(["p", project, "family", family], { commit, variant, arch, ...launchOf() });
+}
+
 /** The kernel's history, opened at this build. A kernel without a name has none. */
 export function kernelHref(
   project: string,
-  kernel: Pick<Identity, "key" | "source"> & { arch?: string | null },
+  kernel: Pick<Identity, "key" | "source" | "arch" | "configuration">,
   build: Pick<Build, "commit" | "variant" | "branch">,
 ): string | undefined {
   if (!kernel.key) return undefined;
   return href(["p", project, "kernel", kernel.key], {
-    variant: build.variant,
     branch: build.branch,
+    variant: build.variant,
     at: build.commit,
     focus: kernel.arch,
     focus_source: kernel.source,
+    focus_configuration: kernel.configuration,
+    ...launchOf(),
   });
 }
 
 /** Uploads choose these addresses, so `javascript:` and its like are never linked. */
-export function webUrl(url: string | null): string | undefined {
-  return url !== null && /^https?:\/\//i.test(url) ? url : undefined;
+export function webUrl(url: string | null | undefined): string | undefined {
+  return url && /^https?:\/\//i.test(url) ? url : undefined;
 }
 
 /** The address of the server, as this browser reaches it. */

@@ -1,10 +1,15 @@
 import { createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
-import { ApiError, apiUrl, request, storeToken, useAction } from "./api";
+import { apiUrl, request, storeToken, useAction } from "./api";
+import { ApiError, asApiError } from "./error";
 import type { Session } from "./types";
 
 /** `restart` loads everything again, after the token has changed. */
-export const SessionContext = createContext<{ session?: Session; restart: () => void }>({
+export const SessionContext = createContext<{
+  session?: Session;
+  isRevoked?: boolean;
+  restart: () => void;
+}>({
   restart: () => undefined,
 });
 
@@ -22,9 +27,16 @@ export function SignInForm() {
 
   const signIn = async () => {
     const secret = token.trim();
-    const refusal = new ApiError("The server does not know this token.", 401);
+    const refusal = new ApiError(
+      "The server does not know this token. It may be mistyped or revoked.",
+      401,
+    );
     if (!/^[!-~]+$/.test(secret)) throw refusal;
-    const session = await request<Session>(apiUrl("session"), {}, secret);
+    const session = await request<Session>(apiUrl("session"), {}, secret).catch(
+      (error: unknown) => {
+        throw asApiError(error).status === 401 ? refusal : error;
+      },
+    );
     if (!session.signed_in) throw refusal;
     storeToken(secret, remember);
     restart();

@@ -18,4 +18,5 @@ export type Parsed = Results["parse"];
 export type Project = Results["project"];
 export type Projects = Results["projects"];
 export type Regressions = Results["regressions"];
+export type Sizes = Results["sizes"];
 export type Session = Results["session"];

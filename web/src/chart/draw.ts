@@ -4,6 +4,7 @@ import { indexAt, lineStyle, MARKS, type Plot } from "./plot";
 
 const FONT_PX = 11;
 const MARK_ROW_PX = 20;
+const AXIS_PX = 64;
 const LABEL_GAP_PX = 14;
 const DOT_SPACING_PX = 12;
 const WHOLE_STEPS = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8].flatMap((n) => [n, 2 * n, 5 * n]);
@@ -70,6 +71,8 @@ function paintGuides(chart: uPlot, { guides = [] }: Plot): void {
 
 function paintMarks(chart: uPlot, { marks = [] }: Plot): void {
   paint(chart, (context, width, height) => {
+    // A label stands left of its mark, if no other mark or label is there.
+    const xs = marks.map((mark) => chart.valToPos(mark.x, "x"));
     for (const mark of marks) {
       const x = Math.round(chart.valToPos(mark.x, "x"));
       if (x < 0 || x > width) continue;
@@ -84,6 +87,12 @@ function paintMarks(chart: uPlot, { marks = [] }: Plot): void {
       context.fillStyle = color(tone);
       context.fill(new Path2D(shape));
       context.restore();
+      if (!mark.label) continue;
+      const right = x - together.length * 7;
+      const left = right - context.measureText(mark.label).width;
+      if (left < -AXIS_PX || xs.some((other) => other > left - 8 && other < x - 1)) continue;
+      context.fillStyle = color("--text");
+      context.fillText(mark.label, left, -MARK_ROW_PX / 2);
     }
   });
 }
@@ -129,7 +138,7 @@ export function plotOptions(
 ): Omit<uPlot.Options, "width" | "height"> {
   const axis = { stroke: color("--muted"), font: font(), ticks: { show: false }, gap: 6 };
   return {
-    padding: [plot.marks ? MARK_ROW_PX : 8, rightMargin, 0, 0],
+    padding: [plot.marks?.length ? MARK_ROW_PX : 8, rightMargin, 0, 0],
     legend: { show: false },
     scales: {
       x: { time: false, range: (_, min, max) => [min, max] },
@@ -147,7 +156,7 @@ export function plotOptions(
       },
       {
         ...axis,
-        size: 64,
+        size: AXIS_PX,
         space: 22,
         incrs: plot.fraction ? [0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1] : WHOLE_STEPS,
         grid: { stroke: color("--grid"), width: 1 },
@@ -165,6 +174,7 @@ export function plotOptions(
           width: line.faint ? 1 : 2,
           dash: line.faint ? [] : dash.map((length) => length * uPlot.pxRatio),
           paths: uPlot.paths.stepped?.({ align: plot.holdsUpTo ? -1 : 1 }),
+          spanGaps: plot.sampled,
           points: {
             size: 5,
             fill: stroke,

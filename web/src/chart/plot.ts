@@ -10,7 +10,13 @@ export interface Line {
   faint?: boolean;
 }
 
-export type MarkKind = "fail" | "warn" | "rename" | "toolkit";
+export type MarkKind = "fail" | "warn" | "rename" | "toolkit" | "release";
+
+export interface Mark {
+  x: number;
+  kind: MarkKind;
+  label?: string;
+}
 
 export interface Plot {
   /** Ascending whole numbers. */
@@ -28,11 +34,13 @@ export interface Plot {
   fitted?: boolean;
   /** A value holds up to its x, where it otherwise holds from its x on. */
   holdsUpTo?: boolean;
+  /** Only some builds have a value, and the line joins them. */
+  sampled?: boolean;
   /** The distances between ticks to choose from. */
   xSteps?: number[];
   /** Labelled levels. The axis reaches to the nearest one above and below the lines. */
   guides?: { y: number; label: string }[];
-  marks?: { x: number; kind: MarkKind }[];
+  marks?: Mark[];
   /** Shades everything from an x on. */
   band?: { x: number; label: string };
 }
@@ -57,18 +65,22 @@ export const MARKS: Record<MarkKind, { label: string; color: string; shape: stri
   warn: { label: "Warning", color: "--warn", shape: "M0 5.5L6 -5H-6z" },
   rename: { label: "Renamed", color: "--muted", shape: "M0 -5.5L5.5 0L0 5.5L-5.5 0z" },
   toolkit: { label: "Toolkit changed", color: "--accent", shape: "M-4 -4h8v8h-8z" },
+  release: { label: "Release", color: "--pass", shape: "M-4 -5.5H5L2 -2L5 1.5H-2.5V5.5H-4z" },
 };
 
 /** Builds stand in commit order, evenly spaced whatever the time between them. */
 export function buildAxis(
-  builds: { commit: string; time: string; subject?: string | null }[],
-): Pick<Plot, "xs" | "formatX" | "describe"> {
+  builds: { commit: string; time: string; subject?: string | null; tags: string[] }[],
+): Pick<Plot, "xs" | "formatX" | "describe" | "marks"> {
   const words = (index: number) => {
     const build = builds[index];
-    return build ? [shortCommit(build.commit).slice(0, 12), day(build.time), build.subject] : [];
+    return build
+      ? [shortCommit(build.commit).slice(0, 12), day(build.time), ...build.tags, build.subject]
+      : [];
   };
   return {
     xs: builds.map((_, index) => index),
+    marks: builds.flatMap(({ tags: [label] }, x) => (label ? { x, kind: "release", label } : [])),
     formatX: (index) => words(index).slice(0, 2).join("\n"),
     describe: (index) => words(index).filter(Boolean).join(" · "),
   };

@@ -3,12 +3,12 @@ import { useMemo } from "preact/hooks";
 import { apiUrl, useApi } from "../api";
 import { Chart } from "../chart/chart";
 import type { Plot } from "../chart/plot";
-import { bytes, count, limiters, percent, plural, sentence } from "../format";
+import { bytes, count, limiters, percent, plural } from "../format";
 import { hrefWith, replaceQuery, type Params, type Query } from "../route";
 import type { Calculation, CurvePoint, Limiter, Usage } from "../types";
 import { QueryInput } from "../ui/controls";
 import { Stat } from "../ui/layout";
-import { Loaded, Notice } from "../ui/states";
+import { Loaded, Notes, Notice } from "../ui/states";
 import { GpuSelect } from "./launch";
 import { Meter } from "./metrics";
 
@@ -84,7 +84,15 @@ function Curve(props: {
   );
 }
 
-function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
+function Curves({
+  result,
+  inputs,
+  change,
+}: {
+  result: Calculation;
+  inputs: Params;
+  change: (inputs: Params) => void;
+}) {
   const { curves } = result;
   if (!curves) return null;
   const staticSmem = Number(inputs.smem ?? 0);
@@ -96,7 +104,7 @@ function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
         current={result.block_size}
         unit="threads"
         steps={[128, 256, 512]}
-        onPick={(value) => replaceQuery({ block_size: value })}
+        onPick={(value) => change({ block_size: value })}
       />
       <Curve
         title="Occupancy by registers"
@@ -104,7 +112,7 @@ function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
         current={Number(inputs.registers)}
         unit="registers"
         steps={[16, 32, 64, 128]}
-        onPick={(value) => replaceQuery({ registers: value })}
+        onPick={(value) => change({ registers: value })}
       />
       <Curve
         title="Occupancy by shared memory"
@@ -114,7 +122,7 @@ function Curves({ result, inputs }: { result: Calculation; inputs: Params }) {
         steps={[4, 8, 16, 32, 64, 128].map((kib) => kib * 1024)}
         format={(value) => `${value / 1024} KiB`}
         onPick={(value) =>
-          replaceQuery(
+          change(
             value < staticSmem
               ? { smem: value, dynamic_smem: 0 }
               : { dynamic_smem: value - staticSmem },
@@ -238,26 +246,45 @@ function Figures({ result }: { result: Calculation }) {
   );
 }
 
-/** Inputs come from the URL, and else from `defaults`. */
-export function Calculator({ query, defaults }: { query: Query; defaults: Params }) {
-  const chosen = INPUTS.filter((name) => query[name] !== undefined);
-  const inputs = { ...defaults, ...Object.fromEntries(chosen.map((name) => [name, query[name]])) };
+/** Inputs come from the URL, where their names start with `prefix`, and else from `defaults`. */
+export function Calculator({
+  query,
+  defaults,
+  prefix = "",
+}: {
+  query: Query;
+  defaults: Params;
+  prefix?: string;
+}) {
+  const chosen = INPUTS.filter((name) => query[prefix + name] !== undefined);
+  const inputs = {
+    ...defaults,
+    ...Object.fromEntries(chosen.map((name) => [name, query[prefix + name]])),
+  };
+  const change = (changes: Params) =>
+    replaceQuery(
+      Object.fromEntries(Object.entries(changes).map(([name, value]) => [prefix + name, value])),
+    );
   const calculation = useApi<Calculation>(apiUrl("occupancy", { ...inputs, curves: "true" }));
   return (
     <div class="stack">
       <div class="controls">
-        <GpuSelect query={query} fallback={defaults.gpu?.toString()} />
+        <GpuSelect query={query} name={`${prefix}gpu`} fallback={defaults.gpu?.toString()} />
         {FIELDS.map((field) => (
           <QueryInput
             key={field.name}
             {...field}
+            name={prefix + field.name}
             type="number"
             query={query}
             fallback={defaults[field.name]?.toString()}
           />
         ))}
         {chosen.length > 0 && (
-          <a class="button" href={hrefWith(Object.fromEntries(INPUTS.map((name) => [name, null])))}>
+          <a
+            class="button"
+            href={hrefWith(Object.fromEntries(INPUTS.map((name) => [prefix + name, null])))}
+          >
             Reset
           </a>
         )}
@@ -271,10 +298,8 @@ export function Calculator({ query, defaults }: { query: Query; defaults: Params
                 Computed by NVIDIA's published rules: cuda_occupancy.h does not cover {result.arch}.
               </Notice>
             )}
-            {result.notes.map((note) => (
-              <Notice key={note}>{sentence(note)}</Notice>
-            ))}
-            <Curves result={result} inputs={inputs} />
+            <Notes notes={result.notes} />
+            <Curves result={result} inputs={inputs} change={change} />
             <div class="columns">
               <Headroom result={result} />
               <Limits result={result} />

@@ -2,23 +2,29 @@
 import { MarkIcon } from "../chart/chart";
 import { MARKS } from "../chart/plot";
 import { day, launchShape, limiters, shortCommit, toolkit } from "../format";
-import { buildHref, compareHref } from "../route";
+import { buildHref } from "../route";
+import { canAsk } from "../site/files";
 import type { Point } from "../types";
-import { External } from "../ui/build";
+import { BuildLink, CompareLink, External } from "../ui/build";
 import { Icon } from "../ui/icon";
 import { Card } from "../ui/layout";
 import { Notice } from "../ui/states";
-import { Delta, figure, useMetrics } from "./metrics";
+import { Delta, GPU_TIME, useMetrics } from "./metrics";
+import { timeShare } from "./profile";
+import { figure } from "./select";
 import { pointBefore, type Timeline } from "./timeline";
 import { selectBuild } from "./trends";
 
 function Figures({ point, before }: { point: Point; before: Point | undefined }) {
   // Details are shown where they are not zero.
-  const metrics = useMetrics().filter((metric) =>
-    metric.headline
-      ? figure(metric, point) !== null
-      : figure(metric, point) || figure(metric, before),
-  );
+  const metrics = [
+    ...useMetrics().filter((metric) =>
+      metric.headline
+        ? figure(metric, point) !== null
+        : figure(metric, point) || figure(metric, before),
+    ),
+    ...(point.gpu_time ? [GPU_TIME] : []),
+  ];
   return (
     <>
       <dl class="pairs">
@@ -36,6 +42,7 @@ function Figures({ point, before }: { point: Point; before: Point | undefined })
           On {launchShape(point.occupancy)}; limited by {limiters(point.occupancy.limiters)}.
         </p>
       )}
+      {!!point.time_share && <p>{timeShare(point.time_share)} of GPU time</p>}
       {point.ambiguous && (
         <Notice tone="warn">The log was interleaved: these may be another kernel's numbers.</Notice>
       )}
@@ -52,6 +59,10 @@ export function Inspector({ project, timeline }: { project: string; timeline: Ti
   const build = { ...chosen, variant };
   const point = focus.points[selected];
   const before = pointBefore(focus, selected);
+  const nameThen = focus.points
+    .slice(selected + 1)
+    .map((later) => later?.renamed?.from)
+    .find((name) => name && name !== focus.series.name);
   const step = (name: "previous" | "next", index: number) => (
     <button
       class="quiet"
@@ -69,10 +80,7 @@ export function Inspector({ project, timeline }: { project: string; timeline: Ti
     >
       <div class="stack tight">
         <p class="wrap">
-          <a class="commit" href={buildHref(project, build)}>
-            {shortCommit(build.commit)}
-          </a>{" "}
-          {build.subject}
+          <BuildLink project={project} build={build} /> {build.subject}
         </p>
         <div class="facts small">
           <span>{day(build.time)}</span>
@@ -80,14 +88,23 @@ export function Inspector({ project, timeline }: { project: string; timeline: Ti
           {build.toolkit && <span>{toolkit(build.toolkit)}</span>}
           <span>{focus.label}</span>
         </div>
+        {point && nameThen && (
+          <p class="muted small wrap">
+            Called <span class="kernel-name">{nameThen}</span> in this build.
+          </p>
+        )}
         {point ? (
           <Figures point={point} before={before} />
         ) : (
           <Notice>This build does not have the kernel.</Notice>
         )}
         <div class="facts">
-          <a href={buildHref(project, build)}>Open build</a>
-          {before && <a href={compareHref(project, build, { ...before, variant })}>Compare</a>}
+          {canAsk("build", build) && <a href={buildHref(project, build)}>Open build</a>}
+          {before && (
+            <CompareLink project={project} build={build} base={{ ...before, variant }} isUsual>
+              Compare
+            </CompareLink>
+          )}
           <External url={build.commit_url}>Commit</External>
         </div>
       </div>

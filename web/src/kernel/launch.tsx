@@ -1,9 +1,12 @@
 import { apiUrl, useApi } from "../api";
-import { pick, type Query } from "../route";
-import type { Gpus } from "../types";
+import { distinct } from "../format";
+import type { Query } from "../route";
+import { hasServer } from "../site/files";
+import type { Gpus, Identity, Usage } from "../types";
 import { QueryInput, QuerySelect, type Option } from "../ui/controls";
+import { Notice } from "../ui/states";
 
-export function GpuSelect(props: { query: Query; none?: string; fallback?: string }) {
+export function GpuSelect(props: { query: Query; name: string; none?: string; fallback?: string }) {
   const { data } = useApi<Gpus>(apiUrl("gpus"));
   const options = (data?.gpus ?? [])
     .filter((gpu) => gpu.supported)
@@ -12,21 +15,35 @@ export function GpuSelect(props: { query: Query; none?: string; fallback?: strin
       [arch, `${arch} (${generation})`],
       ...names.map((name): Option => [name, `\u2003${name}`]),
     ]);
-  return <QuerySelect {...props} label="GPU" name="gpu" options={options} />;
-}
-
-export function launchOf(query: Query): Query {
-  return pick(query, "gpu", "block_size", "dynamic_smem");
+  return <QuerySelect {...props} label="GPU" options={options} />;
 }
 
 /** The launch for which a table's occupancy is computed. */
 export function LaunchControls({ query }: { query: Query }) {
   const number = { query, type: "number", placeholder: "auto" } as const;
+  if (!hasServer) return null;
   return (
     <>
-      <GpuSelect query={query} none="As compiled" />
+      <GpuSelect query={query} name="gpu" none="As compiled" />
       <QueryInput {...number} label="Block size" name="block_size" />
       <QueryInput {...number} label="Dynamic smem" name="dynamic_smem" />
     </>
+  );
+}
+
+/** Says so where the chosen GPU cannot run some of the code on the screen. */
+export function UnusableGpu({
+  kernels,
+}: {
+  kernels: (Pick<Identity, "arch"> & Pick<Usage, "occupancy">)[];
+}) {
+  const unusable = kernels.filter(({ occupancy }) => occupancy?.unusable_gpu);
+  const gpu = unusable[0]?.occupancy?.unusable_gpu;
+  if (!gpu) return null;
+  return (
+    <Notice tone="warn">
+      {gpu} cannot run code compiled for {distinct(unusable.map(({ arch }) => arch)).join(" or ")}.
+      Its occupancy is shown for the architecture that it was compiled for.
+    </Notice>
   );
 }

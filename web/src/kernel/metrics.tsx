@@ -2,11 +2,22 @@
 import { createContext, type ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { apiUrl, useApi } from "../api";
-import { bytes, count, launchShape, limiters, percent, UNKNOWN } from "../format";
+import { bytes, count, launchShape, limiters, microseconds, percent, UNKNOWN } from "../format";
 import type { Metric, Occupancy, Results, Usage } from "../types";
 import { Loaded } from "../ui/states";
+import { figure } from "./select";
 
-const FORMATS = { count, bytes, fraction: percent };
+const FORMATS = { count, bytes, fraction: percent, time: microseconds };
+
+/** A metric of the table, or what a profile measured. */
+export type Quantity = Pick<Metric, "id" | "label" | "worse"> & { scale: keyof typeof FORMATS };
+
+export const GPU_TIME: Quantity = {
+  id: "gpu_time",
+  label: "Measured time per launch",
+  worse: "higher",
+  scale: "time",
+};
 
 const MetricsContext = createContext<Metric[]>([]);
 
@@ -31,33 +42,36 @@ export function useColumns(rows: (Usage | null)[]): Metric[] {
   );
 }
 
-export function figure({ id }: Metric, usage: Usage | null | undefined): number | null {
-  const value = id === "occupancy" ? usage?.occupancy?.occupancy : usage?.[id as keyof Usage];
-  return typeof value === "number" ? value : null;
+/** A column's heading, which may wrap anywhere but inside its brackets. */
+export function headingOf({ label }: Metric): string {
+  return label.replace(/\(.*\)/, (aside) => aside.replaceAll(" ", "\u00a0"));
 }
 
-export function formatOf(metric: Metric) {
+export function formatOf(metric: Quantity) {
   return FORMATS[metric.scale];
 }
 
-/**
- * The figure, preceded by the earlier one where that differs. A change for the worse is coloured
- * only if `alarming`, as most are harmless drift.
- */
-export function Delta(props: {
-  metric: Metric;
-  before?: Usage | null;
-  after?: Usage | null;
+interface Pair<T> {
+  metric: Quantity;
+  before?: T | null;
+  after?: T | null;
+  /** A change for the worse is coloured only then, as most are harmless drift. */
   alarming: boolean;
-}) {
-  const { metric } = props;
+}
+
+/** A kernel's figure, preceded by the earlier one where that differs. */
+export function Delta({ before, after, ...rest }: Pair<Usage>) {
+  const { metric } = rest;
+  if (!before || !after) return <>{formatOf(metric)(figure(metric, after ?? before))}</>;
+  return <Movement {...rest} before={figure(metric, before)} after={figure(metric, after)} />;
+}
+
+export function Movement({ metric, before, after, alarming }: Pair<number>) {
   const format = formatOf(metric);
-  const [before, after] = [figure(metric, props.before), figure(metric, props.after)];
-  if (!props.before || !props.after) return <>{format(after ?? before)}</>;
   if (before === after) return <span class="muted">{format(after)}</span>;
   const rose = before != null && after != null ? after > before : undefined;
   const better = rose === (metric.worse === "lower");
-  const tone = better ? "pass" : props.alarming && rose !== undefined ? "fail" : undefined;
+  const tone = better ? "pass" : alarming && rose !== undefined ? "fail" : undefined;
   return (
     <>
       <span class="muted">{format(before)} → </span>
@@ -80,6 +94,7 @@ export function Launch({ occupancy }: { occupancy: Occupancy | null | undefined 
     <div class="muted small" title={launchShape(occupancy)}>
       {occupancy.gpu}, {occupancy.block_size_source === "best" ? "best: " : ""}
       {occupancy.block_size} threads
+      {occupancy.unusable_gpu && <div class="warn">not for {occupancy.unusable_gpu}</div>}
     </div>
   );
 }

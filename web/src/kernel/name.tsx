@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Identity } from "../types";
+import type { Identity, Usage } from "../types";
 import { Icon } from "../ui/icon";
 import { Dialog } from "../ui/layout";
 import { Snippet } from "../ui/snippet";
@@ -38,6 +38,50 @@ export function FullNameButton({ kernel }: { kernel: Identity }) {
         </Dialog>
       )}
     </>
+  );
+}
+
+/** The line under a name: its file and configuration, and how far to trust its figures. */
+export function Provenance({
+  kernel,
+  children,
+}: {
+  kernel: Identity & Pick<Usage, "ambiguous" | "carried">;
+  children?: ComponentChildren;
+}) {
+  const { source, configuration, assembled_from: ptx } = kernel;
+  return (
+    <div class="line muted small provenance">
+      {source && (
+        <span class="clip path" title={source}>
+          <bdi dir="ltr">{source}</bdi>
+        </span>
+      )}
+      {configuration && (
+        <span class="clip" title={configuration}>
+          {configuration}
+        </span>
+      )}
+      {children}
+      {ptx && (
+        <span
+          class="badge"
+          title={`Assembled from ${ptx} PTX by ptxas. The driver's own compiler may differ.`}
+        >
+          from PTX
+        </span>
+      )}
+      {kernel.ambiguous && (
+        <span class="badge warn" title="Interleaved output: these may be another kernel's numbers">
+          ambiguous
+        </span>
+      )}
+      {kernel.carried && (
+        <span class="badge" title="Not in this build's log: the parent's numbers">
+          carried
+        </span>
+      )}
+    </div>
   );
 }
 

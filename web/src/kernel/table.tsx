@@ -1,9 +1,19 @@
 import { UNKNOWN } from "../format";
 import { pushQuery, type Query } from "../route";
-import type { Identity, Kernel, Metric } from "../types";
+import type { Kernel, Metric } from "../types";
 import { Table } from "../ui/layout";
-import { figure, formatOf, HeadroomCell, OccupancyCell, useColumns, useMetrics } from "./metrics";
-import { KernelName } from "./name";
+import {
+  formatOf,
+  headingOf,
+  HeadroomCell,
+  OccupancyCell,
+  useColumns,
+  useMetrics,
+} from "./metrics";
+import { KernelName, Provenance } from "./name";
+import { timeShare } from "./profile";
+import { figure } from "./select";
+import type { Setting } from "./settings";
 
 export interface Sorting {
   sort: string;
@@ -11,8 +21,10 @@ export interface Sorting {
 }
 
 /** A column sorts worst first until the URL says otherwise. */
-export function useSorting({ sort = "registers", order }: Query): Sorting {
-  const highestFirst = useMetrics().some(({ key, worse }) => key === sort && worse === "higher");
+export function useSorting(query: Query, usual = "registers"): Sorting {
+  const { sort = usual, order } = query;
+  const isLarger = useMetrics().some(({ key, worse }) => key === sort && worse === "higher");
+  const highestFirst = isLarger || sort === "time_share";
   return { sort, order: order ?? (highestFirst ? "desc" : "asc") };
 }
 
@@ -35,25 +47,6 @@ export function Heading(props: { id: string; label: string; class?: string; sort
   );
 }
 
-function Remarks({ kernel }: { kernel: Kernel }) {
-  if (!kernel.source && !kernel.ambiguous && !kernel.carried) return null;
-  return (
-    <div class="line muted small">
-      <span class="clip">{kernel.source}</span>
-      {kernel.ambiguous && (
-        <span class="badge warn" title="Interleaved output: these may be another kernel's numbers">
-          ambiguous
-        </span>
-      )}
-      {kernel.carried && (
-        <span class="badge" title="Not in this build's log: the parent's numbers">
-          carried
-        </span>
-      )}
-    </div>
-  );
-}
-
 function Figure({ metric, kernel }: { metric: Metric; kernel: Kernel }) {
   if (metric.id === "occupancy") return <OccupancyCell occupancy={kernel.occupancy} />;
   const value = figure(metric, kernel);
@@ -66,21 +59,39 @@ export function KernelTable({
   kernels,
   link,
   sorting,
+  settings = [],
 }: {
   label: string;
   kernels: Kernel[];
   link: (kernel: Kernel) => string | undefined;
   sorting?: Sorting;
+  /** Further columns, for kernels of one family. */
+  settings?: Setting[];
 }) {
   const metrics = useColumns(kernels);
+  const isProfiled = kernels.some((kernel) => kernel.time_share);
   return (
     <Table label={label}>
       <thead>
         <tr>
           <Heading id="name" label="Kernel" class="grow" sorting={sorting} />
+          {settings.map(({ label }) => (
+            <th key={label} class="number setting">
+              {label}
+            </th>
+          ))}
           <Heading id="arch" label="Arch" sorting={sorting} />
-          {metrics.map(({ id, key, label }) => (
-            <Heading key={id} id={key ?? id} label={label} class="number" sorting={sorting} />
+          {isProfiled && (
+            <Heading id="time_share" label="GPU time" class="number" sorting={sorting} />
+          )}
+          {metrics.map((metric) => (
+            <Heading
+              key={metric.id}
+              id={metric.key ?? metric.id}
+              label={headingOf(metric)}
+              class="number"
+              sorting={sorting}
+            />
           ))}
           <Heading id="headroom" label="Register headroom" sorting={sorting} />
         </tr>
@@ -90,9 +101,19 @@ export function KernelTable({
           <tr key={index}>
             <td class="grow">
               <KernelName kernel={kernel} href={link(kernel)} />
-              <Remarks kernel={kernel} />
+              <Provenance kernel={kernel} />
             </td>
+            {settings.map(({ label, of }) => (
+              <td key={label} class="number label kernel-name" title={of(kernel)}>
+                {of(kernel) ?? UNKNOWN}
+              </td>
+            ))}
             <td>{kernel.arch ?? UNKNOWN}</td>
+            {isProfiled && (
+              <td class={`number ${kernel.time_share ? "" : "muted"}`}>
+                {timeShare(kernel.time_share)}
+              </td>
+            )}
             {metrics.map((metric) => (
               <td key={metric.id} class="number">
                 <Figure metric={metric} kernel={kernel} />
@@ -105,15 +126,5 @@ export function KernelTable({
         ))}
       </tbody>
     </Table>
-  );
-}
-
-/** For the lists that the browser holds whole. Every word must occur. */
-export function matchesSearch(kernel: Identity, search = ""): boolean {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  return words.every((word) =>
-    [kernel.name, kernel.signature, kernel.source].some((text) =>
-      text?.toLowerCase().includes(word),
-    ),
   );
 }

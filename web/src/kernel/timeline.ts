@@ -1,8 +1,8 @@
 // A kernel's history, arranged by build for the charts.
-import type { MarkKind } from "../chart/plot";
-import { distinct, finding, renaming, sentence } from "../format";
+import type { Mark, MarkKind } from "../chart/plot";
+import { finding, renaming, sentence } from "../format";
 import type { Query } from "../route";
-import type { History, Point, Series } from "../types";
+import type { History, Point, Regression, Series } from "../types";
 
 export interface Track {
   series: Series;
@@ -47,12 +47,13 @@ function fileLabel({ source }: Series, all: Series[]): string {
 }
 
 function labelOf(series: Series, all: Series[]): string {
-  const varies = (field: "name" | "family" | "source") =>
+  const varies = (field: "name" | "family" | "source" | "configuration") =>
     all.some((other) => other[field] !== series[field]);
   const name = varies("family") ? series.name : series.name.replace(/^[^<]+(?=<)/, "");
   return [
     series.arch ?? "unknown architecture",
     varies("name") && name,
+    varies("configuration") && series.configuration,
     varies("source") && fileLabel(series, all),
   ]
     .filter(Boolean)
@@ -60,9 +61,17 @@ function labelOf(series: Series, all: Series[]): string {
 }
 
 export function tracksOf(history: History): Track[] {
+  const places = new Map(history.builds.map(({ build }, index) => [build, index]));
   return history.series.map((series, style) => {
-    const byBuild = new Map(series.points.map((point) => [point.build, point]));
-    const points = history.builds.map((build) => byBuild.get(build.build));
+    // The server sends one point for all the consecutive builds in which nothing changed.
+    const points: Track["points"] = history.builds.map(() => undefined);
+    for (const point of series.points) {
+      const first = places.get(point.build) ?? 0;
+      const later = { ...point, renamed: undefined, regression: undefined };
+      history.builds.slice(first, first + (point.span ?? 1)).forEach(({ build, commit }, step) => {
+        points[first + step] = step === 0 ? point : { ...later, build, commit };
+      });
+    }
     return { series, label: labelOf(series, history.series), style, points };
   });
 }
@@ -79,15 +88,41 @@ export function focusParams({ series }: Track): Query {
   return {
     focus: series.arch ?? undefined,
     focus_source: series.source ?? undefined,
+    focus_configuration: series.configuration ?? undefined,
     focus_key: series.key ?? undefined,
   };
 }
 
-/** The track that the URL asks for, or the nearest to it; among equals, the most recent. */
-export function focusOf(tracks: Track[], query: Query): Track | undefined {
-  const matches = (track: Track) =>
-    Object.entries(focusParams(track)).filter(([name, value]) => value === query[name]).length;
-  return [...tracks].sort((a, b) => matches(b) - matches(a) || lastIndex(b) - lastIndex(a))[0];
+export function openRegressions({ series }: Track): Regression[] {
+  return series.regressions.filter(({ status }) => status === "open");
+}
+
+/**
+ * The track that the URL asks for, or the nearest to it. Among equals: one with this very key, one
+ * that the selected build has or made worse, one with an open regression, the most recent.
+ */
+export function focusOf(tracks: Track[], query: Query, pattern: string): Track | undefined {
+  const merits = [
+    (track: Track) =>
+      Object.entries(focusParams(track)).filter(([name, value]) => value && value === query[name])
+        .length,
+    ({ series }: Track) => [series.key, series.name].includes(pattern),
+    ({ points }: Track) => points.some((point) => point && point.commit === query.at),
+    ({ series }: Track) =>
+      series.regressions.some(({ introduced }) => introduced.commit === query.at),
+    (track: Track) => openRegressions(track).some(({ severity }) => severity === "fail"),
+    (track: Track) => openRegressions(track).length > 0,
+    lastIndex,
+  ];
+  const order = (a: Track, b: Track) =>
+    merits.map((merit) => Number(merit(b)) - Number(merit(a))).find(Boolean) ?? 0;
+  return [...tracks].sort(order)[0];
+}
+
+function releaseEvents({ builds }: History): Event[] {
+  return builds.flatMap(({ tags }, index) =>
+    tags.length ? { index, kind: "release", text: tags.join(", ") } : [],
+  );
 }
 
 function toolkitEvents({ builds }: History): Event[] {
@@ -119,18 +154,24 @@ function trackEvents(track: Track): Event[] {
 
 /** Newest first. A rename that several tracks share is listed once. */
 export function eventsOf(history: History, tracks: Track[]): Event[] {
-  const all = [...tracks.flatMap(trackEvents), ...toolkitEvents(history)];
+  const all = [
+    ...tracks.flatMap(trackEvents),
+    ...toolkitEvents(history),
+    ...releaseEvents(history),
+  ];
   const unique = new Map(
     all.map((event) => [`${event.index} ${event.track?.style ?? ""} ${event.text}`, event]),
   );
   return [...unique.values()].sort((a, b) => b.index - a.index);
 }
 
-export function marksOf(events: Event[]): { x: number; kind: MarkKind }[] {
-  return distinct(events.map((event) => event.kind)).flatMap((kind) => {
-    const indices = events.filter((event) => event.kind === kind).map((event) => event.index);
-    return distinct(indices).map((x) => ({ x, kind }));
-  });
+export function marksOf(events: Event[]): Mark[] {
+  const marks = events.map(({ index: x, kind, text }): Mark => ({
+    x,
+    kind,
+    label: kind === "release" ? text : undefined,
+  }));
+  return [...new Map(marks.map((mark) => [`${mark.x} ${mark.kind}`, mark])).values()];
 }
 
 /** Where the branch's own builds begin, after the history that it forked from. */

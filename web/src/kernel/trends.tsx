@@ -1,11 +1,12 @@
 import { useMemo } from "preact/hooks";
 import { Chart, LineSwatch, MarkIcon, type Zoom } from "../chart/chart";
 import { buildAxis, MARKS, type Plot } from "../chart/plot";
-import { distinct, launchShape, percent } from "../format";
+import { distinct, launchShape, percent, shortBytes } from "../format";
 import { pushQuery, replaceQuery, type Query } from "../route";
-import type { History, Metric } from "../types";
+import type { History } from "../types";
 import { Select } from "../ui/controls";
-import { figure, formatOf, useMetrics } from "./metrics";
+import { formatOf, GPU_TIME, useMetrics, type Quantity } from "./metrics";
+import { figure } from "./select";
 import { focusParams, isCrowded, lastIndex, marksOf, type Timeline, type Track } from "./timeline";
 
 const CLIFF_LABELS_PX = 80;
@@ -16,11 +17,11 @@ export function selectBuild(history: History, index: number, track?: Track): voi
 }
 
 /** These have a row each, and the other charts share theirs. */
-function isMajor({ id }: Metric): boolean {
+function isMajor({ id }: Quantity): boolean {
   return id === "registers" || id === "occupancy";
 }
 
-function plotOf(metric: Metric, { history, tracks, events, focus, fork }: Timeline): Plot {
+function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Timeline): Plot {
   const cliffs = focus.series.cliffs.map(({ registers, occupancy }) => ({
     y: registers,
     label: `≤ ${registers}: ${percent(occupancy)}`,
@@ -35,9 +36,10 @@ function plotOf(metric: Metric, { history, tracks, events, focus, fork }: Timeli
         values: points.map((point) => figure(metric, point)),
       }))
       .sort((a, b) => Number(b.faint) - Number(a.faint)),
-    formatY: formatOf(metric),
+    formatY: metric.scale === "bytes" ? shortBytes : formatOf(metric),
     fraction: metric.scale === "fraction",
     fitted: metric.id === "registers",
+    sampled: metric === GPU_TIME,
     guides: metric.id === "registers" ? cliffs : undefined,
     marks: marksOf(events),
     band: fork === undefined ? undefined : { x: fork - 0.5, label: history.branch },
@@ -55,7 +57,7 @@ function setZoom({ builds }: History, zoom: Zoom | undefined): void {
 }
 
 function Trend(props: {
-  metric: Metric;
+  metric: Quantity;
   timeline: Timeline;
   zoom?: Zoom;
   note?: string;
@@ -82,7 +84,7 @@ function Trend(props: {
 }
 
 /** Why a metric needs no chart, if it needs none. */
-function flatness(metric: Metric, tracks: Track[]): string | undefined {
+function flatness(metric: Quantity, tracks: Track[]): string | undefined {
   const values = tracks.flatMap(({ series }) =>
     series.points.map((point) => figure(metric, point)),
   );
@@ -120,7 +122,11 @@ function LineChoice({ tracks, focus }: Timeline) {
 
 function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined }) {
   const { tracks, focus } = timeline;
-  const metrics = useMetrics().filter(({ headline }) => headline);
+  const isTimed = tracks.some(({ series }) => series.points.some((point) => point.gpu_time));
+  const metrics = [
+    ...useMetrics().filter(({ headline }) => headline),
+    ...(isTimed ? [GPU_TIME] : []),
+  ];
   const flat = useMemo(
     () => new Map(metrics.map((metric) => [metric, flatness(metric, tracks)])),
     [tracks],
@@ -130,7 +136,7 @@ function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined
   const minor = metrics.filter((metric) => !isMajor(metric));
   // A small chart with its row to itself lines up with those above.
   const alone = minor.filter((metric) => !flat.get(metric)).length === 1;
-  const chart = (metric: Metric) =>
+  const chart = (metric: Quantity) =>
     !flat.get(metric) && (
       <Trend
         key={metric.id}

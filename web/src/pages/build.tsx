@@ -1,24 +1,31 @@
+import { useLayoutEffect, useState } from "preact/hooks";
 import { apiUrl, projectPath, useApi } from "../api";
-import { bytes, count, percent, plural, sentence, shortCommit, toolkit, UNKNOWN } from "../format";
+import { bytes, count, percent, plural, shortCommit, toolkit, UNKNOWN } from "../format";
 import { Diagnostics } from "../kernel/diagnostics";
-import { LaunchControls, launchOf } from "../kernel/launch";
+import { LaunchControls, UnusableGpu } from "../kernel/launch";
+import { formatOf, useMetrics } from "../kernel/metrics";
+import { KernelName } from "../kernel/name";
+import { ProfileNote, timeShare } from "../kernel/profile";
 import { Heading, KernelTable, useSorting, type Sorting } from "../kernel/table";
-import { compareHref, hrefWith, kernelHref, pick, type Query } from "../route";
+import { familyHref, hrefWith, kernelHref, launchOf, pick, usePinned, type Query } from "../route";
+import { ArchSelect, type ProjectView } from "../scope";
+import { canAsk, hasServer } from "../site/files";
 import type { BuildDetail, KernelGroup, Kernels, Module } from "../types";
-import { ArchSelect, BuildLink, Coverage, External, Time, type ProjectView } from "../ui/build";
+import { BuildLink, CompareLink, Coverage, External, Tags, Time } from "../ui/build";
 import {
   CsvButton,
+  FilterChip,
   onPage,
   pageOf,
   Pager,
-  QueryInput,
   QuerySelect,
   QueryTabs,
+  SearchInput,
+  type Option,
 } from "../ui/controls";
-import { Icon } from "../ui/icon";
-import { PageHead, Stat, Table } from "../ui/layout";
+import { Card, PageHead, Stat, Table } from "../ui/layout";
 import { Snippet } from "../ui/snippet";
-import { Empty, Loaded, Notice } from "../ui/states";
+import { Empty, Loaded, Notes, Notice } from "../ui/states";
 
 interface Props {
   project: string;
@@ -27,6 +34,8 @@ interface Props {
 }
 
 function Groups({ by, groups, sorting }: { by: string; groups: KernelGroup[]; sorting: Sorting }) {
+  const summed = useMetrics().filter(({ id }) => groups.some(({ totals }) => totals[id] != null));
+  const isProfiled = groups.some((group) => group.time_share);
   return (
     <Table label="Groups">
       <thead>
@@ -41,6 +50,12 @@ function Groups({ by, groups, sorting }: { by: string; groups: KernelGroup[]; so
           <th class="number">Spilling</th>
           <Heading id="registers" label="Most registers" class="number" sorting={sorting} />
           <Heading id="occupancy" label="Lowest occupancy" class="number" sorting={sorting} />
+          {summed.map(({ id, key, label }) => (
+            <Heading key={id} id={key ?? id} label={label} class="number" sorting={sorting} />
+          ))}
+          {isProfiled && (
+            <Heading id="time_share" label="GPU time" class="number" sorting={sorting} />
+          )}
         </tr>
       </thead>
       <tbody>
@@ -62,6 +77,12 @@ function Groups({ by, groups, sorting }: { by: string; groups: KernelGroup[]; so
             </td>
             <td class="number">{count(group.max_registers)}</td>
             <td class="number">{percent(group.min_occupancy)}</td>
+            {summed.map((metric) => (
+              <td key={metric.id} class="number">
+                {formatOf(metric)(group.totals[metric.id])}
+              </td>
+            ))}
+            {isProfiled && <td class="number">{timeShare(group.time_share)}</td>}
           </tr>
         ))}
       </tbody>
@@ -69,42 +90,54 @@ function Groups({ by, groups, sorting }: { by: string; groups: KernelGroup[]; so
   );
 }
 
-function FilterChip({ label, name, query }: { label: string; name: string; query: Query }) {
-  const value = query[name];
-  if (value === undefined) return null;
+/** What a search finds only in earlier builds. */
+function FormerKernels({ project, build, former }: Omit<Props, "query"> & Pick<Kernels, "former">) {
+  if (!former?.length) return null;
   return (
-    <a class="button chip" href={hrefWith({ [name]: null })} title="Remove this filter">
-      <span class="clip">
-        {label}: {value || "(unknown)"}
-      </span>
-      <Icon name="fail" />
-    </a>
+    <Card title="Renamed or removed since" flush>
+      <ul class="rows">
+        {former.map(({ last_seen: seen, ...kernel }, index) => (
+          <li key={index}>
+            <div class="row-main">
+              <KernelName
+                kernel={kernel}
+                href={kernelHref(project, kernel, { ...seen, branch: build.branch })}
+              />
+            </div>
+            <span class="muted nowrap">
+              last seen in <BuildLink project={project} build={seen} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Card>
   );
 }
 
 function KernelsTab({ project, build, query }: Props) {
-  const path = projectPath(project, "kernels");
   const page = pageOf(query);
-  const sorting = useSorting(query);
-  const filters = {
-    commit: build.commit,
-    variant: build.variant,
-    ...pick(query, "search", "arch", "family", "source", "only"),
-    ...launchOf(query),
-    ...sorting,
-  };
-  const found = useApi<Kernels>(apiUrl(path, { ...filters, group: query.group, ...page }));
+  const [usualSort, setUsualSort] = useState<string>();
+  const sorting = useSorting(query, usualSort);
+  const found = useApi<Kernels>(
+    apiUrl(projectPath(project, "kernels"), {
+      commit: build.commit,
+      variant: build.variant,
+      ...pick(query, "search", "arch", "family", "source", "only", "group"),
+      ...launchOf(query),
+      former: query.search && "true",
+      ...sorting,
+      ...page,
+    }),
+  );
+  // With a profile, the kernels that take the time come first.
+  useLayoutEffect(() => {
+    if (found.data?.profile) setUsualSort("time_share");
+  }, [found.data]);
   const noun = query.group ? "group" : query.only === "functions" ? "device function" : "kernel";
   return (
     <>
       <div class="controls">
-        <QueryInput
-          label="Search"
-          query={query}
-          name="search"
-          type="search"
-          placeholder="Name or file"
-        />
+        <SearchInput query={query} />
         <ArchSelect query={query} archs={build.archs} />
         <QuerySelect
           label="Show"
@@ -115,33 +148,37 @@ function KernelsTab({ project, build, query }: Props) {
             ["spilling", "Spilling"],
             ["ambiguous", "Ambiguous"],
             ["carried", "Carried"],
-            ["functions", "Device functions"],
+            ...(hasServer ? [["functions", "Device functions"] satisfies Option] : []),
           ]}
         />
-        <QuerySelect
-          label="Group by"
-          query={query}
-          name="group"
-          none="Nothing"
-          options={[
-            ["family", "Template"],
-            ["source", "File"],
-          ]}
-        />
+        {hasServer && (
+          <QuerySelect
+            label="Group by"
+            query={query}
+            name="group"
+            none="Nothing"
+            options={[
+              ["family", "Template"],
+              ["source", "File"],
+            ]}
+          />
+        )}
         <LaunchControls query={query} />
-        <CsvButton
-          url={apiUrl(path, { ...filters, format: "csv" })}
-          fileName={`${project}-${shortCommit(build.commit)}`}
-        />
+        <CsvButton of={found} fileName={`${project}-${shortCommit(build.commit)}`} />
       </div>
       <Loaded from={found}>
-        {({ kernels, groups, total }) => (
+        {({ kernels, groups, total, former, profile }) => (
           <>
+            <UnusableGpu kernels={kernels} />
             <div class="card">
               <div class="card-head">
                 <h2 aria-live="polite">{plural(total, noun)}</h2>
                 <FilterChip label="Template" name="family" query={query} />
                 <FilterChip label="File" name="source" query={query} />
+                {query.family && (
+                  <a href={familyHref(project, query.family, build, query.arch)}>Side by side</a>
+                )}
+                <ProfileNote profile={profile} />
               </div>
               {total === 0 && <Empty title="Nothing matches" />}
               {query.group && groups.length > 0 && (
@@ -159,6 +196,7 @@ function KernelsTab({ project, build, query }: Props) {
               )}
             </div>
             <Pager page={page} total={total} />
+            <FormerKernels project={project} build={build} former={former} />
           </>
         )}
       </Loaded>
@@ -228,7 +266,11 @@ function ModulesTab({ modules, query }: { modules: Module[]; query: Query }) {
 
 function CoverageTab({ build }: Props) {
   const listed = (only: string, total: number) =>
-    total ? <a href={hrefWith({ tab: null, only })}>{count(total)}</a> : 0;
+    total && canAsk("kernels", build) ? (
+      <a href={hrefWith({ tab: null, only })}>{count(total)}</a>
+    ) : (
+      count(total)
+    );
   const shards = build.shards_expected > 0 ? ` of ${build.shards_expected}` : "";
   return (
     <div class="card card-body stack">
@@ -257,7 +299,9 @@ function CoverageTab({ build }: Props) {
 
 function Body(props: Props) {
   const { build, query } = props;
-  const tab = query.tab ?? (build.kernel_count === 0 ? "diagnostics" : "kernels");
+  const isListed = canAsk("kernels", build);
+  const tab =
+    query.tab ?? (build.kernel_count === 0 ? "diagnostics" : isListed ? "kernels" : "coverage");
   return (
     <>
       {build.status === "failed" && (
@@ -270,15 +314,13 @@ function Body(props: Props) {
           The log lacks the numbers of {plural(build.incomplete.length, "kernel")}.
         </Notice>
       )}
-      {build.notes.map((note) => (
-        <Notice key={note}>{sentence(note)}</Notice>
-      ))}
+      <Notes notes={build.notes} />
       <QueryTabs
         label="Parts of the build"
         query={{ tab }}
         name="tab"
         tabs={[
-          { value: "kernels", label: "Kernels", total: build.kernel_count },
+          ...(isListed ? [{ value: "kernels", label: "Kernels", total: build.kernel_count }] : []),
           { value: "diagnostics", label: "Diagnostics", total: build.diagnostic_count },
           { value: "modules", label: "Modules", total: build.modules.length },
           { value: "coverage", label: "Coverage" },
@@ -292,11 +334,18 @@ function Body(props: Props) {
   );
 }
 
-export function BuildPage({ project: { name }, query, commit }: ProjectView & { commit: string }) {
+export function BuildPage(view: ProjectView & { commit: string }) {
+  const {
+    project: { name },
+    query,
+    commit,
+  } = view;
   const found = useApi<BuildDetail>(
     apiUrl(projectPath(name, "build"), { commit, variant: query.variant }),
   );
-  const build = found.data;
+  // A commit may be on several branches, and links then stay on the one that led here.
+  const build = found.data && { ...found.data, branch: query.branch ?? found.data.branch };
+  usePinned(view, !found.loading && build && { branch: build.branch, variant: build.variant });
   return (
     <>
       <PageHead
@@ -305,7 +354,8 @@ export function BuildPage({ project: { name }, query, commit }: ProjectView & { 
           build && (
             <>
               <Time time={build.time} />
-              <span>branch {build.branch}</span>
+              <Tags tags={build.tags} />
+              <span>branch {found.data?.branch}</span>
               <span>variant {build.variant}</span>
               {build.toolkit && <span>{toolkit(build.toolkit)}</span>}
               {build.pull_request && <span>pull request {build.pull_request}</span>}
@@ -322,12 +372,14 @@ export function BuildPage({ project: { name }, query, commit }: ProjectView & { 
         }
       >
         {build && (
-          <a class="button primary" href={compareHref(name, build)}>
+          <CompareLink class="button primary" project={name} build={build}>
             See what changed
-          </a>
+          </CompareLink>
         )}
       </PageHead>
-      <Loaded from={found}>{(data) => <Body project={name} build={data} query={query} />}</Loaded>
+      <Loaded from={found}>
+        {() => build && <Body project={name} build={build} query={query} />}
+      </Loaded>
     </>
   );
 }

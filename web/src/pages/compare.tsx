@@ -1,40 +1,40 @@
-import { useState } from "preact/hooks";
-import { apiUrl, projectPath, useApi } from "../api";
+import { apiUrl, projectPath, useApi, type Resource } from "../api";
 import { count, distinct, day, plural, sentence, shortCommit } from "../format";
-import { matchesSearch } from "../kernel/table";
-import { compareHref, hrefWith, kernelHref, pushQuery, type Query } from "../route";
-import type { Builds, Change, Check, Project } from "../types";
-import { ArchSelect, BuildLink, headline, type ProjectView } from "../ui/build";
+import { ProfileNote } from "../kernel/profile";
+import { compareHref, kernelHref, pick, pushQuery, usePinned, type Query } from "../route";
+import { ArchSelect, headOf, IfBuilt, type ProjectView } from "../scope";
+import { hasServer } from "../site/files";
+import type { Build, Builds, Change, Check, Project } from "../types";
+import { BuildLink, CompareLink, Coverage, headline } from "../ui/build";
 import { ChangeTable } from "../ui/changes";
 import {
   CsvButton,
-  onPage,
+  FilterChip,
   pageOf,
   Pager,
-  QueryInput,
   QueryTabs,
+  SearchInput,
   Select,
   type Option,
 } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { PageHead } from "../ui/layout";
+import { variantName } from "../ui/releases";
 import { Snippet } from "../ui/snippet";
-import { Empty, Loaded, Notice, VerdictBanner } from "../ui/states";
-import { useLatestBuild } from "./builds";
+import { Empty, Loaded, Notes, Notice, VerdictBanner } from "../ui/states";
+import { TemplateSummary } from "../ui/templates";
 
 const BUILDS_OFFERED = 200;
-const WORST_CHANGES = 1000;
-// A blank cannot be part of a commit's name.
-const TYPE_A_COMMIT = "type one";
+const CHANGES_PER_PAGE = 100;
 
-const VIEWS: { value: string | undefined; label: string; shows: (change: Change) => boolean }[] = [
-  { value: undefined, label: "All", shows: () => true },
-  { value: "fail", label: "Failing", shows: ({ severity }) => severity === "fail" },
-  { value: "warn", label: "Warnings", shows: ({ severity }) => severity === "warn" },
-  { value: "changed", label: "Changed", shows: ({ status }) => status === "changed" },
-  { value: "added", label: "Added", shows: ({ status }) => status === "added" },
-  { value: "removed", label: "Removed", shows: ({ status }) => status === "removed" },
-];
+const VIEWS = [
+  ["fail", "Failing"],
+  ["warn", "Warnings"],
+  ["changed", "Changed"],
+  ["added", "Added"],
+  ["removed", "Removed"],
+  ["lost", "Not seen"],
+] as const;
 
 function BuildPicker(props: {
   label: string;
@@ -45,42 +45,39 @@ function BuildPicker(props: {
   onChange: (commit: string | undefined, variant: string | undefined) => void;
 }) {
   const { label, project, commit, variant, onChange } = props;
-  const [typing, setTyping] = useState(false);
-  const { data } = useApi<Builds>(
-    apiUrl(projectPath(project.name, "builds"), { variant, limit: BUILDS_OFFERED }),
+  const path = projectPath(project.name, "builds");
+  const recent = useApi<Builds>(apiUrl(path, { variant, limit: BUILDS_OFFERED }));
+  const tagged = useApi<Builds>(apiUrl(path, { variant, tagged: "true", limit: BUILDS_OFFERED }));
+  const builds = [tagged, recent].flatMap(({ data }) => data?.builds ?? []);
+  const options = [...new Map(builds.map((build) => [build.commit, build])).values()].map(
+    (build): Option => {
+      const about = build.subject?.slice(0, 70) ?? day(build.time);
+      return [
+        build.commit,
+        [...build.tags, shortCommit(build.commit), about, `(${build.branch})`].join(" "),
+      ];
+    },
   );
-  const options = (data?.builds ?? []).map((build): Option => {
-    const about = build.subject?.slice(0, 70) ?? day(build.time);
-    return [build.commit, `${shortCommit(build.commit)} ${about} (${build.branch})`];
-  });
-  const known = commit && data?.builds.filter((build) => build.commit.startsWith(commit));
-  const finishTyping = (text: string) => {
-    setTyping(false);
-    if (text.trim()) onChange(text.trim(), variant);
-  };
   return (
     <div class="picker">
-      {typing ? (
-        <label class="field">
-          <span>{label}</span>
-          <input
-            ref={(input) => input?.focus()}
-            placeholder="A commit, then Enter"
-            onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
-            onBlur={(event) => finishTyping(event.currentTarget.value)}
-          />
-        </label>
-      ) : (
-        <Select
-          label={label}
-          value={known && known.length === 1 ? known[0]?.commit : commit}
-          none={props.none}
-          options={[[TYPE_A_COMMIT, "Type a commit…"], ...options]}
-          onChange={(value) =>
-            value === TYPE_A_COMMIT ? setTyping(true) : onChange(value, variant)
-          }
+      <Select
+        label={label}
+        value={commit}
+        none={props.none}
+        options={options}
+        onChange={(value) => onChange(value, variant)}
+      />
+      <label class="field typed">
+        <span aria-hidden="true">or</span>
+        <input
+          aria-label={`${label}: type a commit or tag`}
+          placeholder="Commit or tag"
+          onChange={({ currentTarget: input }) => {
+            if (input.value.trim()) onChange(input.value.trim(), variant);
+            input.value = "";
+          }}
         />
-      )}
+      </label>
       {project.variants.length > 1 && (
         <Select
           label={`${label} variant`}
@@ -94,9 +91,8 @@ function BuildPicker(props: {
 }
 
 function Verdict({ project, comparison }: { project: string; comparison: Check }) {
-  const { verdict, summary, build, baseline, findings, notes } = comparison;
+  const { verdict, summary, build, baseline, findings, notes, architectures } = comparison;
   const judged = baseline !== null || verdict !== "pass";
-  const across = baseline && baseline.variant !== build.variant;
   return (
     <>
       <VerdictBanner
@@ -104,36 +100,45 @@ function Verdict({ project, comparison }: { project: string; comparison: Check }
         headline={judged ? headline(verdict, summary) : "no build comes before this one"}
       >
         <p class="wrap">
-          <BuildLink project={project} build={build} /> {across && `(${build.variant}) `}
-          {build.subject}
+          <BuildLink project={project} build={build} /> {build.subject}
         </p>
         <div class="facts">
+          <span>branch {build.branch}</span>
+          <span>variant {variantName(build)}</span>
           {baseline && (
             <span>
               against <BuildLink project={project} build={baseline} />
-              {across && ` (${baseline.variant})`}: {baseline.reason}
+              {baseline.variant !== build.variant && ` in ${variantName(baseline)}`}:{" "}
+              {baseline.reason}
             </span>
           )}
           {!!baseline?.skipped_commits && (
             <span>{plural(baseline.skipped_commits, "commit")} skipped</span>
           )}
-          <span>{count(summary.unchanged)} unchanged</span>
+          {baseline && <span>{count(summary.unchanged)} unchanged</span>}
+          <Coverage build={build} />
         </div>
       </VerdictBanner>
+      {Object.entries(architectures).map(
+        ([what, archs]) =>
+          archs.length > 0 && (
+            <Notice key={what}>
+              Architectures {what}: {archs.join(", ")}.
+            </Notice>
+          ),
+      )}
       {findings.map(({ severity, message }, index) => (
         <Notice key={index} tone={severity === "pass" ? "info" : severity}>
           {sentence(message)}
         </Notice>
       ))}
       <Waivers of={findings} />
-      {notes.map((note) => (
-        <Notice key={note}>{sentence(note)}</Notice>
-      ))}
+      <Notes notes={notes} />
     </>
   );
 }
 
-/** Follows the list's filters, so that one kernel can be waived without the rest. */
+/** Those of the rows on the screen, so that one kernel can be waived without the rest. */
 function Waivers({ of }: { of: { waiver?: string | null }[] }) {
   const waivers = distinct(of.map(({ waiver }) => waiver?.trim()));
   if (waivers.length === 0) return null;
@@ -147,117 +152,168 @@ function Waivers({ of }: { of: { waiver?: string | null }[] }) {
   );
 }
 
-function Changes(props: { project: string; comparison: Check; query: Query; csv: string }) {
-  const { project, query } = props;
-  const { summary, changes, build, baseline } = props.comparison;
-  const total = summary.changed + summary.added + summary.removed;
-  if (total === 0)
+function NothingCompared({ project, build }: { project: string; build: Build }) {
+  const { data } = useApi<Builds>(apiUrl(projectPath(project, "builds"), { commit: build.commit }));
+  const others = data?.builds.filter(({ variant }) => variant !== build.variant);
+  return (
+    <Empty title="Nothing was compared">
+      <p>Variant {build.variant} has no earlier build.</p>
+      {others?.map((other) => (
+        <CompareLink
+          key={other.variant}
+          class="button"
+          project={project}
+          build={build}
+          base={other}
+        >
+          Compare with this commit in {variantName(other)}
+        </CompareLink>
+      ))}
+    </Empty>
+  );
+}
+
+function Changes(props: {
+  project: string;
+  comparison: Check;
+  from: Resource<Check>;
+  query: Query;
+}) {
+  const { project, comparison, query } = props;
+  const { summary, changes, build, baseline, counts, total } = comparison;
+  if (!baseline && !summary.failing && !summary.warning)
+    return (
+      <div class="card">
+        <NothingCompared project={project} build={build} />
+      </div>
+    );
+  if (summary.changed + summary.added + summary.removed === 0)
     return (
       <div class="card">
         <Empty title="No kernel changed" />
       </div>
     );
-  const searched = changes.filter(
-    (change) => matchesSearch(change, query.search) && (!query.arch || change.arch === query.arch),
-  );
-  const view = VIEWS.find(({ value }) => value === query.show);
-  const shown = view ? searched.filter(view.shows) : searched;
-  const page = pageOf(query, 100);
   const link = (change: Change) =>
     change.kind === "function"
       ? undefined
-      : kernelHref(project, change, change.status === "removed" && baseline ? baseline : build);
+      : kernelHref(project, change, {
+          ...build,
+          commit: (change.after ? build : (baseline ?? build)).commit,
+        });
+  const views = VIEWS.filter(([value]) => value !== "lost" || counts.lost > 0);
   return (
     <>
-      {changes.length < total && (
-        <Notice>
-          The list and its filters cover the worst {count(changes.length)} of{" "}
-          {plural(total, "change")}. <a href={hrefWith({ all: 1 })}>Load them all</a>
-        </Notice>
-      )}
       <div class="controls">
         <QueryTabs
           label="Kinds of change"
           query={query}
           name="show"
-          tabs={VIEWS.map((tab) => ({ ...tab, total: searched.filter(tab.shows).length }))}
+          tabs={[
+            { value: undefined, label: "All", total: counts.all },
+            ...views.map(([value, label]) => ({ value, label, total: counts[value] })),
+          ]}
         />
-        <QueryInput
-          label="Search"
-          query={query}
-          name="search"
-          type="search"
-          placeholder="Name or file"
-        />
-        <ArchSelect query={query} archs={distinct(changes.map(({ arch }) => arch)).sort()} />
-        <CsvButton url={props.csv} fileName={`${project}-${shortCommit(build.commit)}-changes`} />
+        <SearchInput query={query} />
+        <ArchSelect query={query} archs={comparison.archs} />
+        <CsvButton of={props.from} fileName={`${project}-${shortCommit(build.commit)}-changes`} />
       </div>
-      <Waivers of={shown} />
+      <TemplateSummary templates={comparison.templates} query={query} />
+      <Waivers of={changes} />
       <div class="card">
-        {shown.length === 0 ? (
+        <div class="card-head">
+          <h2 aria-live="polite">{plural(total, "change")}</h2>
+          <FilterChip label="Template" name="family" query={query} />
+          <ProfileNote profile={comparison.profile} />
+        </div>
+        {changes.length === 0 ? (
           <Empty title="Nothing matches" />
         ) : (
-          <ChangeTable changes={onPage(shown, page)} link={link} />
+          <ChangeTable changes={changes} link={link} />
         )}
       </div>
-      <Pager page={page} total={shown.length} />
+      <Pager page={pageOf(query, CHANGES_PER_PAGE)} total={total} />
     </>
   );
 }
 
-export function ComparePage({ project, query }: ProjectView) {
-  const latest = useLatestBuild({ project, query }, query.commit === undefined);
-  const commit = query.commit ?? latest.data?.builds[0]?.commit;
-  const variant = query.variant ?? project.default_variant;
-  const baseVariant = query.base_variant ?? variant;
+export function ComparePage(view: ProjectView) {
+  const { project, query } = view;
+  const asked = query.commit
+    ? pick(query, "commit", "variant")
+    : { commit: headOf(project)?.commit, variant: project.variant };
   // Choosing only another variant previews it on the same commit.
-  const base = query.base ?? (baseVariant === variant ? undefined : commit);
-  const path = projectPath(project.name, "check");
-  const params = { commit, variant, base, base_variant: base && baseVariant, allow_first: "true" };
-  const limit = query.all ? null : WORST_CHANGES;
-  const comparison = useApi<Check>(commit ? apiUrl(path, { ...params, limit }) : null);
-  const { build, baseline } = comparison.data ?? {};
+  const isAcross = query.base_variant !== undefined && query.base_variant !== asked.variant;
+  const base = query.base ?? (isAcross ? asked.commit : undefined);
+  const url = apiUrl(projectPath(project.name, "check"), {
+    ...asked,
+    base,
+    base_variant: base && query.base_variant,
+    allow_first: "true",
+    ...pick(query, "search", "arch", "family", "show"),
+    ...pageOf(query, CHANGES_PER_PAGE),
+  });
+  const found = useApi<Check>(asked.commit ? url : null);
+  const { build, baseline } = (found.loading ? undefined : found.data) ?? {};
+  usePinned(
+    view,
+    !view.loading &&
+      build && {
+        commit: build.commit,
+        variant: build.variant,
+        branch: build.branch,
+        ...(base && baseline && { base: baseline.commit, base_variant: baseline.variant }),
+      },
+  );
+  const variant = asked.variant ?? project.variant;
   return (
     <>
       <PageHead title="Compare" />
-      <div class="controls">
-        <BuildPicker
-          label="Base"
-          project={project}
-          commit={base}
-          variant={baseVariant}
-          none="Automatic: the nearest ancestor"
-          onChange={(value, chosen) => pushQuery({ commit, base: value, base_variant: chosen })}
-        />
-        {build && baseline && (
-          <a class="button" href={compareHref(project.name, baseline, build)}>
-            <Icon name="swap" /> Swap
-          </a>
+      <div class="controls pickers">
+        {hasServer && (
+          <>
+            <BuildPicker
+              label="Base"
+              project={project}
+              commit={base}
+              variant={query.base_variant ?? variant}
+              none="Automatic: the nearest ancestor"
+              onChange={(value, chosen) => pushQuery({ base: value, base_variant: chosen })}
+            />
+            {found.data?.baseline && (
+              <a
+                class="button"
+                href={compareHref(project.name, found.data.baseline, found.data.build)}
+              >
+                <Icon name="swap" /> Swap
+              </a>
+            )}
+          </>
         )}
         <BuildPicker
           label="Build"
           project={project}
-          commit={commit}
+          commit={asked.commit}
           variant={variant}
-          onChange={(value, chosen) => pushQuery({ commit: value, variant: chosen })}
+          onChange={(value, chosen) =>
+            pushQuery({
+              commit: value,
+              variant: chosen,
+              ...(!(hasServer && base) && { base: null, base_variant: null }),
+            })
+          }
         />
       </div>
-      {commit ? (
-        <Loaded from={comparison}>
-          {(data) => (
+      {asked.commit ? (
+        <Loaded from={found}>
+          {(comparison) => (
             <>
-              <Verdict project={project.name} comparison={data} />
-              <Changes
-                project={project.name}
-                comparison={data}
-                query={query}
-                csv={apiUrl(path, { ...params, format: "csv" })}
-              />
+              <Verdict project={project.name} comparison={comparison} />
+              <Changes project={project.name} comparison={comparison} from={found} query={query} />
             </>
           )}
         </Loaded>
       ) : (
-        <Loaded from={latest}>{() => <Empty title="Choose a build to compare" />}</Loaded>
+        <IfBuilt project={project}>{null}</IfBuilt>
       )}
     </>
   );

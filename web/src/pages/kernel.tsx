@@ -2,9 +2,12 @@ import { useMemo } from "preact/hooks";
 import { apiUrl, projectPath, useApi } from "../api";
 import { count, distinct, plural, shortCommit } from "../format";
 import { Calculator, calculatorInputs } from "../kernel/calculator";
-import { Culprit } from "../kernel/culprit";
+import { Fix, SourceLine } from "../kernel/fix";
+import { Headline } from "../kernel/headline";
 import { Events, Inspector } from "../kernel/inspector";
+import { LaunchControls, UnusableGpu } from "../kernel/launch";
 import { FullNameButton, ShortName } from "../kernel/name";
+import { varyingSettings } from "../kernel/settings";
 import { KernelTable } from "../kernel/table";
 import {
   eventsOf,
@@ -16,22 +19,25 @@ import {
   type Timeline,
 } from "../kernel/timeline";
 import { Trends } from "../kernel/trends";
-import { buildHref, hrefWith, kernelHref, pick, type Query } from "../route";
+import { familyHref, hrefWith, kernelHref, launchOf, pick, usePinned, type Query } from "../route";
+import { ArchSelect, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
+import { canAsk, hasServer } from "../site/files";
 import type { History, Kernels } from "../types";
-import { ArchSelect, ScopeSelectors, type ProjectView } from "../ui/build";
-import { QueryInput } from "../ui/controls";
 import { Card, PageHead } from "../ui/layout";
+import { StillDeriving } from "../ui/regressions";
 import { Empty, Loaded, Notice } from "../ui/states";
 
 const RECENT_BUILDS = 1000;
 const SIBLINGS_SHOWN = 12;
 
+type KernelView = ProjectView & { pattern: string };
+
 function useTimeline(
   history: History | undefined,
-  { project, query }: ProjectView,
+  { project, query, pattern }: KernelView,
 ): Timeline | undefined {
   const tracks = useMemo(() => (history ? tracksOf(history) : []), [history]);
-  const focus = focusOf(tracks, query);
+  const focus = focusOf(tracks, query, pattern);
   const events = useMemo(
     () => (history && focus ? eventsOf(history, isCrowded(tracks) ? [focus] : tracks) : []),
     [history, focus],
@@ -42,18 +48,22 @@ function useTimeline(
   return { history, tracks, events, focus, fork, selected: asked < 0 ? lastIndex(focus) : asked };
 }
 
-function Siblings({ project, timeline }: { project: string; timeline: Timeline }) {
+function Siblings({
+  project,
+  query,
+  timeline,
+}: {
+  project: string;
+  query: Query;
+  timeline: Timeline;
+}) {
   const { history, focus } = timeline;
-  const { family, arch, key } = focus.series;
-  const commit = history.builds[lastIndex(focus)]?.commit;
-  const params = { commit, variant: history.variant, family, arch, limit: SIBLINGS_SHOWN + 1 };
-  const url = apiUrl(projectPath(project, "kernels"), {
-    ...params,
-    sort: "registers",
-    order: "desc",
-  });
-  const members = useApi<Kernels>(family ? url : null);
-  if (!family || (members.data?.total ?? Infinity) < 2) return null;
+  const { family, arch } = focus.series;
+  const last = { commit: history.builds[lastIndex(focus)]?.commit ?? "", variant: history.variant };
+  const params = { ...last, family, arch, ...launchOf(query), limit: SIBLINGS_SHOWN };
+  const url = apiUrl(projectPath(project, "kernels"), params);
+  const members = useApi<Kernels>(family && canAsk("kernels", last) ? url : null);
+  if (!family || (members.data?.total ?? 0) < 2) return null;
   return (
     <Loaded from={members}>
       {({ build, kernels, total }) => (
@@ -61,14 +71,15 @@ function Siblings({ project, timeline }: { project: string; timeline: Timeline }
           title="Sibling instantiations"
           flush
           aside={
-            <a href={buildHref(project, build, { family, arch })}>
-              All {count(total)} in {shortCommit(build.commit)}
+            <a href={familyHref(project, family, build, arch)}>
+              All {count(total)} side by side, in {shortCommit(build.commit)}
             </a>
           }
         >
           <KernelTable
             label="Siblings"
-            kernels={kernels.filter((kernel) => kernel.key !== key)}
+            kernels={kernels}
+            settings={varyingSettings(kernels)}
             link={(kernel) => kernelHref(project, kernel, { ...build, branch: history.branch })}
           />
         </Card>
@@ -78,18 +89,27 @@ function Siblings({ project, timeline }: { project: string; timeline: Timeline }
 }
 
 function Body({ project, query, timeline }: { project: string; query: Query; timeline: Timeline }) {
-  const { history, focus, selected } = timeline;
+  const { history, tracks, focus, selected } = timeline;
   const point = focus.points[selected] ?? focus.points[lastIndex(focus)];
+  const kernels = distinct(tracks.map(({ series }) => series.key)).length;
   return (
     <>
-      <Culprit project={project} timeline={timeline} />
+      <Headline project={project} timeline={timeline} />
+      {history.deriving && <StillDeriving />}
+      {kernels > 1 && (
+        <Notice>
+          This name leads to {kernels} kernels. The headline and the figures are those of{" "}
+          <span class="kernel-name">{focus.series.name}</span>; the legend chooses another.
+        </Notice>
+      )}
+      <UnusableGpu kernels={tracks.map(({ series }) => ({ ...series, ...series.points.at(-1) }))} />
       {history.series_total > history.series.length && (
         <Notice>
           Showing {count(history.series.length)} of {plural(history.series_total, "line")}. Choose
           an architecture to see fewer.
         </Notice>
       )}
-      {!query.all && history.builds.length >= RECENT_BUILDS && (
+      {hasServer && !query.all && history.builds.length >= RECENT_BUILDS && (
         <Notice>
           These are the newest {count(RECENT_BUILDS)} builds.{" "}
           <a href={hrefWith({ all: 1 })}>Show the whole history</a>
@@ -102,7 +122,8 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
           <Events {...timeline} />
         </div>
       </div>
-      {point?.occupancy && (
+      <Fix series={focus.series} />
+      {hasServer && point?.occupancy && (
         <Card
           title="What if"
           aside={
@@ -111,24 +132,29 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
             </span>
           }
         >
-          <Calculator query={query} defaults={calculatorInputs(point)} />
+          <Calculator prefix="if_" query={query} defaults={calculatorInputs(point)} />
         </Card>
       )}
-      <Siblings project={project} timeline={timeline} />
+      <Siblings project={project} query={query} timeline={timeline} />
     </>
   );
 }
 
-export function KernelPage({ project, query, pattern }: ProjectView & { pattern: string }) {
+export function KernelPage(view: KernelView) {
+  const { project, query, pattern } = view;
+  // Links made by release 0.1.0 call the block size `threads`.
+  usePinned(view, query.threads !== undefined && { threads: undefined, block_size: query.threads });
   const history = useApi<History>(
     apiUrl(projectPath(project.name, "history"), {
       pattern,
-      ...pick(query, "branch", "variant", "arch", "source"),
-      block_size: query.threads,
+      ...scopeOf(project),
+      ...pick(query, "arch", "source"),
+      ...launchOf(query),
+      compact: "true",
       limit: query.all ? null : RECENT_BUILDS,
     }),
   );
-  const timeline = useTimeline(history.data, { project, query });
+  const timeline = useTimeline(history.data, view);
   const series = timeline?.focus.series;
   const sources = distinct(history.data?.series.map(({ source }) => source) ?? []);
   return (
@@ -148,34 +174,36 @@ export function KernelPage({ project, query, pattern }: ProjectView & { pattern:
         detail={
           series && (
             <>
-              {series.source && <span>{series.source}</span>}
+              {series.lines ? (
+                <SourceLine at={series.lines} />
+              ) : (
+                series.source && <span>{series.source}</span>
+              )}
+              {series.configuration && <span>{series.configuration}</span>}
+              {series.assembled_from && <span>assembled from {series.assembled_from} PTX</span>}
               {sources.length > 1 && <span>and {plural(sources.length - 1, "other file")}</span>}
-              <span>in {plural(series.points.length, "build")}</span>
+              <span>in {plural(timeline.focus.points.filter(Boolean).length, "build")}</span>
             </>
           )
         }
       >
-        <ScopeSelectors project={project} query={query} />
+        <ScopeSelectors {...view} />
         <ArchSelect query={query} archs={project.archs} />
-        <QueryInput
-          label="Threads per block"
-          query={query}
-          name="threads"
-          type="number"
-          placeholder="auto"
-        />
+        <LaunchControls query={query} />
       </PageHead>
-      <Loaded from={history}>
-        {() =>
-          timeline ? (
-            <Body project={project.name} query={query} timeline={timeline} />
-          ) : (
-            <Empty title="No history of this kernel here">
-              <p>Try another branch, variant or architecture.</p>
-            </Empty>
-          )
-        }
-      </Loaded>
+      <IfBuilt project={project}>
+        <Loaded from={history}>
+          {() =>
+            timeline ? (
+              <Body project={project.name} query={query} timeline={timeline} />
+            ) : (
+              <Empty title="No history of this kernel here">
+                <p>Try another branch, variant or architecture.</p>
+              </Empty>
+            )
+          }
+        </Loaded>
+      </IfBuilt>
     </>
   );
 }

@@ -1,57 +1,40 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { apiUrl, useApi } from "../api";
-import { plural, sentence } from "../format";
+import { distinct, plural, sentence } from "../format";
 import { calculatorInputs } from "../kernel/calculator";
 import { Diagnostics } from "../kernel/diagnostics";
-import { LaunchControls, launchOf } from "../kernel/launch";
-import { figure, useMetrics } from "../kernel/metrics";
-import { KernelTable, matchesSearch, useSorting, type Sorting } from "../kernel/table";
-import { href, replaceQuery, type Query } from "../route";
-import type { Kernel, Metric, Parsed } from "../types";
-import { onPage, pageOf, Pager, QueryInput } from "../ui/controls";
+import { LaunchControls, UnusableGpu } from "../kernel/launch";
+import { useMetrics } from "../kernel/metrics";
+import { selectKernels } from "../kernel/select";
+import { varyingSettings } from "../kernel/settings";
+import { KernelTable, useSorting } from "../kernel/table";
+import { href, launchOf, replaceQuery, type Query } from "../route";
+import type { Kernel, Parsed } from "../types";
+import { onPage, pageOf, Pager, SearchInput } from "../ui/controls";
 import { Card, PageHead } from "../ui/layout";
-import { Empty, Loaded, Notice } from "../ui/states";
+import { Empty, Loaded, Notes, Notice } from "../ui/states";
 
 const DIAGNOSTICS_SHOWN = 200;
 
-function sortValue(kernel: Kernel, sort: string, metrics: Metric[]) {
-  if (sort === "name" || sort === "arch" || sort === "source") return kernel[sort];
-  if (sort === "headroom") return kernel.occupancy?.headroom.registers_to_lose;
-  const metric = metrics.find(({ key }) => key === sort);
-  return metric && figure(metric, kernel);
-}
-
-/** Unknown values come last either way. */
-function sorted(kernels: Kernel[], { sort, order }: Sorting, metrics: Metric[]): Kernel[] {
-  const sign = order === "asc" ? 1 : -1;
-  return kernels
-    .map((kernel) => ({ kernel, value: sortValue(kernel, sort, metrics) }))
-    .sort(({ value: a }, { value: b }) => {
-      if (a == null || b == null) return Number(a == null) - Number(b == null);
-      return sign * (Number(a > b) - Number(a < b));
-    })
-    .map(({ kernel }) => kernel);
-}
-
 function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
-  const { kernels: all = [], diagnostics = [], incomplete = [], notes = [] } = parsed;
+  const { diagnostics = [], incomplete = [], notes, functions = [], hint } = parsed;
+  const isOnlyFunctions = parsed.kernel_count === 0 && functions.length > 0;
+  const all = isOnlyFunctions ? functions : (parsed.kernels ?? []);
   const metrics = useMetrics();
   const sorting = useSorting(query);
   const kernels = useMemo(
-    () =>
-      sorted(
-        all.filter((kernel) => matchesSearch(kernel, query.search)),
-        sorting,
-        metrics,
-      ),
+    () => selectKernels(all, { search: query.search, ...sorting }, metrics),
     [parsed, query.search, sorting.sort, sorting.order],
   );
+  // A JIT kernel's configurations, or a search narrowed to one template, stand side by side.
+  const isOneFamily = distinct(kernels.map(({ family }) => family)).length === 1;
   const page = pageOf(query);
   const link = (kernel: Kernel) =>
     kernel.occupancy ? href(["calculator"], calculatorInputs(kernel)) : undefined;
   return (
     <>
-      {parsed.failed && (
+      {hint && <Notice tone={parsed.failed ? "fail" : "warn"}>{sentence(hint)}</Notice>}
+      {parsed.failed && !hint && (
         <Notice tone="fail">The compiler failed, so kernels may be missing.</Notice>
       )}
       {incomplete.length > 0 && (
@@ -59,28 +42,23 @@ function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
           The log lacks the numbers of {plural(incomplete.length, "kernel")}.
         </Notice>
       )}
-      {notes.map((note) => (
-        <Notice key={note}>{sentence(note)}</Notice>
-      ))}
-      <Card title={plural(kernels.length, "kernel")} flush>
-        {kernels.length === 0 ? (
-          <Empty title={parsed.kernel_count ? "Nothing matches" : "This log has no kernels"}>
-            {parsed.kernel_count === 0 && !parsed.failed && (
-              <p>
-                Compile with <code>-Xptxas=-v</code>, from a clean build, and keep stderr: ptxas
-                writes there.
-              </p>
-            )}
-          </Empty>
-        ) : (
-          <KernelTable
-            label="Kernels"
-            kernels={onPage(kernels, page)}
-            sorting={sorting}
-            link={link}
-          />
-        )}
-      </Card>
+      <Notes notes={notes} />
+      <UnusableGpu kernels={kernels} />
+      {all.length > 0 && (
+        <Card title={plural(kernels.length, isOnlyFunctions ? "device function" : "kernel")} flush>
+          {kernels.length === 0 ? (
+            <Empty title="Nothing matches" />
+          ) : (
+            <KernelTable
+              label="Kernels"
+              kernels={onPage(kernels, page)}
+              settings={isOneFamily ? varyingSettings(kernels) : []}
+              sorting={sorting}
+              link={link}
+            />
+          )}
+        </Card>
+      )}
       <Pager page={page} total={kernels.length} />
       {diagnostics.length > 0 && (
         <Card
@@ -136,12 +114,15 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
     replaceQuery({ search: null });
   };
   const dragging = useDropAndPaste(take);
-  const parsed = useApi<Parsed>(log ? apiUrl("parse", launchOf(query)) : null, log);
+  const parsed = useApi<Parsed>(
+    log ? apiUrl("parse", { name: log.name, ...launchOf(query) }) : null,
+    log,
+  );
   return (
     <>
       <PageHead
-        title="Read a log"
-        detail="See a log's kernels and their occupancy. Nothing is stored."
+        title="Read a file"
+        detail="See the kernels of a log or a binary, and their occupancy. Nothing is stored."
       />
       <div class={`drop ${dragging ? "dragging" : ""} ${log ? "filled" : ""}`}>
         <textarea
@@ -149,7 +130,7 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
           placeholder={
             log
               ? `${log.name}. Drop or paste another to replace it.`
-              : "Drop a file or paste here: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage.\nWhole CI logs are fine, and so are .gz, .zst and .zip."
+              : "Drop a cubin, object, library, program, wheel or PTX file, or an archive of them or of a JIT cache.\nOr drop or paste a log: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage. Whole CI logs are fine."
           }
           onChange={({ currentTarget: field }) => {
             if (field.value) take(textLog(field.value));
@@ -171,13 +152,7 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
       {log && (
         <>
           <div class="controls">
-            <QueryInput
-              label="Search"
-              query={query}
-              name="search"
-              type="search"
-              placeholder="Name or file"
-            />
+            <SearchInput query={query} />
             <LaunchControls query={query} />
           </div>
           <Loaded from={parsed}>{(data) => <Result parsed={data} query={query} />}</Loaded>

@@ -1,26 +1,23 @@
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { apiUrl, projectPath, useApi, useRefresh } from "../api";
 import { Chart } from "../chart/chart";
 import { buildAxis, type Plot } from "../chart/plot";
-import { count, percent, plural, sentence } from "../format";
+import { bytes, count, percent, plural, sentence, shortBytes } from "../format";
 import { formatOf, useMetrics } from "../kernel/metrics";
+import { ProfileNote } from "../kernel/profile";
 import { KernelTable } from "../kernel/table";
-import { buildHref, compareHref, href, kernelHref, pick, type Params } from "../route";
-import type { Overview } from "../types";
-import {
-  BuildLink,
-  BuildTable,
-  Coverage,
-  headline,
-  ScopeSelectors,
-  Time,
-  type ProjectView,
-} from "../ui/build";
+import { buildHref, compareHref, href, kernelHref, usePinned, type Params } from "../route";
+import { IfBuilt, scopeOf, ScopeSelectors, VariantStatuses, type ProjectView } from "../scope";
+import { canAsk, hasServer } from "../site/files";
+import type { Kernel, Overview, Project, Regressions } from "../types";
+import { BuildLink, BuildTable, CompareLink, Coverage, headline, Time } from "../ui/build";
 import { Card, PageHead } from "../ui/layout";
-import { RegressionList } from "../ui/regressions";
-import { Empty, Loaded, VerdictBanner } from "../ui/states";
+import { RegressionList, StillDeriving } from "../ui/regressions";
+import { Releases } from "../ui/releases";
+import { Empty, Loaded, Notice, VerdictBanner } from "../ui/states";
 
 const REFRESH_SECONDS = 60;
+const REGRESSIONS_SHOWN = 10;
 
 interface Props {
   project: string;
@@ -46,12 +43,15 @@ function LatestVerdict({ project, overview }: Props) {
       </p>
       {reason && <p class="wrap">{sentence(reason)}</p>}
       <div class="facts">
+        <span>branch {overview.branch}</span>
+        <span>variant {overview.variant}</span>
         <Time time={latest.time} />
         <span>{plural(latest.kernel_count, "kernel")}</span>
         {summary && (
           <span>
-            {count(summary.changed)} changed, {count(summary.added)} added, {count(summary.removed)}{" "}
-            removed
+            {count(summary.changed)} changed, {count(summary.added)} added,{" "}
+            {count(summary.removed - (summary.lost ?? 0))} removed
+            {summary.lost && `, ${count(summary.lost)} not seen`}
           </span>
         )}
         {verdict !== "fail" && open > 0 && (
@@ -90,7 +90,7 @@ const COUNTED: Series[] = [
 function useTrends({ trend }: Overview): Series[] {
   const totals = useMetrics().map((metric): Series => ({
     title: `Total ${metric.label.toLowerCase()}`,
-    of: (point) => point.totals?.[metric.id],
+    of: (point) => point.totals[metric.id],
     format: formatOf(metric),
     view: { sort: metric.key },
   }));
@@ -109,11 +109,18 @@ function Trend({
   const fraction = format === percent;
   const plot = useMemo((): Plot => {
     const lines = [{ label: title, style: 0, values: trend.map((point) => of(point) ?? null) }];
-    return { ...buildAxis(trend), lines, formatY: format, fraction, fitted: fraction };
+    return {
+      ...buildAxis(trend),
+      lines,
+      formatY: format === bytes ? shortBytes : format,
+      fraction,
+      fitted: fraction,
+    };
   }, [trend]);
   const open = (index: number) => {
     const commit = trend[index]?.commit;
-    if (commit) location.assign(buildHref(project, { commit, variant }, { ...view, arch }));
+    if (commit && canAsk("build", { commit, variant }))
+      location.assign(buildHref(project, { commit, variant }, { ...view, arch }));
   };
   return (
     <div class="card card-body">
@@ -129,50 +136,80 @@ function Trend({
   );
 }
 
-function Body({ project, overview, arch, reload }: Props & { reload: () => void }) {
-  const { branch, variant, latest, regressions, open_count: open, near_cliff: near } = overview;
+function OpenRegressions({ project, overview, arch }: Props) {
+  const scope = { ...scopeOf(overview), arch };
+  const params = {
+    ...scope,
+    status: "open",
+    group: "family",
+    recent_first: "true",
+    limit: REGRESSIONS_SHOWN,
+  };
+  const found = useApi<Regressions>(apiUrl(projectPath(project, "regressions"), params));
+  return (
+    <Loaded from={found}>
+      {({ regressions, total, branch, deriving }) => (
+        <>
+          {deriving && <StillDeriving />}
+          <Card
+            title="Open regressions"
+            flush
+            aside={
+              <a href={href(["p", project, "regressions"], scope)}>
+                {total > regressions.length ? `All ${count(total)}` : "Triage"}
+              </a>
+            }
+          >
+            {total === 0 && (
+              <Empty title={deriving ? "None found so far" : "No open regressions"} />
+            )}
+            <RegressionList project={project} branch={branch} regressions={regressions} />
+          </Card>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Body({ project: whole, overview, arch }: { project: Project } & Omit<Props, "project">) {
+  const { branch, variant, latest, near_cliff: near, costliest } = overview;
+  const project = whole.name;
+  const props = { project, overview, arch };
+  const link = (kernel: Kernel) => kernelHref(project, kernel, { ...latest, branch });
+  const allKernels = (sort: string) => (
+    <a class="nowrap" href={buildHref(project, latest, { branch, sort, arch })}>
+      All kernels
+    </a>
+  );
   return (
     <>
-      <LatestVerdict project={project} overview={overview} />
+      <LatestVerdict {...props} />
+      {whole.statuses.length > 1 && <VariantStatuses statuses={whole.statuses} current={variant} />}
       <div class="chart-grid overview-trends">
         {useTrends(overview).map((series) => (
-          <Trend key={series.title} project={project} overview={overview} arch={arch} {...series} />
+          <Trend key={series.title} {...props} {...series} />
         ))}
       </div>
-      <Card
-        title="Open regressions"
-        flush
-        aside={
-          <a href={href(["p", project, "regressions"], { branch, variant, arch })}>
-            {open > regressions.length ? `All ${count(open)}` : "Triage"}
-          </a>
-        }
-      >
-        {open === 0 && (
-          <Empty title="No open regressions">
-            <p>Every regression on {branch} is fixed or accepted, or there was none.</p>
-          </Empty>
-        )}
-        <RegressionList
-          project={project}
-          branch={branch}
-          regressions={regressions}
-          onChange={reload}
-        />
-      </Card>
-      <Card
-        title="Nearest a cliff"
-        flush
-        aside={<a href={buildHref(project, latest, { sort: "headroom", arch })}>All kernels</a>}
-      >
+      <OpenRegressions {...props} />
+      <Releases project={whole} overview={overview} />
+      {costliest.length > 0 && (
+        <Card
+          title="Most GPU time"
+          flush
+          aside={[<ProfileNote profile={overview.profile} />, allKernels("time_share")]}
+        >
+          <KernelTable
+            label="Kernels that take the most GPU time"
+            kernels={costliest}
+            link={link}
+          />
+        </Card>
+      )}
+      <Card title="Nearest a cliff" flush aside={allKernels("headroom")}>
         {near.length === 0 ? (
           <Empty title="No kernel is close to losing occupancy" />
         ) : (
-          <KernelTable
-            label="Kernels nearest a cliff"
-            kernels={near}
-            link={(kernel) => kernelHref(project, kernel, { ...latest, branch })}
-          />
+          <KernelTable label="Kernels nearest a cliff" kernels={near} link={link} />
         )}
       </Card>
       <Card
@@ -186,21 +223,36 @@ function Body({ project, overview, arch, reload }: Props & { reload: () => void 
   );
 }
 
-export function OverviewPage({ project, query }: ProjectView) {
-  const overview = useApi<Overview>(
-    apiUrl(projectPath(project.name, "overview"), pick(query, "branch", "variant", "arch")),
-  );
-  useRefresh(overview, REFRESH_SECONDS);
+export function OverviewPage(view: ProjectView) {
+  const { project, query } = view;
+  const params = { ...scopeOf(project), arch: query.arch };
+  const found = useApi<Overview>(apiUrl(projectPath(project.name, "overview"), params));
+  useRefresh(REFRESH_SECONDS);
+  // The overview follows its branch. A link that was made at an earlier commit leads back to it.
+  const [linked] = useState(query);
+  const latest = view.loading || found.loading ? undefined : found.data?.latest;
+  usePinned(view, latest && { commit: latest.commit });
+  const { commit, branch, variant } = linked;
+  const isLinkedScope = branch === project.branch && variant === project.variant;
   return (
     <>
       <PageHead title={project.name}>
-        <ScopeSelectors project={project} query={query} arch />
+        <ScopeSelectors {...view} arch={hasServer} />
       </PageHead>
-      <Loaded from={overview}>
-        {(data) => (
-          <Body project={project.name} overview={data} arch={query.arch} reload={overview.reload} />
-        )}
-      </Loaded>
+      {latest && commit && isLinkedScope && commit !== latest.commit && (
+        <Notice>
+          The branch has moved on since this link was made at{" "}
+          <BuildLink project={project.name} build={{ commit, variant }} />.{" "}
+          <CompareLink project={project.name} build={{ commit, variant }}>
+            See that build's verdict
+          </CompareLink>
+        </Notice>
+      )}
+      <IfBuilt project={project}>
+        <Loaded from={found}>
+          {(overview) => <Body project={project} overview={overview} arch={query.arch} />}
+        </Loaded>
+      </IfBuilt>
     </>
   );
 }

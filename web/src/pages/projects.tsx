@@ -1,8 +1,7 @@
-import { useContext } from "preact/hooks";
-import { apiUrl, projectPath, useApi, useRefresh } from "../api";
+import { apiUrl, useApi, useRefresh } from "../api";
 import { plural } from "../format";
 import { href } from "../route";
-import { SessionContext } from "../session";
+import { VariantStatuses } from "../scope";
 import type { Projects } from "../types";
 import { Time } from "../ui/build";
 import { Card, PageHead } from "../ui/layout";
@@ -14,9 +13,8 @@ const REFRESH_SECONDS = 60;
 
 export function ProjectsPage() {
   const found = useApi<Projects>(apiUrl("projects"));
-  const { session } = useContext(SessionContext);
   const empty = found.data?.projects.length === 0;
-  useRefresh(found, empty ? FIRST_BUILD_POLL_SECONDS : REFRESH_SECONDS);
+  useRefresh(empty ? FIRST_BUILD_POLL_SECONDS : REFRESH_SECONDS);
   return (
     <>
       <PageHead
@@ -35,25 +33,24 @@ export function ProjectsPage() {
           <>
             {!empty && (
               <ul class="projects">
-                {projects.map(({ name, default_branch: branch, build_count, last_time }) => (
-                  <li key={name}>
-                    <a class="card card-body stack tight bare" href={href(["p", name])}>
-                      <h2 class="wrap">{name}</h2>
-                      {session?.private === false && (
-                        <img
-                          src={apiUrl(projectPath(name, "badge.svg"))}
-                          alt="Status badge"
-                          height={20}
-                        />
-                      )}
+                {projects.map(
+                  ({ name, default_branch: branch, build_count, last_time, statuses }) => (
+                    <li key={name} class="card card-body stack tight">
+                      <h2 class="wrap">
+                        <a href={href(["p", name])}>{name}</a>
+                      </h2>
+                      <VariantStatuses
+                        statuses={statuses}
+                        link={(variant) => href(["p", name], { branch, variant })}
+                      />
                       <span class="facts">
                         <span>{plural(build_count, "build")}</span>
                         <span>{branch}</span>
                         {last_time && <Time time={last_time} />}
                       </span>
-                    </a>
-                  </li>
-                ))}
+                    </li>
+                  ),
+                )}
               </ul>
             )}
             <Card title={empty ? "Send the first build" : "Add a project"}>

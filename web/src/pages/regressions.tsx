@@ -1,21 +1,34 @@
 import { apiUrl, projectPath, useApi } from "../api";
 import { pick } from "../route";
+import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import type { Regressions } from "../types";
-import { ScopeSelectors, type ProjectView } from "../ui/build";
-import { CsvButton, pageOf, Pager, QueryInput, QuerySelect, QueryTabs } from "../ui/controls";
+import {
+  CsvButton,
+  pageOf,
+  Pager,
+  QueryInput,
+  QuerySelect,
+  QueryTabs,
+  SearchInput,
+} from "../ui/controls";
 import { PageHead } from "../ui/layout";
-import { RegressionList } from "../ui/regressions";
+import { RegressionList, StillDeriving } from "../ui/regressions";
 import { Empty, Loaded } from "../ui/states";
 
-export function RegressionsPage({ project, query }: ProjectView) {
-  const path = projectPath(project.name, "regressions");
+export function RegressionsPage(view: ProjectView) {
+  const { project, query } = view;
   const status = query.status ?? "open";
   const page = pageOf(query);
-  const filters = {
-    ...pick(query, "branch", "variant", "arch", "severity", "since", "until"),
-    status,
-  };
-  const found = useApi<Regressions>(apiUrl(path, { ...filters, ...page }));
+  const found = useApi<Regressions>(
+    apiUrl(projectPath(project.name, "regressions"), {
+      ...scopeOf(project),
+      ...pick(query, "arch", "severity", "since", "until", "search"),
+      status,
+      group: "family",
+      recent_first: "true",
+      ...page,
+    }),
+  );
   const counts = found.data?.counts;
   return (
     <>
@@ -23,7 +36,7 @@ export function RegressionsPage({ project, query }: ProjectView) {
         title="Regressions"
         detail="Fixes are noticed by themselves. Accept what was meant."
       >
-        <ScopeSelectors project={project} query={query} arch />
+        <ScopeSelectors {...view} arch />
       </PageHead>
       <div class="controls">
         <QueryTabs
@@ -33,10 +46,11 @@ export function RegressionsPage({ project, query }: ProjectView) {
           tabs={[
             { value: "open", label: "Open", total: counts?.open },
             { value: "accepted", label: "Accepted", total: counts?.accepted },
-            { value: "fixed", label: "Fixed", total: counts?.fixed },
+            { value: "fixed", label: "Fixed or removed", total: counts?.fixed },
+            { value: "removed", label: "Removed", total: counts?.removed },
           ]}
         />
-        <span class="spacer" />
+        <SearchInput query={query} />
         <QuerySelect
           label="Severity"
           query={query}
@@ -46,27 +60,22 @@ export function RegressionsPage({ project, query }: ProjectView) {
         />
         <QueryInput label="Since (UTC)" query={query} name="since" type="date" />
         <QueryInput label="Until (UTC)" query={query} name="until" type="date" />
-        <CsvButton
-          url={apiUrl(path, { ...filters, format: "csv" })}
-          fileName={`${project.name}-regressions`}
-        />
+        <CsvButton of={found} fileName={`${project.name}-regressions`} />
       </div>
-      <Loaded from={found}>
-        {({ regressions, total }) => (
-          <>
-            <div class="card">
-              {regressions.length === 0 && <Empty title={`No ${status} regressions here`} />}
-              <RegressionList
-                project={project.name}
-                branch={query.branch ?? project.default_branch}
-                regressions={regressions}
-                onChange={found.reload}
-              />
-            </div>
-            <Pager page={page} total={total} />
-          </>
-        )}
-      </Loaded>
+      <IfBuilt project={project}>
+        <Loaded from={found}>
+          {({ regressions, branch, deriving, group_total: total = 0 }) => (
+            <>
+              {deriving && <StillDeriving />}
+              <div class="card">
+                {regressions.length === 0 && <Empty title={`No ${status} regressions here`} />}
+                <RegressionList project={project.name} branch={branch} regressions={regressions} />
+              </div>
+              <Pager page={page} total={total} />
+            </>
+          )}
+        </Loaded>
+      </IfBuilt>
     </>
   );
 }

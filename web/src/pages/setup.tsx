@@ -1,31 +1,37 @@
 import { useContext } from "preact/hooks";
 import { apiUrl, projectPath } from "../api";
 import { shellWord } from "../format";
-import { href, pick, serverUrl } from "../route";
+import { href, serverUrl } from "../route";
+import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import { SessionContext } from "../session";
-import { ScopeSelectors, type ProjectView } from "../ui/build";
+import { hasServer, siteFile } from "../site/files";
 import { Card, PageHead } from "../ui/layout";
 import { Snippet } from "../ui/snippet";
 import { Notice } from "../ui/states";
 
-export function UploadCommands({ project }: { project: string }) {
+export function UploadCommands({ project, variant }: { project: string; variant?: string }) {
   const { session } = useContext(SessionContext);
   const needsToken = session && (session.signed_in || !["write", "admin"].includes(session.access));
   const server = serverUrl();
-  const builds = shellWord(`${server}/${apiUrl(projectPath(project, "builds"))}`);
+  const named = variant === "default" ? undefined : variant;
+  const options = Object.entries({ server, project, variant: named }).flatMap(([name, value]) =>
+    value ? `--${name} ${shellWord(value)}` : [],
+  );
   const curl = [
-    "curl --data-binary @build.log",
+    "curl --fail-with-body --data-binary @build.log",
     needsToken && '-H "Authorization: Bearer $PTXTRACK_TOKEN"',
-    `${builds}"?commit=$(git rev-parse HEAD)&branch=$(git branch --show-current)"`,
+    '--url-query "commit=$(git rev-parse HEAD)"',
+    '--url-query "branch=$(git branch --show-current)"',
+    shellWord(`${server}/${apiUrl(projectPath(project, "builds"), { variant: named })}`),
   ];
   return (
     <div class="stack">
       <Snippet
         label="In your repository, with your own build command"
-        text={`ptxtrack run --server ${shellWord(server)} --project ${shellWord(project)} -- make -j16`}
+        text={`ptxtrack run ${options.join(" ")} -- make -j16`}
       />
       <Snippet
-        label="Or with curl and the log of a whole build, compiled with -Xptxas=-v"
+        label="Or with curl 7.87 or later and the log of a whole build, compiled with -Xptxas=-v"
         text={curl.filter(Boolean).join(" \\\n  ")}
       />
       {needsToken && (
@@ -37,17 +43,20 @@ export function UploadCommands({ project }: { project: string }) {
   );
 }
 
-export function SetupPage({ project, query }: ProjectView) {
+export function SetupPage(view: ProjectView) {
+  const { project } = view;
   const { session } = useContext(SessionContext);
-  const scope = pick(query, "branch", "variant");
-  const badge = apiUrl(projectPath(project.name, "badge.svg"), scope);
-  const feed = apiUrl(projectPath(project.name, "regressions.atom"), scope);
+  const scope = scopeOf(project);
+  const badge = siteFile("badge", scope) ?? apiUrl(projectPath(project.name, "badge.svg"), scope);
+  const feed =
+    siteFile("feed", scope) ?? apiUrl(projectPath(project.name, "regressions.atom"), scope);
+  const isPublic = !hasServer || session?.private === false;
   const absolute = (relative: string) => `${serverUrl()}/${relative}`;
   const overview = absolute(href(["p", project.name], scope));
   return (
     <>
       <PageHead title="Set up">
-        <ScopeSelectors project={project} query={query} />
+        <ScopeSelectors {...view} />
       </PageHead>
       {session?.private && (
         <Notice tone="warn">
@@ -55,24 +64,22 @@ export function SetupPage({ project, query }: ProjectView) {
           reader gives it as the password.
         </Notice>
       )}
-      <Card
-        title="Badge"
-        aside={session?.private === false && <img src={badge} alt="This project's badge" />}
-      >
-        <div class="stack">
-          <Snippet label="Markdown" text={`[![ptxtrack](<${absolute(badge)}>)](<${overview}>)`} />
-          <Snippet label="Image address" text={absolute(badge)} />
-        </div>
-      </Card>
-      <Card
-        title="Feed of regressions"
-        aside={session?.private === false && <a href={feed}>Open the feed</a>}
-      >
-        <Snippet label="Atom, for a feed reader or a chat channel" text={absolute(feed)} />
-      </Card>
-      <Card title="Send a build">
-        <UploadCommands project={project.name} />
-      </Card>
+      <IfBuilt project={project}>
+        <Card title="Badge" aside={isPublic && <img src={badge} alt="This project's badge" />}>
+          <div class="stack">
+            <Snippet label="Markdown" text={`[![ptxtrack](<${absolute(badge)}>)](<${overview}>)`} />
+            <Snippet label="Image address" text={absolute(badge)} />
+          </div>
+        </Card>
+        <Card title="Feed of regressions" aside={isPublic && <a href={feed}>Open the feed</a>}>
+          <Snippet label="Atom, for a feed reader or a chat channel" text={absolute(feed)} />
+        </Card>
+      </IfBuilt>
+      {hasServer && (
+        <Card title="Send a build">
+          <UploadCommands project={project.name} variant={project.variant} />
+        </Card>
+      )}
     </>
   );
 }

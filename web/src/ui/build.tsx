@@ -1,17 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { age, count, moment, plural, shortCommit, UNKNOWN } from "../format";
-import { buildHref, compareHref, webUrl, type Query } from "../route";
-import type { Build, Comparison, Project, Verdict } from "../types";
-import { QuerySelect } from "./controls";
+import { buildHref, compareHref, webUrl } from "../route";
+import { canAsk } from "../site/files";
+import type { Build, Summary, Verdict } from "../types";
 import { Icon } from "./icon";
 import { Table } from "./layout";
 import { VerdictBadge } from "./states";
 
-/** What every page of a project is given. */
-export interface ProjectView {
-  project: Project;
-  query: Query;
-}
+type BuildName = Pick<Build, "commit" | "variant">;
 
 export function Time({ time }: { time: string }) {
   return (
@@ -21,7 +17,7 @@ export function Time({ time }: { time: string }) {
   );
 }
 
-export function External({ url, children }: { url: string | null; children: ComponentChildren }) {
+export function External({ url, children }: { url?: string | null; children: ComponentChildren }) {
   const href = webUrl(url);
   if (!href) return null;
   return (
@@ -31,10 +27,56 @@ export function External({ url, children }: { url: string | null; children: Comp
   );
 }
 
-export function BuildLink(props: { project: string; build: Pick<Build, "commit" | "variant"> }) {
+export function Tags({ tags }: Partial<Pick<Build, "tags">>) {
   return (
-    <a class="commit" href={buildHref(props.project, props.build)}>
-      {shortCommit(props.build.commit)}
+    <>
+      {tags?.map((tag) => (
+        <span key={tag} class="badge tag" title={tag}>
+          <Icon name="tag" />
+          {tag}
+        </span>
+      ))}
+    </>
+  );
+}
+
+export function BuildLink({
+  project,
+  build,
+}: {
+  project: string;
+  build: BuildName & Partial<Build>;
+}) {
+  const text = shortCommit(build.commit);
+  return (
+    <>
+      {canAsk("build", build) ? (
+        <a class="commit" href={buildHref(project, build)}>
+          {text}
+        </a>
+      ) : (
+        <span class="commit">{text}</span>
+      )}
+      <Tags tags={build.tags} />
+    </>
+  );
+}
+
+/** Absent where a static site lacks the comparison. `isUsual`: the build's own check will do there. */
+export function CompareLink(props: {
+  project: string;
+  build: BuildName;
+  base?: BuildName;
+  isUsual?: boolean;
+  class?: string;
+  children: ComponentChildren;
+}) {
+  const { project, build, base } = props;
+  const isExact = canAsk("check", build, base);
+  if (!isExact && !(props.isUsual && canAsk("check", build))) return null;
+  return (
+    <a class={props.class} href={compareHref(project, build, isExact ? base : null)}>
+      {props.children}
     </a>
   );
 }
@@ -55,7 +97,7 @@ export function Coverage({ build }: { build: Build }) {
   );
 }
 
-export function headline(verdict: Verdict, summary: Comparison["summary"]): string {
+export function headline(verdict: Verdict, summary: Summary): string {
   if (verdict === "pass") return "no new regressions";
   if (verdict === "fail")
     return summary.failing
@@ -64,32 +106,6 @@ export function headline(verdict: Verdict, summary: Comparison["summary"]): stri
   return summary.warning
     ? `${plural(summary.warning, "kernel")} worth a look`
     : "the build as a whole is worth a look";
-}
-
-export function ScopeSelectors({ project, query, arch }: ProjectView & { arch?: boolean }) {
-  return (
-    <>
-      <QuerySelect
-        label="Branch"
-        query={query}
-        name="branch"
-        options={project.branches}
-        fallback={project.default_branch}
-      />
-      <QuerySelect
-        label="Variant"
-        query={query}
-        name="variant"
-        options={project.variants}
-        fallback={project.default_variant}
-      />
-      {arch && <ArchSelect query={query} archs={project.archs} />}
-    </>
-  );
-}
-
-export function ArchSelect({ query, archs }: { query: Query; archs: string[] }) {
-  return <QuerySelect label="Architecture" query={query} name="arch" options={archs} none="All" />;
 }
 
 /** With verdicts, all builds are of one branch and variant, which then need no columns. */
@@ -105,18 +121,24 @@ export function BuildTable({
     <Table label="Builds">
       <thead>
         <tr>
+          {judged && <th>Verdict</th>}
           <th class="grow">Build</th>
           {!judged && <th>Branch</th>}
           {!judged && <th>Variant</th>}
           {!judged && <th>Toolkit</th>}
           <th class="number">Kernels</th>
           <th>When</th>
-          <th>{judged ? "Verdict" : "Changes"}</th>
+          <th>Changes</th>
         </tr>
       </thead>
       <tbody>
         {builds.map((build) => (
           <tr key={build.build}>
+            {judged && (
+              <td>
+                <VerdictBadge verdict={build.verdict ?? null} />
+              </td>
+            )}
             <td class="grow">
               <div class="line">
                 <BuildLink project={project} build={build} />
@@ -126,17 +148,25 @@ export function BuildTable({
                 <Coverage build={build} />
               </div>
             </td>
-            {!judged && <td>{build.branch}</td>}
-            {!judged && <td>{build.variant}</td>}
+            {!judged && (
+              <td class="label" title={build.branch}>
+                {build.branch}
+              </td>
+            )}
+            {!judged && (
+              <td class="label" title={build.variant}>
+                {build.variant}
+              </td>
+            )}
             {!judged && <td>{build.toolkit ?? UNKNOWN}</td>}
             <td class="number">{count(build.kernel_count)}</td>
             <td class="muted">
               <Time time={build.time} />
             </td>
             <td>
-              <a class="bare" href={compareHref(project, build)}>
-                {judged ? <VerdictBadge verdict={build.verdict ?? null} /> : "Compare"}
-              </a>
+              <CompareLink project={project} build={build}>
+                Compare
+              </CompareLink>
             </td>
           </tr>
         ))}

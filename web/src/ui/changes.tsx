@@ -1,6 +1,9 @@
 import { distinct, finding, renaming, runs, UNKNOWN } from "../format";
-import { Delta, figure, Launch, useColumns } from "../kernel/metrics";
-import { KernelName } from "../kernel/name";
+import { Delta, GPU_TIME, headingOf, Launch, Movement, useColumns } from "../kernel/metrics";
+import { SpillLines } from "../kernel/fix";
+import { KernelName, Provenance } from "../kernel/name";
+import { timeShare } from "../kernel/profile";
+import { figure } from "../kernel/select";
 import type { Change, Finding, Metric } from "../types";
 import { Table } from "./layout";
 import { VerdictBadge } from "./states";
@@ -19,9 +22,10 @@ function findingsWorthTelling({ findings, before, after }: Change, metrics: Metr
 
 function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | undefined }) {
   const { change, metrics, href } = props;
-  const { status, severity, before, after } = change;
+  const { severity, before, after, time } = change;
+  const status = change.lost ? "not seen" : change.status;
   const findings = findingsWorthTelling(change, metrics);
-  const explained = findings.length > 0;
+  const explained = findings.length > 0 || time;
   return (
     <>
       <tr class={explained ? "joined" : undefined}>
@@ -34,14 +38,17 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
         </td>
         <td class="grow">
           <KernelName kernel={change} href={href} />
-          <div class="muted small clip">
-            {distinct([
-              severity !== "pass" && status !== "changed" ? status : null,
-              change.kind === "function" ? "device function" : null,
-              change.source,
-              origin(change),
-            ]).join(" · ")}
-          </div>
+          <Provenance kernel={after ?? change}>
+            <span class="clip">
+              {distinct([
+                severity !== "pass" && status !== "changed" ? status : null,
+                change.lost ? "the build is not whole, so it may still exist" : null,
+                change.kind === "function" ? "device function" : null,
+                change.time_share ? `${timeShare(change.time_share)} of GPU time` : null,
+                origin(change),
+              ]).join(" · ")}
+            </span>
+          </Provenance>
         </td>
         <td>{change.arch ?? UNKNOWN}</td>
         {metrics.map((metric) => (
@@ -60,6 +67,18 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
                 {finding(message)} {waived && <span class="badge accepted">Waived</span>}
               </div>
             ))}
+            {time && (
+              <div>
+                {GPU_TIME.label}:{" "}
+                <Movement
+                  metric={GPU_TIME}
+                  before={time.before_ns / 1000}
+                  after={time.after_ns / 1000}
+                  alarming={severity !== "pass"}
+                />
+              </div>
+            )}
+            <SpillLines lines={after?.lines} />
           </td>
         </tr>
       )}
@@ -85,7 +104,7 @@ export function ChangeTable({
           <th>Arch</th>
           {metrics.map((metric) => (
             <th key={metric.id} class="number">
-              {metric.label}
+              {headingOf(metric)}
             </th>
           ))}
         </tr>

@@ -1,7 +1,8 @@
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { download, useAction } from "../api";
+import { download, useAction, type Resource } from "../api";
 import { count, sentence } from "../format";
-import { hrefWith, pushQuery, replaceQuery, type Query } from "../route";
+import { hrefWith, parseRoute, pushQuery, queryString, replaceQuery, type Query } from "../route";
+import { hasServer } from "../site/files";
 import { Icon } from "./icon";
 
 const TYPING_PAUSE_MS = 200;
@@ -105,6 +106,31 @@ export function QueryInput({
   );
 }
 
+export function SearchInput({ query }: { query: Query }) {
+  return (
+    <QueryInput
+      label="Search"
+      query={query}
+      name="search"
+      type="search"
+      placeholder="Words of a name or file, or a pattern"
+    />
+  );
+}
+
+export function FilterChip({ label, name, query }: QueryControl) {
+  const value = query[name];
+  if (value === undefined) return null;
+  return (
+    <a class="button chip" href={hrefWith({ [name]: null })} title="Remove this filter">
+      <span class="clip">
+        {label}: {value || "(unknown)"}
+      </span>
+      <Icon name="fail" />
+    </a>
+  );
+}
+
 export interface Tab {
   value: string | undefined;
   label: string;
@@ -170,8 +196,12 @@ export function Pager({ page: { limit, offset }, total }: { page: Page; total: n
   );
 }
 
-export function CsvButton({ url, fileName }: { url: string; fileName: string }) {
+/** Repeats the request behind the view, without its paging, so the file is what the screen lists. */
+export function CsvButton({ of: view, fileName }: { of: Resource<unknown>; fileName: string }) {
   const { busy, error, run } = useAction();
+  if (!hasServer || view.url === null) return null;
+  const params = { ...parseRoute(view.url).query, limit: null, offset: null, format: "csv" };
+  const url = view.url.replace(/\?.*/, "") + queryString(params);
   return (
     <>
       <button disabled={busy} onClick={() => run(() => download(url, `${fileName}.csv`))}>

@@ -1,8 +1,11 @@
 import { useContext, useState } from "preact/hooks";
 import { forgetToken, storedToken } from "../api";
-import { href, pick, type Route } from "../route";
+import { age } from "../format";
+import { href, launchOf, pick, type Route } from "../route";
 import { SessionContext, SignInForm } from "../session";
+import { hasServer, site } from "../site/files";
 import { ThemeContext } from "../theme";
+import type { Session } from "../types";
 import { Icon } from "./icon";
 import { Dialog } from "./layout";
 
@@ -10,20 +13,37 @@ import { Dialog } from "./layout";
 const TABS: [string, ...string[]][] = [
   ["Overview"],
   ["Regressions", "regressions"],
-  ["Kernels", "build", "kernel"],
+  ["Kernels", "build", "kernel", "family"],
+  ["Code size", "sizes"],
   ["Builds", "builds"],
   ["Compare", "compare"],
   ["Set up", "setup"],
 ];
 
+function describe({ name, access, project }: Session): string {
+  return `${name ?? "Token"}: ${access} access${project === null ? "" : ` to ${project}`}`;
+}
+
 function Account() {
-  const { session, restart } = useContext(SessionContext);
+  const { session, isRevoked, restart } = useContext(SessionContext);
   const [asking, setAsking] = useState(false);
   const signOut = () => {
     forgetToken();
     restart();
   };
-  if (storedToken() !== null) return <button onClick={signOut}>Sign out</button>;
+  if (site) return <span class="muted small nowrap account">Written {age(site.written)}</span>;
+  if (storedToken() !== null)
+    return (
+      <>
+        {isRevoked && <span class="badge fail">Token revoked</span>}
+        {session && (
+          <span class="muted small clip account" title={describe(session)}>
+            {describe(session)}
+          </span>
+        )}
+        <button onClick={signOut}>Sign out</button>
+      </>
+    );
   if (session?.access === "admin") return null;
   return (
     <>
@@ -59,7 +79,10 @@ export function Header({ route, onTheme }: { route: Route; onTheme: () => void }
           {TABS.map(([label, ...pages]) => (
             <a
               key={label}
-              href={href(["p", project, ...pages.slice(0, 1)], scope)}
+              href={href(["p", project, ...pages.slice(0, 1)], {
+                ...scope,
+                ...(pages.includes("kernel") && launchOf(route.query)),
+              })}
               aria-current={current(section ? pages.includes(section) : pages.length === 0)}
             >
               {label}
@@ -67,14 +90,17 @@ export function Header({ route, onTheme }: { route: Route; onTheme: () => void }
           ))}
         </nav>
       )}
-      <nav class="tabs tools" aria-label="Tools">
-        <a href={href(["calculator"])} aria-current={current(root === "calculator")}>
-          Calculator
-        </a>
-        <a href={href(["log"])} aria-current={current(root === "log")}>
-          Read a log
-        </a>
-      </nav>
+      <span class="spacer" />
+      {hasServer && (
+        <nav class="tabs tools" aria-label="Tools">
+          <a href={href(["calculator"])} aria-current={current(root === "calculator")}>
+            Calculator
+          </a>
+          <a href={href(["log"])} aria-current={current(root === "log")}>
+            Read a file
+          </a>
+        </nav>
+      )}
       <div class="line">
         <button
           class="quiet"

@@ -1,97 +1,42 @@
 import { useState } from "preact/hooks";
-import { apiUrl, postJson, projectPath, useAction } from "../api";
-import { finding, toolkit, plural, runs, sentence, shellWord, shortCommit } from "../format";
-import { KernelName } from "../kernel/name";
-import { buildHref, compareHref, kernelHref } from "../route";
-import { SignInForm, useCanWrite } from "../session";
+import { useRefresh } from "../api";
+import { distinct, finding, toolkit, plural, runs, shellWord, shortCommit } from "../format";
+import { KernelName, Provenance, ShortName } from "../kernel/name";
+import { buildHref, kernelHref } from "../route";
+import { canAsk } from "../site/files";
 import type { Regression } from "../types";
-import { BuildLink, External, Time } from "./build";
-import { Dialog } from "./layout";
+import { BuildLink, CompareLink, External, Time } from "./build";
+import { Icon } from "./icon";
 import { Snippet } from "./snippet";
 import { Notice, VerdictBadge } from "./states";
+import { Trail, TriageButton } from "./triage";
 
-interface Triage {
+const DERIVING_POLL_SECONDS = 5;
+
+interface Place {
   project: string;
   /** The branch being viewed, which may have merged the one where a regression came in. */
   branch: string;
-  onChange: () => void;
 }
 
-/** Accepts open regressions, or reopens accepted ones. */
-export function TriageButton(
-  props: Omit<Triage, "branch"> & { regressions: Regression[]; status: "accepted" | "open" },
-) {
-  const { project, regressions, status } = props;
-  const [asking, setAsking] = useState(false);
-  const [note, setNote] = useState("");
-  const { busy, error, run } = useAction();
-  const canWrite = useCanWrite(project);
-  const verb = status === "open" ? "Reopen" : "Accept";
-
-  const save = async () => {
-    const body = status === "open" ? { status } : { status, note: note.trim() };
-    for (const { id } of regressions)
-      await postJson(apiUrl(projectPath(project, "regressions", id)), body);
-    setAsking(false);
-    props.onChange();
-  };
-  const failure = error && (
-    <span role="alert" class="fail">
-      {sentence(error.message)}
+export function Ending({ project, regression }: { project: string; regression: Regression }) {
+  const { fixed, removed } = regression;
+  if (!fixed) return null;
+  return (
+    <span class="nowrap">
+      {removed ? <span class="muted">Removed in</span> : <span class="pass">Fixed in</span>}{" "}
+      <BuildLink project={project} build={fixed} />
     </span>
   );
-  const form = (
-    <form
-      class="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        run(save);
-      }}
-    >
-      <label class="field">
-        <span>Why is this acceptable?</span>
-        <input
-          required
-          autofocus
-          pattern=".*\S.*"
-          placeholder="Measured faster despite the lower occupancy"
-          value={note}
-          onInput={(event) => setNote(event.currentTarget.value)}
-        />
-      </label>
-      {failure}
-      <button class="primary" disabled={busy}>
-        Accept with this note
-      </button>
-    </form>
-  );
-  return (
-    <>
-      <button
-        disabled={busy}
-        onClick={() => (canWrite && status === "open" ? run(save) : setAsking(true))}
-      >
-        {regressions.length > 1 ? `${verb} these ${regressions.length}` : verb}
-      </button>
-      {!asking && failure}
-      {asking && (
-        <Dialog
-          title={`${verb} ${plural(regressions.length, "regression")}`}
-          onClose={() => setAsking(false)}
-        >
-          {canWrite ? form : [<Notice>This needs a token that may write.</Notice>, <SignInForm />]}
-        </Dialog>
-      )}
-    </>
-  );
 }
 
-function Row({ regression, ...triage }: Triage & { regression: Regression }) {
-  const { project, branch } = triage;
-  const { status, introduced, fixed, note } = regression;
+function Row({ project, branch, regression }: Place & { regression: Regression }) {
+  const { status, introduced } = regression;
   const href =
     regression.rule === "diagnostic"
-      ? buildHref(project, introduced, { tab: "diagnostics" })
+      ? canAsk("build", introduced)
+        ? buildHref(project, introduced, { tab: "diagnostics" })
+        : undefined
       : kernelHref(project, regression, { ...introduced, branch });
   return (
     <li>
@@ -101,21 +46,63 @@ function Row({ regression, ...triage }: Triage & { regression: Regression }) {
           {regression.severity === "warn" && <VerdictBadge verdict="warn" />}
           {status === "accepted" && <span class="badge accepted">Accepted</span>}
         </KernelName>
+        <Provenance kernel={regression} />
         <div class="wrap">{finding(regression.message)}</div>
-        {note && status !== "open" && <div class="note wrap">{note}</div>}
+        <Trail regression={regression} />
       </div>
-      {fixed ? (
-        <span class="nowrap">
-          <span class="pass">Fixed in</span> <BuildLink project={project} build={fixed} />
-        </span>
-      ) : (
-        <TriageButton
-          {...triage}
-          regressions={[regression]}
-          status={status === "open" ? "accepted" : "open"}
-        />
-      )}
+      <Ending project={project} regression={regression} />
+      <TriageButton regressions={[regression]} />
     </li>
+  );
+}
+
+/** Instantiations that regressed together are one row, which opens. */
+function FamilyRows({ members, ...place }: Place & { members: [Regression, ...Regression[]] }) {
+  const [open, setOpen] = useState(false);
+  const [first] = members;
+  const rows = () =>
+    members.map((member, index) => <Row key={index} {...place} regression={member} />);
+  const kernels = distinct(members.map(({ key }) => key)).length;
+  if (kernels < 2 || !first.family) return <>{rows()}</>;
+  const sources = distinct(members.map(({ source }) => source));
+  return (
+    <>
+      <li>
+        <div class="row-main">
+          <div class="line wrapping">
+            <button class="opener" aria-expanded={open} onClick={() => setOpen(!open)}>
+              <Icon name="next" />
+              <span class="kernel-name clip">
+                <ShortName name={first.family} />
+              </span>
+              <span class="badge">{plural(kernels, "instantiation")}</span>
+            </button>
+            {distinct(members.map(({ arch }) => arch)).map((arch) => (
+              <span key={arch} class="badge">
+                {arch}
+              </span>
+            ))}
+          </div>
+          <div class="muted small clip">
+            {sources.length > 1 ? plural(sources.length, "file") : sources[0]}
+          </div>
+          <div class="wrap">
+            <span class="muted">For example</span> {finding(first.message)}
+          </div>
+          {distinct(members.map(({ note }) => note)).map((note) => (
+            <div key={note} class="note wrap">
+              {note}
+            </div>
+          ))}
+        </div>
+        <TriageButton regressions={members} />
+      </li>
+      {open && (
+        <li class="members">
+          <ul class="rows">{rows()}</ul>
+        </li>
+      )}
+    </>
   );
 }
 
@@ -141,16 +128,22 @@ export function UntestedRange({ regression }: { regression: Regression }) {
   );
 }
 
-/** Grouped by the build that brought them. */
-export function RegressionList({ regressions, ...triage }: Triage & { regressions: Regression[] }) {
-  const { project } = triage;
+export function StillDeriving() {
+  useRefresh(DERIVING_POLL_SECONDS);
+  return <Notice>Older regressions are still being derived, so some may be missing here.</Notice>;
+}
+
+/** Grouped by the build that brought them, and in it by template. */
+export function RegressionList({ regressions, ...place }: Place & { regressions: Regression[] }) {
+  const { project } = place;
   return (
     <>
       {runs(regressions, ({ introduced }) => introduced.build).map((group) => {
-        const [{ introduced, last_good: good, id }] = group;
+        const [{ introduced, last_good: good }] = group;
+        const families = runs(group, ({ family }) => family);
         const open = group.filter(({ status }) => status === "open");
         return (
-          <div key={id} class="group">
+          <div key={introduced.build} class="group">
             <div class="group-head">
               <BuildLink project={project} build={introduced} />
               <span class="group-title clip">{introduced.subject}</span>
@@ -163,13 +156,15 @@ export function RegressionList({ regressions, ...triage }: Triage & { regression
                 </span>
               )}
               <External url={introduced.commit_url}>Commit</External>
-              <a href={compareHref(project, introduced, good)}>Compare</a>
-              {open.length > 1 && <TriageButton {...triage} regressions={open} status="accepted" />}
+              <CompareLink project={project} build={introduced} base={good} isUsual>
+                Compare
+              </CompareLink>
+              {open.length > 1 && families.length > 1 && <TriageButton regressions={open} />}
             </div>
             <UntestedRange regression={group[0]} />
             <ul class="rows">
-              {group.map((regression) => (
-                <Row key={regression.id} {...triage} regression={regression} />
+              {families.map((members) => (
+                <FamilyRows key={members[0].family} {...place} members={members} />
               ))}
             </ul>
           </div>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import type { ApiError, Resource } from "../api";
+import { storedToken, type Resource } from "../api";
+import type { ApiError } from "../error";
 import { sentence } from "../format";
 import { SignInForm } from "../session";
 import type { Verdict } from "../types";
@@ -29,15 +30,31 @@ export function Notice({
   );
 }
 
+export function Notes({ notes }: { notes: string[] }) {
+  return (
+    <>
+      {notes.map((note) => (
+        <Notice key={note}>{sentence(note)}</Notice>
+      ))}
+    </>
+  );
+}
+
 function Failure({ error, retry }: { error: ApiError; retry: () => void }) {
   if (error.status === 401 || error.status === 403)
     return (
       <Empty title="Sign in to see this">
-        <p>{error.status === 401 ? "It needs a valid token." : sentence(error.message)}</p>
+        <p>
+          {error.status === 403
+            ? sentence(error.message)
+            : storedToken()
+              ? "Your token was revoked, or this server does not know it. Sign out, or give another."
+              : "It needs a token."}
+        </p>
         <SignInForm />
       </Empty>
     );
-  const mayPass = error.status === 0 || error.status >= 500;
+  const { mayPass } = error;
   return (
     <div role="alert">
       <Notice tone={mayPass ? "fail" : "warn"}>
@@ -55,15 +72,18 @@ export function Loaded<T>({
   from: Resource<T>;
   children: (data: T) => ComponentChildren;
 }) {
-  if (from.error) return <Failure error={from.error} retry={from.reload} />;
+  const failure = from.error && <Failure error={from.error} retry={from.reload} />;
   if (from.data === undefined)
     return (
-      <div class="loading" role="status" aria-busy="true">
-        Loading…
-      </div>
+      failure ?? (
+        <div class="loading" role="status" aria-busy="true">
+          Loading…
+        </div>
+      )
     );
   return (
     <div class="stack loaded" aria-busy={from.loading}>
+      {failure}
       {children(from.data)}
     </div>
   );
@@ -85,7 +105,6 @@ export function VerdictBanner({
   verdict,
   label,
   headline,
-  busy,
   action,
   children,
 }: {
@@ -93,13 +112,12 @@ export function VerdictBanner({
   /** In place of the verdict's name. */
   label?: string;
   headline: string;
-  busy?: boolean;
   action?: ComponentChildren;
   children: ComponentChildren;
 }) {
   const name = verdict ?? "none";
   return (
-    <section class={`banner ${name}`} aria-label="Verdict" aria-busy={busy}>
+    <section class={`banner ${name}`} aria-label="Verdict">
       <span class="banner-icon">
         <Icon name={verdict ?? "info"} />
       </span>

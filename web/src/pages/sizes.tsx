@@ -1,0 +1,179 @@
+// Code size over a branch's builds, in total and by file.
+import { useMemo } from "preact/hooks";
+import { apiUrl, projectPath, useApi } from "../api";
+import { Chart, LineSwatch } from "../chart/chart";
+import { buildAxis, type Line, type Plot } from "../chart/plot";
+import { bytes, percent, plural, shortBytes, shortCommit, signed, UNKNOWN } from "../format";
+import { Meter } from "../kernel/metrics";
+import { buildHref, hrefWith, replaceQuery, type Query } from "../route";
+import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
+import { canAsk, hasServer } from "../site/files";
+import type { Sizes } from "../types";
+import { onPage, pageOf, Pager } from "../ui/controls";
+import { Card, PageHead, Table } from "../ui/layout";
+import { Empty, Loaded } from "../ui/states";
+
+const BUILDS_SHOWN = 200;
+const FILES_CHARTED = 6;
+
+type File = Sizes["files"][number];
+
+interface Props {
+  project: string;
+  sizes: Sizes;
+  query: Query;
+}
+
+function fileName({ source }: File): string {
+  return source ?? "(unknown file)";
+}
+
+function Files({
+  project,
+  sizes,
+  query,
+  index,
+  charted,
+}: Props & { index: number; charted: File[] }) {
+  const { builds, totals, variant } = sizes;
+  const first = totals.findIndex((total) => total !== null);
+  const build = { commit: builds[index]?.commit ?? "", variant };
+  const page = pageOf(query);
+  const files = [...sizes.files].sort((a, b) => (b.sizes[index] ?? -1) - (a.sizes[index] ?? -1));
+  const growth = (file: File, since: number) => {
+    const [before, after] = [file.sizes[since], file.sizes[index]];
+    return before == null || after == null ? UNKNOWN : signed(after - before, bytes);
+  };
+  return (
+    <>
+      <Card title={`${plural(files.length, "file")} in ${shortCommit(build.commit)}`} flush>
+        <Table label="Files">
+          <thead>
+            <tr>
+              <th class="grow">File</th>
+              <th class="number">Code size</th>
+              <th class="number">Share</th>
+              <th class="number">Since the build before</th>
+              <th class="number">Since {shortCommit(builds[first]?.commit ?? "")}</th>
+            </tr>
+          </thead>
+          <tbody>
+            {onPage(files, page).map((file) => {
+              const [size, total] = [file.sizes[index], totals[index]];
+              const share = size != null && total ? size / total : null;
+              const kernels = { source: file.source ?? "", sort: "code_size", arch: query.arch };
+              return (
+                <tr key={file.source}>
+                  <td class="grow">
+                    <div class="line">
+                      <a
+                        class="clip"
+                        title="Chart this file"
+                        href={hrefWith({ file: fileName(file), page: query.page })}
+                      >
+                        {fileName(file)}
+                      </a>
+                      {charted.includes(file) && <LineSwatch style={charted.indexOf(file)} />}
+                    </div>
+                  </td>
+                  <td class="number">
+                    {size != null && canAsk("kernels", build) ? (
+                      <a title="List its kernels" href={buildHref(project, build, kernels)}>
+                        {bytes(size)}
+                      </a>
+                    ) : (
+                      bytes(size)
+                    )}
+                  </td>
+                  <td class="number">
+                    <div class="line">
+                      {percent(share)} <Meter fraction={share ?? 0} />
+                    </div>
+                  </td>
+                  <td class="number">{growth(file, index - 1)}</td>
+                  <td class="number">{growth(file, first)}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </Table>
+      </Card>
+      <Pager page={page} total={files.length} />
+    </>
+  );
+}
+
+function Body(props: Props) {
+  const { sizes, query } = props;
+  const { builds, totals, files } = sizes;
+  const asked = builds.findIndex(({ commit }) => commit === query.at);
+  const index = asked < 0 ? totals.findLastIndex((total) => total !== null) : asked;
+  const chosen = files.find((file) => fileName(file) === query.file);
+  const charted = chosen ? [chosen] : files.slice(0, FILES_CHARTED);
+  const [total, byFile] = useMemo(() => {
+    const plot = (lines: Line[]): Plot => ({ ...buildAxis(builds), lines, formatY: shortBytes });
+    return [
+      plot([{ label: "Total", style: 0, values: totals }]),
+      plot(charted.map((file, style) => ({ label: fileName(file), style, values: file.sizes }))),
+    ] as const;
+  }, [sizes, chosen]);
+  if (index < 0)
+    return (
+      <Empty title="These builds do not tell their code size">
+        <p>
+          A log does not state it. Ingest the build folder or its binaries:{" "}
+          <code>ptxtrack ingest build</code>
+        </p>
+      </Empty>
+    );
+  const chart = {
+    height: 220,
+    group: "sizes",
+    selected: index,
+    onPick: (picked: number) => replaceQuery({ at: builds[picked]?.commit }),
+  };
+  return (
+    <>
+      <div class="chart-grid">
+        <div class="card card-body">
+          <Chart
+            {...chart}
+            title="Total"
+            note={<span class="figure">{bytes(totals[index])}</span>}
+            plot={total}
+          />
+        </div>
+        <div class="card card-body">
+          <Chart
+            {...chart}
+            title={chosen ? fileName(chosen) : "The largest files"}
+            note={chosen && <a href={hrefWith({ file: null })}>Show the largest files</a>}
+            plot={byFile}
+          />
+        </div>
+      </div>
+      <Files {...props} index={index} charted={charted} />
+    </>
+  );
+}
+
+export function SizesPage(view: ProjectView) {
+  const { project, query } = view;
+  const params = { ...scopeOf(project), arch: query.arch, limit: BUILDS_SHOWN };
+  const found = useApi<Sizes>(apiUrl(projectPath(project.name, "sizes"), params));
+  return (
+    <>
+      <PageHead
+        title="Code size"
+        detail="The kernels' machine code. Click a build to list its files."
+      >
+        <ScopeSelectors {...view} arch={hasServer} />
+      </PageHead>
+      <IfBuilt project={project}>
+        <Loaded from={found}>
+          {(sizes) => <Body project={project.name} sizes={sizes} query={query} />}
+        </Loaded>
+      </IfBuilt>
+    </>
+  );
+}
