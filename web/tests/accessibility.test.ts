@@ -13,10 +13,14 @@ const PAGES = {
   [`#/p/demo/build/${commit(2)}`]: "6 kernels",
   [`#/p/demo/build/${commit(2)}?tab=diagnostics`]: "spilled",
   "#/p/demo/compare": "Intended?",
+  "#/p/demo/family/blur": "Argument 1",
+  "#/p/demo/sizes": "do not tell their code size",
   "#/p/demo/setup": "Feed of regressions",
   "#/calculator": "Blocks that each limit allows",
   "#/log": "Choose a file",
 };
+
+const PHONE_HEIGHT = 550;
 
 for (const [colorScheme, width] of [
   ["light", 1360],
@@ -31,6 +35,16 @@ for (const [colorScheme, width] of [
       await shows(page.locator("main"), text);
       await assertAccessible(page);
       assert.ok((await page.evaluate(() => document.body.scrollWidth)) <= width, fragment);
+      for (const verdict of await page
+        .getByRole("region", { name: "Verdict" })
+        .locator("h2")
+        .all()) {
+        const box = await verdict.boundingBox();
+        assert.ok(
+          box && box.y + box.height < PHONE_HEIGHT,
+          `the verdict is off the screen: ${fragment}`,
+        );
+      }
     }
   });
 

@@ -27,6 +27,32 @@ export async function upload(
   assert.ok(response.ok, await response.text());
 }
 
+/** Uploads each log as the next commit of main, from build 1 on. */
+export async function uploadLine(
+  daemon: Daemon,
+  logs: string[],
+  extra: (build: number) => Record<string, string> = () => ({}),
+): Promise<void> {
+  for (const [index, log] of logs.entries()) {
+    const build = index + 1;
+    const params = {
+      commit: commit(build),
+      ...(index > 0 && { parent: commit(index) }),
+      time: `2025-03-0${build}T12:00:00Z`,
+    };
+    await upload(daemon, { ...params, ...extra(build) }, log);
+  }
+}
+
+/** The nine instantiations of `tile<Rows, Columns>`, in one file. */
+export function tilesLog(registers: number): string {
+  const sizes = [16, 32, 64];
+  const tiles = sizes.flatMap((rows) =>
+    sizes.map((columns) => kernelLog(`_Z4tileILi${rows}ELi${columns}EEvPf`, registers)),
+  );
+  return `nvcc -Xptxas=-v -c src/tile.cu\n${tiles.join("")}`;
+}
+
 /** Build 1 is "11111111…". */
 export function commit(build: number): string {
   return String(build).repeat(40);

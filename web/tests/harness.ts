@@ -1,17 +1,17 @@
-// Runs the built daemon and a real Chromium.
+// Runs the built daemon and a real browser.
 import axe from "axe-core";
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, type TestContext } from "node:test";
-import {
-  chromium,
+import playwright, {
   type Browser,
   type BrowserContextOptions,
+  type BrowserType,
   type Locator,
   type Page,
 } from "playwright-core";
@@ -21,6 +21,10 @@ const TIMEOUT_MS = Number(process.env.PTXTRACK_TEST_TIMEOUT_MS ?? 60_000);
 
 export interface Daemon {
   url: string;
+  /** A scratch folder, removed with the daemon. */
+  folder: string;
+  /** Runs the CLI on the daemon's database. */
+  run: (...words: string[]) => string;
   /** Makes a token, as the server's administrator would. */
   token: (access: "read" | "write") => string;
   stop: () => Promise<void>;
@@ -51,35 +55,55 @@ export async function startDaemon(t: TestContext, ...flags: string[]): Promise<D
   ];
   assert.match(String(ready), /^listening on /, messages);
 
+  const run = (...words: string[]) =>
+    execFileSync(join(BUILD, "ptxtrack"), [...words, ...database], {
+      env,
+      cwd: folder,
+      encoding: "utf8",
+    });
   const token = (access: string) => {
-    const words = ["token", "create", access, "--access", access, "--format", "json", ...database];
-    const output = execFileSync(join(BUILD, "ptxtrack"), words, { env, encoding: "utf8" });
+    const output = run("token", "create", access, "--access", access, "--format", "json");
     return (JSON.parse(output) as { token: string }).token;
   };
-  return { url: `${String(ready).replace("listening on ", "")}/`, token, stop };
+  return { url: `${String(ready).replace("listening on ", "")}/`, folder, run, token, stop };
 }
 
-function findChromium(): string {
-  const search = "command -v chromium || command -v chromium-browser || command -v google-chrome";
-  return process.env.CHROMIUM ?? execFileSync("sh", ["-c", search], { encoding: "utf8" }).trim();
+/** The first of these programs that is installed. */
+export function findProgram(...names: string[]): string | undefined {
+  const folders = [...(process.env.PATH ?? "").split(":"), "/usr/sbin"];
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
-let browser: Promise<Browser> | undefined;
-after(async () => (await browser)?.close());
+export const FIREFOX = process.env.FIREFOX ?? findProgram("firefox-esr", "firefox");
+
+const LAUNCHERS = {
+  chromium: () =>
+    playwright.chromium.launch({
+      executablePath:
+        process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),
+      args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+    }),
+  // Playwright's own `firefox` needs a patched browser. This one drives a stock Firefox over BiDi.
+  firefox: () =>
+    (playwright as unknown as { _bidiFirefox: BrowserType })._bidiFirefox.launch({
+      executablePath: FIREFOX,
+    }),
+};
+
+type Engine = keyof typeof LAUNCHERS;
+
+const USUAL_ENGINE = process.env.PTXTRACK_TEST_BROWSER === "firefox" ? "firefox" : "chromium";
+const browsers: Partial<Record<Engine, Promise<Browser>>> = {};
+after(() => Promise.all(Object.values(browsers).map(async (browser) => (await browser).close())));
 
 /** The test fails if the page throws, breaks the Content-Security-Policy or asks another host. */
 export async function openPage(
   t: TestContext,
   url: string,
-  options: BrowserContextOptions = {},
+  { engine = USUAL_ENGINE, ...options }: BrowserContextOptions & { engine?: Engine } = {},
 ): Promise<Page> {
-  browser ??= chromium.launch({
-    executablePath: findChromium(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
-  const page = await (
-    await browser
-  ).newPage({ viewport: { width: 1360, height: 900 }, ...options });
+  const browser = await (browsers[engine] ??= LAUNCHERS[engine]());
+  const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });
   page.setDefaultTimeout(TIMEOUT_MS);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
@@ -88,7 +112,7 @@ export async function openPage(
     if (message.type() === "error" && !text.startsWith("Failed to load")) faults.push(text);
   });
   page.on("request", (request) => {
-    if (new URL(request.url()).origin !== new URL(url).origin) faults.push(request.url());
+    if (!["127.0.0.1", ""].includes(new URL(request.url()).hostname)) faults.push(request.url());
   });
   t.after(async () => {
     await page.context().close();
@@ -96,6 +120,27 @@ export async function openPage(
   });
   await page.goto(url);
   return page;
+}
+
+export function region(page: Page, name: string): Locator {
+  return page.getByRole("region", { name, exact: true });
+}
+
+export function tab(page: Page, name: string): Locator {
+  return page.getByRole("navigation", { name: "Project" }).getByRole("link", { name });
+}
+
+export async function signIn(page: Page, token: string): Promise<void> {
+  await page.getByLabel("Access token").fill(token);
+  await page.keyboard.press("Enter");
+}
+
+/** Waits until the URL's fragment has these parameters. */
+export async function holds(page: Page, params: Record<string, string>): Promise<void> {
+  await page.waitForFunction((wanted) => {
+    const query = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
+    return Object.entries(wanted).every(([name, value]) => query.get(name) === value);
+  }, params);
 }
 
 /** Waits until the element's text matches. */

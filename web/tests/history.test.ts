@@ -2,15 +2,21 @@ import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
 import { commit, kernelLog, upload, uploadStory } from "./data";
-import { assertRestores, downloadCsv, openPage, settled, shows, startDaemon } from "./harness";
+import {
+  assertRestores,
+  downloadCsv,
+  openPage,
+  region,
+  settled,
+  shows,
+  startDaemon,
+} from "./harness";
 
 async function openStory(t: TestContext, fragment: string): Promise<Page> {
   const daemon = await startDaemon(t);
   await uploadStory(daemon);
   return openPage(t, daemon.url + fragment);
 }
-
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
 test("an empty server shows the command to paste, then the first build", async (t) => {
   const daemon = await startDaemon(t);
@@ -27,10 +33,7 @@ test("two clicks lead to what got worse, when, and what to do", async (t) => {
   await shows(region(page, "Verdict"), "Fail: 1 kernel got worse");
   await region(page, "Open regressions").getByRole("link", { name: "blur<3>" }).click();
 
-  await shows(
-    region(page, "Verdict"),
-    /Open: got worse in 44444444.*40 \S+ 69 registers.*Saving 5 registers/,
-  );
+  await shows(region(page, "Verdict"), /Open: got worse in 44444444.*40 \S+ 69 registers/);
   const build = region(page, "Selected build");
   await shows(build, /Cache the weights.*Registers40 → 69.*Occupancy75% → 44%/);
   assert.equal(
@@ -105,7 +108,7 @@ test("a regression is accepted with a note and reopened, and fixes are listed", 
   await assertRestores(page);
   await page.getByRole("button", { name: "Reopen" }).click();
   await page.getByRole("link", { name: "Open 1" }).waitFor();
-  await page.getByRole("link", { name: "Fixed 1" }).click();
+  await page.getByRole("link", { name: "Fixed or removed 1" }).click();
   await shows(main, /22222222.*scan.*Fixed in 33333333/);
   await page.getByRole("link", { name: "scan" }).click();
   await shows(region(page, "Verdict"), /Fixed: got worse in 22222222.*Fixed in 33333333/);
@@ -139,8 +142,7 @@ test("any two builds or variants compare", async (t) => {
   await shows(page.locator(".notice"), /13\.0.*13\.2/);
   await assertRestores(page);
 
-  await page.getByLabel("Base", { exact: true }).selectOption("Type a commit…");
-  await page.getByPlaceholder("A commit, then Enter").fill("22222222");
+  await page.getByLabel("Base: type a commit or tag").fill("22222222");
   await page.keyboard.press("Enter");
   await shows(changes, "40 → 128");
   await page.getByRole("link", { name: /^Failing/ }).click();

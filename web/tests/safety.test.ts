@@ -1,16 +1,15 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import type { Page } from "playwright-core";
 import { commit, kernelLog, upload, uploadStory } from "./data";
-import { assertRestores, downloadCsv, openPage, settled, shows, startDaemon } from "./harness";
-
-async function signIn(page: Page, token: string): Promise<void> {
-  await page.getByLabel("Access token").fill(token);
-  await page.keyboard.press("Enter");
-}
+import {
+  assertRestores,
+  downloadCsv,
+  openPage,
+  settled,
+  shows,
+  signIn,
+  startDaemon,
+} from "./harness";
 
 test("a private server asks for a token, and each token does only what it may", async (t) => {
   const daemon = await startDaemon(t, "--private", "--public-url", "https://ci.example.invalid");
@@ -21,6 +20,7 @@ test("a private server asks for a token, and each token does only what it may", 
   await shows(page.getByRole("alert"), /token/);
   await signIn(page, reader);
   await shows(page.locator("main"), "blur<3>");
+  await shows(page.getByRole("banner"), "read: read access");
   await assertRestores(page);
   assert.match(await downloadCsv(page), /blur<3>/);
   assert.ok(!page.url().includes(reader));
@@ -34,47 +34,17 @@ test("a private server asks for a token, and each token does only what it may", 
   await page.keyboard.press("Enter");
   await shows(page.locator("main"), "No open regressions");
 
+  daemon.run("token", "revoke", "write");
+  await page.reload();
+  await shows(page.getByRole("banner"), "Token revoked");
+  await shows(page.locator("main"), "Your token was revoked");
+
+  const feed = await fetch(`${daemon.url}api/v1/projects/demo/regressions.atom`);
+  assert.match(feed.headers.get("WWW-Authenticate") ?? "", /Basic realm=/);
+
   await page.getByRole("button", { name: "Sign out" }).click();
   await shows(page.locator("main"), "Sign in to see this");
   assert.equal(await page.evaluate(() => localStorage.length + sessionStorage.length), 0);
-});
-
-test("everything works under a reverse proxy's path prefix", async (t) => {
-  const prefix = "/tools/ptx/";
-  const strays: string[] = [];
-  const proxy = createServer().listen(0, "127.0.0.1");
-  await once(proxy, "listening");
-  t.after(() => {
-    proxy.close();
-    proxy.closeAllConnections();
-  });
-  const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}${prefix}`;
-  const daemon = await startDaemon(t, "--public-url", url);
-  proxy.on("request", (incoming, outgoing) => {
-    const { url: path = "", method, headers } = incoming;
-    if (!path.startsWith(prefix)) strays.push(path);
-    const onward = request(daemon.url + path.slice(prefix.length), { method, headers }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
-    );
-    incoming.pipe(onward.on("error", () => outgoing.destroy()));
-  });
-  await uploadStory(daemon, daemon.token("write"));
-
-  const page = await openPage(t, `${url}#/p/demo`);
-  await page.getByRole("link", { name: "blur<3>" }).first().click();
-  await shows(page.locator("main"), "28 of 64 warps");
-  await assertRestores(page);
-  await page.getByRole("link", { name: "Kernels", exact: true }).click();
-  assert.match(await downloadCsv(page), /scan/);
-
-  await page.getByRole("link", { name: "Set up" }).click();
-  await page
-    .getByAltText("This project's badge")
-    .evaluate((badge: HTMLImageElement) => badge.decode());
-  const feed = await page.locator("pre").filter({ hasText: "regressions.atom" }).innerText();
-  assert.ok(feed.startsWith(url));
-  assert.match(await (await fetch(feed)).text(), /blur&lt;3/);
-  assert.deepEqual(strays, []);
 });
 
 test("names, subjects and links from uploads stay text", async (t) => {

@@ -22,6 +22,8 @@ test("the calculator names the limiter, the headroom and what cannot launch", as
   await shows(main, /Blocks per SM4.*published rules/);
   await page.goto(`${daemon.url}#/calculator?gpu=Voodoo`);
   await shows(page.getByRole("alert"), "Voodoo");
+  await page.goto(`${daemon.url}#/calculator?block_size=0`);
+  await shows(page.getByRole("alert"), /^Block size must be/);
 });
 
 test("a log is pasted, dropped or chosen, and nothing is stored", async (t) => {
@@ -57,7 +59,37 @@ test("a log is pasted, dropped or chosen, and nothing is stored", async (t) => {
   await shows(rows.first(), "chosen");
 
   await paste("make: Nothing to be done for 'all'.");
-  await shows(page.locator("main"), /no kernels.*-Xptxas=-v/);
+  await shows(page.locator("main"), /-Xptxas[= ]-v/);
   const stored: unknown = await (await fetch(`${daemon.url}api/v1/projects`)).json();
   assert.deepEqual(stored, { projects: [] });
+});
+
+test("a file without kernels gets the hint that fits it", async (t) => {
+  const daemon = await startDaemon(t);
+  const page = await openPage(t, `${daemon.url}#/log`);
+  const main = page.locator("main");
+  const choose = async (name: string, content: string | Buffer, shown: RegExp) => {
+    await page
+      .getByLabel("Choose a file")
+      .setInputFiles({ name, mimeType: "", buffer: Buffer.from(content) });
+    await shows(main, shown);
+    assert.doesNotMatch(
+      await page.locator(".loaded .loaded, [role=alert]").first().innerText(),
+      /-Xptxas|interleaved|ambiguous/,
+    );
+  };
+  const helper =
+    "ptxas info    : Function properties for _Z6helperf\n    8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n";
+  await choose("functions.log", helper, /1 device function.*helper/);
+  await choose(
+    "picture.png",
+    await page.screenshot({ clip: { x: 0, y: 0, width: 8, height: 8 } }),
+    /picture\.png/,
+  );
+  await choose(
+    "failed.log",
+    'k.cu(3): error: identifier "x" is undefined\n\n1 error detected in the compilation of "k.cu".\n',
+    /failed.*undefined/,
+  );
+  await choose("pasted.log", kernelLog("_Z4scanPf", 32).trimEnd(), /1 kernel.*scan/);
 });

@@ -1,0 +1,108 @@
+// What binaries, line tables and profiles add to the pages.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { test } from "node:test";
+import { commit } from "./data";
+import {
+  assertAccessible,
+  findProgram,
+  openPage,
+  region,
+  shows,
+  startDaemon,
+  tab,
+} from "./harness";
+
+const NVCC = findProgram("nvcc");
+
+/** Holds `count` values at once in the 32 registers that its bounds leave. */
+function source(count: number): string {
+  return `__global__ void __launch_bounds__(1024, 2) mix(volatile float *x) {
+    float held[${count}];
+    _Pragma("unroll") for (int i = 0; i < ${count}; i++) held[i] = x[i];
+    _Pragma("unroll") for (int i = 0; i < ${count}; i++) x[i] = held[${count} - 1 - i];
+}\n`;
+}
+
+test(
+  "a binary gives code size, source lines and the drop page's table",
+  { skip: !NVCC && "nvcc is not installed" },
+  async (t) => {
+    const daemon = await startDaemon(t);
+    const compile = (...flags: string[]) =>
+      execFileSync("nvcc", ["-arch=sm_80", "-lineinfo", ...flags, "mix.cu"], {
+        cwd: daemon.folder,
+      });
+    for (const [build, count] of [
+      [1, 8],
+      [2, 64],
+    ] as const) {
+      writeFileSync(join(daemon.folder, "mix.cu"), source(count));
+      compile("-cubin");
+      const url = `https://github.com/example/demo/commit/${commit(build)}`;
+      daemon.run(
+        "ingest",
+        "mix.cubin",
+        "--project",
+        "demo",
+        "--branch",
+        "main",
+        "--commit",
+        commit(build),
+        "--commit-url",
+        url,
+      );
+    }
+    const page = await openPage(t, `${daemon.url}#/p/demo`);
+    await shows(page.locator("figure"), /Total code size[\d,]+ B/);
+    await region(page, "Open regressions").getByRole("link", { name: "mix" }).click();
+    const lines = page.getByRole("list", { name: "Lines that spill" });
+    assert.match(
+      (await lines.getByRole("link").first().getAttribute("href")) ?? "",
+      new RegExp(`/blob/${commit(2)}/mix\\.cu#L[34]$`),
+    );
+    await shows(region(page, "In the source"), /ptxtrack explain .*ptxtrack tune /);
+    await shows(region(page, "Trends").locator("figcaption"), "Code size");
+
+    await tab(page, "Code size").click();
+    await shows(page.getByRole("table", { name: "Files" }), /mix\.cu[\d,]+ B100%.*\+[\d,]+ B/);
+    await assertAccessible(page);
+
+    await page.getByRole("link", { name: "Read a file" }).click();
+    await page.getByLabel("Choose a file").setInputFiles(join(daemon.folder, "mix.cubin"));
+    await shows(page.locator("tbody tr"), /mix.*sm_8032/);
+    compile("-ptx");
+    daemon.run("ingest", "mix.ptx", "--project", "demo", "--branch", "main", "--commit", commit(3));
+    await page.goto(`${daemon.url}#/p/demo/build/${commit(3)}`);
+    await shows(page.locator("tbody tr"), /mix.*from PTX/);
+  },
+);
+
+test("a profile puts the costliest kernels first, and says how old it is", async (t) => {
+  const daemon = await startDaemon(t);
+  const profiles = resolve("../tests/profiles");
+  const profiled = ["--profile", join(profiles, "ncu-details.csv.gz")];
+  for (const build of [1, 2, 3]) {
+    const names = ["--project", "demo", "--branch", "main", "--commit", commit(build)];
+    const parent = build > 1 ? ["--parent", commit(build - 1)] : [];
+    daemon.run(
+      "ingest",
+      join(profiles, "app.log"),
+      ...names,
+      ...parent,
+      ...(build < 3 ? profiled : []),
+    );
+  }
+  const page = await openPage(t, `${daemon.url}#/p/demo`);
+  const costliest = region(page, "Most GPU time");
+  await shows(costliest, /profile of 22222222.*1 build back/);
+  await shows(costliest.locator("tbody tr").first(), /sm_90\d+%/);
+  await costliest.getByRole("link", { name: "norm<1024, true>" }).click();
+  await shows(region(page, "Trends"), "Measured time per launch");
+  await page.getByRole("button", { name: "The previous build" }).click();
+  await shows(region(page, "Selected build"), /Measured time per launch3\d[\d.]* µs/);
+  await tab(page, "Kernels").click();
+  await shows(page.locator("tbody tr").last(), /never_run.*not launched/);
+});
