@@ -2,7 +2,7 @@
 
 #include "daemon/routes.h"
 #include "daemon/scratch.h"
-#include "lib/base/error.h"
+#include "lib/base/disk.h"
 #include "lib/base/limits.h"
 
 #include <netdb.h>
@@ -210,7 +210,7 @@ bool request_add_body(struct request *request, const char *bytes, size_t length,
         (!request->work_queue && !count_unplaced(request, (gssize)length, error)))
         return false;
     if (request->spool_fd >= 0)
-        return scratch_write(request->spool_fd, bytes, length, error);
+        return disk_write_all(request->spool_fd, bytes, length, "the upload on the server", error);
     g_string_append_len(request->json_body, bytes, (gssize)length);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "daemon/reply.h"
 #include "daemon/routes.h"
 #include "daemon/scratch.h"
+#include "lib/base/disk.h"
 
 #include <unistd.h>
 
@@ -26,7 +27,8 @@ static void spill(struct row_stream *stream)
     if (stream->fd < 0 && !stream->failure)
         stream->fd = scratch_open(stream->request->service->settings->database, &stream->failure);
     if (!stream->failure)
-        scratch_write(stream->fd, stream->text->str, stream->text->len, &stream->failure);
+        disk_write_all(stream->fd, stream->text->str, stream->text->len, "the answer on the server",
+                       &stream->failure);
     g_string_truncate(stream->text, 0);
 }
 

@@ -25,11 +25,6 @@ int scratch_open(const char *database_path, GError **error)
     return fd;
 }
 
-bool scratch_write(int fd, const char *bytes, size_t length, GError **error)
-{
-    return disk_write_all(fd, bytes, length, "a temporary file on the server", error);
-}
-
 void scratch_sweep(const char *database_path)
 {
     g_autofree char *folder = g_path_get_dirname(database_path);

@@ -7,6 +7,5 @@
 char *scratch_path(const char *database_path);
 /* A file without a name, or -1. */
 int scratch_open(const char *database_path, GError **error);
-bool scratch_write(int fd, const char *bytes, size_t length, GError **error);
 /* Removes what a killed daemon left. */
 void scratch_sweep(const char *database_path);

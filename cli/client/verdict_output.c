@@ -3,7 +3,7 @@
 #include "cli/client/next_steps.h"
 #include "cli/client/sarif_output.h"
 #include "cli/output.h"
-#include "lib/report/changes_csv.h"
+#include "cli/row_printer.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
 
@@ -28,8 +28,7 @@ struct verdict_printer {
     json_t *extras;
     json_t *comparison;
     GString *out;
-    size_t change_count;
-    char **csv_paths;
+    struct row_printer *rows;
     struct text_report *text;
     struct junit_report *junit;
     struct next_steps *next_steps; /* for the formats that people read */
@@ -76,15 +75,22 @@ static void end_junit(struct verdict_printer *printer)
     junit_report_end(g_steal_pointer(&printer->junit));
 }
 
-static void begin_csv(struct verdict_printer *printer)
+static void begin_rows(struct verdict_printer *printer)
 {
-    printer->csv_paths = table_csv_paths(change_columns);
-    table_append_csv(printer->out, NULL, change_columns);
+    printer->rows = row_printer_new(api_find("diff"), printer->format->name);
+    const struct row_sink *sink = row_printer_sink(printer->rows);
+    sink->begin(printer->comparison, sink->data);
 }
 
-static void add_csv(struct verdict_printer *printer, const json_t *change)
+static void add_row(struct verdict_printer *printer, const json_t *change)
 {
-    table_append_csv_row(printer->out, change, printer->csv_paths);
+    const struct row_sink *sink = row_printer_sink(printer->rows);
+    sink->take(change, sink->data);
+}
+
+static void end_json(struct verdict_printer *printer)
+{
+    row_printer_finish(printer->rows);
 }
 
 /* A table of changes has no row for the findings on the build. */
@@ -94,26 +100,6 @@ static void end_csv(struct verdict_printer *printer)
     for (size_t i = 0; i < json_array_size(findings); i++)
         output_message("%s: %s", text_of(json_array_get(findings, i), "severity"),
                        text_of(json_array_get(findings, i), "message"));
-}
-
-static void begin_json(struct verdict_printer *printer)
-{
-    g_autofree char *head = json_dumps(printer->comparison, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
-    g_string_append_len(printer->out, head, (gssize)(strlen(head) - strlen("\n}")));
-    g_string_append(printer->out, ",\n  \"changes\": [");
-}
-
-static void add_json(struct verdict_printer *printer, const json_t *change)
-{
-    g_autofree char *text = json_dumps(change, JSON_INDENT(2) | JSON_OUTPUT_FLAGS);
-    g_string_append(printer->out, printer->change_count ? "," : "");
-    for (char *rest = text; rest;)
-        g_string_append(g_string_append(printer->out, "\n    "), strsep(&rest, "\n"));
-}
-
-static void end_json(struct verdict_printer *printer)
-{
-    g_string_append(printer->out, printer->change_count ? "\n  ]\n}\n" : "]\n}\n");
 }
 
 static void begin_collecting(struct verdict_printer *printer)
@@ -138,9 +124,9 @@ static void end_sarif(struct verdict_printer *printer)
 
 static const struct format formats[] = {
     {"text", begin_text, add_text, end_text, CHANGES_FOR_READING, true},
-    {"json", begin_json, add_json, end_json},
+    {"json", begin_rows, add_row, end_json},
     {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING, true},
-    {"csv", begin_csv, add_csv, end_csv},
+    {"csv", begin_rows, add_row, end_csv},
     {"junit", begin_junit, add_junit, end_junit},
     {"sarif", begin_collecting, collect, end_sarif, CHANGES_FOR_SARIF},
 };
@@ -166,7 +152,6 @@ static void take(const json_t *change, void *data)
     if (printer->next_steps)
         next_steps_take(printer->next_steps, printer->comparison, change);
     printer->format->add(printer, change);
-    printer->change_count++;
     flush(printer);
 }
 
@@ -192,7 +177,7 @@ void verdict_printer_free(struct verdict_printer *printer)
     g_clear_pointer(&printer->junit, junit_report_end);
     g_clear_pointer(&printer->next_steps, next_steps_free);
     g_clear_error(&printer->failure);
-    g_strfreev(printer->csv_paths);
+    g_clear_pointer(&printer->rows, row_printer_free);
     g_string_free(printer->out, true);
     json_decref(printer->comparison);
     json_decref(printer->extras);
