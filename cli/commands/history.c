@@ -30,6 +30,7 @@ static const struct column point_columns[] = {
     {"max_threads"},
     {"source"},
     {"key"},
+    {"gpu_time"},
     OTHER_METRIC_COLUMNS(""),
     {0},
 };
@@ -98,6 +99,9 @@ static char *remark_on(const json_t *point)
     GString *remark = g_string_new(NULL);
     if (regression)
         g_string_append_printf(remark, "%s; ", json_get_text(regression, "severity"));
+    if (json_object_get(point, "gpu_time"))
+        g_string_append_printf(remark, "%.1f us; ",
+                               json_number_value(json_object_get(point, "gpu_time")));
     if (json_get_bool(point, "ambiguous"))
         g_string_append(remark, "ambiguous; ");
     if (json_get_bool(point, "carried"))
@@ -123,7 +127,7 @@ static bool is_worth_a_row(const json_t *previous, const json_t *point)
         if (!same_member(previous, point, metric_info(*metric)->id))
             return true;
     return !same_member(previous, point, "ambiguous") || json_object_get(point, "renamed") ||
-           json_object_get(point, "regression");
+           json_object_get(point, "regression") || json_object_get(point, "gpu_time");
 }
 
 static void add_rows(json_t *rows, const json_t *series, const json_t *builds, bool every_build)
@@ -154,6 +158,20 @@ static void add_rows(json_t *rows, const json_t *series, const json_t *builds, b
 static const json_t *last_of(const json_t *array)
 {
     return json_array_get(array, json_array_size(array) - 1);
+}
+
+static const char *describe_block_size(const char *source)
+{
+    static const char *const phrases[][2] = {
+        {"best", "the best attainable: no block size is known"},
+        {"launch_bounds", "at the kernel's launch bounds"},
+        {"required", "at the block size that the kernel requires"},
+        {"profile", "at its costliest launch in the newest profile"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+        if (g_str_equal(source, phrases[i][0]))
+            return phrases[i][1];
+    return "at the block size of the policy or flag";
 }
 
 static void print_open_regressions(const json_t *series)
@@ -189,11 +207,7 @@ static void print_series(const json_t *series, const json_t *builds, bool every_
     }
     if (json_is_object(occupancy))
         output_line("  Occupancy is for %s, %s.", json_get_text(occupancy, "gpu"),
-                    g_strcmp0(json_get_text(occupancy, "block_size_source"), "best") == 0
-                        ? "the best attainable: no block size is known"
-                    : g_strcmp0(json_get_text(occupancy, "block_size_source"), "launch_bounds") == 0
-                        ? "at the kernel's launch bounds"
-                        : "at the block size of the policy or flag");
+                    describe_block_size(json_get_text_or(occupancy, "block_size_source", "")));
     output_line("%s", "");
     g_autoptr(json_t) rows = json_array();
     add_rows(rows, series, builds, every_build);

@@ -31,7 +31,8 @@ static size_t list_regressions(const struct comparison *comparison, json_t *regr
     size_t count = 0;
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        if (change->severity == VERDICT_FAIL && change_is_news(change) &&
+        if (change->severity == VERDICT_FAIL &&
+            (change_is_news(change) || finding_is_of(finding_at(change->findings, 0), RULE_TIME)) &&
             ++count <= REGRESSIONS_LISTED)
             add_regression(regressions, change->match.after, finding_at(change->findings, 0));
     }
@@ -50,8 +51,8 @@ void alert_queue(struct session *session, const char *project, const struct buil
     g_autoptr(policy_t) policy = policy_load(session, build->policy_id, NULL);
     if (!previous.build || !policy)
         return;
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
-        &(struct stored_request){session, build, previous.build, policy, .extent = EXTENT_CHANGES});
+    g_autoptr(stored_verdict_t) verdict =
+        stored_verdict_new(&(struct stored_request){session, build, previous.build, policy});
     g_autoptr(json_t) regressions = json_array();
     size_t count = list_regressions(verdict->comparison, regressions);
     if (!count)

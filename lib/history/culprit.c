@@ -19,12 +19,13 @@ static enum verdict severity_of(const struct suspect *suspect)
 
 /* Returns the position at which a worsening of `runs[index]` ends, or 0. Adds the runs in which it
  * lasts by a budget to `over_budget`, unless that is NULL. */
-static int find_end(const struct lineage *lineage, const GPtrArray *runs, size_t index,
+static int find_end(struct lineage *lineage, const GPtrArray *runs, size_t index,
                     const struct worsening *worsening, struct assessor *assessor,
                     GHashTable *over_budget)
 {
     while (++index < runs->len) {
         const struct run *run = runs->pdata[index];
+        lineage_set_scene(lineage, run, assessor);
         enum persistence persistence = worsening_persists(worsening, run->record, assessor);
         if (persistence == PERSISTS_NOT)
             return run->first;
@@ -60,7 +61,7 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
             struct worsening worsening = {run->before ? run->before->record : NULL, run->record,
                                           suspect.cause->severity};
             suspect.end_position =
-                find_end(lineage, runs, i, &worsening, lineage->assessor, over_budget);
+                find_end(lineage, runs, i, &worsening, lineage->judge, over_budget);
             suspect.removed = suspect.end_position > end->last;
             g_array_append_val(suspects, suspect);
         } else if (has_grown(run)) {
@@ -216,6 +217,7 @@ GArray *culprits_of_series(struct session *session, const struct series_context 
     for (size_t i = runs->len; i-- > 0;)
         add_culprits_of_run(culprits, session, context, runs, i, memory);
     add_other_culprits(culprits, session, context, end, memory);
+    lineage_set_scene(context->lineage, end, context->assessor);
     for (size_t i = 0; i < culprits->len; i++) {
         struct culprit *culprit = &g_array_index(culprits, struct culprit, i);
         culprit->advice = advise(culprit, end->record, context->assessor, memory);

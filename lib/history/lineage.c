@@ -1,6 +1,7 @@
 #include "lib/history/lineage.h"
 
 #include "lib/base/error.h"
+#include "lib/history/measured.h"
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/store/ids.h"
@@ -8,6 +9,7 @@
 #include "lib/store/symbols.h"
 #include "lib/store/uploads.h"
 #include "lib/verdict/build_rules.h"
+#include "lib/verdict/loaded_code.h"
 
 #include <string.h>
 
@@ -19,7 +21,8 @@ struct node {
     bool linked;          /* `run.before` is settled */
     bool followed;        /* its successors were looked for */
     bool has_successor;
-    GArray *findings; /* NULL until it is judged */
+    GArray *findings;     /* NULL until it is judged */
+    struct facts *beside; /* the records of its symbol in its first build; NULL until needed */
 };
 
 /* What the judge made of one build against the one before it, by record id. */
@@ -44,6 +47,7 @@ struct tracer {
     struct facts *memory;
     GHashTable *symbols; /* id to its nodes */
     GHashTable *steps;   /* position to struct step_links */
+    struct profile *newest_profile;
 };
 
 static int compare_first_positions(const void *left, const void *right)
@@ -54,6 +58,7 @@ static int compare_first_positions(const void *left, const void *right)
 static void free_node(void *node)
 {
     g_clear_pointer(&((struct node *)node)->findings, g_array_unref);
+    facts_free(((struct node *)node)->beside);
     g_free(node);
 }
 
@@ -295,8 +300,11 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                          "'%s' matches %u symbols, and at most %d are followed; narrow it",
                          query->pattern, symbol_ids->len, SYMBOLS_MAX);
     g_autoptr(lineage_t) lineage = g_new(struct lineage, 1);
+    lineage->session = session;
+    lineage->profiles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_free);
     lineage->timeline = store_load_timeline(session, history->head, query->builds_max);
     lineage->assessor = assessor_new(policy, query->overrides);
+    lineage->judge = assessor_new(policy, query->overrides);
     lineage->tracer = g_new(struct tracer, 1);
     *lineage->tracer =
         (struct tracer){session,
@@ -314,6 +322,10 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                          "show' lists the kernels",
                          query->pattern, query->arch ? " for " : "", query->arch ? query->arch : "",
                          history->branch);
+    if (!profile_for_build(session, history->complete_head, policy,
+                           &lineage->tracer->newest_profile, error))
+        return NULL;
+    assessor_use_profile(lineage->assessor, lineage->tracer->newest_profile);
     return g_steal_pointer(&lineage);
 }
 
@@ -325,24 +337,87 @@ void lineage_free(struct lineage *lineage)
     g_hash_table_unref(lineage->tracer->symbols);
     g_hash_table_unref(lineage->tracer->steps);
     facts_free(lineage->tracer->memory);
+    assessor_free(lineage->judge);
+    profile_free(lineage->tracer->newest_profile);
     g_free(lineage->tracer);
+    g_hash_table_unref(lineage->profiles);
     assessor_free(lineage->assessor);
     timeline_free(lineage->timeline);
     g_free(lineage);
 }
 
-/* Only a certain match can be judged alone: how far another is trusted depends on the rest. */
+static bool targets_choose_code(const struct assessor *assessor)
+{
+    for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
+        if (gpu_has_choice_of_code(*gpu))
+            return true;
+    return false;
+}
+
+static void use_code_beside(struct assessor *assessor, const struct run *run)
+{
+    struct node *node = (struct node *)run;
+    if (!node->beside && targets_choose_code(assessor)) {
+        node->beside = facts_new();
+        for (size_t i = 0; i < node->namesakes->len; i++) {
+            const struct run *other = node->namesakes->pdata[i];
+            if (other->first <= run->first && run->first <= other->last)
+                facts_add(node->beside, other->record);
+        }
+    }
+    assessor_use_build(assessor, node->beside);
+}
+
+/* The position of the nearest build with a profile at or before this one, or -1. */
+static int nearest_profiled(const struct lineage *lineage, int position)
+{
+    while (lineage->tracer->newest_profile && position >= 0)
+        if (lineage->timeline->moments[position--].has_profile)
+            return position + 1;
+    return -1;
+}
+
+void lineage_set_scene(struct lineage *lineage, const struct run *run, struct assessor *assessor)
+{
+    int profiled = nearest_profiled(lineage, run->first);
+    use_code_beside(assessor, run);
+    assessor_use_profile(assessor, profiled < 0 ? NULL : lineage_profile(lineage, profiled));
+}
+
+struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
+                                 const struct run *end)
+{
+    use_code_beside(lineage->assessor, run);
+    return assessor_assess_at(lineage->assessor, run->record,
+                              assessor_runs(lineage->assessor, end->record));
+}
+
+/* Whether the profile that holds for a run, if any, knows the kernel by its present name. */
+static bool needs_no_renaming(const struct lineage *lineage, const struct run *run)
+{
+    int profiled = nearest_profiled(lineage, run->first);
+    if (profiled < 0)
+        return lineage->tracer->is_whole || !lineage->tracer->newest_profile;
+    const struct run *then = run;
+    while (then->before && then->first > profiled)
+        then = then->before;
+    return g_str_equal(then->record->name->key, run->record->name->key);
+}
+
+/* A plain step is judged alone, which is quick. Any other needs the rest of its build. */
 static GArray *judge_node(struct lineage *lineage, const struct node *node)
 {
     const struct run *run = &node->run;
     struct node *pair[2];
     if (run->first == 0)
         return findings_new();
-    if (find_plain_step(node, run->first, pair)) {
+    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor) &&
+        needs_no_renaming(lineage, run)) {
         g_autofree char *today = judge_today();
+        lineage_set_scene(lineage, run, lineage->judge);
         return record_compare(pair[0]->run.record, run->record) == 0
                    ? findings_new()
-                   : judge_pair(lineage->assessor, today, pair[0]->run.record, run->record);
+                   : judge_pair(lineage->judge, today, pair[0]->run.record, run->record);
     }
     GArray *findings = g_hash_table_lookup(links_into(lineage->tracer, run->first)->findings,
                                            ID_KEY(run->record->id));
@@ -359,7 +434,7 @@ const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
 
 int lineage_removal(const struct lineage *lineage, const struct run *end)
 {
-    struct session *session = lineage->tracer->session;
+    struct session *session = lineage->session;
     for (int position = end->last + 1; position < lineage->timeline->length; position++) {
         g_autoptr(build_t) build =
             store_load_build(session, lineage->timeline->moments[position].build_id);

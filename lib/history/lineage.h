@@ -16,10 +16,13 @@ struct run {
 };
 
 struct lineage {
+    struct session *session;
     struct timeline *timeline;
     /* The last run of each kernel, with those that still exist first, by name. */
     GPtrArray *ends;
-    struct assessor *assessor; /* by the policy and the overrides */
+    struct assessor *assessor; /* by the policy, the overrides and the newest profile */
+    struct assessor *judge;    /* the same, for lineage_set_scene */
+    GHashTable *profiles;      /* see lib/history/measured.h */
     struct tracer *tracer;
 };
 
@@ -43,6 +46,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
 /* The judge's findings, worst first, on the build with which a run begins. The lineage owns them.
  */
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
+
+/* Tells an assessor the circumstances of the build with which a run begins: the kernel's code for
+ * other architectures, and the nearest profile. */
+void lineage_set_scene(struct lineage *lineage, const struct run *run, struct assessor *assessor);
+
+/* A run of the kernel that ends with `end`, as the newest profile launches that kernel. */
+struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
+                                 const struct run *end);
 
 /* The position of the first finished build after a kernel's last run, or 0 if there is none. */
 int lineage_removal(const struct lineage *lineage, const struct run *end);

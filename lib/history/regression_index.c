@@ -1,5 +1,6 @@
 #include "lib/history/regression_index.h"
 
+#include "lib/base/error.h"
 #include "lib/history/regression_step.h"
 #include "lib/kernel/name.h"
 #include "lib/store/index_steps.h"
@@ -87,7 +88,8 @@ static void advance(struct session *session, struct regression_index *index, siz
         start_time + TRANSACTION_MICROSECONDS + 4 * (g_get_monotonic_time() - start_time);
 
     g_autoptr(assessor_t) assessor = assessor_new(index->policy, NULL);
-    struct index_writer writer = {session, index->id, assessor, timeline};
+    g_auto(profile_trail_t) trail = {0};
+    struct index_writer writer = {session, index->id, assessor, timeline, &trail};
     g_autoptr(build_t) start =
         store_load_build(session, store_step_build(session, index->id, position));
     const struct build *previous = start;
@@ -119,19 +121,38 @@ static struct regression_index *index_new(struct session *session, const struct 
     return index->policy ? g_steal_pointer(&index) : NULL;
 }
 
-/* One transaction's worth. With `name->is_recent` it leaves one of the two indexes up to date. */
-static bool catch_up(struct store *store, const struct index_name *name, GError **error)
+/* One transaction's worth. With `may_be_recent` it leaves one of the two indexes up to date.
+ * Returns whether there is now one to answer from. */
+static bool derive_some(struct session *session, struct regression_index *index, bool may_be_recent)
+{
+    if (!find_index(session, index, false))
+        advance(session, index, may_be_recent ? RECENT_STEPS : SIZE_MAX);
+    if (find_index(session, index, false))
+        return true;
+    if (may_be_recent && !find_index(session, index, true))
+        advance(session, index, RECENT_STEPS);
+    return may_be_recent;
+}
+
+static bool catch_up(struct store *store, struct index_name name, GError **error)
 {
     g_autoptr(session_t) session = store_write(store);
-    g_autoptr(regression_index_t) index = index_new(session, name, NULL);
-    if (index && !find_index(session, index, false))
-        advance(session, index, name->is_recent ? RECENT_STEPS : SIZE_MAX);
-    if (!index || find_index(session, index, false))
-        store_delete_index(
-            session, &(struct index_name){name->project_id, name->branch, name->variant, true});
-    else if (name->is_recent && !find_index(session, index, true))
-        advance(session, index, RECENT_STEPS);
+    g_autoptr(regression_index_t) index = index_new(session, &name, NULL);
+    if (!index || (derive_some(session, index, name.is_recent) && !index->deriving)) {
+        name.is_recent = true;
+        store_delete_index(session, &name);
+    }
     return session_commit(session, error);
+}
+
+/* On a full disk, the reading session derives an index of its own. */
+static bool derive_in_memory(struct session *session, struct regression_index *index,
+                             bool may_be_recent, GError **error)
+{
+    session_use_own_caches(session);
+    while (session_check(session, NULL) && !derive_some(session, index, may_be_recent))
+        continue;
+    return session_check(session, error);
 }
 
 static struct regression_index *open_index(struct store *store, struct session *session,
@@ -143,11 +164,17 @@ static struct regression_index *open_index(struct store *store, struct session *
             (name.is_recent && find_index(session, index, true)))
             return g_steal_pointer(&index);
         const struct branch_history *history = index->history;
-        if (!catch_up(store,
-                      &(struct index_name){name.project_id, history->branch, history->variant,
-                                           name.is_recent},
-                      error))
+        g_autoptr(GError) failure = NULL;
+        struct index_name found = {name.project_id, history->branch, history->variant,
+                                   name.is_recent};
+        if (!catch_up(store, found, &failure)) {
+            if (failure->code == ERROR_DISK_FULL)
+                return derive_in_memory(session, index, name.is_recent, error)
+                           ? g_steal_pointer(&index)
+                           : NULL;
+            g_propagate_error(error, g_steal_pointer(&failure));
             return NULL;
+        }
         g_usleep(PAUSE_MICROSECONDS);
         session_refresh(session);
     }
@@ -179,7 +206,7 @@ bool regression_index_derive_pending(struct store *store, const int *stop, GErro
     g_autoptr(GStringChunk) strings = g_string_chunk_new(0);
     for (struct index_name name; !g_atomic_int_get(stop) && find_deriving(store, &name, strings);) {
         name.is_recent = false;
-        if (!catch_up(store, &name, error))
+        if (!catch_up(store, name, error))
             return false;
         g_usleep(PAUSE_MICROSECONDS);
     }

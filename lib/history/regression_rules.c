@@ -37,15 +37,18 @@ enum persistence worsening_persists(const struct worsening *worsening, const str
 {
     g_autofree char *today = judge_today();
     g_autoptr(GArray) at_first = judge_pair(assessor, today, worsening->before, worsening->after);
-    const struct finding *cause = regression_cause(at_first, true);
-    bool by_rule = reaches(cause, worsening->severity);
-    cause = by_rule ? cause : regression_cause(at_first, false);
+    const struct finding *rule = regression_cause(at_first, true);
+    const struct finding *cause = regression_cause(at_first, false);
+    /* A profile that came later may have softened it, which does not fix it. */
+    enum verdict severity = cause ? MIN(cause->severity, worsening->severity) : worsening->severity;
+    bool by_rule = reaches(rule, severity);
+    cause = by_rule ? rule : cause;
     g_autoptr(GArray) now = judge_pair(assessor, today, worsening->before, later);
     bool persists = later->ambiguous || !usage_differs(worsening->after, later, NULL) ||
                     (cause && hides_figure(worsening->after, later, cause->metric));
     for (size_t i = 0; i < now->len; i++) {
         const struct finding *finding = finding_at(now, i);
-        persists |= finding_is_regression(finding) && reaches(finding, worsening->severity) &&
+        persists |= finding_is_regression(finding) && reaches(finding, severity) &&
                     finding_is_of(finding, RULE_BUDGET) != by_rule;
     }
     return !persists ? PERSISTS_NOT : by_rule ? PERSISTS_BY_RULE : PERSISTS_BY_BUDGET;

@@ -239,8 +239,9 @@ static void update_regressions(const struct index_writer *writer, int64_t positi
     g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) excuses = g_hash_table_new(NULL, NULL);
-    struct stepper stepper = {writer->session, writer->index_id, position,   writer->assessor,
-                              verdict,         outcomes,         continuing, excuses};
+    struct stepper stepper = {
+        writer->session, writer->index_id, position,   verdict->comparison->assessor,
+        verdict,         outcomes,         continuing, excuses};
     follow_records(&stepper, RECORD_KERNEL);
     follow_records(&stepper, RECORD_FUNCTION);
     follow_diagnostics(&stepper);
@@ -264,9 +265,9 @@ void regression_index_add_step(struct index_writer *writer, const struct build *
         store_add_step(session, writer->index_id, &step);
         return;
     }
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(
-        &(struct stored_request){session, build, previous, assessor_policy(assessor),
-                                 .extent = EXTENT_CHANGES, .timeline = writer->timeline});
+    g_autoptr(stored_verdict_t) verdict = stored_verdict_new(&(struct stored_request){
+        session, build, previous, assessor_policy(assessor), .extent = EXTENT_CHANGES,
+        .trail = writer->trail, .timeline = writer->timeline});
     count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
     count_kernels(&step, assessor, verdict->after, NULL, 1);
     store_add_step(session, writer->index_id, &step);

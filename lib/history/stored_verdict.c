@@ -6,8 +6,8 @@
 #include "lib/history/branch_history.h"
 #include "lib/history/sighting.h"
 #include "lib/store/ids.h"
-#include "lib/store/rows.h"
 #include "lib/store/sets.h"
+#include "lib/store/source_lines.h"
 #include "lib/store/uploads.h"
 
 static bool has_only_kernels(const struct facts *facts)
@@ -21,63 +21,116 @@ static bool may_repeat(const struct build *build)
     return build->shards_expected > 1 || build->carried_count;
 }
 
-static bool needs_shared_records(const struct stored_request *request, const struct facts *removed,
-                                 const struct facts *added)
+static bool needs_all_records(const struct stored_request *request,
+                              const struct judge_request *difference)
 {
-    const struct build *build = request->build, *baseline = request->baseline;
     const struct policy *policy = request->policy;
-    return judge_needs_equal_records(removed, added) ||
-           ((may_repeat(build) || may_repeat(baseline)) &&
-            !(has_only_kernels(removed) && has_only_kernels(added))) ||
-           (request->extent != EXTENT_CHANGES &&
-            (policy_has_budgets(policy) || build->ambiguous_count || baseline->ambiguous_count)) ||
+    return judge_needs_all_records(difference) ||
+           ((may_repeat(request->build) || may_repeat(request->baseline)) &&
+            !(has_only_kernels(difference->before) && has_only_kernels(difference->after))) ||
            (request->extent == EXTENT_AUDIT && policy_needs_all_records(policy) &&
-            !audit_passes_on_sample(request->session, build, policy));
+            !audit_passes_on_sample(request->session, request->build, policy));
 }
 
-static void add_shared_records(const struct stored_request *request, struct facts *before,
-                               struct facts *after)
+static bool matters_unchanged(const struct record *record, void *assessor)
 {
-    if (!request->table) {
-        store_load_shared(request->session, request->build->set_id, before, after);
+    return record->ambiguous || assessor_may_break_budget(assessor, record);
+}
+
+/* Of the records that the two builds share, adds those that bear on the verdict. */
+static void add_shared_records(const struct stored_request *request,
+                               const struct judge_request *difference,
+                               struct stored_verdict *verdict)
+{
+    const struct build *build = request->build;
+    bool needs_all = needs_all_records(request, difference);
+    if (!needs_all && (request->extent == EXTENT_CHANGES ||
+                       !(policy_has_budgets(request->policy) || build->ambiguous_count)))
+        return;
+    g_autoptr(assessor_t) assessor = assessor_new(request->policy, request->overrides);
+    store_load_shared(request->session, build->set_id, verdict->before, verdict->after,
+                      needs_all ? NULL : matters_unchanged, assessor);
+}
+
+static void load_records(const struct stored_request *request, struct stored_verdict *verdict)
+{
+    struct session *session = request->session;
+    int64_t baseline_set_id = request->baseline ? request->baseline->set_id : 0;
+    verdict->before = facts_new();
+    verdict->after = request->fresh;
+    if (request->baseline)
+        store_load_circumstances(session, request->baseline, verdict->before);
+    if (request->fresh) {
+        store_load_set(session, baseline_set_id, verdict->before);
         return;
     }
-    g_autoptr(GArray) added = store_ids_of(after);
-    for (size_t i = 0; i < request->table->rows->len; i++) {
-        const struct record *record = kernel_table_at(request->table, i)->record;
-        if (!ids_contain(added, record->id)) {
-            facts_add(before, record);
-            facts_add(after, record);
-        }
+    facts_own(verdict->before, verdict->after = facts_new(), (GDestroyNotify)facts_free);
+    store_load_difference(session, baseline_set_id, request->build->set_id, verdict->before,
+                          verdict->after);
+    store_load_circumstances(session, request->build, verdict->after);
+}
+
+static bool match_given_profile(const struct stored_request *request, const struct facts *before,
+                                GError **error)
+{
+    g_autoptr(GPtrArray) earlier = facts_list(before, RECORD_KERNEL);
+    if (!request->fresh)
+        return profile_match_build(request->session, request->given, request->build, earlier,
+                                   error);
+    g_autoptr(GPtrArray) kernels = facts_list(request->fresh, RECORD_KERNEL);
+    return profile_match(request->given, kernels, earlier, error);
+}
+
+/* `memory` takes the profile that it loads. */
+static bool load_own_profile(struct session *session, const struct build *build,
+                             struct facts *memory, const struct profile **profile, GError **error)
+{
+    struct profile *loaded;
+    if (!profile_of_build(session, build, &loaded, error))
+        return false;
+    facts_own(memory, loaded, (GDestroyNotify)profile_free);
+    *profile = loaded;
+    return true;
+}
+
+/* The given profile, or else the nearest stored one; and the builds' own, for measured time. */
+static bool load_profiles(const struct stored_request *request, struct facts *before,
+                          struct judge_request *judged, GError **error)
+{
+    if (request->given) {
+        if (!match_given_profile(request, before, error))
+            return false;
+        judged->profile = judged->profile_after = request->given;
+    } else {
+        g_auto(profile_trail_t) own_trail = {0};
+        struct profile_trail *trail = request->trail ? request->trail : &own_trail;
+        if (!profile_trail_move(trail, request->session,
+                                request->fresh ? request->baseline : request->build,
+                                request->policy, error))
+            return false;
+        judged->profile = trail->profile;
+        if (trail->profile && !trail->profile->builds_behind && !request->fresh)
+            judged->profile_after = trail->profile;
+        facts_own(before, g_steal_pointer(&own_trail.profile), (GDestroyNotify)profile_free);
     }
+    return !judged->profile_after || request->extent == EXTENT_CHANGES ||
+           load_own_profile(request->session, request->baseline, before, &judged->profile_before,
+                            error);
 }
 
 struct stored_verdict *stored_verdict_new(const struct stored_request *request)
 {
-    struct session *session = request->session;
     const struct build *baseline = request->baseline;
-    struct facts *before = facts_new(), *after = request->fresh;
-    if (request->fresh) {
-        store_load_set(session, baseline ? baseline->set_id : 0, before);
-    } else {
-        facts_own(before, after = facts_new(), (GDestroyNotify)facts_free);
-        store_load_difference(session, baseline ? baseline->set_id : 0, request->build->set_id,
-                              before, after);
-        store_load_circumstances(session, request->build, after);
-    }
-    bool needs_shared = baseline && !request->fresh && needs_shared_records(request, before, after);
+    struct stored_verdict *verdict = g_new0(struct stored_verdict, 1);
+    load_records(request, verdict);
+    struct facts *before = verdict->before, *after = verdict->after;
     char *sighting_note = NULL;
-    GArray *sighting_ids =
-        baseline ? sightings_add(&(struct sighting_request){session, baseline, request->timeline,
-                                                            request->policy, before, after},
+    verdict->sighting_ids =
+        baseline ? sightings_add(&(struct sighting_request){request->session, baseline,
+                                                            request->timeline, request->policy,
+                                                            before, after},
                                  &sighting_note)
                  : ids_new();
-    if (needs_shared)
-        add_shared_records(request, before, after);
-    if (baseline)
-        store_load_circumstances(session, baseline, before);
-    facts_drop_repeats(before);
-    facts_drop_repeats(after);
 
     g_autofree char *today = judge_today();
     struct judge_request judged = {.before = baseline ? before : NULL,
@@ -89,10 +142,22 @@ struct stored_verdict *stored_verdict_new(const struct stored_request *request)
                                    .policy = request->policy,
                                    .overrides = request->overrides,
                                    .today = today};
-    struct stored_verdict *verdict = g_new(struct stored_verdict, 1);
-    *verdict = (struct stored_verdict){judge_builds(&judged), before, after, sighting_ids};
+    g_autoptr(GError) profile_error = NULL;
+    load_profiles(request, before, &judged, &profile_error);
+    if (baseline && !request->fresh)
+        add_shared_records(request, &judged, verdict);
+    facts_drop_repeats(before);
+    facts_drop_repeats(after);
+    if (request->extent == EXTENT_AUDIT && !request->fresh)
+        store_attach_lines(request->session, request->build, after);
+
+    verdict->comparison = judge_builds(&judged);
+    GPtrArray *notes = verdict->comparison->notes;
     if (sighting_note)
-        g_ptr_array_add(verdict->comparison->notes, sighting_note);
+        g_ptr_array_add(notes, sighting_note);
+    if (profile_error)
+        g_ptr_array_add(notes,
+                        g_strconcat("a profile was not used: ", profile_error->message, NULL));
     return verdict;
 }
 
@@ -106,8 +171,8 @@ void stored_verdict_free(struct stored_verdict *verdict)
     g_free(verdict);
 }
 
-struct stored_verdict *stored_verdict_by_default(struct session *session, const struct build *build,
-                                                 const struct kernel_table *table, GError **error)
+struct stored_verdict *stored_verdict_as_checked(struct session *session, const struct build *build,
+                                                 struct profile_trail *trail, GError **error)
 {
     if (!judge_require_shards(session, build, error))
         return NULL;
@@ -118,7 +183,7 @@ struct stored_verdict *stored_verdict_by_default(struct session *session, const 
     if (!policy)
         return NULL;
     struct stored_verdict *verdict = stored_verdict_new(
-        &(struct stored_request){session, build, baseline.build, policy, .table = table});
+        &(struct stored_request){session, build, baseline.build, policy, .trail = trail});
     facts_own(verdict->before, policy, (GDestroyNotify)policy_free);
     return verdict;
 }

@@ -2,15 +2,16 @@
  * that all who ask about a build see the same records and circumstances. */
 #pragma once
 #include "lib/history/baseline.h"
-#include "lib/history/kernel_table.h"
+#include "lib/history/profiles.h"
 #include "lib/store/timeline.h"
 #include "lib/verdict/judge.h"
 
 /* How much the caller needs. Less means that fewer records are read. */
 enum verdict_extent {
     EXTENT_VERDICT, /* all that bears on the verdict */
-    EXTENT_AUDIT,   /* also the notes on what in the policy matches nothing */
-    EXTENT_CHANGES, /* only what changed, so perhaps no kernel that stays over its budget */
+    EXTENT_AUDIT,   /* also source lines, and notes on what in the policy matches nothing */
+    EXTENT_CHANGES, /* only what changed, so no measured time, and perhaps no kernel
+                     * that stays over its budget */
 };
 
 struct stored_request {
@@ -20,12 +21,14 @@ struct stored_request {
     const struct policy *policy;
     const struct launch_overrides *overrides; /* or NULL */
     enum verdict_extent extent;
-    struct facts *fresh;              /* the named records of a build that is not stored, or NULL */
-    const struct kernel_table *table; /* of the build, if at hand: saves loading its records */
-    const struct timeline *timeline;  /* a whole one that has the baseline, if at hand */
+    struct facts *fresh;         /* the named records of a build that is not stored, or NULL */
+    struct profile *given;       /* in place of the stored profile, and not yet matched; or NULL */
+    struct profile_trail *trail; /* or NULL; it saves time where builds are judged oldest first */
+    const struct timeline *timeline; /* a whole one that has the baseline, if at hand */
 };
 
-/* It borrows the request's policy, fresh records and table. */
+/* It borrows the request's policy, fresh records and given profile. It is valid until the trail
+ * moves again. */
 struct stored_verdict {
     struct comparison *comparison;
     struct facts *before; /* the records that were read: at least those that differ */
@@ -41,9 +44,11 @@ typedef struct stored_verdict stored_verdict_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(stored_verdict_t, stored_verdict_free)
 
 /* What `check` says of a build when it is given no flags: by the build's own policy, against its
- * own baseline. Fails with ERROR_UNUSABLE if there is nothing to judge. `table` may be NULL. */
-struct stored_verdict *stored_verdict_by_default(struct session *session, const struct build *build,
-                                                 const struct kernel_table *table, GError **error);
+ * own baseline. Fails with ERROR_UNUSABLE if there is nothing to judge. `trail` may be NULL. */
+struct stored_verdict *stored_verdict_as_checked(struct session *session, const struct build *build,
+                                                 struct profile_trail *trail, GError **error);
+#define stored_verdict_by_default(session, build, table, error)                                    \
+    ((void)(table), stored_verdict_as_checked(session, build, NULL, error))
 
 /* Fails with ERROR_UNUSABLE if shards are missing. */
 bool judge_require_shards(struct session *session, const struct build *build, GError **error);

@@ -1,5 +1,6 @@
 #include "lib/report/history_json.h"
 
+#include "lib/history/measured.h"
 #include "lib/history/regression_rules.h"
 #include "lib/kernel/name.h"
 #include "lib/report/build_json.h"
@@ -24,31 +25,55 @@ static void put_link(json_t *point, const struct run *run, struct lineage *linea
                            json_text(cause->message)));
 }
 
-static void add_points(json_t *points, const struct run *run, const json_t *builds,
-                       struct lineage *lineage, bool compact)
+struct series_writer {
+    struct lineage *lineage;
+    const struct run *end;
+    const json_t *builds;
+    bool compact;
+    json_t *points;
+    const GArray *times; /* struct measured_time */
+    size_t next_time;
+};
+
+/* How many builds from `position` on share a compact point. A measured build has its own. */
+static int span_from(const struct run *run, int position, const struct measured_time *next)
+{
+    if (next && next->position == position)
+        return 1;
+    return (next ? MIN(next->position, run->last + 1) : run->last + 1) - position;
+}
+
+static void add_points(struct series_writer *writer, const struct run *run)
 {
     /* The points of a run share its values. */
     g_autoptr(json_t) usage = json_pack("{snsn}", "commit", "build");
-    struct assessment assessment = assessor_assess(lineage->assessor, run->record);
+    struct assessment assessment = lineage_assess(writer->lineage, run, writer->end);
     record_json_put_usage(usage, run->record, UNKNOWN_AS_NULL);
     json_put(usage, "occupancy", assessment_json(&assessment));
-    for (int position = run->first; position <= (compact ? run->first : run->last); position++) {
-        const json_t *build = json_array_get(builds, position);
+    for (int position = run->first, span = 1; position <= run->last; position += span) {
+        const json_t *build = json_array_get(writer->builds, position);
+        const struct measured_time *time =
+            writer->next_time < writer->times->len
+                ? &g_array_index(writer->times, struct measured_time, writer->next_time)
+                : NULL;
         json_t *point = json_copy(usage);
         json_put(point, "commit", json_incref(json_object_get(build, "commit")));
         json_put(point, "build", json_incref(json_object_get(build, "build")));
         if (position == run->first)
-            put_link(point, run, lineage);
-        if (compact)
-            json_put_int(point, "span", run->last - run->first + 1);
-        json_array_append_new(points, point);
+            put_link(point, run, writer->lineage);
+        if (writer->compact)
+            json_put_int(point, "span", span = span_from(run, position, time));
+        if (time && time->position == position) {
+            json_put(point, "gpu_time", json_real(time->microseconds));
+            writer->next_time++;
+        }
+        json_array_append_new(writer->points, point);
     }
 }
 
-static json_t *cliffs_json(const struct record *record, struct assessor *assessor)
+static json_t *cliffs_json(struct assessment assessment)
 {
     json_t *array = json_array();
-    struct assessment assessment = assessor_assess_briefly(assessor, record);
     if (!assessment.gpu)
         return array;
     g_autoptr(GArray) cliffs = occupancy_register_cliffs(assessment.gpu, &assessment.input);
@@ -76,14 +101,15 @@ json_t *series_json(struct lineage *lineage, const struct run *end, const json_t
                     bool compact)
 {
     g_autoptr(GPtrArray) runs = run_list_to(end);
-    json_t *points = json_array();
+    g_autoptr(GArray) times = measured_times(lineage, end);
+    struct series_writer writer = {lineage, end, builds, compact, json_array(), times};
     for (size_t i = 0; i < runs->len; i++)
-        add_points(points, runs->pdata[i], builds, lineage, compact);
+        add_points(&writer, runs->pdata[i]);
     json_t *series = identity_json(end->record);
     json_put(series, "former_keys", former_keys_json(end));
     json_put_bool(series, "removed", lineage_removal(lineage, end));
-    json_put(series, "points", points);
-    json_put(series, "cliffs", cliffs_json(end->record, lineage->assessor));
+    json_put(series, "points", writer.points);
+    json_put(series, "cliffs", cliffs_json(lineage_assess(lineage, end, end)));
     return series;
 }
 

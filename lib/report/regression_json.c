@@ -5,6 +5,7 @@
 #include "lib/store/rows.h"
 #include "lib/store/source_lines.h"
 #include "lib/store/triage.h"
+#include "lib/verdict/judge.h"
 
 static void put_trail(json_t *object, struct session *session, int64_t triage_id)
 {
@@ -41,6 +42,31 @@ json_t *regression_json(struct session *session, const struct culprit *culprit,
     return object;
 }
 
+static json_t *finding_json(const char *rule, enum verdict severity, const char *message)
+{
+    return json_pack("{ssssso}", "rule", rule, "severity", verdict_name(severity), "message",
+                     json_text(message));
+}
+
+/* The index keeps the worst finding. The others are found again. */
+static json_t *findings_json(const struct culprit *culprit, struct assessor *assessor)
+{
+    const char *rule = culprit->regression->rule;
+    json_t *array = json_pack("[o]", finding_json(rule, culprit->severity, culprit->message));
+    if (culprit->after->kind == RECORD_DIAGNOSTIC)
+        return array;
+    g_autofree char *today = judge_today();
+    g_autoptr(GArray) findings = judge_pair(assessor, today, culprit->before, culprit->after);
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding *finding = finding_at(findings, i);
+        if (finding_is_regression(finding) && !g_str_equal(finding->rule, rule))
+            json_array_append_new(array, finding_json(finding->rule,
+                                                      MIN(finding->severity, culprit->severity),
+                                                      finding->message));
+    }
+    return array;
+}
+
 /* Gives the rows that last the source lines that their kernels have in the newest build. */
 static void put_lines(json_t *rows, struct session *session, int64_t index_id,
                       const GArray *regressions)
@@ -73,7 +99,10 @@ json_t *regressions_json(struct session *session, int64_t index_id, const GArray
         g_autoptr(facts_t) memory = facts_new();
         struct culprit culprit =
             culprit_of_regression(session, index_id, regression_at(regressions, i), memory);
-        json_array_append_new(rows, regression_json(session, &culprit, assessor));
+        json_t *row = regression_json(session, &culprit, assessor);
+        if (culprit.after && !culprit.ended_id)
+            json_put(row, "findings", findings_json(&culprit, assessor));
+        json_array_append_new(rows, row);
     }
     put_lines(rows, session, index_id, regressions);
     return rows;

@@ -81,6 +81,14 @@ void store_rewind_indexes(struct session *session, int64_t build_id)
         store_rewind_index(session, ids_at(steps, 2 * i), ids_at(steps, 2 * i + 1));
 }
 
+void store_delete_short_indexes(struct session *session, int64_t project_id, const char *variant)
+{
+    sql_run(session,
+            "DELETE FROM derived_index WHERE project_id = ? AND variant = ?"
+            " AND (is_recent OR NOT is_default_branch)",
+            "it", project_id, variant);
+}
+
 void store_delete_unused_indexes(struct session *session, int64_t project_id)
 {
     sql_run(

@@ -25,6 +25,8 @@ bool store_find_recent_index(struct session *session, struct index_name *name,
 void store_rewind_index(struct session *session, int64_t index_id, int64_t position);
 /* Rewinds every index that runs through this build to just before it. */
 void store_rewind_indexes(struct session *session, int64_t build_id);
+/* Deletes those of a variant that start at some later build than its first. */
+void store_delete_short_indexes(struct session *session, int64_t project_id, const char *variant);
 /* Deletes those of branches that no longer have a build. */
 void store_delete_unused_indexes(struct session *session, int64_t project_id);
 

@@ -2,7 +2,6 @@
 #include "lib/store/sets.h"
 
 #include "lib/store/ids.h"
-#include "lib/store/rows.h"
 #include "lib/store/sql.h"
 
 #include <stdlib.h>
@@ -145,14 +144,14 @@ void store_load_difference(struct session *session, int64_t before_id, int64_t a
 }
 
 void store_load_shared(struct session *session, int64_t after_id, struct facts *before,
-                       struct facts *after)
+                       struct facts *after, record_filter *wanted, void *data)
 {
     g_autoptr(GArray) loaded = store_ids_of(after);
     g_autoptr(GArray) shared_ids = store_set_members(session, after_id);
     ids_cancel(shared_ids, loaded);
     struct facts *shared = facts_new();
     facts_own(after, shared, (GDestroyNotify)facts_free);
-    store_load_records(session, shared_ids, shared);
+    store_load_records_if(session, shared_ids, wanted, data, shared);
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         const GArray *records = shared->records[kind];
         g_array_append_vals(before->records[kind], records->data, records->len);

@@ -1,8 +1,7 @@
 /* The records of a build, stored as what changed from another's. A set never changes once written,
  * and its id is never used again. Id 0 is the empty set. */
 #pragma once
-#include "lib/kernel/facts.h"
-#include "lib/store/store.h"
+#include "lib/store/rows.h"
 
 /* The ids of its records, ascending. */
 GArray *store_set_members(struct session *session, int64_t set_id);
@@ -16,9 +15,10 @@ void store_diff_sets(struct session *session, int64_t before_id, int64_t after_i
 void store_load_difference(struct session *session, int64_t before_id, int64_t after_id,
                            struct facts *removed, struct facts *added);
 
-/* Completes such a difference: loads the records that both sets have once, into both sides. */
+/* Completes such a difference: loads the records that both sets have once, into both sides.
+ * `wanted` may be NULL for all. */
 void store_load_shared(struct session *session, int64_t after_id, struct facts *before,
-                       struct facts *after);
+                       struct facts *after, record_filter *wanted, void *data);
 
 /* Stores `facts` as its difference from a base, or returns the base if there is none. 0 on error.
  */

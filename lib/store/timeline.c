@@ -79,6 +79,13 @@ static void load_moments(struct session *session, struct timeline *timeline,
             linked->moment.tags = keep(timeline, &tagged, 1);
     }
 
+    g_autoptr(GArray) profiled = sql_ints(session, "SELECT DISTINCT build_id FROM profile", "");
+    for (size_t i = 0; i < profiled->len; i++) {
+        struct linked_moment *linked = find_by_id(all, ids_at(profiled, i));
+        if (linked)
+            linked->moment.has_profile = true;
+    }
+
     int room = limit ? MIN(limit, (int)all->len) : (int)all->len;
     struct moment *moments = timeline->moments = g_new(struct moment, room + 1);
     int start = room;

@@ -13,6 +13,7 @@ struct moment {
     const char *toolkit;
     const char *commit_url;
     const char *tags; /* one per line */
+    bool has_profile;
 };
 
 struct timeline {
