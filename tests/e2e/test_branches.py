@@ -184,6 +184,16 @@ def test_the_head_follows_a_reset_outside_ci(project, repository):
     assert project.json("show")["build"]["commit"] == "next"
 
 
+def test_a_commit_first_uploaded_under_another_name_loses_no_regression(project):
+    project.ingest("m1", GOOD)
+    project.ingest("r1", BAD, parent="m1", branch="release")
+    project.ingest("r2", BAD, parent="r1", branch="hotfix")
+    project.ingest("r2", BAD, parent="r1", branch="release")
+    project.ingest("r3", BAD, parent="r2", branch="v2.1")
+    project.ingest("r4", BAD, parent="r3", branch="release")
+    assert project.regressions("--branch", "release") == [("a", "r1", "open")]
+
+
 def test_tags_come_from_git_and_stand_for_their_commits(project, repository):
     first = commit_and_upload(project, repository, GOOD)
     repository.git("tag", "--annotate", "--message", "Made later", "v1.2")
