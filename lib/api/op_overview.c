@@ -16,17 +16,6 @@
 #define REGRESSIONS_SHOWN 10
 #define KERNELS_SHOWN 10
 
-static void put_verdict(json_t *result, struct session *session, const struct build *build,
-                        const struct kernel_table *table)
-{
-    g_autoptr(GError) reason = NULL;
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, table, &reason);
-    g_autoptr(json_t) comparison = verdict ? comparison_json_limited(verdict->comparison, 0) : NULL;
-    json_put_text(result, "verdict", json_get_text(comparison, "verdict"));
-    json_put_text(result, "verdict_reason", reason ? reason->message : NULL);
-    json_put(result, "summary", json_incref(json_object_get(comparison, "summary")));
-}
-
 /* A total that leaves some kernels out would mislead, so it is null. */
 static json_t *metric_totals_json(const struct totals *totals)
 {
@@ -69,28 +58,46 @@ static json_t *trend_json(struct session *session, int64_t index_id, const char 
     return trend;
 }
 
-static const char *verdict_of(struct session *session, const struct build *build)
+/* Newest first. */
+static GPtrArray *load_recent_builds(struct session *session, const struct branch_history *history)
 {
-    g_autoptr(stored_verdict_t) verdict = stored_verdict_by_default(session, build, NULL, NULL);
-    return verdict ? verdict_name(verdict->comparison->verdict) : NULL;
-}
-
-static json_t *recent_builds_json(struct session *session, const struct branch_history *history,
-                                  const char *head_verdict)
-{
-    json_t *builds = json_array();
-    for (int64_t id = history->head->id; id && json_array_size(builds) < RECENT_BUILDS;) {
+    GPtrArray *builds = g_ptr_array_new_with_free_func(g_free);
+    for (int64_t id = history->head->id; id && builds->len < RECENT_BUILDS;) {
         g_autoptr(build_t) build = store_load_build(session, id);
-        if (!build ||
-            !(history->is_default_branch || store_build_is_on_branch(session, id, history->branch)))
+        if (!build || (builds->len && !history->is_default_branch &&
+                       !store_build_is_on_branch(session, id, history->branch)))
             break;
-        json_t *object = build_json(build);
-        json_put_text(object, "verdict",
-                      id == history->head->id ? head_verdict : verdict_of(session, build));
-        json_array_append_new(builds, object);
         id = build->previous_id;
+        g_ptr_array_add(builds, g_steal_pointer(&build));
     }
     return builds;
+}
+
+/* The recent builds with their verdicts, and the latest one's in full. They are judged oldest
+ * first, so that the profile is followed from each to the next. */
+static void put_verdicts(json_t *result, struct session *session,
+                         const struct branch_history *history)
+{
+    g_autoptr(GPtrArray) builds = load_recent_builds(session, history);
+    g_auto(profile_trail_t) trail = {0};
+    json_t *listed = json_array();
+    for (size_t i = builds->len; i-- > 0;) {
+        g_autoptr(GError) reason = NULL;
+        g_autoptr(stored_verdict_t) judged =
+            stored_verdict_as_checked(session, builds->pdata[i], &trail, &reason);
+        const char *verdict = judged ? verdict_name(judged->comparison->verdict) : NULL;
+        json_t *build = build_json(builds->pdata[i]);
+        json_put_text(build, "verdict", verdict);
+        json_array_insert_new(listed, 0, build);
+        if (i > 0)
+            continue;
+        g_autoptr(json_t) comparison =
+            judged ? comparison_json_limited(judged->comparison, 0) : NULL;
+        json_put_text(result, "verdict", verdict);
+        json_put_text(result, "verdict_reason", reason ? reason->message : NULL);
+        json_put(result, "summary", json_incref(json_object_get(comparison, "summary")));
+    }
+    json_put(result, "builds", listed);
 }
 
 static json_t *near_cliff_json(const struct view *view, const char *arch)
@@ -166,8 +173,7 @@ static json_t *run(const struct api_request *request, GError **error)
 
     json_t *result = json_pack("{ssssso}", "branch", history->branch, "variant", history->variant,
                                "latest", build_json(history->head));
-    put_verdict(result, session, history->head,
-                history->head->status == BUILD_COMPLETE ? view->table : NULL);
+    put_verdicts(result, session, history);
     json_put_int(result, "open_count", open_count);
     json_put_bool(result, "deriving", index->deriving);
     json_put(result, "regressions",
@@ -176,8 +182,6 @@ static json_t *run(const struct api_request *request, GError **error)
     json_put(result, "costliest", costliest_json(view, arch));
     json_put(result, "profile", profile_use_json(view->profile));
     json_put(result, "near_cliff", near_cliff_json(view, arch));
-    json_put(result, "builds",
-             recent_builds_json(session, history, json_get_text(result, "verdict")));
     return result;
 }
 

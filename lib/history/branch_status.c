@@ -26,7 +26,7 @@ GArray *branch_statuses(struct store *store, struct session *session, int64_t pr
         if (!index)
             return NULL;
         g_autoptr(stored_verdict_t) judged =
-            stored_verdict_by_default(session, index->history->head, NULL, NULL);
+            stored_verdict_as_checked(session, index->history->head, NULL, NULL);
         struct variant_status status = {g_steal_pointer(&index->history->head), judged != NULL,
                                         judged ? judged->comparison->verdict : VERDICT_PASS,
                                         store_count_open_regressions(session, index->id, arch),

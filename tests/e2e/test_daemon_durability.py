@@ -12,7 +12,7 @@ import pytest
 
 from harness import TIMEOUT_SECONDS, kernel_log
 from serving import (
-    LOG, begin_upload, metrics, problem, read_response, sha, upload, wait_until,
+    LOG, SPILLING_LOG, begin_upload, metrics, problem, read_response, sha, upload, wait_until,
 )
 
 KILLS = int(os.environ.get("PTXTRACK_TEST_KILLS", 8))
@@ -160,3 +160,16 @@ def test_the_cli_is_not_misled_by_the_lock_of_a_killed_daemon(daemon, cli):
     daemon.process.kill()
     daemon.process.wait()
     assert len(cli.json("builds", "--db", daemon.database, "--project", "demo")["builds"]) == 1
+
+
+@pytest.mark.parametrize("page", ["", "/overview", "/regressions", "/badge.svg", "/kernels",
+                                  "/regressions.atom", "/builds"])
+def test_pages_work_on_a_full_disk_though_their_branch_was_never_viewed(daemon, page):
+    upload(daemon, 1)
+    upload(daemon, 2, SPILLING_LOG, branch="topic", parent=sha(1))
+    _, most = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (4096, most))
+    answer = daemon.request("GET", f"/api/v1/projects/demo{page}", branch="topic")
+    text = answer.read()
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (most, most))
+    assert answer.status == 200 and b"passing" not in text, text
