@@ -2,6 +2,7 @@
 #include "bench/suites.h"
 
 extern const struct suite advice_suite;
+extern const struct suite binaries_suite;
 extern const struct suite branch_suite;
 extern const struct suite large_suite;
 extern const struct suite rename_suite;
@@ -15,6 +16,7 @@ const struct suite *const *suites_all(void)
     // clang-format off
     static const struct suite *const all[] = {
         &advice_suite,
+        &binaries_suite,
         &branch_suite,
         &large_suite,
         &rename_suite,

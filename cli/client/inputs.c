@@ -77,18 +77,6 @@ static bool read_all(struct input *input, const char *const *paths, struct facts
            input_end(input, error);
 }
 
-static struct facts *read_for(const struct gpu *const *targets, const char *const *paths,
-                              GError **error)
-{
-    g_autoptr(facts_t) facts = facts_new();
-    g_autoptr(local_input_t) local = local_input_new(facts, targets);
-    if (!read_all(local->input, paths, facts, error))
-        return NULL;
-    input_finish(facts);
-    source_paths_shorten(facts);
-    return g_steal_pointer(&facts);
-}
-
 struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
                           GError **error)
 {
@@ -100,12 +88,13 @@ struct facts *inputs_load(const struct invocation *invocation, const char *const
                                                                   : NULL};
     if (policy)
         memcpy(targets + (targets[0] != NULL), policy->targets, sizeof policy->targets);
-    return read_for(targets, paths, error);
-}
-
-struct facts *inputs_read(const char *const *paths, GError **error)
-{
-    return read_for(NULL, paths, error);
+    g_autoptr(facts_t) facts = facts_new();
+    g_autoptr(local_input_t) local = local_input_new(facts, targets);
+    if (!read_all(local->input, paths, facts, error))
+        return NULL;
+    input_finish(facts);
+    source_paths_shorten(facts);
+    return g_steal_pointer(&facts);
 }
 
 bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data, GError **error)

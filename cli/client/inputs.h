@@ -7,8 +7,6 @@
  * --gpu or the policy names. A file need not have kernels, but folders must have a record. */
 struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
                           GError **error);
-/* The same for no particular GPU. */
-struct facts *inputs_read(const char *const *paths, GError **error);
 
 /* Gives `visit` each cubin and PTX text, one at a time, also those that are copies. */
 bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data, GError **error);
