@@ -31,6 +31,8 @@ static void assemble(struct code_job *job)
             struct record_detail detail = record->detail ? *record->detail : record_detail_blank();
             detail.assembled_from = job->entry.arch;
             record->detail = facts_detail(facts, &detail);
+            if (!record->arch && facts_count(facts, RECORD_KERNEL) > 0)
+                record->arch = facts_at(facts, RECORD_KERNEL, 0)->arch;
         }
     }
 }

@@ -129,14 +129,22 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
             is_link_of(known, record));
 }
 
-static bool is_copy(struct merging *merging, const struct record *record,
+static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes, const struct record *record,
                     const struct code_file *file)
 {
-    const GPtrArray *namesakes = kernel_index_find(merging->index, record);
     bool found = false;
     for (guint i = 0; namesakes && i < MIN(namesakes->len, MAX_NAMESAKES_COMPARED); i++)
         found |= absorb(merging, namesakes->pdata[namesakes->len - 1 - i], record, file);
     return found;
+}
+
+static bool is_copy(struct merging *merging, const struct record *record, const struct code_file *file)
+{
+    /* A log names no architecture for a function or a module. */
+    struct record as_printed = *record;
+    as_printed.arch = NULL;
+    return absorb_in_any(merging, kernel_index_find(merging->index, record), record, file) ||
+        (record->kind != RECORD_KERNEL && absorb_in_any(merging, kernel_index_find(merging->index, &as_printed), record, file));
 }
 
 /* Within one file every kernel counts, as cuobjdump and a log count them. */
