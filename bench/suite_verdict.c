@@ -1,8 +1,10 @@
 /* The judge at its limits: every kernel changed, and a policy with a section for each. */
 #include "bench/server.h"
 #include "bench/suites.h"
+#include "lib/policy/policy.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define SEED 7
 #define MEMORY_GOAL_MB 256
@@ -67,8 +69,13 @@ static const char *write_policy(const struct bench *bench, const struct world *w
 {
     const char *path = bench_path(bench, "policy-%d", sections);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (int i = 0; i < sections; i++)
-        g_string_append_printf(text, "[kernel %s]\nblock_size = 256\n", world_symbol(world, i));
+    for (size_t i = 0; sections > 0; i++) {
+        const char *symbol = world_symbol(world, i);
+        if (strlen(symbol) > POLICY_PATTERN_BYTES_MAX)
+            continue;
+        g_string_append_printf(text, "[kernel %s]\nblock_size = 256\n", symbol);
+        sections--;
+    }
     g_file_set_contents(path, text->str, -1, NULL);
     return path;
 }
@@ -77,7 +84,7 @@ static void bench_sections(const struct bench *bench)
 {
     static struct samples times[2];
     const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
-    size_t record_count = MAX(bench->records, 2 * SECTIONS);
+    size_t record_count = MAX(bench->records, 4 * SECTIONS);
     g_autoptr(world_t) world = world_new(record_count, SEED);
     write_log(world, record_count, 0, old);
     write_log(world, record_count, 9, new);

@@ -3,19 +3,20 @@
 #include "lib/kernel/record.h"
 #include "lib/policy/rule.h"
 
+/* A comparison can hold hundreds of thousands, so the members are in order of size. */
 struct finding {
     const char *rule; /* static: "occupancy", "spills", ... */
-    enum verdict severity;
-    bool is_about_input; /* as its rule is */
-    char *message;       /* one line: what changed and what it costs */
-    bool waived;
+    char *message;    /* one line: what changed and what it costs */
+    /* For a finding on a diagnostic: that record, and any policy text that would accept it. */
+    const struct record *diagnostic;
+    char *waiver;
     double cost; /* orders findings of one severity; larger is worse */
+    enum verdict severity;
     /* What a waiver's ceiling must admit; METRIC_COUNT if it is not about a number. */
     enum metric metric;
     int32_t value;
-    /* For the diagnostic rule: the compiler's message, and any policy text that would accept it. */
-    const struct record *diagnostic;
-    char *waiver;
+    bool is_about_input; /* as its rule is */
+    bool waived;
 };
 
 /* An array of struct finding that frees their texts. */

@@ -56,12 +56,6 @@ bool judge_needs_all_records(const struct judge_request *request)
             architectures_need_all_records(request));
 }
 
-bool judge_needs_equal_records(const struct facts *before, const struct facts *after)
-{
-    return judge_needs_all_records(
-        &(struct judge_request){before, after, .policy = &(struct policy){0}});
-}
-
 /* Applies the rules to one match alone. False if there is nothing to list. */
 static bool judge_match(struct match_context *context, struct change *change)
 {

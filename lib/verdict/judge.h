@@ -55,7 +55,6 @@ struct comparison {
 /* Given a request with only the records that differ: whether the others bear on the comparison,
  * budgets apart. */
 bool judge_needs_all_records(const struct judge_request *request);
-bool judge_needs_equal_records(const struct facts *before, const struct facts *after);
 
 /* The result borrows from the request's facts and policy. */
 struct comparison *judge_builds(const struct judge_request *request);

@@ -13,8 +13,7 @@ bool request_has_times(const struct judge_request *request)
            profiles_compare(request->profile_before, request->profile_after);
 }
 
-/* Time belongs to the code that the profiled GPU ran, and not to the kernel's other records. */
-static bool was_run(const struct profile *profile, const struct record *record)
+bool profile_ran(const struct profile *profile, const struct record *record)
 {
     g_autofree char *arch = g_strdup_printf("sm_%d", profile->arch);
     const struct gpu *gpu = profile->arch ? gpu_find(arch, NULL) : NULL;
@@ -29,7 +28,7 @@ struct time_change time_measure(const struct judge_request *request, const struc
         request_has_times(request) &&
         kernel_runs_time_change(profile_find(request->profile_before, match->before),
                                 profile_find(request->profile_after, match->after), &time) &&
-        time.before_ns > 0 && was_run(request->profile_after, match->after);
+        time.before_ns > 0 && profile_ran(request->profile_after, match->after);
     return is_measured ? time : (struct time_change){0};
 }
 

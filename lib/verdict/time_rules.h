@@ -6,6 +6,9 @@
 /* Whether the two builds have profiles of their own whose times compare. */
 bool request_has_times(const struct judge_request *request);
 
+/* Whether the profiled GPU runs this code. Time does not belong to the kernel's other records. */
+bool profile_ran(const struct profile *profile, const struct record *record);
+
 /* All zero unless both builds timed the same launches of the kernel. */
 struct time_change time_measure(const struct judge_request *request, const struct match *match);
 
