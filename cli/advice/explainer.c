@@ -4,9 +4,12 @@
 #include "cli/files.h"
 #include "cli/hook/ptxas.h"
 #include "lib/base/error.h"
+#include "lib/base/system.h"
 #include "lib/input/binary/code.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
+
+#define NVDISASM_VARIABLE "PTXTRACK_NVDISASM"
 
 struct explainer {
     struct jobs *jobs;
@@ -47,7 +50,8 @@ static void add_note(struct explainer *explainer, const struct record *record, c
 {
     g_autoptr(GString) note = g_string_new(NULL);
     if (record)
-        g_string_printf(note, "%s on %s ", record->name->short_name, record->arch);
+        g_string_printf(note, "%s%s%s ", record->name->short_name, record->arch ? " on " : "",
+                        record->arch ? record->arch : "");
     va_list arguments;
     va_start(arguments, format);
     g_string_append_vprintf(note, format, arguments);
@@ -171,18 +175,23 @@ GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inp
     return g_steal_pointer(&explanations);
 }
 
+static char *find_in_folder(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder ? folder : ".", "nvdisasm", NULL);
+    return g_path_is_absolute(path) ? g_find_program_in_path(path) : NULL;
+}
+
+/* That of the code's own toolkit comes first, as another may not count its registers. */
 static char *find_nvdisasm(const struct explainer *explainer)
 {
+    const char *chosen = environment_get(NVDISASM_VARIABLE);
+    if (chosen)
+        return g_find_program_in_path(chosen);
     g_autofree char *ptxas = ptxas_find(NULL);
     g_autofree char *beside_ptxas = ptxas ? g_path_get_dirname(ptxas) : NULL;
-    const char *folders[] = {explainer->toolkit_folder, beside_ptxas};
-    char *found = g_find_program_in_path("nvdisasm");
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], "nvdisasm", NULL);
-        if (folders[i] && g_path_is_absolute(path))
-            found = g_find_program_in_path(path);
-    }
-    return found;
+    char *found = find_in_folder(explainer->toolkit_folder);
+    found = found ? found : g_find_program_in_path("nvdisasm");
+    return found ? found : find_in_folder(beside_ptxas);
 }
 
 bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanations,
@@ -212,15 +221,20 @@ bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanat
     }
     if (!jobs_run(explainer->jobs, NULL, error))
         return false;
+    bool has_complained = false;
     for (guint i = 0; i < explanations->len; i++) {
         struct explanation *explanation = explanations->pdata[i];
         g_autoptr(GBytes) listing = job_read_output(listings->pdata[i]);
         if (listing)
             explanation_read_peak(explanation, span_of_bytes(listing));
+        if (explanation->peak.registers != UNKNOWN || has_complained)
+            continue;
+        has_complained = true;
         g_autofree char *complaint = listing ? NULL : job_complaint(listings->pdata[i]);
-        if (explanation->peak.registers == UNKNOWN)
-            add_note(explainer, explanation->record, "has no known peak: %s",
-                     complaint ? complaint : "nvdisasm does not count its live registers");
+        add_note(explainer, explanation->record,
+                 "has no known peak (%s). It takes an nvdisasm of the CUDA version that compiled "
+                 "the code: set " NVDISASM_VARIABLE " to one.",
+                 complaint ? complaint : "nvdisasm counted no registers");
     }
     return true;
 }

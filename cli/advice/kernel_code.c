@@ -17,6 +17,7 @@
  * best, and 0 stands for none. */
 struct search {
     struct kernel_code code;
+    struct record *lacks_arch;
     int cubin_fit;
     int ptx_fit;
     int command_fit;
@@ -89,11 +90,12 @@ static void replace_bytes(GBytes **kept, GBytes **copy, struct span bytes)
 static int cubin_fit(const struct record *wanted, const struct record *found)
 {
     struct figures spills = usage_compare(wanted, found, METRIC_SPILLS);
-    if (wanted->kind != found->kind || arch_number(wanted->arch) != arch_number(found->arch) ||
+    if (wanted->kind != found->kind ||
+        (wanted->arch && arch_number(wanted->arch) != arch_number(found->arch)) ||
         spills.before != spills.after || record_assembled_from(wanted))
         return 0;
     static const enum metric telling[] = {METRIC_REGISTERS, METRIC_CODE_SIZE, METRIC_MAX_THREADS};
-    int fit = 1 + g_str_equal(wanted->arch, found->arch);
+    int fit = 1 + (g_strcmp0(wanted->arch, found->arch) == 0);
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++)
         fit += 3 * (wanted->metrics[telling[i]] == found->metrics[telling[i]]);
     return fit;
@@ -126,6 +128,8 @@ static void take_cubin(struct kernel_codes *codes, const struct code *piece)
                 struct search *search = searches->pdata[j];
                 int fit = cubin_fit(search->code.record, found);
                 fit += fit ? source_fit(search->code.record, piece) : 0;
+                if (fit && search->lacks_arch)
+                    g_steal_pointer(&search->lacks_arch)->arch = g_intern_string(found->arch);
                 offer_command(codes, search, piece, fit);
                 if (fit > search->cubin_fit) {
                     search->cubin_fit = fit;
@@ -180,12 +184,13 @@ struct kernel_codes *kernel_codes_read(const char *const *paths, const GPtrArray
                               hash_table_of_text(NULL, (GDestroyNotify)g_ptr_array_unref),
                               hash_table_of_text(g_free, (GDestroyNotify)local_command_free)};
     for (guint i = 0; i < records->len; i++) {
-        const struct record *record = records->pdata[i];
+        struct record *record = records->pdata[i];
         if (g_hash_table_contains(codes->by_record, record))
             continue;
-        struct search *search = g_memdup2(&(struct search){{record}}, sizeof *search);
+        struct search *search =
+            g_memdup2(&(struct search){{record}, record->arch ? NULL : record}, sizeof *search);
         g_hash_table_insert(codes->by_record, (void *)record, search);
-        if (!record->symbol || !record->arch)
+        if (!record->symbol)
             continue;
         if (!g_hash_table_contains(codes->by_symbol, record->symbol))
             g_hash_table_insert(codes->by_symbol, (char *)record->symbol, g_ptr_array_new());

@@ -14,6 +14,7 @@ struct kernel_code {
     bool relocatable;
 };
 
+/* A function that has no architecture, as in ptxas's report, is given that of its code. */
 struct kernel_codes *kernel_codes_read(const char *const *paths, const GPtrArray *records,
                                        GError **error);
 void kernel_codes_free(struct kernel_codes *codes);

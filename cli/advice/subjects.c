@@ -31,7 +31,7 @@ static void select_records(struct subjects *subjects, enum record_kind kind, con
 {
     for (size_t i = 0; i < facts_count(subjects->facts, kind); i++) {
         struct record *record = facts_at(subjects->facts, kind, i);
-        if (record->arch && (!arch || g_str_equal(record->arch, arch)) &&
+        if ((record->arch ? !arch || g_str_equal(record->arch, arch) : kind == RECORD_FUNCTION) &&
             kernel_name_matches(record, pattern))
             g_ptr_array_add(subjects->records, record);
     }

@@ -89,7 +89,9 @@ static void add_commands(json_t *commands, const struct invocation *invocation,
     append_option(tune, "against", old);
     const json_t *baseline = json_object_get(comparison, "baseline");
     if (json_is_object(baseline)) {
-        append_option(tune, "base", text_of(baseline, "commit"));
+        const char *commit = text_of(baseline, "commit");
+        g_autofree char *shortened = g_strndup(commit, strlen(commit) == 40 ? 12 : strlen(commit));
+        append_option(tune, "base", shortened);
         if (!g_str_equal(text_of(baseline, "variant"), "default"))
             append_option(tune, "variant", text_of(baseline, "variant"));
     }

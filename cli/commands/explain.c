@@ -3,6 +3,7 @@
 #include "cli/hook/source_paths.h"
 #include "cli/output.h"
 #include "lib/base/error.h"
+#include "lib/kernel/name.h"
 #include "lib/report/explanation_report.h"
 
 #include <stdio.h>
@@ -55,6 +56,28 @@ static bool compare_with_older(struct jobs *jobs, const struct subjects *subject
     return older != NULL;
 }
 
+/* ptxas counts their spills apart from the kernel's. */
+static void note_spilling_callees(const struct explanation *explanation, const struct facts *facts,
+                                  json_t *notes)
+{
+    const GArray *functions = explanation->cubin->functions;
+    for (guint i = 0; explanation->function->is_kernel && i < functions->len; i++) {
+        const struct cubin_function *copy = &g_array_index(functions, struct cubin_function, i);
+        if (!copy->is_copy || copy->section != explanation->function->section || !copy->spills)
+            continue;
+        for (size_t j = 0; j < facts_count(facts, RECORD_FUNCTION); j++) {
+            const struct record *callee = facts_at(facts, RECORD_FUNCTION, j);
+            if (g_strcmp0(callee->symbol, copy->symbol) != 0)
+                continue;
+            g_autofree char *note =
+                g_strdup_printf("%s calls %s, which spills. Explain that by its own name.",
+                                explanation->record->name->short_name, callee->name->short_name);
+            json_array_append_new(notes, json_text(note));
+            break;
+        }
+    }
+}
+
 static void print_result(const struct invocation *invocation, const GPtrArray *explanations,
                          guint left_out, json_t *notes)
 {
@@ -102,6 +125,8 @@ static int run(struct invocation *invocation, GError **error)
         fail(error, ERROR_UNUSABLE, "%s", json_string_value(json_array_get(notes, 0)));
         return EXIT_ERROR;
     }
+    for (guint i = 0; i < explanations->len; i++)
+        note_spilling_callees(explanations->pdata[i], subjects->facts, notes);
     const char *against = json_get_text(invocation->options, "against");
     if ((against && !compare_with_older(jobs, subjects, against, explanations, notes, error)) ||
         (!json_get_bool(invocation->options, "no_peak") &&

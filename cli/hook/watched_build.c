@@ -42,13 +42,6 @@ static void on_output(int stream, const char *bytes, size_t length, void *data)
         g_string_erase(recorder->tail, 0, (gssize)(recorder->tail->len - TAIL_BYTES));
 }
 
-static char **append_to_variable(char **environment, const char *name, const char *value)
-{
-    const char *old = g_environ_getenv(environment, name);
-    g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
-    return g_environ_setenv(environment, name, joined, true);
-}
-
 static char **make_environment(const char *scratch, const char *folder, GError **error)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", error);
@@ -56,9 +49,7 @@ static char **make_environment(const char *scratch, const char *folder, GError *
         program ? scratch_folder_add_library(scratch, preload_library, error) : NULL;
     if (!library)
         return NULL;
-    char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", library);
-    /* Sanitized programs of the build refuse to start after a preloaded library. */
-    environment = append_to_variable(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    char **environment = scratch_preload(g_get_environ(), library);
     environment = g_environ_setenv(environment, VARIABLE_PROGRAM, program, true);
     environment = g_environ_setenv(environment, VARIABLE_JOURNAL, scratch, true);
     environment = g_environ_setenv(environment, "PWD", folder, true);

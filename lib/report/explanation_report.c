@@ -201,7 +201,7 @@ static void append_figure(GString *out, const struct explanation *explanation, e
 {
     int32_t now = metric_read(explanation->record, metric);
     int32_t was = explanation->before ? metric_read(explanation->before, metric) : UNKNOWN;
-    if (now == UNKNOWN)
+    if (now == UNKNOWN || (now == 0 && was <= 0))
         return;
     g_string_append(out, out->str[out->len - 1] == ':' ? " " : ", ");
     if (was != UNKNOWN && was != now)
@@ -223,28 +223,13 @@ static void append_heading(const struct page *page)
     g_string_append_c(out, ':');
     append_figure(out, page->explanation, METRIC_REGISTERS, "registers");
     append_figure(out, page->explanation, METRIC_SPILL_STORES, "bytes of spill stores");
-    append_figure(out, page->explanation, METRIC_SPILL_LOADS, "of spill loads");
-    append_figure(out, page->explanation, METRIC_STACK_FRAME, "of stack frame");
+    append_figure(out, page->explanation, METRIC_SPILL_LOADS, "bytes of spill loads");
+    append_figure(out, page->explanation, METRIC_STACK_FRAME, "bytes of stack frame");
+    if (record_spills(record) == 0)
+        g_string_append(out, out->str[out->len - 1] == ':' ? " no spills" : ", no spills");
     g_string_append_c(out, '\n');
     append_diagnostic(page, page->explanation->own, "defined here");
     g_string_append_c(out, '\n');
-}
-
-/* ptxas counts their spills apart from the kernel's, and those of its own routines not at all. */
-static void remark_on_callees(const struct page *page)
-{
-    const struct explanation *explanation = page->explanation;
-    for (guint i = 0; explanation->function->is_kernel && i < explanation->cubin->functions->len;
-         i++) {
-        const struct cubin_function *callee =
-            &g_array_index(explanation->cubin->functions, struct cubin_function, i);
-        if (callee->is_copy && callee->section == explanation->function->section &&
-            callee->spills && !g_str_has_prefix(callee->symbol, "__cuda_")) {
-            text_append_printable(g_string_append(page->remarks, "  note: it calls "),
-                                  callee->symbol);
-            g_string_append(page->remarks, ", which spills too; explain that by this name\n");
-        }
-    }
 }
 
 void explanation_append_text(GString *out, const struct explanation *explanation,
@@ -265,6 +250,5 @@ void explanation_append_text(GString *out, const struct explanation *explanation
     if (!explanation->function->spills_known)
         g_string_append(remarks,
                         "  note: before CUDA 12.6, a cubin does not tell spills from arrays\n");
-    remark_on_callees(&page);
     g_string_append_printf(out, "%s%s", remarks->str, remarks->len ? "\n" : "");
 }

@@ -110,7 +110,7 @@ static void add_row(json_t *rows, const char *bounds, const struct tried_kernel 
 }
 
 static void append_table(GString *out, const struct tuning *tuning,
-                         const struct tuned_kernel *kernel)
+                         const struct tuned_kernel *kernel, bool all)
 {
     static const struct column columns[] = {{"bounds", "BOUNDS", COLUMN_TEXT},
                                             {"registers", "REGS", COLUMN_NUMBER},
@@ -129,7 +129,10 @@ static void append_table(GString *out, const struct tuning *tuning,
         const struct tried_kernel *tried = &kernel->tried[step];
         g_autofree char *bounds = g_strdup_printf("(%d, %d)", kernel->max_threads,
                                                   g_array_index(tuning->steps, int, step));
-        if (tried->known)
+        bool is_chosen = tuning->outcome == TUNING_SUGGESTS && step == tuning->chosen;
+        bool repeats = step + 1 < tuning->steps->len && tried[1].known &&
+                       !usage_differs(&tried->record, &tried[1].record, NULL);
+        if (tried->known && (all || is_chosen || !repeats))
             add_row(rows, bounds, tried, tried->confirmed ? "source" : "PTX (estimate)");
     }
     table_append_text(out, rows, columns, 0);
@@ -200,7 +203,7 @@ void tuning_append_text(GString *out, const struct tuning *tuning, bool all)
     for (guint i = 0; i < tuning->kernels->len; i++) {
         const struct tuned_kernel *kernel = tuning_kernel(tuning, i);
         if (kernel->asked_for && (count++ < TABLES_SHOWN || all))
-            append_table(out, tuning, kernel);
+            append_table(out, tuning, kernel, all);
         if (kernel->asked_for && (!first || kernel->current.verdict > first->current.verdict))
             first = kernel;
     }
