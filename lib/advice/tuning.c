@@ -36,8 +36,7 @@ static void judge(const struct tuning *tuning, const struct tuned_kernel *kernel
 {
     /* Without a baseline a kernel is held to what it is now, unless it is to be rid of its spills:
      * that is worth some occupancy. */
-    bool mends_spills =
-        !tuning->has_baseline && kernel->asked_for && usage_is_spilling(kernel->now);
+    bool mends_spills = !tuning->has_baseline && usage_is_spilling(kernel->now);
     const struct record *before = tuning->has_baseline ? kernel->before : kernel->now;
     g_autoptr(GArray) findings =
         judge_pair(tuning->assessor, tuning->today, mends_spills ? NULL : before, &tried->record);
@@ -174,12 +173,28 @@ static bool is_better(const struct tuning *tuning, struct score left, struct sco
                                                  : left.occupancy > right.occupancy;
 }
 
+/* Siblings are compiled only at the steps that might be chosen. Where one of them takes too many
+ * registers, it would take as many with looser bounds. */
+static guint first_possible_step(const struct tuning *tuning)
+{
+    guint first = 0;
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        const struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        for (guint step = first;
+             !kernel->asked_for && !kernel->untouched && step < tuning->steps->len; step++)
+            if (kernel->tried[step].verdict == VERDICT_FAIL &&
+                !usage_is_spilling(&kernel->tried[step].record))
+                first = step + 1;
+    }
+    return first;
+}
+
 void tuning_choose(struct tuning *tuning)
 {
     struct score best = score_step(tuning, AS_THEY_ARE);
     bool passes = best.verdict != VERDICT_FAIL;
     tuning->outcome = passes ? TUNING_NOT_NEEDED : TUNING_NONE_PASSES;
-    for (guint step = 0; step < tuning->steps->len; step++) {
+    for (guint step = first_possible_step(tuning); step < tuning->steps->len; step++) {
         struct score score = score_step(tuning, step);
         /* Of bounds that give the same, the tightest keep it so when the kernel grows. */
         bool is_same = tuning->outcome == TUNING_SUGGESTS && score.verdict == best.verdict &&

@@ -149,9 +149,9 @@ static void append_objections(GString *out, const struct tuning *tuning)
             if (kernel->asked_for || kernel->untouched ||
                 (tried->verdict != VERDICT_FAIL && !tried->spills_more))
                 continue;
-            append_line(out, "(%d, %d) also applies to %s on %s, and there %s.",
-                        kernel->max_threads, g_array_index(tuning->steps, int, step),
-                        kernel->now->name->short_name, kernel->now->arch, tried->problem);
+            append_line(out, "(%d, %d) is ruled out by %s on %s: %s.", kernel->max_threads,
+                        g_array_index(tuning->steps, int, step), kernel->now->name->short_name,
+                        kernel->now->arch, tried->problem);
             break;
         }
     }
@@ -226,6 +226,8 @@ void tuning_append_text(GString *out, const struct tuning *tuning, bool all)
                     "Nothing to change: %s does not fail as it is, and no launch bounds give a "
                     "better verdict.",
                     family);
+    else if (first->current.occupancy == 1 && !usage_is_spilling(first->now))
+        append_line(out, "Nothing to change: %s has full occupancy and no spills.", family);
     else
         append_line(out,
                     "No launch bounds give %s fewer spills, or more occupancy without new "

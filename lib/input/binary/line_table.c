@@ -257,8 +257,16 @@ struct inline_chain line_table_find(struct line_table *table, size_t section, ui
 {
     const struct sequence *sequence = find_sequence(table, section, offset);
     size_t after = sequence ? rows_before(sequence, (uint64_t)offset + 1) : 0;
-    return sequence && after > sequence->first_row ? follow_row(table, sequence, after - 1)
-                                                   : (struct inline_chain){0};
+    if (!sequence || after == sequence->first_row)
+        return (struct inline_chain){0};
+    struct inline_chain chain = follow_row(table, sequence, after - 1);
+    /* Triton names no caller for a line of its library, so the kernel's own line must do. */
+    if (chain.depth == 1 && source_is_library(chain.frames[0].file)) {
+        struct source_line own = line_table_find_function(table, section, sequence->start);
+        if (own.file && !source_is_library(own.file))
+            chain.frames[chain.depth++] = own;
+    }
+    return chain;
 }
 
 struct source_line line_table_find_function(struct line_table *table, size_t section,
