@@ -264,6 +264,7 @@ static bool take_results(struct trials *trials, struct tuning *tuning,
             takes_part(trials, attempt, kernel) ? kernel_find_same(report, kernel->now) : NULL;
         if (compiled && !kernel->asked_for)
             kernel->untouched = is_elsewhere(tuning, kernel_find_same(cubin, kernel->now));
+        tuning->awaits_link |= attempt->unit->code->relocatable;
         /* The numbers of relocatable code are not final until it is linked. */
         if (compiled && !kernel->tried[attempt->step].confirmed)
             tuning_set_result(tuning, kernel, attempt->step, compiled, callees_worse,

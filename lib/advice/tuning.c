@@ -60,20 +60,21 @@ static void judge(const struct tuning *tuning, const struct tuned_kernel *kernel
 
 static void choose_block_sizes(struct tuning *tuning)
 {
-    int32_t largest = 0;
-    tuning->keeps_threads = true;
+    int32_t largest = 0, first_bound = tuning_kernel(tuning, 0)->now->metrics[METRIC_MAX_THREADS];
+    bool bounds_vary = false, flag_differs = false;
     for (guint i = 0; i < tuning->kernels->len; i++) {
         struct tuned_kernel *kernel = tuning_kernel(tuning, i);
         struct assessment launch = assessor_assess_briefly(tuning->assessor, kernel->now);
         kernel->max_threads = kernel->now->metrics[METRIC_MAX_THREADS];
-        /* A policy's block size may be a default, so it must not narrow what the source allows. */
-        if (kernel->max_threads == UNKNOWN || launch.block_size_source == BLOCK_SIZE_FLAG) {
-            kernel->max_threads = launch.gpu ? launch.input.block_size : UNKNOWN;
-            tuning->keeps_threads &= !kernel->asked_for;
-        }
-        largest = MAX(largest, kernel->max_threads);
+        bounds_vary |= kernel->max_threads != UNKNOWN && kernel->max_threads != first_bound;
+        flag_differs |= launch.gpu && launch.block_size_source == BLOCK_SIZE_FLAG &&
+                        launch.input.block_size != kernel->max_threads;
+        largest = MAX(largest, launch.input.block_size);
     }
-    tuning->assumes_threads = largest == 0;
+    /* Only a flag overrides the source: a policy's block size may be a mere default. And no one
+     * number can replace bounds that follow a template's argument. */
+    tuning->keeps_threads = first_bound != UNKNOWN && (bounds_vary || !flag_differs);
+    tuning->assumes_threads = !tuning->keeps_threads && largest == 0;
     for (guint i = 0; !tuning->keeps_threads && i < tuning->kernels->len; i++)
         tuning_kernel(tuning, i)->max_threads = largest ? largest : ASSUMED_BLOCK_SIZE;
 }

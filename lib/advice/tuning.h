@@ -49,8 +49,9 @@ struct tuning {
     enum tuning_outcome outcome;
     guint chosen;
     /* Set by the caller. */
-    char *text;    /* "__launch_bounds__(256, 2)" */
-    char *refusal; /* why the compiler refused the edited source, or NULL */
+    char *text;       /* "__launch_bounds__(256, 2)" */
+    bool awaits_link; /* some of the code is relocatable */
+    char *refusal;    /* why the compiler refused the edited source, or NULL */
 };
 
 struct tuning *tuning_new(struct assessor *assessor, const char *today, bool has_baseline);

@@ -177,6 +177,11 @@ static void append_suggestion(GString *out, const struct tuning *tuning,
                                  : g_strdup_printf(", for the %d kernels that it touches", checked);
     if (coverage.estimated == 0)
         append_line(out, "Confirmed by compiling the source%s.", scope);
+    else if (tuning->awaits_link)
+        append_line(
+            out,
+            "This is an estimate%s, as the device link can raise registers: build again and check.",
+            scope);
     else if (tuning->refusal)
         append_line(out, "This is an estimate from PTX%s. The source could not confirm it: %s",
                     scope, tuning->refusal);

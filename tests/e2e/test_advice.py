@@ -160,6 +160,16 @@ def test_tune_confirms_its_suggestion_on_every_instantiation(built):
     assert suggestion["kernels_checked"] == 3
 
 
+def test_bounds_that_another_instantiation_rules_out_are_not_suggested(built, tmp_path):
+    tool(built, "nvcc", "-arch=sm_80", "-fatbin", "k.ptx", "-o", tmp_path / "k.fatbin")
+    (tmp_path / "policy").write_text("[kernel heavy<8>]\nmax_registers = 8\n")
+    arguments = ("heavy<48>", tmp_path / "k.fatbin", "--against", "loose.cubin")
+    suggestion = built.json("tune", *arguments)["kernels"][0]["suggestion"]
+    assert suggestion["estimate"] and suggestion["spill_stores"] == 0
+    text = built.run("tune", *arguments, "--policy", tmp_path / "policy").stdout
+    assert "is ruled out by heavy<8> on sm_80" in text and "__launch_bounds__" not in text
+
+
 def test_tune_from_ptx_alone_gives_estimates_and_says_when_nothing_passes(built, tmp_path):
     tool(built, "nvcc", "-arch=sm_80", "-fatbin", "k.ptx", "-o", tmp_path / "k.fatbin")
     (tmp_path / "policy").write_text("[kernel heavy<48>]\nmin_occupancy = 75%\nmax_spills = 0\n")
