@@ -112,6 +112,18 @@ static void collect(struct verdict_printer *printer, const json_t *change)
     json_array_append(json_object_get(printer->comparison, "changes"), (json_t *)change);
 }
 
+/* SARIF tells nothing of the two records but the lines, and they are most of a change's memory. */
+static void collect_without_records(struct verdict_printer *printer, const json_t *change)
+{
+    g_autoptr(json_t) slim = json_copy((json_t *)change);
+    json_t *lines = json_object_get(json_object_get(change, "after"), "lines");
+    if (lines)
+        json_object_set(slim, "lines", lines);
+    json_object_del(slim, "before");
+    json_object_del(slim, "after");
+    collect(printer, slim);
+}
+
 static void end_markdown(struct verdict_printer *printer)
 {
     verdict_append_markdown(printer->out, printer->comparison);
@@ -128,7 +140,7 @@ static const struct format formats[] = {
     {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING, true},
     {"csv", begin_rows, add_row, end_csv},
     {"junit", begin_junit, add_junit, end_junit},
-    {"sarif", begin_collecting, collect, end_sarif, CHANGES_FOR_SARIF},
+    {"sarif", begin_collecting, collect_without_records, end_sarif, CHANGES_FOR_SARIF},
 };
 
 static void flush(struct verdict_printer *printer)
