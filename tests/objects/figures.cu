@@ -24,13 +24,25 @@ __device__ float counters[10];
 
 extern "C" {
 __device__ __noinline__ void heavy(float *p, int n) { churn<32>(p, n); }
-__device__ __noinline__ int nested(int n) { return n < 2 ? n : nested(n - 1) * nested(n - 2) + n; }
+
+// Saves its caller's registers and convergence barriers, which no mark in the cubin shows.
+__device__ __noinline__ void sort(int *values, int low, int high)
+{
+    if (low >= high)
+        return;
+    int middle = low;
+    for (int i = low; i < high; i++)
+        if (values[i] < values[high])
+            values[middle++] = values[i];
+    sort(values, low, middle - 1);
+    sort(values, middle + 1, high);
+}
 
 __global__ void plain(float *p) { *p = table[threadIdx.x] + counters[1]; }
 TIGHT spills(float *p, int n) { churn<32>(p, n); }
 TIGHT spills_wide(double *p, int n) { churn<16>(p, n); }
 TIGHT calls(float *p, int n) { heavy(p, n); }
-__global__ void recurses(int *p) { *p = nested(*p); }
+__global__ void recurses(int *p) { sort(p, 0, p[threadIdx.x]); }
 __global__ void divides(double *p) { *p = p[1] / p[2]; }
 
 __global__ void tiles(float *p)

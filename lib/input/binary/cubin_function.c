@@ -3,6 +3,7 @@
 #include "lib/base/error.h"
 #include "lib/input/binary/attribute.h"
 #include "lib/input/binary/instruction.h"
+#include "lib/input/binary/saved_registers.h"
 #include "lib/kernel/metric.h"
 
 #define FIRST_NEW_ABI 8 /* moved the architecture within e_flags */
@@ -10,9 +11,6 @@
 #define FIRST_TOOLKIT_MARKING_SPILLS 126
 #define ANNOTATION_BYTES 8 /* a kind and an offset */
 #define ANNOTATION_IS_SPILL 1
-/* With -G, a check of the stack comes between making the frame and saving registers. */
-#define MAX_INSTRUCTIONS_BEFORE_SAVES 6
-#define REGISTER_COUNT 256
 
 /* What the cubin says of a symbol, in the module's own list of attributes. */
 struct symbol_figures {
@@ -169,9 +167,8 @@ static void find_copies(const struct reader *reader)
     }
 }
 
-static void add_spill(struct cubin_function *function, uint64_t offset, const struct access *access)
+void cubin_function_add_spill(struct cubin_function *function, struct spill spill)
 {
-    struct spill spill = {offset, access->bytes, access->is_store, access->is_shared};
     if (!function->spills)
         function->spills = g_array_new(false, false, sizeof spill);
     g_array_append_val(function->spills, spill);
@@ -188,7 +185,8 @@ static bool read_annotations(const struct reader *reader, unsigned section, stru
         struct access access;
         if (!function || !instruction_read_access(function->code, offset, reader->arch, &access))
             return false;
-        add_spill(function, offset, &access);
+        cubin_function_add_spill(
+            function, (struct spill){offset, access.bytes, access.is_store, access.is_shared});
     }
     return true;
 }
@@ -234,73 +232,18 @@ static bool read_attributes(struct reader *reader, const struct elf_section *sec
     return check_consumed(list, error);
 }
 
-static bool read_stack_access(const struct reader *reader, const struct cubin_function *function,
-                              uint64_t offset, struct access *access)
-{
-    return offset < function->end &&
-           instruction_read_access(function->code, offset, reader->arch, access) &&
-           !access->is_shared && access->address_register == STACK_POINTER_REGISTER;
-}
-
-/* The others hold arguments or scratch values, which a function need not keep for its caller. */
-static bool may_be_saved(const struct access *access)
-{
-    return access->is_store && (access->value_register == 2 || access->value_register >= 16);
-}
-
-/* A function with a frame of its own begins by saving its caller's registers there, and ends by
- * loading them back. ptxas counts both as spills, but marks neither. */
-static void add_saved_registers(const struct reader *reader, struct cubin_function *function)
-{
-    uint64_t at = instruction_first(function->start, reader->arch);
-    struct access access;
-    for (int skipped = 0; !read_stack_access(reader, function, at, &access); skipped++) {
-        if (skipped == MAX_INSTRUCTIONS_BEFORE_SAVES)
-            return;
-        at = instruction_next(at, reader->arch);
-    }
-    struct {
-        uint64_t offset; /* 0 for a register that is not saved */
-        struct access store;
-        bool is_restored;
-    } saves[REGISTER_COUNT] = {0};
-    uint64_t first_mark =
-        function->spills ? g_array_index(function->spills, struct spill, 0).offset : UINT64_MAX;
-    for (; at < first_mark && read_stack_access(reader, function, at, &access) &&
-           may_be_saved(&access) && !saves[access.value_register].offset;
-         at = instruction_next(at, reader->arch)) {
-        saves[access.value_register].offset = at;
-        saves[access.value_register].store = access;
-    }
-    for (; at < function->end; at = instruction_next(at, reader->arch)) {
-        if (!read_stack_access(reader, function, at, &access) || access.is_store)
-            continue;
-        __auto_type save = &saves[access.value_register];
-        if (!save->offset || save->store.displacement != access.displacement)
-            continue;
-        if (!save->is_restored)
-            add_spill(function, save->offset, &save->store);
-        save->is_restored = true;
-        add_spill(function, at, &access);
-    }
-}
-
 static bool finish_function(struct reader *reader, struct cubin_function *function,
                             const struct cubin_function *owner, bool owner_is_marked,
                             GError **error)
 {
-    int32_t own_frame =
-        function->is_kernel
-            ? 0
-            : instruction_read_frame(
-                  function->code, instruction_first(function->start, reader->arch), reader->arch);
+    int32_t own_frame = function->is_kernel ? 0 : saved_registers_frame(function, reader->arch);
     /* A copy without a frame of its own spills into its caller's. */
     if (function->is_copy)
         function->frame_bytes = own_frame;
     function->spills_known = owner_is_marked || (owner->frame_bytes == 0 && own_frame == 0);
     if (!owner_is_marked || own_frame == 0)
         return true;
-    add_saved_registers(reader, function);
+    saved_registers_add(function, reader->arch, own_frame);
     return budget_spend(&reader->budget, function->end - function->start, error);
 }
 

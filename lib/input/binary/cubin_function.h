@@ -28,5 +28,7 @@ struct cubin_function {
 /* An array of struct cubin_function in order of section and start, which borrows from `file`. */
 GArray *cubin_functions(const struct elf_file *file, GError **error);
 
+void cubin_function_add_spill(struct cubin_function *function, struct spill spill);
+
 /* 90 for sm_90 and sm_90a. */
 int cubin_arch_number(const struct elf_file *file);

@@ -7,6 +7,7 @@
 #define NARROW_GROUP_BYTES 32
 
 enum opcode {
+    WIDE_BARRIER_TO_REGISTER = 0x355,
     WIDE_STORE_LOCAL = 0x387,
     WIDE_STORE_SHARED = 0x388,
     WIDE_LOAD_LOCAL = 0x983,
@@ -79,4 +80,11 @@ int32_t instruction_read_frame(struct span code, uint64_t offset, int arch)
         return 0;
     uint32_t lowered = 0 - bits(word, is_wide ? 32 : 20, 32);
     return lowered <= INT32_MAX ? (int32_t)lowered : 0;
+}
+
+bool instruction_read_barrier_copy(struct span code, uint64_t offset, int arch, uint8_t *target)
+{
+    uint64_t word = span_number(code, offset, 8);
+    *target = bits(word, 16, 8);
+    return arch >= FIRST_WIDE_ARCH && bits(word, 0, 12) == WIDE_BARRIER_TO_REGISTER;
 }

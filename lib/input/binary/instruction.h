@@ -25,3 +25,5 @@ uint64_t instruction_next(uint64_t offset, int arch);
 bool instruction_read_access(struct span code, uint64_t offset, int arch, struct access *access);
 /* The bytes by which the instruction lowers the stack pointer; 0 for any other instruction. */
 int32_t instruction_read_frame(struct span code, uint64_t offset, int arch);
+/* Whether it copies a convergence barrier to a register, from where it can be saved. */
+bool instruction_read_barrier_copy(struct span code, uint64_t offset, int arch, uint8_t *target);
