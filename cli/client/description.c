@@ -15,8 +15,6 @@
 
 #define ABBREVIATION_LEAST 7
 #define CHANGED_FILES_MAX 1000
-/* Proxies commonly take 8 KB. */
-#define ANCESTRY_LINES_IN_URL 50
 
 static void fill(json_t *params, const char *key, const char *value)
 {
@@ -67,17 +65,17 @@ static void append(json_t *params, const char *key, const char *value)
     json_array_append_new(json_object_get(params, key), json_text(value));
 }
 
-bool upload_describe_nearest_ancestry(json_t *params, const char *folder)
+bool upload_describe_further_back(json_t *params, const char *folder)
 {
+    const char *parent = json_string_value(json_array_get(json_object_get(params, "parent"), 0));
     g_autofree char *commit = git_resolve_commit(folder, json_get_text(params, "commit"));
-    g_autofree char *listing =
-        commit ? git_run(folder, NULL, "rev-list", "--first-parent", "--parents",
-                         "--max-count=" G_STRINGIFY(ANCESTRY_LINES_IN_URL), commit, "--", NULL)
-               : NULL;
-    g_auto(GStrv) lines = g_strsplit(listing ? listing : "", "\n", -1);
-    for (char **line = lines; *line; line++)
-        append(params, "ancestry", *line);
-    return lines[0] != NULL;
+    if (!commit && !(parent && (commit = git_resolve_commit(folder, parent))))
+        return false;
+    branches_deepen_further(folder, commit, NULL);
+    json_t *lines = json_array();
+    git_append_ancestry(folder, commit, lines);
+    json_put(params, "ancestry", lines);
+    return true;
 }
 
 /* A tag is often made after its commit's build, so every upload brings those of its ancestors. */

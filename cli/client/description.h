@@ -12,7 +12,7 @@ bool upload_describe_position(json_t *params, const char *folder, GError **error
 bool upload_describe(json_t *params, const char *folder, GError **error);
 /* For a described build: where its branch points, as branch_head and branch_head_time. */
 void upload_describe_branch_head(json_t *params, const char *folder);
-/* Adds as much ancestry as fits in a URL. False if git does not know the commit. */
-bool upload_describe_nearest_ancestry(json_t *params, const char *folder);
+/* Sets ancestry to all that git knows or can fetch, up to its limit. False if it knows none. */
+bool upload_describe_further_back(json_t *params, const char *folder);
 /* What git alone knows, for a commit that is not the CI job's. `params` has a commit. */
 void upload_describe_from_git(json_t *params, const char *folder);

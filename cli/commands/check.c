@@ -1,5 +1,6 @@
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
+#include "cli/client/profile_option.h"
 #include "cli/client/query.h"
 #include "cli/client/spool.h"
 #include "cli/client/upload.h"
@@ -7,7 +8,10 @@
 #include "cli/output.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
+#include "lib/history/baseline.h"
 #include "lib/input/input.h"
+
+#include <string.h>
 
 #define POLL_INTERVAL_US (G_USEC_PER_SEC / 2)
 #define POLL_INTERVAL_MAX_US (5 * G_USEC_PER_SEC)
@@ -53,15 +57,23 @@ static json_t *ask(const struct invocation *invocation, const char *operation, j
                    struct facts *facts, struct verdict_printer *printer, GError **error)
 {
     verdict_printer_set_limit(printer, params);
-    return client_stream(invocation, operation, params, facts, verdict_printer_sink(printer),
-                         error);
+    const struct row_sink *sink = verdict_printer_sink(printer);
+    g_autoptr(GError) cause = NULL;
+    json_t *result = client_stream(invocation, operation, params, facts, sink, &cause);
+    /* This clone may know, or be able to fetch, ancestry that the uploads lacked. */
+    if (cause && strstr(cause->message, BASELINE_NEEDS_HISTORY) &&
+        upload_describe_further_back(params, "."))
+        return client_stream(invocation, operation, params, facts, sink, error);
+    if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return result;
 }
 
 static json_t *check_stored(const struct invocation *invocation, struct verdict_printer *printer,
                             GError **error)
 {
     g_autoptr(json_t) described = invocation_params(invocation, "check", error);
-    if (!described)
+    if (!described || !params_add_profile(described, "profile", error))
         return NULL;
     if (json_get_bool(invocation->options, "partial") ||
         json_object_get(invocation->options, "parent"))
@@ -85,15 +97,7 @@ static json_t *check_stored(const struct invocation *invocation, struct verdict_
         !params_add_checked_in_policy(params, ".", error))
         return NULL;
     wait_for_build(invocation, params);
-    g_autoptr(GError) cause = NULL;
-    json_t *result = ask(invocation, "check", params, NULL, printer, &cause);
-    /* The job that uploaded the build may have known less of its ancestry than this one does. */
-    if (g_error_matches(cause, PTX_ERROR, ERROR_UNUSABLE) &&
-        upload_describe_nearest_ancestry(params, "."))
-        return ask(invocation, "check", params, NULL, printer, error);
-    if (cause)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    return result;
+    return ask(invocation, "check", params, NULL, printer, error);
 }
 
 static bool describe_fresh(json_t *params, GError **error)
@@ -119,7 +123,8 @@ static json_t *check_fresh(const struct invocation *invocation, struct verdict_p
                            GError **error)
 {
     g_autoptr(json_t) described = invocation_params(invocation, "check_log", error);
-    if (!described || !describe_fresh(described, error))
+    if (!described || !params_add_profile(described, "profile", error) ||
+        !describe_fresh(described, error))
         return NULL;
     g_autoptr(facts_t) facts =
         inputs_load(invocation, (const char *const *)invocation->arguments, error);
@@ -183,7 +188,7 @@ const struct command check_command = {
         "  ptxtrack check build/\n"
         "  ptxtrack check --variant cuda13 --base-variant cuda12",
     .options = {project_options, check_options, verdict_options, launch_options, policy_options,
-                connection_options},
+                profile_options, connection_options},
     .formats = VERDICT_FORMATS,
     .run = run,
 };

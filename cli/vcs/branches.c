@@ -7,7 +7,7 @@
 
 /* Deep enough for the commits that a busy project leaves unbuilt, and small beside a CUDA build. */
 #define USUAL_DEPTH 200
-/* For a branch that left its target long ago. */
+/* For a branch that left its target long ago, or a long run of commits without a build. */
 #define FURTHER_DEPTH 800
 
 char *branches_remote(const char *folder)
@@ -38,15 +38,15 @@ static char **list_edges(const char *folder, const char *commit, const char *bas
     return g_strv_builder_end(edges);
 }
 
-/* Tags and submodules stay as they are, and FETCH_HEAD keeps its first line. */
-static bool fetch(const char *folder, const char *remote, int deepen, char *const *refs,
+/* Tags and submodules stay as they are, and FETCH_HEAD keeps its first line. `option` may be NULL.
+ */
+static bool fetch(const char *folder, const char *remote, const char *option, char *const *refs,
                   GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *depth = g_strdup_printf("--deepen=%d", deepen);
     g_strv_builder_add_many(builder, "-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch",
                             "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules",
-                            "--append", deepen ? depth : NULL, NULL);
+                            "--append", option, NULL);
     g_strv_builder_add_many(builder, "--", remote, NULL);
     g_strv_builder_addv(builder, (const char **)refs);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
@@ -54,14 +54,17 @@ static bool fetch(const char *folder, const char *remote, int deepen, char *cons
     return output != NULL;
 }
 
-/* Asks by commit, since a job's clone may have no branch that holds it. Not every server allows
- * that. */
+/* Asks for the commits at the edge, since a job's clone may have no branch that holds them, and
+ * since
+ * --deepen does nothing where commit dates mislead the server. Not every server allows that. */
 static bool deepen(const char *folder, const char *remote, const char *commit, int depth,
                    GError **error)
 {
     g_auto(GStrv) edges = list_edges(folder, commit, NULL);
-    return !edges[0] || fetch(folder, remote, depth, edges, NULL) ||
-           fetch(folder, remote, depth, (char *[]){NULL}, error);
+    g_autofree char *from_edges = g_strdup_printf("--depth=%d", depth + 1);
+    g_autofree char *everywhere = g_strdup_printf("--deepen=%d", depth);
+    return !edges[0] || fetch(folder, remote, from_edges, edges, NULL) ||
+           fetch(folder, remote, everywhere, (char *[]){NULL}, error);
 }
 
 static bool is_within_depth(const char *folder, const char *commit, int depth)
@@ -69,6 +72,13 @@ static bool is_within_depth(const char *folder, const char *commit, int depth)
     g_autofree char *count =
         git_run(folder, NULL, "rev-list", "--count", "--first-parent", commit, "--", NULL);
     return count && g_ascii_strtoll(count, NULL, 10) < depth;
+}
+
+bool branches_deepen_further(const char *folder, const char *commit, GError **error)
+{
+    g_autofree char *remote = remote_to_ask(folder);
+    return !remote || !is_within_depth(folder, commit, USUAL_DEPTH + FURTHER_DEPTH) ||
+           deepen(folder, remote, commit, FURTHER_DEPTH, error);
 }
 
 bool branches_deepen(const char *folder, const char *commit, const char *target, GError **error)
@@ -86,11 +96,10 @@ bool branches_deepen(const char *folder, const char *commit, const char *target,
     /* The target may be only a name in ptxtrack, so the stored ancestry gets its turn. */
     g_autofree char *refspec =
         g_strdup_printf("+refs/heads/%s:refs/remotes/%s/%s", target, remote, target);
-    if (strpbrk(target, "*:") || !fetch(folder, remote, 0, (char *[]){refspec, NULL}, NULL))
+    if (strpbrk(target, "*:") || !fetch(folder, remote, NULL, (char *[]){refspec, NULL}, NULL))
         return true;
     base = branches_merge_base(folder, commit, target);
-    return base || !is_within_depth(folder, commit, USUAL_DEPTH + FURTHER_DEPTH) ||
-           deepen(folder, remote, commit, FURTHER_DEPTH, error);
+    return base || branches_deepen_further(folder, commit, error);
 }
 
 /* A script may reset the checked-out branch to whatever it builds, so that one proves nothing. */

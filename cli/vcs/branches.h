@@ -9,6 +9,9 @@
  * branch `target` unless that is NULL. Does nothing in any other clone. */
 bool branches_deepen(const char *folder, const char *commit, const char *target, GError **error);
 
+/* For when that was not enough. */
+bool branches_deepen_further(const char *folder, const char *commit, GError **error);
+
 /* The newest commit that `commit` shares with the branch. NULL if git cannot be sure of it, or if
  * the branch has since merged the commit. */
 char *branches_merge_base(const char *folder, const char *commit, const char *branch);

@@ -1,5 +1,6 @@
 /* Judges a stored build, or a fresh log, against its baseline. */
 #include "lib/api/comparison_reply.h"
+#include "lib/api/profile_parameter.h"
 #include "lib/api/scope.h"
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
@@ -46,6 +47,7 @@ static json_t *answer(const struct api_request *request, struct build *build,
                                    .base_commit = json_get_text(params, "base"),
                                    .base_variant = json_get_text(params, "base_variant"),
                                    .allow_first = json_get_bool(params, "allow_first"),
+                                   .profile = json_get_text(params, "profile"),
                                    .fresh = build->id ? NULL : request->facts,
                                    .partial = json_get_bool(params, "partial"),
                                    .changed_files = changed_files};
@@ -111,8 +113,18 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
     {"allow_first", PARAMETER_FLAG, "Let a build pass that nothing was built before"}, \
     CHANGE_FILTER_PARAMETERS, \
     POLICY_PARAMETER, \
+    PROFILE_PARAMETER, \
     LAUNCH_PARAMETERS
 // clang-format on
+
+static const struct parameter stored_parameters[] = {
+    BUILD_PARAMETERS,
+    CHECK_PARAMETERS,
+    TARGET_PARAMETERS,
+    {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"},
+    {"all_variants", PARAMETER_FLAG, "With no variant named, refuse if one is still missing"},
+    {0},
+};
 
 const struct operation check_operation = {
     .name = "check",
@@ -120,15 +132,7 @@ const struct operation check_operation = {
     .path = "/api/v1/projects/{project}/check",
     .summary = "Judge a stored build against its baseline, or against any other",
     .transaction = TRANSACTION_READ,
-    .parameters =
-        (const struct parameter[]){
-            BUILD_PARAMETERS,
-            CHECK_PARAMETERS,
-            TARGET_PARAMETERS,
-            {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"},
-            {"all_variants", PARAMETER_FLAG,
-             "With no variant named, refuse if one is still missing"},
-            {0}},
+    .parameters = stored_parameters,
     .run = check_stored,
     .rows = "changes",
     .columns = change_columns,

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define UNCOUNTED (-1)
-#define FETCH_REMEDY "Fetch more history (git fetch --unshallow) and ingest again, or give --base"
+#define FETCH_REMEDY BASELINE_NEEDS_HISTORY " and ingest again, or give --base"
 
 struct search {
     struct session *session;

@@ -4,6 +4,9 @@
 #pragma once
 #include "lib/history/ancestry.h"
 
+/* In the reason, where a gap in the ancestry is why there is no baseline. */
+#define BASELINE_NEEDS_HISTORY "Fetch more history (git fetch --unshallow)"
+
 struct baseline {
     struct build *build; /* NULL if there is none */
     char *reason;        /* why this one, or why none */

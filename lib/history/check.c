@@ -9,6 +9,7 @@
 #include "lib/history/carry.h"
 #include "lib/history/coverage.h"
 #include "lib/input/input.h"
+#include "lib/input/profile/profile_file.h"
 #include "lib/kernel/name.h"
 #include "lib/store/order.h"
 #include "lib/store/uploads.h"
@@ -118,12 +119,17 @@ struct check *check_run(const struct check_request *request, struct build *build
             policy_load(session, (request->fresh && baseline ? baseline : build)->policy_id, error);
     if (!policy || (request->fresh && !prepare_fresh(request, build, baseline, policy, error)))
         return NULL;
+    /* Matching ties a profile to one build, so each variant reads its own. */
+    if (request->profile &&
+        !(check->given_profile = profile_parse(request->profile, "the profile", error)))
+        return NULL;
     check->verdict = stored_verdict_new(&(struct stored_request){.session = session,
                                                                  .build = build,
                                                                  .baseline = baseline,
                                                                  .policy = policy,
                                                                  .overrides = request->overrides,
                                                                  .extent = EXTENT_AUDIT,
+                                                                 .given = check->given_profile,
                                                                  .fresh = request->fresh});
     coverage_add_notes(session, request->ancestry, check);
     return g_steal_pointer(&check);
@@ -133,6 +139,7 @@ void check_free(struct check *check)
 {
     g_clear_pointer(&check->verdict, stored_verdict_free);
     g_clear_pointer(&check->stored_policy, policy_free);
+    g_clear_pointer(&check->given_profile, profile_free);
     baseline_clear(&check->baseline);
     g_free(check);
 }

@@ -13,6 +13,7 @@ struct check_request {
     const char *base_commit;
     const char *base_variant;
     bool allow_first;
+    const char *profile;              /* the text of one, in place of the stored one */
     struct facts *fresh;              /* the records of a build that is not stored */
     bool partial;                     /* `fresh` gains what it lacks from the builds before it */
     const char *const *changed_files; /* by its commit, ended by NULL */
@@ -25,6 +26,7 @@ struct check {
     const struct build *build;
     struct baseline baseline;
     struct policy *stored_policy;
+    struct profile *given_profile;
     struct stored_verdict *verdict;
 };
 

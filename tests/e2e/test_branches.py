@@ -1,5 +1,6 @@
 """A branch is judged against its target, whatever the clone; heads, tags and the default branch."""
 import json
+import subprocess
 
 import pytest
 
@@ -61,6 +62,19 @@ def test_check_lends_its_own_ancestry_to_a_build_that_came_without(project, repo
     assert "no baseline" in project.error("check", "--commit", head)
     project.cli.folder = repository.folder
     assert project.json("check", status=1)["baseline"]["commit"] == first
+
+
+def test_check_fetches_further_back_where_it_must(project, repository, cli, daemon):
+    cli.environment = {**cli.environment, "PTXTRACK_SERVER": daemon.url}
+    built = commit_and_upload(project, repository, GOOD)
+    unbuilt = "commit refs/heads/main\ncommitter t <t@example.invalid> 1 +0000\ndata 0\n"
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repository.folder, check=True, text=True,
+                   input=f"{unbuilt}from {built}\n" + unbuilt * 299)
+    repository.commit("at last")
+    enter_clone(cli, repository, "shallow", "--depth=1")
+    upload(project, BAD)
+    baseline = project.json("check", status=1)["baseline"]
+    assert (baseline["commit"], baseline["skipped_commits"]) == (built, 300)
 
 
 def test_a_remote_that_is_gone_is_named_and_loses_no_upload(project, repository, cli, topic):
