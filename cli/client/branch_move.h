@@ -8,6 +8,6 @@ struct branch_move_counts {
 };
 
 /* The destination is the invocation's. Stops if it cannot be reached or the token is refused;
- * running it again then goes on without doubling anything. */
+ * running it again stores no build twice. */
 bool branch_move(struct store_branch *branch, const struct invocation *destination,
                  struct branch_move_counts *counts, GError **error);

@@ -60,6 +60,9 @@ def fill(host, database):
     both("accept", job.json("regressions")["regressions"][0]["id"], "--note", "Worth it")
     both("delete", "--commit", commits[1])
     both("tag", "v1", "--commit", commits[0])
+    both("ingest", "--branch", "old", "--commit", "stale", "--time", "2001-01-01T00:00:00Z", "-",
+         stdin=log(32))
+    assert len(both("prune", "--older-than", 90).json("builds")["builds"]) == 3
     host.commit("Use them all")
     both("ingest", "-", stdin=log(255))
 
