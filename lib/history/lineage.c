@@ -1,7 +1,6 @@
 #include "lib/history/lineage.h"
 
 #include "lib/base/error.h"
-#include "lib/history/measured.h"
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/store/ids.h"
@@ -45,9 +44,9 @@ struct tracer {
     const struct policy *policy;
     const struct launch_overrides *overrides;
     struct facts *memory;
-    GHashTable *symbols; /* id to its nodes */
-    GHashTable *steps;   /* position to struct step_links */
-    struct profile *newest_profile;
+    GHashTable *symbols;  /* id to its nodes */
+    GHashTable *steps;    /* position to struct step_links */
+    GHashTable *profiles; /* position to struct profile */
 };
 
 static int compare_first_positions(const void *left, const void *right)
@@ -300,8 +299,6 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                          "'%s' matches %u symbols, and at most %d are followed; narrow it",
                          query->pattern, symbol_ids->len, SYMBOLS_MAX);
     g_autoptr(lineage_t) lineage = g_new(struct lineage, 1);
-    lineage->session = session;
-    lineage->profiles = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_free);
     lineage->timeline = store_load_timeline(session, history->head, query->builds_max);
     lineage->assessor = assessor_new(policy, query->overrides);
     lineage->judge = assessor_new(policy, query->overrides);
@@ -314,7 +311,8 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                         query->overrides,
                         facts_new(),
                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-                        g_hash_table_new_full(NULL, NULL, NULL, free_step_links)};
+                        g_hash_table_new_full(NULL, NULL, NULL, free_step_links),
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_free)};
     lineage->ends = find_ends(lineage->tracer, symbol_ids, query);
     if (!lineage->ends->len)
         return fail_null(error, ERROR_NOT_FOUND,
@@ -322,10 +320,8 @@ struct lineage *lineage_trace(struct session *session, const struct branch_histo
                          "show' lists the kernels",
                          query->pattern, query->arch ? " for " : "", query->arch ? query->arch : "",
                          history->branch);
-    if (!profile_for_build(session, history->complete_head, policy,
-                           &lineage->tracer->newest_profile, error))
-        return NULL;
-    assessor_use_profile(lineage->assessor, lineage->tracer->newest_profile);
+    assessor_use_profile(lineage->assessor,
+                         lineage_profile(lineage, lineage->timeline->length - 1));
     return g_steal_pointer(&lineage);
 }
 
@@ -338,9 +334,8 @@ void lineage_free(struct lineage *lineage)
     g_hash_table_unref(lineage->tracer->steps);
     facts_free(lineage->tracer->memory);
     assessor_free(lineage->judge);
-    profile_free(lineage->tracer->newest_profile);
+    g_hash_table_unref(lineage->tracer->profiles);
     g_free(lineage->tracer);
-    g_hash_table_unref(lineage->profiles);
     assessor_free(lineage->assessor);
     timeline_free(lineage->timeline);
     g_free(lineage);
@@ -368,20 +363,42 @@ static void use_code_beside(struct assessor *assessor, const struct run *run)
     assessor_use_build(assessor, node->beside);
 }
 
-/* The position of the nearest build with a profile at or before this one, or -1. */
-static int nearest_profiled(const struct lineage *lineage, int position)
+const struct profile *lineage_profile(const struct lineage *lineage, int position)
 {
-    while (lineage->tracer->newest_profile && position >= 0)
-        if (lineage->timeline->moments[position--].has_profile)
-            return position + 1;
-    return -1;
+    struct tracer *tracer = lineage->tracer;
+    struct profile *profile = NULL;
+    if (g_hash_table_lookup_extended(tracer->profiles, GINT_TO_POINTER(position), NULL,
+                                     (void **)&profile))
+        return profile;
+    g_autoptr(build_t) build =
+        store_load_build(tracer->session, lineage->timeline->moments[position].build_id);
+    profile_for_build(tracer->session, build, tracer->policy, &profile, NULL);
+    g_hash_table_insert(tracer->profiles, GINT_TO_POINTER(position), profile);
+    return profile;
+}
+
+/* The earliest position whose profile says the same of the kernel as that of the run's first build:
+ * where the nearest one was taken, or the kernel was last renamed. Most runs then share a few. */
+static int profile_position(const struct timeline *timeline, const struct run *run)
+{
+    int position = run->first;
+    for (; position > 0 && !timeline->moments[position].has_profile; position--) {
+        if (position != run->first || !run->before)
+            continue;
+        if (run->tier > MATCH_KEY || run->doubtful)
+            break;
+        run = run->before;
+    }
+    return position;
 }
 
 void lineage_set_scene(struct lineage *lineage, const struct run *run, struct assessor *assessor)
 {
-    int profiled = nearest_profiled(lineage, run->first);
     use_code_beside(assessor, run);
-    assessor_use_profile(assessor, profiled < 0 ? NULL : lineage_profile(lineage, profiled));
+    assessor_use_profile(assessor,
+                         assessor_profile(lineage->assessor)
+                             ? lineage_profile(lineage, profile_position(lineage->timeline, run))
+                             : NULL);
 }
 
 struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
@@ -392,18 +409,6 @@ struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
                               assessor_runs(lineage->assessor, end->record));
 }
 
-/* Whether the profile that holds for a run, if any, knows the kernel by its present name. */
-static bool needs_no_renaming(const struct lineage *lineage, const struct run *run)
-{
-    int profiled = nearest_profiled(lineage, run->first);
-    if (profiled < 0)
-        return lineage->tracer->is_whole || !lineage->tracer->newest_profile;
-    const struct run *then = run;
-    while (then->before && then->first > profiled)
-        then = then->before;
-    return g_str_equal(then->record->name->key, run->record->name->key);
-}
-
 /* A plain step is judged alone, which is quick. Any other needs the rest of its build. */
 static GArray *judge_node(struct lineage *lineage, const struct node *node)
 {
@@ -411,8 +416,7 @@ static GArray *judge_node(struct lineage *lineage, const struct node *node)
     struct node *pair[2];
     if (run->first == 0)
         return findings_new();
-    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor) &&
-        needs_no_renaming(lineage, run)) {
+    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor)) {
         g_autofree char *today = judge_today();
         lineage_set_scene(lineage, run, lineage->judge);
         return record_compare(pair[0]->run.record, run->record) == 0
@@ -434,7 +438,7 @@ const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
 
 int lineage_removal(const struct lineage *lineage, const struct run *end)
 {
-    struct session *session = lineage->session;
+    struct session *session = lineage->tracer->session;
     for (int position = end->last + 1; position < lineage->timeline->length; position++) {
         g_autoptr(build_t) build =
             store_load_build(session, lineage->timeline->moments[position].build_id);

@@ -16,13 +16,11 @@ struct run {
 };
 
 struct lineage {
-    struct session *session;
     struct timeline *timeline;
     /* The last run of each kernel, with those that still exist first, by name. */
     GPtrArray *ends;
     struct assessor *assessor; /* by the policy, the overrides and the newest profile */
     struct assessor *judge;    /* the same, for lineage_set_scene */
-    GHashTable *profiles;      /* see lib/history/measured.h */
     struct tracer *tracer;
 };
 
@@ -46,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
 /* The judge's findings, worst first, on the build with which a run begins. The lineage owns them.
  */
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
+
+/* The profile that the build at this position is judged with, or NULL. The lineage keeps it. */
+const struct profile *lineage_profile(const struct lineage *lineage, int position);
 
 /* Tells an assessor the circumstances of the build with which a run begins: the kernel's code for
  * other architectures, and the nearest profile. */

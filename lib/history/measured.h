@@ -1,9 +1,6 @@
-/* The profiles of a timeline's builds, and a kernel's measured time in them. */
+/* A kernel's measured time through a branch's profiles. */
 #pragma once
 #include "lib/history/lineage.h"
-
-/* The own profile of the build at this position, or NULL. The lineage keeps it. */
-const struct profile *lineage_profile(struct lineage *lineage, int position);
 
 struct measured_time {
     int position;

@@ -36,7 +36,11 @@ enum persistence worsening_persists(const struct worsening *worsening, const str
                                     struct assessor *assessor)
 {
     g_autofree char *today = judge_today();
-    g_autoptr(GArray) at_first = judge_pair(assessor, today, worsening->before, worsening->after);
+    /* The policy and the profile know the kernel by its present name. */
+    struct record renamed = *worsening->after;
+    renamed.name = later->name;
+    renamed.symbol = later->symbol;
+    g_autoptr(GArray) at_first = judge_pair(assessor, today, worsening->before, &renamed);
     const struct finding *rule = regression_cause(at_first, true);
     const struct finding *cause = regression_cause(at_first, false);
     /* A profile that came later may have softened it, which does not fix it. */

@@ -24,6 +24,7 @@ struct stepper {
     struct session *session;
     int64_t index_id;
     int64_t position;
+    int64_t previous_set_id;
     struct assessor *assessor;
     const struct stored_verdict *verdict;
     GHashTable *outcomes; /* from a regression's id to its struct outcome */
@@ -59,7 +60,8 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
         store_load_record(stepper->session, regression->before_record_id, facts), regressed,
         regression->failing ? VERDICT_FAIL : VERDICT_WARN};
     /* Another configuration under the same name may be the one that regressed. */
-    if (match->before && !worsening_persists(&worsening, match->before, stepper->assessor))
+    if (match->before && !worsening_persists(&worsening, match->before, stepper->assessor) &&
+        store_set_has_twin(stepper->session, stepper->previous_set_id, match->before->id))
         return;
     if (!match->after) {
         note_outcome(stepper, regression->id, outcome_of_absence(stepper, REGRESSION_REMOVED));
@@ -234,14 +236,20 @@ static void count_kernels(struct step *step, struct assessor *assessor, const st
 }
 
 static void update_regressions(const struct index_writer *writer, int64_t position,
-                               const struct stored_verdict *verdict)
+                               const struct build *previous, const struct stored_verdict *verdict)
 {
     g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) excuses = g_hash_table_new(NULL, NULL);
-    struct stepper stepper = {
-        writer->session, writer->index_id, position,   verdict->comparison->assessor,
-        verdict,         outcomes,         continuing, excuses};
+    struct stepper stepper = {writer->session,
+                              writer->index_id,
+                              position,
+                              previous->set_id,
+                              verdict->comparison->assessor,
+                              verdict,
+                              outcomes,
+                              continuing,
+                              excuses};
     follow_records(&stepper, RECORD_KERNEL);
     follow_records(&stepper, RECORD_FUNCTION);
     follow_diagnostics(&stepper);
@@ -271,6 +279,6 @@ void regression_index_add_step(struct index_writer *writer, const struct build *
     count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
     count_kernels(&step, assessor, verdict->after, NULL, 1);
     store_add_step(session, writer->index_id, &step);
-    update_regressions(writer, step.position, verdict);
+    update_regressions(writer, step.position, previous, verdict);
     store_apply_triage(session, writer->index_id, build->id);
 }

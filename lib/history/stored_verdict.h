@@ -47,8 +47,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(stored_verdict_t, stored_verdict_free)
  * own baseline. Fails with ERROR_UNUSABLE if there is nothing to judge. `trail` may be NULL. */
 struct stored_verdict *stored_verdict_as_checked(struct session *session, const struct build *build,
                                                  struct profile_trail *trail, GError **error);
-#define stored_verdict_by_default(session, build, table, error)                                    \
-    ((void)(table), stored_verdict_as_checked(session, build, NULL, error))
 
 /* Fails with ERROR_UNUSABLE if shards are missing. */
 bool judge_require_shards(struct session *session, const struct build *build, GError **error);

@@ -96,6 +96,21 @@ bool store_set_exists(struct session *session, int64_t set_id)
     return sql_run(session, "SELECT 1 FROM record_set WHERE id = ?", "i", set_id);
 }
 
+bool store_set_has_twin(struct session *session, int64_t set_id, int64_t record_id)
+{
+    g_autoptr(GArray) members = store_set_members(session, set_id);
+    g_autoptr(GArray) alike =
+        sql_ints(session,
+                 "SELECT r.id FROM record own JOIN record r USING (symbol_id) WHERE own.id = ?"
+                 " AND r.id <> own.id AND (r.kind, r.arch_id, r.source_id) IS (own.kind, "
+                 "own.arch_id, own.source_id)",
+                 "i", record_id);
+    for (size_t i = 0; i < alike->len; i++)
+        if (ids_contain(members, ids_at(alike, i)))
+            return true;
+    return false;
+}
+
 /* Climbs from both sets to their common base. A base has the smaller id. */
 static bool diff_along_path(struct session *session, int64_t before_id, int64_t after_id,
                             GArray *removed, GArray *added)

@@ -7,6 +7,8 @@
 GArray *store_set_members(struct session *session, int64_t set_id);
 void store_load_set(struct session *session, int64_t set_id, struct facts *facts);
 bool store_set_exists(struct session *session, int64_t set_id);
+/* Whether it has another record with the symbol, architecture and source of this one. */
+bool store_set_has_twin(struct session *session, int64_t set_id, int64_t record_id);
 
 /* The ascending ids that only the one set has, and that only the other has. */
 void store_diff_sets(struct session *session, int64_t before_id, int64_t after_id, GArray **removed,

@@ -4,6 +4,7 @@ import io
 
 from builds import building, log_of
 from harness import kernel_log
+from profiles import profile_text
 
 SERIALIZED = (
     "ptxas info    : (C7510) Potential Performance Loss: wgmma.mma_async instructions are "
@@ -309,3 +310,32 @@ def test_regressions_by_family_and_by_search_and_compact_history(daemon):
     assert [point["span"] for point in series["points"]] == [1, 2, 1]
     assert series["former_keys"] == [found["regressions"][0]["key"]]
     assert [build["tags"] for build in history["builds"]] == [["v1"], ["v2"], ["v3"], ["v4"]]
+
+
+def test_a_profile_judges_later_builds_across_a_rename_and_gives_measured_time(project, cli):
+    def ingest(number, symbol, registers, microseconds=None):
+        flags = ("--profile", "profile.json") if microseconds else ()
+        if microseconds:
+            (cli.folder / "profile.json").write_text(profile_text({symbol: (8, 256, microseconds)}))
+        parent = f"c{number - 1}" if number > 1 else None
+        project.ingest(f"c{number}", kernel_log(symbol, registers), *flags, parent=parent)
+
+    ingest(1, "_Z1av", 32, 100)
+    ingest(2, "_Z1ai", 32)
+    ingest(3, "_Z1ai", 64)
+    ingest(4, "_Z1ai", 64, 125)
+    assert project.check("c3")["verdict"] == "warn"  # eight blocks are resident either way
+    assert project.regressions() == []
+    assert project.regressions("--severity", "warn") == [("a", "c3", "open")]
+    assert [each["severity"] for each in project.json("blame", "a")["culprits"]] == ["warn"]
+    points = project.json("history", "a")["series"][0]["points"]
+    assert [point.get("gpu_time") for point in points] == [100, None, None, 125]
+    assert {point["occupancy"]["block_size_source"] for point in points} == {"profile"}
+
+
+def test_a_regression_stays_with_its_own_of_two_kernels_under_one_name(project):
+    def log(*counts):
+        return "".join(kernel_log("_Z1kv", count) for count in counts)
+
+    project.ingest_line(log(16, 64), log(16, 128), log(18, 128))
+    assert [each[1:] for each in project.regressions("--severity", "warn")] == [("c2", "open")]

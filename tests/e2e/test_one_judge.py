@@ -4,16 +4,19 @@ PTXTRACK_JUDGE_SEEDS sets how many histories are played."""
 import json
 import os
 import random
+import re
 
 import pytest
 
 from harness import kernel_log
+from profiles import profile_text
 from serving import MockServer, metrics, wait_until
 
 SEEDS = int(os.environ.get("PTXTRACK_JUDGE_SEEDS", 12))
 BUILDS = 10  # as many as the overview lists
 KERNELS = "abcde"
 POLICY_PARTS = (
+    "gpus = A100, RTX 3090\n",
     "[kernel a]\nmax_registers = 40\n",
     "[kernel b]\nblock_size = 1024\n",
     "[kernel c]\nmax_spills = 8\n",
@@ -47,6 +50,15 @@ def play(dice):
         yield "".join(logs[:-1] if damage == "gap" else logs), damage == "failed"
 
 
+def profile_of(log, dice):
+    """A profile in which about half of the log's kernels ran."""
+    symbols = re.findall(r"Function properties for (\w+)", log)
+    return profile_text({
+        symbol: (dice.choice((8, 100000)), dice.choice((64, 256, 512)), 50)
+        for symbol in dice.sample(symbols, len(symbols) // 2 + 1)
+    })
+
+
 def news(check):
     """By kernel, the findings of `check` that say that it got worse in this build."""
     found = {
@@ -71,7 +83,8 @@ def assert_diff_agrees(cli, check, old_log, new_log, policy):
     (cli.folder / "old.log").write_text(old_log)
     (cli.folder / ".ptxtrack").write_text(policy)
     diff = cli.json("diff", "old.log", "-", stdin=new_log, status=None)
-    if not any("last sighting" in note for note in check["notes"]):  # only history knows that
+    # Only history knows of earlier sightings and profiles.
+    if not check["profile"] and not any("last sighting" in note for note in check["notes"]):
         assert (diff["verdict"], diff["changes"]) == (check["verdict"], check["changes"])
 
 
@@ -129,10 +142,12 @@ def test_every_view_agrees_with_check(seed, start_daemon, cli, environment):
         for number, (log, failed) in enumerate(play(dice)):
             commit = f"c{number}"
             logs[commit] = log
+            profiled = seed % 2 and not failed and dice.random() < 0.3
             daemon.call(
                 "POST", "projects/p/builds", log, commit=commit, branch="main", policy=policy,
                 parent=[f"c{number - 1}"] if number else [], failed=json.dumps(failed),
                 time=f"2020-01-{number + 1:02}",
+                profile=[profile_of(log, dice)] if profiled else [],
             )
             if not number:
                 continue

@@ -1,4 +1,5 @@
 /* The regression index, lineage and blame, on a real database. */
+#include "lib/history/code_sizes.h"
 #include "lib/history/culprit.h"
 #include "lib/history/ingest.h"
 #include "lib/history/regression_index.h"
@@ -41,6 +42,7 @@ static struct facts *parse_kernels(const char *kernels)
         struct record kernel = record_blank(RECORD_KERNEL);
         kernel.symbol = facts_label(facts, word[0]);
         kernel.arch = "sm_80";
+        kernel.source = word[0][0] == 'z' ? "z.cu" : "main.cu";
         kernel.metrics[METRIC_REGISTERS] = (int32_t)strtol(word[1], NULL, 10);
         kernel.metrics[METRIC_CODE_SIZE] = 100 * kernel.metrics[METRIC_REGISTERS];
         if (g_str_equal(word[1], "cut"))
@@ -192,6 +194,42 @@ static void totals_follow(struct fixture *fixture, G_GNUC_UNUSED gconstpointer d
     g_assert_cmpint(totals_of(&step, "sm_90").kernels, ==, 0);
 }
 
+static void sizes_by_file(struct fixture *fixture, G_GNUC_UNUSED gconstpointer data)
+{
+    add_build(fixture, "a=10 b=20");
+    add_build(fixture, "a=10 z=40");
+    g_autoptr(session_t) session = store_read(fixture->store);
+    g_autoptr(regression_index_t) index = open_index(fixture, session);
+    g_autoptr(timeline_t) timeline = store_load_timeline(session, index->history->head, 0);
+    g_autoptr(GArray) files = code_sizes_by_file(session, timeline, NULL);
+    const struct file_sizes *file = &g_array_index(files, struct file_sizes, 0);
+    g_assert_cmpuint(files->len, ==, 2);
+    g_assert_cmpstr(file[0].source, ==, "z.cu");
+    g_assert_true(file[0].bytes[0] == 0 && file[0].bytes[1] == 4000);
+    g_assert_true(file[1].bytes[0] == 3000 && file[1].bytes[1] == 1000);
+}
+
+static void assert_recent(struct fixture *fixture, bool deriving, int64_t open_count)
+{
+    g_autoptr(session_t) session = store_read(fixture->store);
+    g_autoptr(regression_index_t) index = regression_index_open_recent(
+        fixture->store, session, fixture->project_id, NULL, NULL, NULL);
+    g_assert_cmpint(index->deriving, ==, deriving);
+    g_assert_cmpint(store_count_open_regressions(session, index->id, NULL), ==, open_count);
+}
+
+static void recent_first(struct fixture *fixture, G_GNUC_UNUSED gconstpointer data)
+{
+    add_build(fixture, "a=32 b=32");
+    while (fixture->build_count < 130)
+        add_build(fixture, "a=64 b=32");
+    assert_recent(fixture, true, 0);
+    add_build(fixture, "a=64 b=64");
+    assert_recent(fixture, true, 1);
+    g_assert_true(regression_index_derive_pending(fixture->store, &(int){0}, NULL));
+    assert_recent(fixture, false, 2);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -201,5 +239,7 @@ int main(int argc, char **argv)
     ADD("/regressions/replacing a build rewinds the index", replaced_build);
     ADD("/regressions/one follows a kernel that becomes several", split_kernel);
     ADD("/totals/they follow the kernels", totals_follow);
+    ADD("/totals/code size is summed by file", sizes_by_file);
+    ADD("/regressions/recent builds answer while older ones are derived", recent_first);
     return g_test_run();
 }
