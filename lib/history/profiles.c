@@ -115,7 +115,10 @@ bool profile_store(struct session *session, const struct build *build, const cha
     g_autofree char *text = profile_format(profile);
     profile->commit = profile_text(profile, build->commit);
     profile->stored_at = time_now();
-    if (store_put_profile(session, build->id, shard, text, profile->stored_at))
+    if (store_put_profile(session, build->id, shard, text, profile->stored_at)) {
+        /* Every later verdict may change, on branches that forked later too. */
         store_rewind_indexes(session, build->id);
+        store_delete_short_indexes(session, build->project_id, build->variant);
+    }
     return true;
 }

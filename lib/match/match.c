@@ -5,6 +5,7 @@
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
 #include "lib/match/pairing.h"
+#include "lib/match/same_symbol.h"
 
 #include <string.h>
 
@@ -233,6 +234,7 @@ GArray *match_records(const GPtrArray *before, const GPtrArray *after, const str
     g_autoptr(GPtrArray) later = g_ptr_array_new();
     GPtrArray *rest[2] = {earlier, later};
     match_equal_records(before, after, matches, rest);
+    match_same_symbols(rest, matches);
 
     size_t count = earlier->len + later->len;
     if (count == 0)

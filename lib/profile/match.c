@@ -12,18 +12,19 @@
 /* Nsight Compute rounds to hundredths of a kilobyte. */
 #define SMEM_ROUNDING_BYTES 5
 
-/* From the surest. The first form in which a name fits any kernel decides. */
+/* Ways to spell a name, from the surest. The first in which it fits any kernel decides. */
 enum form {
     FORM_KEY,
-    FORM_LOOSE, /* these two are for demangled names only: a mangled one says everything */
-    FORM_WITHOUT_NAMESPACES,
-    FORM_FUNCTION, /* for a tool that prints the function's name alone */
+    FORM_LOOSE,              /* without parameters or the types of numbers */
+    FORM_WITHOUT_NAMESPACES, /* Nsight Compute leaves some out */
+    FORM_FUNCTION,           /* for a tool that prints the function's name alone */
     FORM_COUNT,
 };
 
 /* The kernels of one build whose function has the name of a profiled one. */
 struct index {
     GHashTable *by_form[FORM_COUNT]; /* a name in that form to a GPtrArray of records */
+    GHashTable *by_reported;         /* a tool's struct kernel_name to the records that it fits */
 };
 
 struct matching {
@@ -31,7 +32,6 @@ struct matching {
     struct index builds[2]; /* the build, and the one before it */
     GHashTable *launches;   /* a place to a GArray of struct launch */
     GHashTable *unsure;     /* of places */
-    GString *text;
 };
 
 static const char *spell(GString *text, const struct kernel_name *name, enum form form)
@@ -178,23 +178,78 @@ static bool are_one_kernel(const GPtrArray *kernels)
     return true;
 }
 
+/* Whether the tool's "a::k" can be short for the kernel's "a::b::k". */
+static bool has_namespaces(const struct record *kernel, const struct clue *clue)
+{
+    struct span own = span_of(kernel->name->family),
+                reported = span_of(clue->reported->name->family);
+    while (!span_empty(own) && !span_empty(reported)) {
+        struct span rest = reported, wanted = span_take_field(&rest, ':'),
+                    scope = span_take_field(&own, ':');
+        if (span_length(scope) == span_length(wanted) &&
+            memcmp(scope.at, wanted.at, span_length(scope)) == 0)
+            reported = rest;
+    }
+    return span_empty(reported);
+}
+
+static bool form_applies(const struct record *reported, enum form form)
+{
+    /* A bare "norm" may as well be "norm<32>" as "norm(float*)". */
+    if (!strpbrk(reported->name->signature, "(<"))
+        return form == FORM_KEY || form == FORM_FUNCTION;
+    return form <
+           (g_str_has_prefix(reported->symbol, "_Z") ? FORM_WITHOUT_NAMESPACES : FORM_FUNCTION);
+}
+
 static GPtrArray *find_by_name(const struct index *index, const struct clue *clue, GString *text)
 {
-    const struct record *reported = clue->reported;
-    bool is_bare = !strpbrk(reported->name->signature, "(<");
-    int forms = g_str_has_prefix(reported->symbol, "_Z") ? FORM_LOOSE
-                : is_bare                                ? FORM_COUNT
-                                                         : FORM_FUNCTION;
-    for (int form = 0; form < forms; form++) {
-        /* A bare "norm" may as well be "norm<32>" as "norm(float*)". */
-        if (is_bare && form != FORM_KEY && form != FORM_FUNCTION)
-            continue;
-        GPtrArray *found =
-            g_hash_table_lookup(index->by_form[form], spell(text, reported->name, form));
-        if (found)
-            return g_ptr_array_copy(found, NULL, NULL);
+    GPtrArray *candidates = g_ptr_array_new();
+    for (int form = 0; form < FORM_COUNT && !candidates->len; form++) {
+        const GPtrArray *found =
+            form_applies(clue->reported, form)
+                ? g_hash_table_lookup(index->by_form[form], spell(text, clue->reported->name, form))
+                : NULL;
+        for (guint i = 0; found && i < found->len; i++)
+            if (has_namespaces(found->pdata[i], clue))
+                g_ptr_array_add(candidates, found->pdata[i]);
     }
-    return NULL;
+    if (strchr(clue->reported->name->signature, '('))
+        narrow(candidates, has_parameters, clue);
+    return candidates;
+}
+
+/* A name with other parameters is taken for the same kernel, changed since the profile, unless the
+ * profile has that kernel as well: then it is an overload that this build lacks. */
+static void look_up_names(struct index *index, const struct facts *reported, GString *text)
+{
+    index->by_reported = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) inexact = g_ptr_array_new();
+    for (size_t i = 0; i < facts_count(reported, RECORD_KERNEL); i++) {
+        struct clue clue = {facts_at(reported, RECORD_KERNEL, i)};
+        if (g_hash_table_contains(index->by_reported, clue.reported->name))
+            continue;
+        GPtrArray *candidates = find_by_name(index, &clue, text);
+        g_hash_table_insert(index->by_reported, (void *)clue.reported->name, candidates);
+        if (candidates->len && has_parameters(first_of(candidates), &clue))
+            g_hash_table_add(claimed, candidates->pdata[0]);
+        else
+            g_ptr_array_add(inexact, candidates);
+    }
+    for (guint i = 0; i < inexact->len; i++) {
+        GPtrArray *candidates = inexact->pdata[i];
+        if (candidates->len && share_key(candidates) &&
+            g_hash_table_contains(claimed, candidates->pdata[0]))
+            g_ptr_array_set_size(candidates, 0);
+    }
+}
+
+static void index_clear(struct index *index)
+{
+    for (int form = 0; form < FORM_COUNT; form++)
+        g_hash_table_unref(index->by_form[form]);
+    g_hash_table_unref(index->by_reported);
 }
 
 /* The newest architecture among the candidates' that the GPU can run. */
@@ -228,10 +283,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(resolution_t, resolution_clear)
 static struct resolution resolve(struct matching *matching, const struct index *index,
                                  struct clue clue)
 {
-    struct resolution found = {find_by_name(index, &clue, matching->text)};
-    GPtrArray *candidates = found.candidates;
-    if (candidates && !share_key(candidates) && strchr(clue.reported->name->signature, '('))
-        narrow(candidates, has_parameters, &clue);
+    GPtrArray *named = g_hash_table_lookup(index->by_reported, clue.reported->name);
+    GPtrArray *candidates = named->len ? g_ptr_array_copy(named, NULL, NULL) : NULL;
+    struct resolution found = {candidates};
     if (!candidates || !share_key(candidates))
         return found;
 
@@ -352,16 +406,16 @@ bool profile_match(struct profile *profile, const GPtrArray *kernels, const GPtr
 
     g_autoptr(GHashTable) launches = hash_table_of_text(g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) unsure = hash_table_of_text(g_free, NULL);
-    struct matching matching = {profile, .launches = launches, .unsure = unsure, .text = text};
-    index_build(&matching.builds[0], kernels, functions, text);
-    index_build(&matching.builds[1], earlier, functions, text);
+    struct matching matching = {profile, .launches = launches, .unsure = unsure};
+    for (int side = 0; side < 2; side++) {
+        index_build(&matching.builds[side], side ? earlier : kernels, functions, text);
+        look_up_names(&matching.builds[side], reported, text);
+    }
     for (guint i = 0; i < profile->observations->len; i++)
         match_observation(&matching, (struct clue){facts_at(reported, RECORD_KERNEL, i),
                                                    profile->observations->pdata[i]});
     file_runs(&matching);
-    for (int form = 0; form < FORM_COUNT; form++) {
-        g_hash_table_unref(matching.builds[0].by_form[form]);
-        g_hash_table_unref(matching.builds[1].by_form[form]);
-    }
+    index_clear(&matching.builds[0]);
+    index_clear(&matching.builds[1]);
     return true;
 }

@@ -1,6 +1,7 @@
 """Holds ptxtrack against the GPU of this machine. Skipped where there is none."""
 import collections
 import itertools
+import json
 import shutil
 import subprocess
 
@@ -51,3 +52,15 @@ def test_occupancy_is_the_blocks_that_are_really_resident(cli, card):
     print(f"{card['name']}: {len(resident)} launches, {refused} refused; {dict(limiters)}")
     assert computed == resident
     assert {"warps", "registers", "smem", "blocks", "launch_bounds"} <= set(limiters)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="no nvcc")
+def test_a_profile_has_the_launches_that_were_made(cli, card):
+    source = ROOT / "tests/gpu/launches.cu"
+    subprocess.run(["nvcc", "-arch=" + card["arch"], source, "-o", cli.folder / "app"], check=True)
+    cli.run("profile", "--output", "app.profile", "--", "sh", "-c", "./app 600 100; ./app 400 100")
+    [kernel] = json.loads((cli.folder / "app.profile").read_text())["kernels"]
+    assert sorted(row[:4] for row in kernel["shapes"]) == [[n, 128, 2048, 500] for n in (4, 8)]
+    assert sum(shape[4] for shape in kernel["shapes"]) / 1000 == pytest.approx(100000, rel=0.1)
+    [spin] = cli.json("parse", "--profile", "app.profile", "app")["kernels"]
+    assert (spin["time_share"], spin["occupancy"]["block_size"]) == (1, 128)

@@ -216,3 +216,27 @@ def test_one_of_a_thousand_files_with_the_same_kernel_is_singled_out(cli):
         return "".join(in_file(f"f{i}.cu", k("k", 64 if i == worse else 32)) for i in range(1000))
 
     assert [each["source"] for each in diff(cli, build(None), build(617))["changes"]] == ["f617.cu"]
+
+
+def jit_build(*configurations):
+    """A facts file with a kernel for each (settings, registers)."""
+    rows = [
+        f"kernel matmul sm_90 - - binary o {registers} 0 0 0 0 - 0 1 128 - - "
+        f"- - - - - - info - - configuration={settings.replace(' ', '%20')}\n"
+        for settings, registers in configurations
+    ]
+    return f"ptxtrack-facts 2\n{{}}\n{''.join(rows)}end {len(rows)}\n"
+
+
+@pytest.mark.parametrize(
+    "new, verdict",
+    [
+        ((("warps=4 tile=64", 128), ("warps=8 tile=128", 32)), "fail"),
+        ((("warps=4 tile=32", 128), ("warps=8 tile=256", 32)), "fail"),
+        ((("warps=4 tile=32", 31), ("warps=8 tile=256", 127)), "pass"),
+        ((("warps=4 tile=64", 32), ("warps=8 tile=128", 128), ("warps=4 tile=256", 255)), "pass"),
+    ],
+)
+def test_a_jit_kernel_s_configurations_are_paired_by_their_settings(cli, new, verdict):
+    old = jit_build(("warps=4 tile=64", 32), ("warps=8 tile=128", 128))
+    assert diff(cli, old, jit_build(*new))["verdict"] == verdict

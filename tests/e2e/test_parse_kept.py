@@ -98,6 +98,8 @@ def test_diagnostics_need_no_head(cli):
 
 def test_another_program_s_words_make_no_kernel(cli):
     assert parse(cli, "Used 32 registers\n" + LOG)["kernel_count"] == 3
+    quoted = "int n; // ptxas info    : Used 32 registers, 360 bytes cmem[0]\n"
+    assert parse(cli, quoted + LOG)["kernel_count"] == 3
 
 
 def fold(log, width):

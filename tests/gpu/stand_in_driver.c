@@ -23,7 +23,7 @@ static long launches_waiting;
 
 CUresult cuDriverGetVersion(int *version)
 {
-    *version = 13000;
+    *version = getenv("STAND_IN_OLD_DRIVER") ? 10020 : 13000;
     return CUDA_SUCCESS;
 }
 

@@ -425,7 +425,8 @@ bool message_read(struct span line, const char *head, struct message *message)
 bool message_read_headless(struct span line, const char *cue, struct message *message)
 {
     const char *start = *cue == ' ' ? number_before(line.at, cue) : cue;
-    if (!start)
+    /* A line that has a head and was not read by it only quotes a message. */
+    if (!start || span_find((struct span){line.at, start}, "ptxas "))
         return false;
     struct span rest = {start, line.end};
     bool of_linker = span_starts(rest, "used ") || span_starts(rest, "Function properties for '");

@@ -143,11 +143,12 @@ static double scale_of(const char *unit)
     return 0;
 }
 
-/* "32.77 Kbyte" is 32,768 bytes; two more would cost another unit of allocation. */
+/* "32.77 Kbyte" is 32,768 bytes; two more would cost another unit of allocation. A figure has at
+ * least two decimals, which are left out where they are zero. */
 static double undo_rounding(double bytes, const char *text, double scale)
 {
     const char *point = strchr(text, '.');
-    double doubt = scale / pow(10, point ? (double)strlen(point + 1) : 0) / 2;
+    double doubt = scale / pow(10, (double)MAX(point ? strlen(point + 1) : 0, 2)) / 2;
     for (int unit = 1024; unit > 1 && scale > 1; unit /= 2)
         if (fabs(round(bytes / unit) * unit - bytes) <= doubt)
             return round(bytes / unit) * unit;

@@ -7,8 +7,8 @@ bool notebook_starts(struct span text)
 {
     while (!span_empty(text) && g_ascii_isspace(*text.at))
         text.at++;
-    return span_starts(text, "{") && span_find(text, "\"cells\"") &&
-           span_find(text, "\"cell_type\"");
+    return span_starts(text, "{") &&
+           (span_find(text, "\"cells\":") || span_find(text, "\"nbformat\":"));
 }
 
 /* The format stores text as one string or as a list of its lines. */
