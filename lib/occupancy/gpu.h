@@ -40,6 +40,9 @@ bool gpu_is_native(const struct gpu *gpu, const char *arch);
 /* Whether machine code compiled for `arch` runs on `gpu`. */
 bool gpu_runs(const struct gpu *gpu, const char *arch);
 
+/* The multiprocessors that a whole card of this name or architecture has at least; 1 if unknown. */
+int gpu_fewest_sms(const struct gpu *gpu);
+
 int gpu_threads_per_block(const struct gpu *gpu);
 /* What the driver adds to every block's shared memory. */
 int gpu_reserved_smem_bytes(const struct gpu *gpu);

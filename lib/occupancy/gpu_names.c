@@ -157,3 +157,19 @@ char **gpu_names(const struct gpu *architecture)
             return g_strsplit(families[index].names, ",", -1);
     return g_new0(char *, 1);
 }
+
+int gpu_fewest_sms(const struct gpu *gpu)
+{
+    /* Of the smallest version of each: the H100 with PCIe, the A30 for sm_80. */
+    static const struct {
+        const char *name;
+        int sms;
+    } counts[] = {{"sm_60", 56}, {"sm_70", 80}, {"T4", 40},    {"sm_80", 56},  {"A100", 108},
+                  {"A10", 72},   {"A40", 84},   {"L4", 58},    {"L40", 142},   {"L40S", 142},
+                  {"sm_90", 78}, {"H100", 114}, {"H200", 132}, {"GH200", 132}, {"sm_100", 148}};
+    int fewest = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (g_str_equal(counts[i].name, gpu->name) || g_str_equal(counts[i].name, gpu->arch))
+            fewest = MAX(fewest, counts[i].sms);
+    return fewest;
+}

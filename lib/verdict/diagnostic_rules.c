@@ -160,9 +160,10 @@ static void report_diagnostic(const struct diagnostic_context *context,
     const struct diagnostic_kind *kind = diagnostic_classify(detail->message);
     bool is_error = detail->severity == SEVERITY_ERROR;
     bool is_serious = is_error || (kind && kind->loses_performance);
+    bool is_new_warning = detail->severity == SEVERITY_WARNING && !context->baseline_is_silent;
     struct settings settings = policy_settings(context->request->policy, diagnostic);
-    if (!is_error && (!context->request->before || settings.ignore ||
-                      (!is_serious && detail->severity != SEVERITY_WARNING)))
+    if (!is_error &&
+        (!context->request->before || settings.ignore || (!is_serious && !is_new_warning)))
         return;
 
     g_autoptr(GString) message = g_string_new(is_error     ? "new error"

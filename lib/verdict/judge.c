@@ -123,6 +123,8 @@ static const char *find_doubt(const struct match_context *context, const struct 
         return is_of_spills ? doubt_of_new_spills(context, match->after) : NULL;
     if (match->before->ambiguous)
         return "the earlier record is ambiguous";
+    if (!is_of_spills && match->before->tool == TOOL_BINARY && match->after->tool == TOOL_LINKER)
+        return "the earlier input is a binary, which may lack what linking adds";
     /* Where nothing of its kind spilled, the spills are new whichever kernel it was. */
     if (is_of_spills &&
         !g_hash_table_contains(context->spilling_families, family_of(match->before)))

@@ -218,15 +218,14 @@ static void judge_usual_sizes(const struct launches *launches, const struct laun
     report(launches, RULE_OCCUPANCY, severity, message, best, cost);
 }
 
-/* 0 unless the profile was taken on this GPU. */
 static int count_sms(const struct launches *launches, const struct gpu *gpu)
 {
     const struct profile *profile = assessor_profile(launches->check->assessor);
     const struct gpu *profiled = profile->gpu ? gpu_find(profile->gpu, NULL) : NULL;
     bool is_model = !g_str_equal(gpu->name, gpu->arch);
-    if (is_model && profiled)
-        return profiled == gpu ? profile->sm_count : 0;
-    return !profile->arch || profile->arch == gpu->number ? profile->sm_count : 0;
+    bool is_profiled =
+        is_model && profiled ? profiled == gpu : !profile->arch || profile->arch == gpu->number;
+    return is_profiled && profile->sm_count ? profile->sm_count : gpu_fewest_sms(gpu);
 }
 
 /* Whether all of the grid's blocks still run at once, so that room for more would go unused. */
@@ -234,7 +233,7 @@ static bool grid_is_resident(const struct launches *launches, const struct launc
 {
     return pair->grid_blocks > 0 &&
            pair->grid_blocks <= (int64_t)compute(launches, pair->gpu, pair->after)->blocks_per_sm *
-                                    MAX(count_sms(launches, pair->gpu), 1);
+                                    count_sms(launches, pair->gpu);
 }
 
 /* Shapes that differ only in dynamic shared memory often come to the same. */

@@ -81,6 +81,8 @@ def test_the_number_of_sms_holds_only_for_the_profiled_gpu(cli):
     assert diff(cli, kernel_log("k", 32), kernel_log("k", 40), *flags)["verdict"] == "fail"
     assert diff(cli, k("k", 32), k("k", 40), *flags, "--gpu", "H20")["verdict"] == "fail"
     assert diff(cli, k("k", 32), k("k", 40), *flags, "--gpu", "H100")["verdict"] == "warn"
+    small = profile(cli, {"k": [launch(56 * 6, 256)]})
+    assert diff(cli, kernel_log("k", 32), kernel_log("k", 40), *small)["verdict"] == "warn"
 
 
 def three_kernels(cli):

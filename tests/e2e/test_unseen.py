@@ -5,6 +5,7 @@ import pytest
 
 from diffing import diff, findings, in_file, messages, object_facts
 from harness import kernel_log as k
+from test_rules import function
 
 SETMAXNREG = (
     "ptxas info    : (C7508) Potential Performance Loss: 'setmaxnreg' ignored; unable to "
@@ -156,3 +157,18 @@ def test_kernels_missing_from_an_unfinished_build_are_lost_and_not_removed(cli):
     result = diff(cli, k("a", 32) + k("b", 32), cut)
     assert [change["lost"] for change in result["changes"]] == [True]
     assert (result["counts"]["lost"], result["counts"]["removed"]) == (1, 0)
+
+
+def from_binary(registers, stack=0, spills=0):
+    row = f"kernel k sm_80 - - binary o {registers} {stack} - {spills} {spills} - 0 1 - 512 -"
+    return f"ptxtrack-facts 2\n{{}}\n{row}\nend 1\n"
+
+
+def test_a_switch_from_binaries_to_logs_fails_only_what_got_worse(cli):
+    old = from_binary(32, 72, 28)
+    same = BOUNDS_IGNORED + SETMAXNREG + k("k", 32, stack=72, spills=28) + function(24)
+    result = diff(cli, old, same)
+    assert findings(result) == {("spills", "warn"), ("diagnostic", "warn")}
+    assert not any("new warning" in message for message in messages(result))
+    assert ("spills", "fail") in findings(diff(cli, old, k("k", 32, stack=96, spills=60)))
+    assert ("occupancy", "fail") in findings(diff(cli, old, k("k", 64, stack=72, spills=28)))
