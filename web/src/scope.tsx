@@ -5,6 +5,7 @@ import { apiUrl, projectPath, request } from "./api";
 import { plural } from "./format";
 import { hrefWith, pushQuery, type Route } from "./route";
 import type { Project, VariantStatus } from "./types";
+import { BuildLink } from "./ui/build";
 import { QuerySelect, Select } from "./ui/controls";
 import { Empty, VerdictBadge } from "./ui/states";
 
@@ -21,6 +22,17 @@ export function scopeOf({ branch, variant }: Pick<Project, "branch" | "variant">
 
 export function headOf({ statuses, variant }: Project) {
   return statuses.find((status) => status.variant === variant)?.latest;
+}
+
+/** The commit up to which a page about a branch tells its story. */
+export function AsOf({ project }: { project: Project }) {
+  const head = headOf(project);
+  if (!head) return null;
+  return (
+    <span>
+      as of <BuildLink project={project.name} build={head} />
+    </span>
+  );
 }
 
 /** These name a build, which another branch or variant does not have. */

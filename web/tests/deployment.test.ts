@@ -102,7 +102,7 @@ for (const engine of ["chromium", "firefox"] as const) {
     await page.getByRole("button", { name: "Sign in" }).click();
     await signIn(page, token);
     await shows(page.getByRole("banner"), "write access");
-    await page.getByRole("link", { name: "blur<3>" }).first().click();
+    await region(page, "Open regressions").getByRole("link", { name: "blur<3>" }).click();
     await shows(page.locator("main"), "28 of 64 warps");
     await page.getByRole("button", { name: "Accept" }).click();
     await page.getByLabel("Why is this acceptable?").fill("Meant");

@@ -180,7 +180,7 @@ export async function assertAccessible(page: Page): Promise<void> {
   await settled(page);
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate<axe.AxeResults>(
-    "axe.run({resultTypes: ['violations']})",
+    "axe.run({preload: false, resultTypes: ['violations']})",
   );
   const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   assert.deepEqual(found, [], page.url());

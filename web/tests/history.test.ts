@@ -79,7 +79,7 @@ test("a branch continues the history it forked from", async (t) => {
   await page.getByRole("link", { name: "blur<3>" }).click();
   await shows(region(page, "Selected build"), /tune.*Registers69 → 32/);
   await shows(region(page, "Trends"), "Only on tune");
-  await shows(region(page, "Verdict"), "Open: got worse in 44444444");
+  await shows(region(page, "Verdict"), /Fixed: got worse in 44444444.*Fixed in 55555555/);
   await page.getByRole("button", { name: "The previous build" }).click();
   await shows(region(page, "Selected build"), /Cache the weights.*main/);
 });

@@ -40,8 +40,7 @@ test("a kernel's headline is its own, and what is open comes first", async (t) =
   };
   await open("again", /Open: got worse in 22222222.*30 → 48/);
   await open("partly", /Open: got worse in 22222222/);
-  const advice = await verdict.locator("p.muted").innerText();
-  assert.match(advice, /\b32\b/);
+  await shows(verdict, /As it is now: 30 → 56 registers.*32 would keep 100%/);
   await open("gone", /^Removed: last seen in 33333333/);
   await open("calm", /No regression/);
 

@@ -90,7 +90,7 @@ function paintMarks(chart: uPlot, { marks = [] }: Plot): void {
       if (!mark.label) continue;
       const right = x - together.length * 7;
       const left = right - context.measureText(mark.label).width;
-      if (left < -AXIS_PX || xs.some((other) => other > left - 8 && other < x - 1)) continue;
+      if (left < -AXIS_PX || xs.some((other) => other > left - 16 && other < x - 1)) continue;
       context.fillStyle = color("--text");
       context.fillText(mark.label, left, -MARK_ROW_PX / 2);
     }

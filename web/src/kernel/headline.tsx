@@ -92,7 +92,10 @@ function RegressionBanner({ project, timeline, regression }: Props & { regressio
       </p>
       <p class="muted">
         <Ending project={project} regression={regression} /> {regression.fixed?.subject}
-        {status === "open" && advice && sentence(advice)}
+        {status === "open" &&
+          advice &&
+          advice !== regression.message &&
+          `As it is now: ${sentence(advice)}`}
       </p>
       <Trail regression={regression} />
       {status === "open" && <UntestedRange regression={regression} />}

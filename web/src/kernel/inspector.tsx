@@ -4,7 +4,7 @@ import { MARKS } from "../chart/plot";
 import { day, launchShape, limiters, shortCommit, toolkit } from "../format";
 import { buildHref } from "../route";
 import { canAsk } from "../site/files";
-import type { Point } from "../types";
+import type { Metric, Point } from "../types";
 import { BuildLink, CompareLink, External } from "../ui/build";
 import { Icon } from "../ui/icon";
 import { Card } from "../ui/layout";
@@ -16,12 +16,13 @@ import { pointBefore, type Timeline } from "./timeline";
 import { selectBuild } from "./trends";
 
 function Figures({ point, before }: { point: Point; before: Point | undefined }) {
-  // Details are shown where they are not zero.
+  // A detail is left out where it is zero, or repeats the headline figure that is derived from it.
+  const tells = (detail: Metric) =>
+    (figure(detail, point) || figure(detail, before)) &&
+    !(detail.id === "smem" && point.smem === point.static_smem);
   const metrics = [
     ...useMetrics().filter((metric) =>
-      metric.headline
-        ? figure(metric, point) !== null
-        : figure(metric, point) || figure(metric, before),
+      metric.headline ? figure(metric, point) !== null : tells(metric),
     ),
     ...(point.gpu_time ? [GPU_TIME] : []),
   ];

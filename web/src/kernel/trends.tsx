@@ -35,7 +35,7 @@ function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Time
         faint: isCrowded(tracks) && style !== focus.style,
         values: points.map((point) => figure(metric, point)),
       }))
-      .sort((a, b) => Number(b.faint) - Number(a.faint)),
+      .sort((a, b) => Number(a.style === focus.style) - Number(b.style === focus.style)),
     formatY: metric.scale === "bytes" ? shortBytes : formatOf(metric),
     fraction: metric.scale === "fraction",
     fitted: metric.id === "registers",

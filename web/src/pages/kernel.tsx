@@ -20,7 +20,7 @@ import {
 } from "../kernel/timeline";
 import { Trends } from "../kernel/trends";
 import { familyHref, hrefWith, kernelHref, launchOf, pick, usePinned, type Query } from "../route";
-import { ArchSelect, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
+import { ArchSelect, AsOf, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import { canAsk, hasServer } from "../site/files";
 import type { History, Kernels } from "../types";
 import { Card, PageHead } from "../ui/layout";
@@ -183,6 +183,7 @@ export function KernelPage(view: KernelView) {
               {series.assembled_from && <span>assembled from {series.assembled_from} PTX</span>}
               {sources.length > 1 && <span>and {plural(sources.length - 1, "other file")}</span>}
               <span>in {plural(timeline.focus.points.filter(Boolean).length, "build")}</span>
+              <AsOf project={project} />
             </>
           )
         }

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { apiUrl, projectPath, useApi, useRefresh } from "../api";
+import { apiUrl, projectPath, useApi, useRefresh, type Resource } from "../api";
 import { Chart } from "../chart/chart";
 import { buildAxis, type Plot } from "../chart/plot";
 import { bytes, count, percent, plural, sentence, shortBytes } from "../format";
@@ -136,16 +136,13 @@ function Trend({
   );
 }
 
-function OpenRegressions({ project, overview, arch }: Props) {
+function OpenRegressions({
+  project,
+  overview,
+  arch,
+  found,
+}: Props & { found: Resource<Regressions> }) {
   const scope = { ...scopeOf(overview), arch };
-  const params = {
-    ...scope,
-    status: "open",
-    group: "family",
-    recent_first: "true",
-    limit: REGRESSIONS_SHOWN,
-  };
-  const found = useApi<Regressions>(apiUrl(projectPath(project, "regressions"), params));
   return (
     <Loaded from={found}>
       {({ regressions, total, branch, deriving }) => (
@@ -171,7 +168,12 @@ function OpenRegressions({ project, overview, arch }: Props) {
   );
 }
 
-function Body({ project: whole, overview, arch }: { project: Project } & Omit<Props, "project">) {
+function Body({
+  project: whole,
+  overview,
+  arch,
+  open,
+}: Omit<Props, "project"> & { project: Project; open: Resource<Regressions> }) {
   const { branch, variant, latest, near_cliff: near, costliest } = overview;
   const project = whole.name;
   const props = { project, overview, arch };
@@ -190,7 +192,7 @@ function Body({ project: whole, overview, arch }: { project: Project } & Omit<Pr
           <Trend key={series.title} {...props} {...series} />
         ))}
       </div>
-      <OpenRegressions {...props} />
+      <OpenRegressions {...props} found={open} />
       <Releases project={whole} overview={overview} />
       {costliest.length > 0 && (
         <Card
@@ -227,6 +229,15 @@ export function OverviewPage(view: ProjectView) {
   const { project, query } = view;
   const params = { ...scopeOf(project), arch: query.arch };
   const found = useApi<Overview>(apiUrl(projectPath(project.name, "overview"), params));
+  const open = useApi<Regressions>(
+    apiUrl(projectPath(project.name, "regressions"), {
+      ...params,
+      status: "open",
+      group: "family",
+      recent_first: "true",
+      limit: REGRESSIONS_SHOWN,
+    }),
+  );
   useRefresh(REFRESH_SECONDS);
   // The overview follows its branch. A link that was made at an earlier commit leads back to it.
   const [linked] = useState(query);
@@ -250,7 +261,9 @@ export function OverviewPage(view: ProjectView) {
       )}
       <IfBuilt project={project}>
         <Loaded from={found}>
-          {(overview) => <Body project={project} overview={overview} arch={query.arch} />}
+          {(overview) => (
+            <Body project={project} overview={overview} arch={query.arch} open={open} />
+          )}
         </Loaded>
       </IfBuilt>
     </>

@@ -1,6 +1,6 @@
 import { apiUrl, projectPath, useApi } from "../api";
 import { pick } from "../route";
-import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
+import { AsOf, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import type { Regressions } from "../types";
 import {
   CsvButton,
@@ -34,7 +34,12 @@ export function RegressionsPage(view: ProjectView) {
     <>
       <PageHead
         title="Regressions"
-        detail="Fixes are noticed by themselves. Accept what was meant."
+        detail={
+          <>
+            <AsOf project={project} />
+            <span>Fixes are noticed by themselves. Accept what was meant.</span>
+          </>
+        }
       >
         <ScopeSelectors {...view} arch />
       </PageHead>

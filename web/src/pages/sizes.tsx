@@ -6,7 +6,7 @@ import { buildAxis, type Line, type Plot } from "../chart/plot";
 import { bytes, percent, plural, shortBytes, shortCommit, signed, UNKNOWN } from "../format";
 import { Meter } from "../kernel/metrics";
 import { buildHref, hrefWith, replaceQuery, type Query } from "../route";
-import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
+import { AsOf, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import { canAsk, hasServer } from "../site/files";
 import type { Sizes } from "../types";
 import { onPage, pageOf, Pager } from "../ui/controls";
@@ -165,7 +165,12 @@ export function SizesPage(view: ProjectView) {
     <>
       <PageHead
         title="Code size"
-        detail="The kernels' machine code. Click a build to list its files."
+        detail={
+          <>
+            <AsOf project={project} />
+            <span>The kernels' machine code. Click a build to list its files.</span>
+          </>
+        }
       >
         <ScopeSelectors {...view} arch={hasServer} />
       </PageHead>

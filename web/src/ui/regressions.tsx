@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { useRefresh } from "../api";
 import { distinct, finding, toolkit, plural, runs, shellWord, shortCommit } from "../format";
 import { KernelName, Provenance, ShortName } from "../kernel/name";
+import { timeShare } from "../kernel/profile";
 import { buildHref, kernelHref } from "../route";
 import { canAsk } from "../site/files";
 import type { Regression } from "../types";
@@ -32,6 +33,7 @@ export function Ending({ project, regression }: { project: string; regression: R
 
 function Row({ project, branch, regression }: Place & { regression: Regression }) {
   const { status, introduced } = regression;
+  const share = regression.after?.time_share;
   const href =
     regression.rule === "diagnostic"
       ? canAsk("build", introduced)
@@ -44,6 +46,7 @@ function Row({ project, branch, regression }: Place & { regression: Regression }
         <KernelName kernel={regression} href={href}>
           {regression.arch && <span class="badge">{regression.arch}</span>}
           {regression.severity === "warn" && <VerdictBadge verdict="warn" />}
+          {!!share && <span class="badge">{timeShare(share)} of GPU time</span>}
           {status === "accepted" && <span class="badge accepted">Accepted</span>}
         </KernelName>
         <Provenance kernel={regression} />
