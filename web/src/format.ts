@@ -23,7 +23,7 @@ export function shortBytes(value: number | null | undefined): string {
 }
 
 export function microseconds(value: number | null | undefined): string {
-  return value == null ? UNKNOWN : `${numbers.format(value)} µs`;
+  return value == null ? UNKNOWN : `${numbers.format(Number(value.toPrecision(3)))} µs`;
 }
 
 export function signed(value: number, format: (value: number) => string): string {

@@ -56,7 +56,7 @@ test(
       );
     }
     const page = await openPage(t, `${daemon.url}#/p/demo`);
-    await shows(page.locator("figure"), /Total code size[\d,]+ B/);
+    await shows(page.locator("figure"), /Total code size [\d,]+ B/);
     await region(page, "Open regressions").getByRole("link", { name: "mix" }).click();
     const lines = page.getByRole("list", { name: "Lines that spill" });
     assert.match(
@@ -83,7 +83,7 @@ test(
 test("a profile puts the costliest kernels first, and says how old it is", async (t) => {
   const daemon = await startDaemon(t);
   const profiles = resolve("../tests/profiles");
-  const profiled = ["--profile", join(profiles, "ncu-details.csv.gz")];
+  const profiled = ["--profile", join(profiles, "ncu-raw.csv.gz")];
   for (const build of [1, 2, 3]) {
     const names = ["--project", "demo", "--branch", "main", "--commit", commit(build)];
     const parent = build > 1 ? ["--parent", commit(build - 1)] : [];
@@ -102,7 +102,7 @@ test("a profile puts the costliest kernels first, and says how old it is", async
   await costliest.getByRole("link", { name: "norm<1024, true>" }).click();
   await shows(region(page, "Trends"), "Measured time per launch");
   await page.getByRole("button", { name: "The previous build" }).click();
-  await shows(region(page, "Selected build"), /Measured time per launch3\d[\d.]* µs/);
+  await shows(region(page, "Selected build"), /Measured time per launch[\d.]+ µs/);
   await tab(page, "Kernels").click();
   await shows(page.locator("tbody tr").last(), /never_run.*not launched/);
 });

@@ -145,7 +145,14 @@ export async function holds(page: Page, params: Record<string, string>): Promise
 
 /** Waits until the element's text matches. */
 export async function shows(locator: Locator, text: string | RegExp): Promise<void> {
-  await locator.filter({ hasText: text }).first().waitFor();
+  await locator
+    .filter({ hasText: text })
+    .first()
+    .waitFor()
+    .catch(async (cause: unknown) => {
+      const found = JSON.stringify(await locator.allTextContents());
+      throw new Error(`${locator.page().url()} shows ${found}, not ${String(text)}`, { cause });
+    });
 }
 
 export async function settled(page: Page): Promise<void> {

@@ -22,8 +22,8 @@ test("the calculator names the limiter, the headroom and what cannot launch", as
   await shows(main, /Blocks per SM4.*published rules/);
   await page.goto(`${daemon.url}#/calculator?gpu=Voodoo`);
   await shows(page.getByRole("alert"), "Voodoo");
-  await page.goto(`${daemon.url}#/calculator?block_size=0`);
-  await shows(page.getByRole("alert"), /^Block size must be/);
+  await page.goto(`${daemon.url}#/calculator?dynamic_smem=-1`);
+  await shows(page.getByRole("alert"), /^Dynamic shared memory must be/);
 });
 
 test("a log is pasted, dropped or chosen, and nothing is stored", async (t) => {

@@ -10,22 +10,26 @@ import { Icon } from "../ui/icon";
 import { Card } from "../ui/layout";
 import { Notice } from "../ui/states";
 import { Delta, GPU_TIME, useMetrics } from "./metrics";
-import { timeShare } from "./profile";
 import { figure } from "./select";
 import { pointBefore, type Timeline } from "./timeline";
 import { selectBuild } from "./trends";
 
-function Figures({ point, before }: { point: Point; before: Point | undefined }) {
+function Figures({
+  point,
+  before,
+  timedBefore,
+}: {
+  point: Point;
+  before?: Point;
+  timedBefore?: Point;
+}) {
   // A detail is left out where it is zero, or repeats the headline figure that is derived from it.
   const tells = (detail: Metric) =>
     (figure(detail, point) || figure(detail, before)) &&
     !(detail.id === "smem" && point.smem === point.static_smem);
-  const metrics = [
-    ...useMetrics().filter((metric) =>
-      metric.headline ? figure(metric, point) !== null : tells(metric),
-    ),
-    ...(point.gpu_time ? [GPU_TIME] : []),
-  ];
+  const metrics = useMetrics().filter((metric) =>
+    metric.headline ? figure(metric, point) !== null : tells(metric),
+  );
   return (
     <>
       <dl class="pairs">
@@ -37,13 +41,20 @@ function Figures({ point, before }: { point: Point; before: Point | undefined })
             </dd>
           </div>
         ))}
+        {point.gpu_time !== undefined && (
+          <div>
+            <dt>{GPU_TIME.label}</dt>
+            <dd>
+              <Delta metric={GPU_TIME} before={timedBefore} after={point} alarming={false} />
+            </dd>
+          </div>
+        )}
       </dl>
       {point.occupancy && (
         <p class="muted small">
           On {launchShape(point.occupancy)}; limited by {limiters(point.occupancy.limiters)}.
         </p>
       )}
-      {!!point.time_share && <p>{timeShare(point.time_share)} of GPU time</p>}
       {point.ambiguous && (
         <Notice tone="warn">The log was interleaved: these may be another kernel's numbers.</Notice>
       )}
@@ -95,7 +106,11 @@ export function Inspector({ project, timeline }: { project: string; timeline: Ti
           </p>
         )}
         {point ? (
-          <Figures point={point} before={before} />
+          <Figures
+            point={point}
+            before={before}
+            timedBefore={focus.points.slice(0, selected).findLast((earlier) => earlier?.gpu_time)}
+          />
         ) : (
           <Notice>This build does not have the kernel.</Notice>
         )}
