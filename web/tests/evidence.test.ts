@@ -40,11 +40,11 @@ test(
       [2, 64],
     ] as const) {
       writeFileSync(join(daemon.folder, "mix.cu"), source(count));
-      compile("-cubin");
+      compile("-c");
       const url = `https://github.com/example/demo/commit/${commit(build)}`;
       daemon.run(
         "ingest",
-        "mix.cubin",
+        "mix.o",
         "--project",
         "demo",
         "--branch",
@@ -71,7 +71,7 @@ test(
     await assertAccessible(page);
 
     await page.getByRole("link", { name: "Read a file" }).click();
-    await page.getByLabel("Choose a file").setInputFiles(join(daemon.folder, "mix.cubin"));
+    await page.getByLabel("Choose a file").setInputFiles(join(daemon.folder, "mix.o"));
     await shows(page.locator("tbody tr"), /mix.*sm_8032/);
     compile("-ptx");
     daemon.run("ingest", "mix.ptx", "--project", "demo", "--branch", "main", "--commit", commit(3));
@@ -79,6 +79,26 @@ test(
     await shows(page.locator("tbody tr"), /mix.*from PTX/);
   },
 );
+
+test("a JIT kernel's configurations stand side by side, each with its own page", async (t) => {
+  const daemon = await startDaemon(t);
+  daemon.run(
+    "ingest",
+    resolve("../tests/triton/base"),
+    "--project",
+    "demo",
+    "--branch",
+    "main",
+    "--commit",
+    commit(1),
+  );
+  const page = await openPage(t, `${daemon.url}#/p/demo/family/row_scale`);
+  const table = page.getByRole("table", { name: "Instantiations" });
+  await shows(table.locator("thead"), /^Kernel.num_warpsArch/);
+  await table.getByRole("row", { name: "num_warps=8" }).getByRole("link").click();
+  await shows(page.locator(".page-title"), "num_warps=8");
+  await shows(region(page, "Selected build"), "256 threads");
+});
 
 test("a profile puts the costliest kernels first, and says how old it is", async (t) => {
   const daemon = await startDaemon(t);
