@@ -18,6 +18,19 @@
     "template <int... N> void launch(float *p) { (relax<6 * N><<<1, 256>>>(p, 3), ...); }\n"       \
     "template void launch<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16>(float *);\n"
 
+/* One kernel of which ptxas takes most of the compile, and whose block size gives 11 steps. */
+#define LARGE_SOURCE                                                                               \
+    "__global__ void __launch_bounds__(128, 7) large(float *p, int n)\n"                           \
+    "{\n"                                                                                          \
+    "    float v[100];\n"                                                                          \
+    "    for (int i = 0; i < 100; i++) v[i] = p[i * 128 + threadIdx.x];\n"                         \
+    "    for (int k = 0; k < n; k++)\n"                                                            \
+    "#pragma unroll\n"                                                                             \
+    "        for (int i = 0; i < 500; i++)\n"                                                      \
+    "            v[i % 100] += expf(v[(i + i / 100 + 1) % 100]) / v[(i + 9) % 100];\n"             \
+    "    for (int i = 0; i < 100; i++) p[i * 128 + threadIdx.x] = v[i];\n"                         \
+    "}\n"
+
 static void measure_tune(const struct bench *bench, const char *work, const char *kernel,
                          const char *source)
 {
@@ -54,6 +67,8 @@ static void bench_advice(const struct bench *bench)
         g_build_filename(bench->source_root, "examples/plume/render.cu", NULL);
     measure_tune(bench, "tune, the example's move_sparks", "move_sparks", example);
     measure_tune(bench, "tune, one of 16 instantiations", "relax<96>", source);
+    g_file_set_contents(source, LARGE_SOURCE, -1, NULL);
+    measure_tune(bench, "tune, one large kernel that spills", "large", source);
 }
 
 const struct suite advice_suite = {"advice", bench_advice};

@@ -332,25 +332,35 @@ static void write_suggestion(struct tuning *tuning)
         tuning->place.line = definition->bounds_line;
 }
 
+/* Estimates the steps that matter beyond those from `*first` up to `*end`. */
+static bool estimate(struct trials *trials, struct tuning *tuning, guint *first, guint *end,
+                     GError **error)
+{
+    while (tuning_widen(tuning, first, end))
+        if (!attempt_all(trials, tuning, (struct attempt){.step = *first}, *end,
+                         "trying launch bounds", error))
+            return false;
+    for (guint step = *first; step < *end; step++)
+        if (tuning_kernel(tuning, 0)->tried[step].known)
+            return true;
+    return fail(error, ERROR_UNUSABLE, "ptxas refuses the kernel's PTX: %s",
+                tuning->refusal ? tuning->refusal : "it reports nothing");
+}
+
 bool trials_run(struct trials *trials, struct tuning *tuning, GError **error)
 {
-    if (!attempt_all(trials, tuning, (struct attempt){0}, tuning->steps->len,
-                     "trying launch bounds", error))
-        return false;
-    bool any_compiled = !tuning->refusal;
-    for (guint step = 0; step < tuning->steps->len; step++)
-        any_compiled |= tuning_kernel(tuning, 0)->tried[step].known;
-    if (!any_compiled)
-        return fail(error, ERROR_UNUSABLE, "ptxas refuses the kernel's PTX: %s", tuning->refusal);
-    g_clear_pointer(&tuning->refusal, g_free);
-
-    g_autofree bool *confirmed = g_new0(bool, tuning->steps->len + 1);
-    for (tuning_choose(tuning); tuning->outcome != TUNING_NOT_NEEDED; tuning_choose(tuning)) {
+    g_autofree bool *confirmed = g_new0(bool, tuning->steps->len);
+    for (guint first = 0, end = 0;;) {
+        if (!estimate(trials, tuning, &first, &end, error))
+            return false;
+        tuning_choose(tuning);
         guint step = tuning->chosen;
-        if ((tuning->outcome == TUNING_NONE_PASSES && !tuning_find_near_miss(tuning, &step)) ||
+        if (tuning->outcome == TUNING_NOT_NEEDED ||
+            (tuning->outcome == TUNING_NONE_PASSES && !tuning_find_near_miss(tuning, &step)) ||
             confirmed[step])
             break;
         confirmed[step] = true;
+        g_clear_pointer(&tuning->refusal, g_free);
         if (!confirm(trials, tuning, step, error))
             return false;
     }

@@ -2,6 +2,11 @@
 
 #include "lib/kernel/usage.h"
 
+/* Up to this much code, all steps together cost less than the compiler takes to start. */
+#define SMALL_CODE_BYTES (24 * 1024)
+/* A fixed number, so that the table does not depend on the machine. */
+#define STEPS_AT_ONCE 2
+
 struct tuning *tuning_new(struct assessor *assessor, const char *today, bool has_baseline)
 {
     struct tuning tuning = {assessor, today, has_baseline,
@@ -100,6 +105,8 @@ static void add_steps(struct tuning *tuning, const struct tuned_kernel *kernel)
             g_array_append_val(tuning->steps, blocks);
             g_array_sort(tuning->steps, compare_steps);
         }
+        if (registers < input.registers)
+            tuning->present_blocks = MIN(tuning->present_blocks, blocks - 1);
         registers = next;
     }
 }
@@ -107,6 +114,7 @@ static void add_steps(struct tuning *tuning, const struct tuned_kernel *kernel)
 void tuning_plan(struct tuning *tuning)
 {
     choose_block_sizes(tuning);
+    tuning->present_blocks = INT_MAX;
     for (guint i = 0; i < tuning->kernels->len; i++)
         if (tuning_kernel(tuning, i)->asked_for)
             add_steps(tuning, tuning_kernel(tuning, i));
@@ -164,6 +172,42 @@ static struct score score_step(const struct tuning *tuning, guint step)
     }
     score.acceptable &= !score.spills_more && score.verdict != VERDICT_FAIL;
     return score;
+}
+
+static bool is_small(const struct tuning *tuning)
+{
+    const char *arch = tuning_kernel(tuning, 0)->now->arch;
+    int64_t bytes = 0;
+    for (guint i = 0; i < tuning->kernels->len; i++) {
+        const struct tuned_kernel *kernel = tuning_kernel(tuning, i);
+        if (kernel->asked_for && g_str_equal(kernel->now->arch, arch))
+            bytes += MAX(kernel->now->metrics[METRIC_CODE_SIZE], 0);
+    }
+    return bytes <= SMALL_CODE_BYTES;
+}
+
+/* From the present step outwards: tighter until it spills more, and looser until it no longer
+ * spills. */
+bool tuning_widen(const struct tuning *tuning, guint *first, guint *end)
+{
+    guint count = tuning->steps->len;
+    if (*first == *end && is_small(tuning)) {
+        *end = count;
+    } else if (*first == *end) {
+        while (*first + 1 < count &&
+               g_array_index(tuning->steps, int, *first + 1) <= tuning->present_blocks)
+            ++*first;
+        *first -= *first > 0 && score_step(tuning, AS_THEY_ARE).spill_bytes > 0;
+        *end = MIN(count, *first + STEPS_AT_ONCE);
+    } else if (*first > 0 && (score_step(tuning, *first).spill_bytes > 0 ||
+                              score_step(tuning, *first).spills_more)) {
+        *first -= MIN(*first, STEPS_AT_ONCE);
+    } else if (*end < count && !score_step(tuning, *end - 1).spills_more) {
+        *end = MIN(count, *end + STEPS_AT_ONCE);
+    } else {
+        return false;
+    }
+    return count > 0;
 }
 
 static bool is_better(const struct tuning *tuning, struct score left, struct score right)

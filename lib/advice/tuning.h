@@ -44,6 +44,7 @@ struct tuning {
     GArray *steps;      /* int: least blocks per SM, ascending */
     bool keeps_threads; /* each kernel's existing launch bounds give its block size */
     bool assumes_threads;
+    int present_blocks;       /* the most that the registers of those asked for allow as they are */
     struct source_line place; /* of the definition; its file is NULL if unknown */
     /* Set by tuning_choose. */
     enum tuning_outcome outcome;
@@ -65,6 +66,10 @@ static inline struct tuned_kernel *tuning_kernel(const struct tuning *tuning, si
 /* Call once `kernels` is complete. Gives each its block size, and lists a step for each occupancy
  * that a number of registers could give one that is asked for. */
 void tuning_plan(struct tuning *tuning);
+
+/* Extends the steps from `*first` up to `*end`, which have been tried, by those to try next. Start
+ * with none. False if no more matter. */
+bool tuning_widen(const struct tuning *tuning, guint *first, guint *end);
 
 /* Judges what a kernel became at a step. `compiled` has ptxas's numbers. */
 void tuning_set_result(struct tuning *tuning, struct tuned_kernel *kernel, guint step,
