@@ -1,33 +1,11 @@
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
 #include "cli/client/profile_option.h"
+#include "cli/kernel_list.h"
 #include "cli/output.h"
 #include "cli/row_printer.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
-
-#include <string.h>
-
-static const struct column kernel_columns[] = {
-    {"name", "KERNEL", COLUMN_NAME},
-    {"configuration", "CONFIGURATION", COLUMN_NAME, 1},
-    {"time_share", "TIME", COLUMN_PERCENT, 1},
-    {"arch", "ARCH", COLUMN_TEXT},
-    HEADLINE_METRIC_COLUMNS,
-    {"dynamic_smem", "DYN SMEM", COLUMN_NUMBER, 1},
-    {"occupancy", "OCCUPANCY", COLUMN_PERCENT},
-    {"block_size", "BLOCK", COLUMN_NUMBER, 2},
-    {"limiters", "LIMITED BY", COLUMN_TEXT, 4},
-    {"source", "SOURCE", COLUMN_NAME, 3},
-    {0},
-};
-
-/* The rows of the text table. They hold only what it shows, as a library has tens of thousands. */
-struct kernel_rows {
-    GPtrArray *rows;
-    bool has_best_block_size;
-    bool has_configurations;
-};
 
 static const struct column function_columns[] = {
     {"name", "DEVICE FUNCTION", COLUMN_NAME},
@@ -56,94 +34,6 @@ static json_t *without_repeats(const json_t *rows)
         json_object_set_new(seen, text, json_true());
     }
     return distinct;
-}
-
-static void copy_member(json_t *row, const json_t *from, const char *key)
-{
-    json_t *value = json_object_get(from, key);
-    if (value && !json_is_null(value))
-        json_object_set_nocheck(row, key, value);
-}
-
-static json_t *describe_arch(const json_t *kernel, const char *gpu)
-{
-    const char *arch = json_get_text(kernel, "arch");
-    const char *ptx = json_get_text(kernel, "assembled_from");
-    /* sm_90a runs on sm_90 alone. */
-    bool names_gpu = gpu && (!arch || arch_number(gpu) != arch_number(arch));
-    return json_sprintf("%s%s%s%s%s",
-                        arch        ? arch
-                        : names_gpu ? "unknown"
-                                    : "-",
-                        names_gpu ? " on " : "", names_gpu ? gpu : "", ptx ? " from " : "",
-                        ptx ? ptx : "");
-}
-
-static void add_row(const json_t *kernel, void *data)
-{
-    struct kernel_rows *table = data;
-    const json_t *occupancy = json_object_get(kernel, "occupancy");
-    json_t *row = json_object();
-    g_ptr_array_add(table->rows, row);
-    static const char *const own[] = {"name", "time_share", "source"};
-    static const char *const derived[] = {"occupancy", "block_size", "limiters"};
-    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
-        copy_member(row, kernel, own[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(derived); i++)
-        copy_member(row, occupancy, derived[i]);
-    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
-        if (*metric != METRIC_OCCUPANCY)
-            copy_member(row, kernel, metric_info(*metric)->id);
-    if (json_get_int(occupancy, "dynamic_smem", 0) > 0)
-        copy_member(row, occupancy, "dynamic_smem");
-    json_put(row, "arch", describe_arch(kernel, json_get_text(occupancy, "gpu")));
-    if (g_strcmp0(json_get_text(occupancy, "block_size_source"), "best") == 0) {
-        json_put(row, "block_size", json_sprintf("%d*", (int)json_get_int(row, "block_size", 0)));
-        table->has_best_block_size = true;
-    }
-    if (json_get_bool(kernel, "ambiguous"))
-        json_put(row, "name", json_sprintf("(ambiguous) %s", json_get_text(kernel, "name")));
-    if (json_get_text(kernel, "configuration")) {
-        g_autoptr(GString) settings = g_string_new(json_get_text(kernel, "configuration"));
-        g_string_replace(settings, "num_", "", 0);
-        json_put_text(row, "configuration", settings->str);
-        table->has_configurations = true;
-    }
-}
-
-static void ignore_head(G_GNUC_UNUSED const json_t *head, G_GNUC_UNUSED void *data)
-{
-}
-
-static int compare_configurations(const void *left_row, const void *right_row)
-{
-    const json_t *left = *(json_t *const *)left_row, *right = *(json_t *const *)right_row;
-    const char *first = json_get_text(left, "configuration");
-    const char *second = json_get_text(right, "configuration");
-    int order = strcmp(json_get_text(left, "name"), json_get_text(right, "name"));
-    return order ? order : strverscmp(first ? first : "", second ? second : "");
-}
-
-static int compare_times(const void *left_row, const void *right_row)
-{
-    double left = json_number_value(json_object_get(*(json_t *const *)left_row, "time_share"));
-    double right = json_number_value(json_object_get(*(json_t *const *)right_row, "time_share"));
-    return (left < right) - (left > right);
-}
-
-/* A JIT cache has no order of its own, so the configurations of a kernel are put side by side. */
-static void print_kernels(const struct kernel_rows *table, bool by_time)
-{
-    if (table->has_configurations)
-        g_ptr_array_sort(table->rows, compare_configurations);
-    if (by_time)
-        g_ptr_array_sort(table->rows, compare_times);
-    g_autoptr(json_t) rows = json_array();
-    for (guint i = 0; i < table->rows->len; i++)
-        json_array_append(rows, table->rows->pdata[i]);
-    output_table(rows, kernel_columns);
-    if (table->has_best_block_size)
-        output_line("* No block size is known, so this is the best attainable; see --block-size.");
 }
 
 static void print_diagnostic(const json_t *diagnostic)
@@ -185,12 +75,12 @@ static void print_counts(const json_t *result)
     output_line("%s%s", line->str, json_get_bool(result, "failed") ? "; the build failed" : "");
 }
 
-static void print_text(const json_t *result, const struct kernel_rows *table)
+static void print_text(const json_t *result, struct kernel_list *kernels)
 {
     g_autoptr(json_t) functions = without_repeats(json_object_get(result, "functions"));
     g_autoptr(json_t) diagnostics = without_repeats(json_object_get(result, "diagnostics"));
-    if (table->rows->len > 0) {
-        print_kernels(table, json_object_get(result, "profile") != NULL);
+    if (json_get_int(result, "kernel_count", 0) > 0) {
+        kernel_list_print(kernels, json_object_get(result, "profile") != NULL);
         output_line("%s", "");
     }
     if (json_array_size(functions)) {
@@ -205,20 +95,14 @@ static void print_text(const json_t *result, const struct kernel_rows *table)
     profile_print_use(result);
 }
 
-static void release_row(void *row)
-{
-    json_decref(row);
-}
-
 static json_t *parse_to_text(const struct invocation *invocation, const json_t *params,
                              struct facts *facts, GError **error)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(release_row);
-    struct kernel_rows table = {rows};
-    const struct row_sink sink = {add_row, &table, ignore_head};
+    g_autoptr(kernel_list_t) kernels = kernel_list_new();
+    const struct row_sink sink = kernel_list_sink(kernels);
     json_t *result = client_stream(invocation, "parse", params, facts, &sink, error);
     if (result)
-        print_text(result, &table);
+        print_text(result, kernels);
     return result;
 }
 

@@ -194,8 +194,9 @@ def test_a_triton_kernels_types_and_tiles_are_part_of_its_configuration(cli):
         "%i = tt.make_range {end = 256 : i32, start = 0 : i32} : tensor<256xi32>\n")})
     [found] = cli.json("parse", "--gpu", "H100", ".")["kernels"]
     assert found["configuration"] == "num_warps=4 num_stages=2 args=*f16,i32 tiles=256"
-    write(cli, {"K/k.json": metadata[:20]})
-    assert "K/k.json" in cli.error("parse", ".")
+    for length in (0, 20):
+        write(cli, {"K/k.json": metadata[:length]})
+        assert "K/k.json" in cli.error("parse", ".")
 
 
 def test_a_cupy_cache_holds_cubins_or_ptx_after_a_checksum(cli):

@@ -4,6 +4,7 @@
 #include "lib/input/binary/code.h"
 #include "lib/occupancy/gpu.h"
 
+#define METADATA_START "{\"hash\":"
 #define MAX_WARPS 1024
 #define MAX_TILE_SIZES 8
 #define MAX_SPECIALISATION_BYTES 160
@@ -58,10 +59,14 @@ static struct triton_compile *compile_at(struct triton_cache *cache, const char 
 static void read_json(struct triton_cache *cache, const char *path, struct span text)
 {
     span_take(&text, UTF8_BYTE_ORDER_MARK);
-    if (!span_find(text, "\"num_warps\"") && !span_starts(text, "{\"hash\":"))
+    /* The last two tests keep a file that was cut off from passing as none of Triton's. */
+    if (!span_find(text, "\"num_warps\"") && !span_starts(text, METADATA_START) &&
+        !span_begins(text, METADATA_START))
+        return;
+    g_autoptr(json_t) metadata = json_loadb(text.at, span_length(text), 0, NULL);
+    if (metadata && !json_object_get(metadata, "num_warps"))
         return;
     struct triton_compile *compile = compile_at(cache, path);
-    g_autoptr(json_t) metadata = json_loadb(text.at, span_length(text), 0, NULL);
     json_int_t warps = json_get_int(metadata, "num_warps", 0);
     json_int_t shared = json_get_int(metadata, "shared", -1);
     if (warps < 1 || warps > MAX_WARPS || shared < 0 || shared > INT32_MAX) {
