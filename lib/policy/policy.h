@@ -57,6 +57,10 @@ struct policy {
     struct section_index *waiver_index;
     /* The strictest budget for each metric, whichever kernels it is for. */
     int32_t tightest_limits[METRIC_COUNT];
+    /* Every block size that it can give a kernel, as int32_t, with UNKNOWN for none; NULL if
+     * sizes come from template arguments. */
+    GArray *block_sizes;
+    int32_t most_dynamic_smem;
 };
 
 /* NULL text gives the defaults. A mistake is reported as "LABEL:LINE: ...". The result is

@@ -368,6 +368,32 @@ static int32_t tightest_limit(const struct policy *policy, enum metric metric)
     return tightest;
 }
 
+static void add_launch_shape(struct policy *policy, const struct settings *settings)
+{
+    policy->most_dynamic_smem = MAX(policy->most_dynamic_smem, settings->dynamic_smem);
+    if (settings->block_size_argument)
+        g_clear_pointer(&policy->block_sizes, g_array_unref);
+    GArray *sizes = policy->block_sizes;
+    for (size_t i = 0; sizes && i < sizes->len; i++)
+        if (g_array_index(sizes, int32_t, i) == settings->block_size)
+            return;
+    if (sizes && (settings->block_size != UNKNOWN || settings == &policy->defaults))
+        g_array_append_val(sizes, settings->block_size);
+}
+
+/* What lets a record be looked up, or dismissed, without going through every section. */
+static void summarize(struct policy *policy)
+{
+    policy->kernel_index = section_index_new(policy->kernels);
+    policy->waiver_index = section_index_new(policy->waivers);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        policy->tightest_limits[metric] = tightest_limit(policy, metric);
+    policy->block_sizes = g_array_new(false, false, sizeof(int32_t));
+    add_launch_shape(policy, &policy->defaults);
+    for (size_t i = 0; i < policy->kernels->len; i++)
+        add_launch_shape(policy, &g_array_index(policy->kernels, struct section, i).settings);
+}
+
 struct policy *policy_parse(const char *text, const char *label, GError **error)
 {
     g_autoptr(policy_t) policy = g_new(struct policy, 1);
@@ -390,10 +416,7 @@ struct policy *policy_parse(const char *text, const char *label, GError **error)
         g_prefix_error(error, "%s:%d: ", policy->label, reader.line);
         return NULL;
     }
-    policy->kernel_index = section_index_new(policy->kernels);
-    policy->waiver_index = section_index_new(policy->waivers);
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
-        policy->tightest_limits[metric] = tightest_limit(policy, metric);
+    summarize(policy);
     return g_steal_pointer(&policy);
 }
 
@@ -404,6 +427,7 @@ void policy_free(struct policy *policy)
     g_free(policy->label);
     section_index_free(policy->kernel_index);
     section_index_free(policy->waiver_index);
+    g_clear_pointer(&policy->block_sizes, g_array_unref);
     g_array_unref(policy->kernels);
     g_array_unref(policy->waivers);
     g_array_unref(policy->aliases);

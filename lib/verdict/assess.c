@@ -150,18 +150,6 @@ struct assessment assessor_launch(const struct assessor *assessor, const struct 
                       dynamic_smems[first_known(dynamic_smems, G_N_ELEMENTS(dynamic_smems))]}};
 }
 
-bool assessor_may_break_budget(const struct assessor *assessor, const struct record *record)
-{
-    const int32_t *limits = assessor->policy->tightest_limits;
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        int32_t value = limits[metric] == UNKNOWN ? UNKNOWN : metric_read_limited(record, metric);
-        if (value != UNKNOWN && !metric_is_within(metric, value, limits[metric]))
-            return true;
-    }
-    /* The launch shape, and so occupancy, depends on the name. */
-    return limits[METRIC_OCCUPANCY] != UNKNOWN && record->kind == RECORD_KERNEL;
-}
-
 static struct answer *find_answer(struct assessor *assessor, const struct gpu *gpu,
                                   const struct occupancy_input *input)
 {
@@ -257,4 +245,42 @@ struct assessment assessor_assess_at(struct assessor *assessor, const struct rec
     answer->has_headroom = true;
     assessment.headroom = answer->headroom;
     return assessment;
+}
+
+/* The launch shape depends on the name, so every shape that the policy has is tried. */
+static bool may_lack_occupancy(struct assessor *assessor, const struct record *record)
+{
+    const struct policy *policy = assessor->policy;
+    const struct gpu *gpus[POLICY_TARGETS_MAX];
+    size_t gpu_count = assessor_gpus(assessor, record, gpus);
+    if (assessor->profile || !policy->block_sizes || gpu_count == 0)
+        return true;
+    for (size_t g = 0; g < gpu_count; g++) {
+        /* Whether such a GPU loads the record depends on the kernel's other records. */
+        if (*assessor_targets(assessor) && gpu_has_choice_of_code(gpus[g]))
+            return true;
+        for (size_t i = 0; i < policy->block_sizes->len; i++) {
+            struct settings shape = {.block_size = g_array_index(policy->block_sizes, int32_t, i),
+                                     .dynamic_smem = policy->most_dynamic_smem};
+            struct assessment launch = assessor_launch(assessor, record, &shape, NULL);
+            const struct occupancy *occupancy =
+                assessor_occupancy(assessor, gpus[g], &launch.input);
+            if (!occupancy ||
+                occupancy->fraction * OCCUPANCY_FULL < policy->tightest_limits[METRIC_OCCUPANCY])
+                return true;
+        }
+    }
+    return false;
+}
+
+bool assessor_may_break_budget(struct assessor *assessor, const struct record *record)
+{
+    const int32_t *limits = assessor->policy->tightest_limits;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        int32_t value = limits[metric] == UNKNOWN ? UNKNOWN : metric_read_limited(record, metric);
+        if (value != UNKNOWN && !metric_is_within(metric, value, limits[metric]))
+            return true;
+    }
+    return limits[METRIC_OCCUPANCY] != UNKNOWN && record->kind == RECORD_KERNEL &&
+           may_lack_occupancy(assessor, record);
 }

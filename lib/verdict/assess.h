@@ -74,8 +74,9 @@ size_t assessor_gpus(const struct assessor *assessor, const struct record *recor
 struct assessment assessor_launch(const struct assessor *assessor, const struct record *record,
                                   const struct settings *settings, const struct launch *recorded);
 
-/* False if the record is within every budget whatever its name, which need not be known. */
-bool assessor_may_break_budget(const struct assessor *assessor, const struct record *record);
+/* False if the record is within every budget whatever its name, which need not be known.
+ * The assessor must have the profile that the record would be judged with. */
+bool assessor_may_break_budget(struct assessor *assessor, const struct record *record);
 
 /* NULL if it cannot be computed. The result lives as long as the assessor. */
 const struct occupancy *assessor_occupancy(struct assessor *assessor, const struct gpu *gpu,
