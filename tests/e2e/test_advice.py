@@ -1,6 +1,7 @@
 """`explain` and `tune`, and the source lines in reports, with real nvcc."""
 import json
 import os
+import random
 import re
 import shlex
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cuda import needs, tool, write
-from harness import PTXTRACK, Cli, Repository
+from harness import PTXTRACK, Cli, Repository, kernel_log
 from spilling import line_of, sources
 
 pytestmark = needs("nvcc", "ptxas")
@@ -290,6 +291,35 @@ def test_sarif_has_real_lines_and_keeps_open_regressions_on_the_default_branch(c
     (cli.folder / "other").write_text("")
     store(cli, checkout, "loose.cubin")
     assert "spills" not in alerts(cli.run(*sarif, status=None))
+
+
+def test_sarif_finds_a_kernel_by_name_and_has_one_alert_for_its_instantiations(cli, repository):
+    write(cli, sources(""))
+    repository.commit("Sources")
+    for name, registers in (("old.log", 32), ("new.log", 64)):
+        write(cli, {name: "".join(kernel_log(f"_Z5heavyILi{n}EEvPfi", registers) for n in (8, 48))})
+    result = cli.run("diff", "old.log", "new.log", "--format", "sarif", status=1)
+    assert alerts(result)["occupancy"][:2] == ("src/heavy.cuh", line_of("defines heavy"))
+    [alert] = json.loads(result.stdout)["runs"][0]["results"]
+    assert "heavy<8>" in alert["message"]["text"] and "heavy<48>" in alert["message"]["text"]
+
+
+def test_damage_in_a_line_table_never_changes_the_numbers(built, tmp_path):
+    code = (built.folder / "tight.cubin").read_bytes()
+    table = code.index(b"heavy.cuh")
+    generator = random.Random(1)
+    for _ in range(10):
+        damaged = bytearray(code)
+        for _ in range(8):
+            damaged[table + generator.randrange(600)] = generator.randrange(256)
+        (tmp_path / "k.cubin").write_bytes(damaged)
+        result = built.run("explain", "heavy<48>", tmp_path / "k.cubin", "--no-peak",
+                           "--format", "json", status=None)
+        if result.returncode != 0:
+            assert result.returncode == 2 and "no line table" in result.stderr
+            continue
+        [kernel] = json.loads(result.stdout)["kernels"]
+        assert totals(kernel["spills"]) == (kernel["spill_stores"], kernel["spill_loads"])
 
 
 def test_triton_kernels_point_at_python_lines(cli, corpus):
