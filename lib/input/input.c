@@ -46,6 +46,7 @@ struct stream {
     const struct origin *origin;
     int fd;
     int64_t size;          /* 0 for a pipe */
+    GError *text_error;    /* of a member, which does not matter if this is a package */
     GHashTable *job_forms; /* a CI job's name to the enum job_log_form in which it was read */
 
     /* The current file within it. */
@@ -158,6 +159,22 @@ static void report_progress(struct stream *stream)
     options->report_progress(stream->label, stream->file.position, options->progress);
 }
 
+/* Takes the failure to read a file as text. A wheel may hold any data beside its libraries. */
+static bool give_up_text(struct stream *stream, GError *cause, GError **error)
+{
+    g_clear_pointer(&stream->text, text_reader_free);
+    if (!stream->file.member) {
+        g_propagate_error(error, cause);
+        return false;
+    }
+    if (stream->text_error)
+        g_error_free(cause);
+    else
+        g_propagate_prefixed_error(&stream->text_error, cause, "%s: ",
+                                   stream->label + strlen(stream->origin->label) + strlen(": "));
+    return true;
+}
+
 static bool feed_file(void *context, struct span piece, GError **error)
 {
     struct stream *stream = context;
@@ -166,12 +183,12 @@ static bool feed_file(void *context, struct span piece, GError **error)
     stream->unskipped = 0;
     if (holds_code(stream->content))
         return spool_file_append(&stream->input->spool, piece, NULL, error);
-    /* A wheel may hold data of any size beside its libraries. */
-    stream->text_bytes += (int64_t)span_length(piece);
-    if (stream->text && !stream->file.member && stream->text_bytes > LIMIT_INPUT_BYTES)
-        return fail(error, ERROR_TOO_LARGE,
-                    "too large: the limit for a log is 1 GB, once expanded");
-    return !stream->text || text_reader_feed(stream->text, piece, error);
+    GError *cause = NULL;
+    if (stream->text && (stream->text_bytes += (int64_t)span_length(piece)) > LIMIT_INPUT_BYTES)
+        fail(&cause, ERROR_TOO_LARGE, "too large: the limit for a log is 1 GB, once expanded");
+    else if (stream->text)
+        text_reader_feed(stream->text, piece, &cause);
+    return !cause || give_up_text(stream, cause, error);
 }
 
 static bool end_file(void *context, GError **error)
@@ -184,8 +201,9 @@ static bool end_file(void *context, GError **error)
     g_autoptr(text_reader_t) text = g_steal_pointer(&stream->text);
     if (!text)
         return true;
-    if (!text_reader_finish(text, error))
-        return false;
+    GError *cause = NULL;
+    if (!text_reader_finish(text, &cause))
+        return give_up_text(stream, cause, error);
     if (stream->file.member && has_new_kernels(facts, &stream->before_file) && repeats_job(stream))
         roll_back(facts, &stream->before_file);
     return true;
@@ -206,6 +224,11 @@ static bool read_stream(struct input *input, int fd, int64_t size, const struct 
     /* A package's sources and documents may quote a compiler's errors. */
     bool is_package =
         input_count_binaries(input) > binaries_before && !has_new_kernels(input->facts, &before);
+    if (done && !is_package && stream.text_error) {
+        g_propagate_error(error, g_steal_pointer(&stream.text_error));
+        done = false;
+    }
+    g_clear_error(&stream.text_error);
     if (!done || is_package)
         roll_back(input->facts, &before);
     return done;

@@ -79,9 +79,11 @@ def test_every_container_is_told_by_content_and_counts_a_kernel_once(cli, built)
     assert piped.stdout.startswith("2 kernels")
 
 
-def test_a_wheels_documents_are_not_taken_for_its_log(cli, built):
+def test_a_wheels_documents_and_data_are_not_taken_for_its_log(cli, built):
     quoted = 'k.cu(3): error: expected a ";"\nmake: *** [k.o] Error 1\n'
-    wheel = zipped({"README": quoted, "k.so": (built / "libk.so").read_bytes()})
+    others = {"README": quoted, "data": "ptxas info    : Used " + "1" * 100000}
+    assert "input: data: line 1" in cli.error("parse", saved(cli, zipped(others)))
+    wheel = zipped({**others, "k.so": (built / "libk.so").read_bytes()})
     parsed = cli.json("parse", saved(cli, wheel))
     assert (parsed["kernel_count"], parsed["failed"]) == (2, False)
 
