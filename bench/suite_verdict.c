@@ -10,10 +10,12 @@
 #define MEMORY_GOAL_MB 256
 #define SECTIONS 2000
 
-static void ingest(const struct bench *bench, const char *database, int number, const char *log)
+static struct run_cost ingest(const struct bench *bench, const char *database, int number,
+                              const char *log, const char *policy)
 {
-    RUN(bench->ptxtrack, "ingest", "--db", database, "--project", PROJECT, "--branch", "main",
-        "--commit", commit_of(number), "--parent", commit_of(number - 1), log);
+    return RUN(bench->ptxtrack, "ingest", "--db", database, "--project", PROJECT, "--branch",
+               "main", "--commit", commit_of(number), "--parent", commit_of(number - 1), "--policy",
+               policy, log);
 }
 
 /* As after a toolkit upgrade: every kernel has `more` registers more. */
@@ -34,37 +36,6 @@ static void write_log(const struct world *world, size_t record_count, int more, 
     fclose(log);
 }
 
-static void report_cost(const char *command, const char *format, struct run_cost cost)
-{
-    g_autofree char *work = g_strdup_printf("%s --format %s", command, format);
-    report_value(work, cost.ms, "ms", 0);
-    report_value("its peak memory", cost.peak_mb, "MB", MEMORY_GOAL_MB);
-}
-
-static void bench_all_changed(const struct bench *bench)
-{
-    static const char *const formats[] = {"text", "markdown", "sarif", "json", "csv", "junit"};
-    const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
-    const char *database = bench_path(bench, "upgrade.db");
-    g_autoptr(world_t) world = world_new(bench->large_records, SEED);
-    write_log(world, bench->large_records, 0, old);
-    write_log(world, bench->large_records, 9, new);
-    ingest(bench, database, 1, old);
-    ingest(bench, database, 2, new);
-
-    report_heading("All of %d records change", bench->large_records);
-    report_cost("diff", "text", RUN(bench->ptxtrack, "diff", old, new));
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        report_cost("check", formats[i],
-                    RUN(bench->ptxtrack, "check", "--db", database, "--project", PROJECT,
-                        "--commit", commit_of(2), "--format", formats[i]));
-    struct server server = server_start(bench, database);
-    report_cost("check --server", "json",
-                RUN(bench->ptxtrack, "check", "--server", server.url, "--project", PROJECT,
-                    "--commit", commit_of(2), "--format", "json"));
-    report_value("daemon's peak memory", server_stop(&server), "MB", MEMORY_GOAL_MB);
-}
-
 static const char *write_policy(const struct bench *bench, const struct world *world, int sections)
 {
     const char *path = bench_path(bench, "policy-%d", sections);
@@ -80,22 +51,66 @@ static const char *write_policy(const struct bench *bench, const struct world *w
     return path;
 }
 
+static void report_cost(const char *command, const char *format, struct run_cost cost)
+{
+    g_autofree char *work = g_strdup_printf("%s --format %s", command, format);
+    report_value(work, cost.ms, "ms", 0);
+    report_value("its peak memory", cost.peak_mb, "MB", MEMORY_GOAL_MB);
+}
+
+static void bench_all_changed(const struct bench *bench)
+{
+    static const char *const formats[] = {"text", "markdown", "sarif", "json", "csv", "junit"};
+    const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
+    const char *database = bench_path(bench, "upgrade.db");
+    g_autoptr(world_t) world = world_new(bench->large_records, SEED);
+    write_log(world, bench->large_records, 0, old);
+    write_log(world, bench->large_records, 9, new);
+    const char *policy = write_policy(bench, world, 1);
+    ingest(bench, database, 1, old, policy);
+    ingest(bench, database, 2, new, policy);
+
+    report_heading("All of %d records change", bench->large_records);
+    report_cost("diff", "text", RUN(bench->ptxtrack, "diff", old, new));
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        report_cost("check", formats[i],
+                    RUN(bench->ptxtrack, "check", "--db", database, "--project", PROJECT,
+                        "--commit", commit_of(2), "--format", formats[i]));
+    struct server server = server_start(bench, database);
+    report_cost("check --server", "json",
+                RUN(bench->ptxtrack, "check", "--server", server.url, "--project", PROJECT,
+                    "--commit", commit_of(2), "--format", "json"));
+    report_value("daemon's peak memory", server_stop(&server), "MB", MEMORY_GOAL_MB);
+}
+
 static void bench_sections(const struct bench *bench)
 {
-    static struct samples times[2];
+    static const char *const works[] = {"ingest", "check", "diff"};
+    static struct samples times[G_N_ELEMENTS(works)][2];
     const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
     size_t record_count = MAX(bench->records, 4 * SECTIONS);
     g_autoptr(world_t) world = world_new(record_count, SEED);
-    write_log(world, record_count, 0, old);
-    write_log(world, record_count, 9, new);
+    world_write_log(world, old, 0);
+    world_advance(world);
+    world_write_log(world, new, 0);
     const char *policies[] = {write_policy(bench, world, 1), write_policy(bench, world, SECTIONS)};
-    for (int round = 0; round < bench->rounds; round++)
-        for (size_t i = 0; i < G_N_ELEMENTS(policies); i++)
-            samples_add(&times[i],
+    for (int round = 0; round < bench->rounds; round++) {
+        for (int i = 0; i < 2; i++) {
+            const char *database = bench_path(bench, "sections-%d-%d.db", round, i);
+            ingest(bench, database, 1, old, policies[i]);
+            samples_add(&times[0][i], ingest(bench, database, 2, new, policies[i]).ms);
+            samples_add(&times[1][i],
+                        RUN(bench->ptxtrack, "check", "--db", database, "--project", PROJECT,
+                            "--commit", commit_of(2), "--policy", policies[i])
+                            .ms);
+            samples_add(&times[2][i],
                         RUN(bench->ptxtrack, "diff", "--policy", policies[i], old, new).ms);
-    report_heading("A policy of exact names, for %zu records that all change", record_count);
-    report_ratio("diff, 2,000 sections", samples_median(&times[1]), "one section",
-                 samples_median(&times[0]), "ms", 2);
+        }
+    }
+    report_heading("A policy of 2,000 exact names, for %zu records", record_count);
+    for (size_t i = 0; i < G_N_ELEMENTS(works); i++)
+        report_ratio(works[i], samples_median(&times[i][1]), "one section",
+                     samples_median(&times[i][0]), "ms", 2);
 }
 
 const struct suite upgrade_suite = {"upgrade", bench_all_changed};
