@@ -147,6 +147,8 @@ void bench_rederiving(const struct bench *bench, struct history *history)
     g_autofree char *with_policy = g_strconcat(next, "&policy=block_size%3D256", NULL);
     client_post_file(client, with_policy, log);
     report_value("the first overview after a policy change", client_get(client, "overview"), "ms",
-                 0);
+                 2000);
+    report_value("then, until all regressions are derived",
+                 client_get(client, "regressions?limit=1"), "ms", 0);
     server_stop(&server);
 }

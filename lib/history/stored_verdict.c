@@ -43,13 +43,15 @@ static void add_shared_records(const struct stored_request *request,
                                struct stored_verdict *verdict)
 {
     const struct build *build = request->build;
-    bool needs_all = needs_all_records(request, difference);
-    if (!needs_all && (request->extent == EXTENT_CHANGES ||
-                       !(policy_has_budgets(request->policy) || build->ambiguous_count)))
-        return;
-    g_autoptr(assessor_t) assessor = assessor_new(request->policy, request->overrides);
-    store_load_shared(request->session, build->set_id, verdict->before, verdict->after,
-                      needs_all ? NULL : matters_unchanged, assessor);
+    const struct policy *policy = request->policy;
+    if (needs_all_records(request, difference)) {
+        store_load_shared(request->session, build->set_id, verdict->before, verdict->after);
+    } else if (request->extent != EXTENT_CHANGES &&
+               (policy_has_budgets(policy) || build->ambiguous_count)) {
+        g_autoptr(assessor_t) assessor = assessor_new(policy, request->overrides);
+        store_load_shared_beyond(request->session, build->set_id, verdict->before, verdict->after,
+                                 policy->tightest_limits, matters_unchanged, assessor);
+    }
 }
 
 static void load_records(const struct stored_request *request, struct stored_verdict *verdict)

@@ -339,3 +339,13 @@ def test_a_regression_stays_with_its_own_of_two_kernels_under_one_name(project):
 
     project.ingest_line(log(16, 64), log(16, 128), log(18, 128))
     assert [each[1:] for each in project.regressions("--severity", "warn")] == [("c2", "open")]
+
+
+def test_each_kind_of_budget_holds_for_kernels_that_did_not_change(project, cli):
+    heavy = kernel_log("heavy", 64, smem=4096, stack=128, spills=16) + log_of(light=8)
+    project.ingest_line(heavy + log_of(a=8), heavy + log_of(a=9))
+    limits = {"registers": 64, "smem": 4096, "local_memory": 128, "spills": 16}
+    for key, limit in limits.items():
+        for slack, verdict in ((0, "pass"), (-1, "fail")):
+            (cli.folder / "budget").write_text(f"max_{key} = {limit + slack}\n")
+            assert project.check("c2", "--policy", "budget")["verdict"] == verdict, key
