@@ -1,5 +1,6 @@
 #include "lib/history/audit.h"
 
+#include "lib/history/witnesses.h"
 #include "lib/store/ids.h"
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
@@ -8,7 +9,6 @@
 #include <string.h>
 
 #define EVEN_SAMPLE_SIZE 64
-#define WITNESSES_PER_PATTERN 16
 
 struct sampler {
     struct session *session;
@@ -48,21 +48,29 @@ static void choose_for_pattern(struct sampler *sampler, const char *pattern)
     }
 }
 
-bool audit_passes_on_sample(struct session *session, const struct build *build,
-                            const struct policy *policy)
+static void search_for_each_pattern(struct session *session, int64_t project_id,
+                                    const GArray *members, const struct policy *policy,
+                                    GHashTable *chosen)
 {
-    g_autoptr(GPtrArray) families = store_list_families(session, build->project_id);
-    g_autoptr(GArray) members = store_set_members(session, build->set_id);
-    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    struct sampler sampler = {session, build->project_id, families, members, chosen};
-    for (size_t i = 0; i < members->len; i += (members->len / EVEN_SAMPLE_SIZE) | 1)
-        g_hash_table_add(chosen, ID_KEY(ids_at(members, i)));
+    g_autoptr(GPtrArray) families = store_list_families(session, project_id);
+    struct sampler sampler = {session, project_id, families, members, chosen};
     for (size_t i = 0; i < policy->kernels->len; i++)
         choose_for_pattern(&sampler, g_array_index(policy->kernels, struct section, i).pattern);
     for (size_t i = 0; i < policy->waivers->len; i++)
         choose_for_pattern(&sampler, g_array_index(policy->waivers, struct section, i).pattern);
     for (size_t i = 0; i < policy->aliases->len; i++)
         choose_for_pattern(&sampler, g_array_index(policy->aliases, struct alias, i).new_pattern);
+}
+
+bool audit_passes_on_sample(struct session *session, const struct build *build,
+                            const struct policy *policy)
+{
+    g_autoptr(GArray) members = store_set_members(session, build->set_id);
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < members->len; i += (members->len / EVEN_SAMPLE_SIZE) | 1)
+        g_hash_table_add(chosen, ID_KEY(ids_at(members, i)));
+    if (!witnesses_choose(session, build->project_id, members, policy, chosen))
+        search_for_each_pattern(session, build->project_id, members, policy, chosen);
 
     g_autoptr(GArray) ids = ids_new();
     GHashTableIter iterator;

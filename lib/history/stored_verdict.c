@@ -49,6 +49,7 @@ static void add_shared_records(const struct stored_request *request,
     } else if (request->extent != EXTENT_CHANGES &&
                (policy_has_budgets(policy) || build->ambiguous_count)) {
         g_autoptr(assessor_t) assessor = assessor_new(policy, request->overrides);
+        assessor_use_profile(assessor, difference->profile);
         store_load_shared_beyond(request->session, build->set_id, verdict->before, verdict->after,
                                  policy->tightest_limits, matters_unchanged, assessor);
     }
