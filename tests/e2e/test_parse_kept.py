@@ -115,7 +115,19 @@ def reflow_indented(log, width):
     return textwrap.indent(reflow(log, width), " " * 6)
 
 
-@pytest.mark.parametrize("wrap", [fold, reflow, reflow_indented])
+def stamp(log):
+    return "".join(f"12:00:{i:02} #7 {line}" for i, line in enumerate(log.splitlines(True)))
+
+
+def fold_then_stamp(log, width):
+    return stamp(fold(log, width))
+
+
+def stamp_then_fold(log, width):
+    return fold(stamp(log), width)
+
+
+@pytest.mark.parametrize("wrap", [fold, reflow, reflow_indented, fold_then_stamp, stamp_then_fold])
 @pytest.mark.parametrize("width", [60, 72, 80, 100, 120, 132])
 def test_wrapped_diagnostics_keep_their_kind_and_kernel(cli, wrap, width):
     result = parse(cli, wrap(SERIALIZED + SPILL_WARNING + LOG, width))

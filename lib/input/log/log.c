@@ -56,10 +56,10 @@ static bool accept_message(struct log_parser *parser, struct span line,
     bool may_be_wrapped =
         message->type == MESSAGE_DAMAGED || parser->rejoiner.wraps ||
         (message->type == MESSAGE_DIAGNOSTIC && message_is_cut_diagnostic(message));
-    /* Lines with prefixes are not joined: the next one's prefix would land inside a name. */
-    if (may_be_wrapped && span_empty(span_trim(message->prefix)) &&
+    if (may_be_wrapped && !message_follows_torn_text(message) &&
         !attribution_is_torn(parser->attribution))
-        rejoiner_hold(&parser->rejoiner, line, parser->unterminated);
+        rejoiner_hold(&parser->rejoiner, message->prefix,
+                      (struct span){message->prefix.end, line.end}, parser->unterminated);
     else
         take_message(parser, message, parser->unterminated);
     return true;
@@ -68,7 +68,7 @@ static bool accept_message(struct log_parser *parser, struct span line,
 static bool read_message(struct log_parser *parser, struct span line, const char *cue)
 {
     struct message message;
-    if (message_is_cut_head(line))
+    if (message_is_cut_head((struct span){cue, line.end}) && (cue == line.at || cue[-1] == ' '))
         message = (struct message){.type = MESSAGE_DAMAGED, .prefix = {line.at, cue}};
     else if (!message_read(line, cue, &message))
         return false;
@@ -362,7 +362,8 @@ struct log_parser *log_parser_new(struct facts *facts)
     parser->provisional_from = SIZE_MAX;
     parser->sources = sources_new(facts);
     parser->attribution = attribution_new(facts, parser->sources);
-    parser->rejoiner = (struct rejoiner){take_message, parser, g_string_new(NULL)};
+    parser->rejoiner =
+        (struct rejoiner){take_message, parser, g_string_new(NULL), g_string_new(NULL)};
     parser->cleaned = g_string_new(NULL);
     parser->diagnostics = diagnostics_new(facts);
     for (size_t i = 0; i < G_N_ELEMENTS(cues); i++)
@@ -375,6 +376,7 @@ void log_parser_free(struct log_parser *parser)
     attribution_free(parser->attribution);
     sources_free(parser->sources);
     g_string_free(parser->rejoiner.held, true);
+    g_string_free(parser->rejoiner.prefix, true);
     g_string_free(parser->cleaned, true);
     g_free(parser->cuobjdump.function);
     diagnostics_free(parser->diagnostics);

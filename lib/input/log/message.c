@@ -388,9 +388,11 @@ SPAN_INLINE bool is_quotation(struct span prefix)
             (span_ends(prefix, "// ") && span_find(prefix, ";")));
 }
 
-/* Whether the text before a head is another message, torn off. */
-static bool ends_torn(struct span prefix)
+bool message_follows_torn_text(const struct message *message)
 {
+    struct span prefix = message->prefix;
+    if (span_empty(prefix))
+        return false;
     const char *torn = memrchr(prefix.at, 'p', span_length(prefix));
     return g_ascii_islower(prefix.end[-1]) ||
            (torn && span_begins((struct span){torn, prefix.end}, "ptxas info    :"));
@@ -410,7 +412,7 @@ SPAN_INLINE bool read_body(struct span rest, struct message *message)
         message->type = MESSAGE_DIAGNOSTIC;
     if (message->type == MESSAGE_DIAGNOSTIC)
         message->name = find_subject(message->text);
-    else if (!span_empty(message->prefix) && ends_torn(message->prefix))
+    else if (message_follows_torn_text(message))
         message->type = MESSAGE_DAMAGED;
     return true;
 }

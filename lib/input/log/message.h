@@ -48,6 +48,9 @@ bool message_read(struct span line, const char *head, struct message *message);
  * with the number before it. */
 bool message_read_headless(struct span line, const char *cue, struct message *message);
 
+/* Whether its prefix is really another message, torn off. */
+bool message_follows_torn_text(const struct message *message);
+
 /* Whether a line break fell before the colon of a head: "ptxas info". */
 bool message_is_cut_head(struct span text);
 /* Whether a diagnostic is of a known form and stops short of its end. */

@@ -1,6 +1,7 @@
 #include "lib/input/log/rejoin.h"
 
 #include "lib/base/limits.h"
+#include "lib/input/log/prefix.h"
 
 /* Each attempt to join reads all that is held, so a log gets only so many bytes of them. */
 #define MAX_REREAD_BYTES (128 * 1024 * 1024)
@@ -21,16 +22,18 @@ static bool is_keyword(struct span word)
 }
 
 /* A diagnostic is prose, so a break in it is taken to be between words, unless it is within a
- * quoted name or a number, or splits a word that matters. */
+ * quoted name or a number, or splits a word by which its kind or kernel is known. */
 static bool lost_blank_in_prose(struct span before, struct span last, struct span first)
 {
     bool is_quoted = false;
     for (; span_take_past(&before, "'");)
         is_quoted = !is_quoted;
-    g_autoptr(GString) glued = g_string_new_len(last.at, span_length(last));
-    span_append(glued, first);
-    return !is_quoted && !is_keyword(span_of_string(glued)) &&
-           !(span_at_digit(last) && span_at_digit(first));
+    static const char words[] =
+        " Potential Performance Loss: Registers are spilled to local memory "
+        "in the function kernel entry bytes spill stores, loads ";
+    g_autofree char *glued = g_strdup_printf(" %.*s%.*s ", (int)span_length(last), last.at,
+                                             (int)span_length(first), first.at);
+    return !is_quoted && !strstr(words, glued) && !(span_at_digit(last) && span_at_digit(first));
 }
 
 /* Whether the break replaced a blank, as an editor's does, or fell within a word. */
@@ -73,6 +76,7 @@ static struct span pass_on_leading(struct rejoiner *rejoiner, struct span text)
         struct message message;
         if (!next || next[-1] != ' ' || !is_whole((struct span){text.at, next}, &message))
             return text;
+        message.prefix = span_of_string(rejoiner->prefix);
         rejoiner->sink(rejoiner->context, &message, false);
         rejoiner->wraps = true;
         rejoiner->joined_lines = 0;
@@ -87,13 +91,13 @@ static void keep_last_message(struct rejoiner *rejoiner, bool unterminated)
     rejoiner->held_unterminated = unterminated;
 }
 
-void rejoiner_hold(struct rejoiner *rejoiner, struct span line, bool unterminated)
+void rejoiner_hold(struct rejoiner *rejoiner, struct span prefix, struct span text,
+                   bool unterminated)
 {
-    struct span text = line;
-    span_skip_blanks(&text);
-    /* A stack line is indented further than the messages around it. */
-    if (!span_at_digit(text))
-        rejoiner->indent = text.at - line.at;
+    /* A stack line's own indentation is no part of what a wrapper puts before each line. */
+    if (!span_at_digit(text) || rejoiner->margin > span_length(prefix))
+        rejoiner->margin = span_length(prefix);
+    span_append(g_string_truncate(rejoiner->prefix, 0), prefix);
     span_append(rejoiner->held, text);
     rejoiner->joined_lines = 0;
     keep_last_message(rejoiner, unterminated);
@@ -107,6 +111,7 @@ void rejoiner_flush(struct rejoiner *rejoiner)
     if (!message_read_alone(span_of_string(rejoiner->held), &message))
         message = (struct message){.type = MESSAGE_DAMAGED};
     rejoiner->wraps |= rejoiner->joined_lines && message.type != MESSAGE_DAMAGED;
+    message.prefix = span_of_string(rejoiner->prefix);
     rejoiner->sink(rejoiner->context, &message, rejoiner->held_unterminated);
     g_string_truncate(rejoiner->held, 0);
 }
@@ -131,7 +136,9 @@ static bool join(struct rejoiner *rejoiner, struct span line)
     bool was_whole = is_whole(span_of_string(held), &message);
     bool is_prose = message.type == MESSAGE_DIAGNOSTIC;
     /* A diagnostic that only seems cut must not swallow the build's other output. */
-    bool is_other_output = *line.at == '[' || (span_find(lead, ": ") && !span_find(lead, "Loss: "));
+    bool awaits_colon =
+        is_prose && span_find(message.text, "Potential") && !span_find(message.text, ":");
+    bool is_other_output = *line.at == '[' || (span_find(lead, ": ") && !awaits_colon);
     if (is_prose && (is_other_output || rejoiner->joined_lines >= MAX_DIAGNOSTIC_LINES))
         return false;
     if (lost_blank(span_of_string(held), line, is_prose))
@@ -153,11 +160,24 @@ static bool join(struct rejoiner *rejoiner, struct span line)
     return completes || may_go_on;
 }
 
+/* Takes off a prefix that is like the held line's but for its digits. A line may have none, if it
+ * was wrapped after the prefixes were added. False for a line of another stream. */
+static bool take_prefix(const struct rejoiner *rejoiner, struct span *line)
+{
+    const char *own = rejoiner->prefix->str;
+    size_t length = rejoiner->margin;
+    for (size_t i = 0; i < length; i++)
+        if (i == span_length(*line) ||
+            (line->at[i] != own[i] && !(g_ascii_isdigit(line->at[i]) && g_ascii_isdigit(own[i]))))
+            return true;
+    line->at += length;
+    return prefix_tag((struct span){line->at - length, line->at}) ==
+           prefix_tag((struct span){own, own + length});
+}
+
 bool rejoiner_continue(struct rejoiner *rejoiner, struct span line, bool unterminated)
 {
-    for (size_t i = 0; i < rejoiner->indent; i++)
-        span_take(&line, " ");
-    if (!join(rejoiner, line)) {
+    if (!take_prefix(rejoiner, &line) || !join(rejoiner, line)) {
         rejoiner_flush(rejoiner);
         return false;
     }

@@ -9,16 +9,18 @@ struct rejoiner {
     message_sink *sink;
     void *context;
 
-    GString *held; /* a message, from its head, that the next line may continue */
+    GString *held;   /* a message, from its head, that the next line may continue */
+    GString *prefix; /* what stood before it */
+    size_t margin;   /* how much of that every line has */
     bool held_unterminated;
     int joined_lines;
-    size_t indent; /* of the log's lines, as by pip */
     uint64_t reread_bytes;
     bool wraps; /* a wrapped line was found, so even a message that looks whole may continue */
 };
 
-/* Holds `line`, which has only blanks before its message, and passes on any that end within it. */
-void rejoiner_hold(struct rejoiner *rejoiner, struct span line, bool unterminated);
+/* Holds `text`, which starts with a message, and passes on any that end within it. */
+void rejoiner_hold(struct rejoiner *rejoiner, struct span prefix, struct span text,
+                   bool unterminated);
 /* Whether `line` continues what is held. If not, that is passed on as it is. */
 bool rejoiner_continue(struct rejoiner *rejoiner, struct span line, bool unterminated);
 void rejoiner_flush(struct rejoiner *rejoiner);
