@@ -229,3 +229,16 @@ def test_block_size_can_name_a_template_argument(cli, size, expected):
 def test_a_bad_template_argument_is_a_mistake(cli, size):
     write_inputs(cli, "", "", f"block_size = {size}")
     assert "'32 * argument 2'" in cli.error("policy")
+
+
+def test_a_stored_build_is_held_to_a_long_policy_though_nothing_changed(project, cli):
+    log = "".join(k(f"k{index}", 32 + index) for index in range(50))
+    sections = "".join(f"[kernel k{index}]\nblock_size = 128\n" for index in range(48))
+    policy = "min_occupancy = 35%\n" + sections + "[kernel k40]\nblock_size = 640\n"
+    project.ingest_line(log, log)
+    for extra, notes in (("", 0), ("[kernel k50]\nignore = yes", 1)):
+        expected = diff(cli, log, log, policy=policy + extra)
+        result = project.check("c2", "--policy", ".ptxtrack")
+        assert [each["name"] for each in result["changes"]] == ["k40", "k49"]
+        assert result["changes"] == expected["changes"]
+        assert sum("matches no kernel" in note for note in result["notes"]) == notes

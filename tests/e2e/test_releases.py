@@ -61,3 +61,24 @@ def test_templates_sum_up_their_members(cli):
         "occupancy": {"worse": 1, "better": 0, "before": 1.0, "after": 0.5},
     }
     assert (second["family"], second["added"], second["metrics"]) == ("f001", 3, {})
+
+
+def test_filters_choose_the_rows_and_leave_the_verdict(daemon):
+    old = release(["sm_80", "sm_90"], families=2)
+    new = release(["sm_80"], 128, families=3) + release(["sm_90"], 24, families=1)
+    for commit, log, more in (("c1", old, {}), ("c2", new, {"parent": "c1"})):
+        daemon.call("POST", "projects/app/builds", log, commit=commit, branch="main", **more)
+
+    def check(**filters):
+        result = daemon.call("GET", "projects/app/check", commit="c2", **filters)
+        assert (result["verdict"], result["summary"]["failing"]) == ("fail", 6)
+        return result
+
+    counts = {"all": 15, "fail": 6, "warn": 0, "changed": 9, "added": 3, "removed": 3, "lost": 0}
+    assert check(show="added")["counts"] == counts
+    assert [each["family"] for each in check(show="added")["templates"]] == ["f002"]
+    assert check(arch="sm_90", family="f001")["total"] == 3
+    assert [each["name"] for each in check(search="f002 <1")["changes"]] == ["f002<1>"]
+    pages = [check(offset=offset, limit=4)["changes"] for offset in range(0, 16, 4)]
+    assert {each["severity"] for each in pages[0]} == {"fail"}
+    assert len({(each["name"], each["arch"]) for page in pages for each in page}) == 15

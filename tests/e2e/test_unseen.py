@@ -133,10 +133,12 @@ def gpus_named(result):
         (ampere(128), ampere(128, 40), set()),
     ],
 )
-def test_a_gpu_is_judged_by_the_code_that_it_would_load(cli, old, new, gpus):
+def test_a_gpu_is_judged_by_the_code_that_it_would_load(project, cli, old, new, gpus):
     policy = "gpus = A10\nblock_size = 256\n"
     old, new = old + k("j", 24, "sm_86") + k("j", 24), new + k("j", 24, "sm_86") + k("j", 24)
     assert gpus_named(diff(cli, old, new, policy=policy)) == gpus
+    project.ingest_line(old, new)
+    assert gpus_named(project.check("c2")) == gpus
 
 
 def test_thor_runs_code_of_either_name(cli):
