@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Kernels whose code did not change stay within these, measured twice on an idle GPU. */
+/* A change in time that is below either of these is taken for noise. */
 #define NOISE_FRACTION 0.05
 #define NOISE_NS 1000
 #define LAUNCHES_TO_FAIL_MIN 3
