@@ -120,9 +120,10 @@ test("a profile puts the costliest kernels first, and says how old it is", async
   await shows(costliest, /profile of 22222222.*1 build back/);
   await shows(costliest.locator("tbody tr").first(), /sm_90\d+%/);
   await costliest.getByRole("link", { name: "norm<1024, true>" }).click();
+  await shows(page.locator(".page-title"), /\d+% of GPU time.*profile of 22222222/);
   await shows(region(page, "Trends"), "Measured time per launch");
   await page.getByRole("button", { name: "The previous build" }).click();
   await shows(region(page, "Selected build"), /Measured time per launch[\d.]+ µs/);
   await tab(page, "Kernels").click();
-  await shows(page.locator("tbody tr").last(), /never_run.*not launched/);
+  await shows(page.locator("tbody tr").last(), /never_run.*none known/);
 });

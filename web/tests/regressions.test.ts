@@ -48,6 +48,10 @@ test("a kernel's headline is its own, and what is open comes first", async (t) =
   await page.getByRole("link", { name: "norm<1024>" }).click();
   await shows(page.locator("h1"), "norm<1024, true>");
   await shows(verdict, "Open: got worse in 44444444");
+  await page.getByRole("button", { name: "Accept" }).click();
+  await accept(page, "Meant");
+  await shows(verdict, "Accepted: got worse in 44444444");
+  await shows(page.locator("h1"), "norm<1024, true>");
   await region(page, "Trends").getByRole("button", { name: "<1024, false>" }).click();
   await shows(page.locator("h1"), "norm<1024, false>");
   await shows(verdict, "No regression");

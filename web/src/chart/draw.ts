@@ -1,9 +1,10 @@
 // Translates a plot into uPlot's options, and paints what uPlot does not.
 import uPlot from "uplot";
-import { indexAt, lineStyle, MARKS, type Plot } from "./plot";
+import { indexAt, lineStyle, MARKS, type Mark, type Plot } from "./plot";
 
 const FONT_PX = 11;
 const MARK_ROW_PX = 20;
+const RELEASE_SPACING_PX = 24;
 const AXIS_PX = 64;
 const LABEL_GAP_PX = 14;
 const DOT_SPACING_PX = 12;
@@ -69,7 +70,21 @@ function paintGuides(chart: uPlot, { guides = [] }: Plot): void {
   });
 }
 
-function paintMarks(chart: uPlot, { marks = [] }: Plot): void {
+/** Where releases crowd each other, the later ones are kept. */
+function marksWithRoom(chart: uPlot, { marks = [] }: Plot): Mark[] {
+  let taken = Infinity;
+  const hasRoom = ({ kind, x }: Mark) => {
+    const place = chart.valToPos(x, "x");
+    if (kind !== "release") return true;
+    if (taken - place < RELEASE_SPACING_PX) return false;
+    taken = place;
+    return true;
+  };
+  return [...marks].reverse().filter(hasRoom).reverse();
+}
+
+function paintMarks(chart: uPlot, plot: Plot): void {
+  const marks = marksWithRoom(chart, plot);
   paint(chart, (context, width, height) => {
     // A label stands left of its mark, if no other mark or label is there.
     const xs = marks.map((mark) => chart.valToPos(mark.x, "x"));

@@ -1,20 +1,42 @@
 // What a profile adds: which one it is, and each kernel's share of the GPU's time.
+import { apiUrl, projectPath, useApi } from "../api";
 import { age, percent, plural, shortCommit } from "../format";
-import type { ProfileUse } from "../types";
+import { headOf } from "../scope";
+import type { Kernels, ProfileUse, Project, Series } from "../types";
 
 export function timeShare(share: number | null | undefined): string {
-  return !share ? "not launched" : share < 0.005 ? "<1%" : percent(share);
+  return !share ? "none known" : share < 0.005 ? "<1%" : percent(share);
 }
 
 export function ProfileNote({ profile }: { profile: ProfileUse | null | undefined }) {
   if (!profile) return null;
-  const { commit, gpu, time, builds_behind: behind } = profile;
+  const { commit, gpu, time, builds_behind: behind, matched_share: matched } = profile;
   return (
     <span class="muted small">
       GPU time is from the profile{commit && ` of ${shortCommit(commit)}`}
       {gpu && ` on ${gpu}`}
       {time && `, stored ${age(time)}`}
       {behind > 0 && `, ${plural(behind, "build")} back`}.
+      {matched < 0.995 && ` These kernels account for ${percent(matched)} of it.`}
+    </span>
+  );
+}
+
+/** A kernel's share of GPU time in the branch's latest build, if that has a profile. */
+export function GpuTime({ project, series }: { project: Project; series: Series }) {
+  const { key, arch, source, configuration } = series;
+  const params = { commit: headOf(project)?.commit, variant: project.variant, search: key, arch };
+  const { data, loading } = useApi<Kernels>(
+    key ? apiUrl(projectPath(project.name, "kernels"), params) : null,
+  );
+  const kernel = data?.kernels.find(
+    (it) => it.source == source && it.configuration == configuration,
+  );
+  if (loading || !kernel?.time_share) return null;
+  return (
+    <span>
+      <strong>{timeShare(kernel.time_share)} of GPU time</strong>{" "}
+      <ProfileNote profile={data?.profile} />
     </span>
   );
 }

@@ -10,7 +10,7 @@ export interface Setting {
 function templateArguments({ name }: Identity): string[] {
   const found = [""];
   let depth = 0;
-  for (const letter of /<(.*)>$/.exec(name)?.[1] ?? "") {
+  for (const letter of /<(.*)>/.exec(name)?.[1] ?? "") {
     depth += Number("<({[".includes(letter)) - Number(">)}]".includes(letter));
     if (letter === "," && depth === 0) found.push("");
     else found.push(`${found.pop() ?? ""}${letter}`);

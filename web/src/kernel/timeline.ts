@@ -31,6 +31,8 @@ export interface Timeline {
   fork: number | undefined;
 }
 
+/** Some projects tag every commit, which would bury the other events. */
+const RELEASES_LISTED = 5;
 const MOST_LINES_APART = 6;
 
 /** Past a few lines no colours tell them apart, and all but the focused one recede. */
@@ -157,7 +159,7 @@ export function eventsOf(history: History, tracks: Track[]): Event[] {
   const all = [
     ...tracks.flatMap(trackEvents),
     ...toolkitEvents(history),
-    ...releaseEvents(history),
+    ...releaseEvents(history).slice(-RELEASES_LISTED),
   ];
   const unique = new Map(
     all.map((event) => [`${event.index} ${event.track?.style ?? ""} ${event.text}`, event]),
@@ -166,11 +168,7 @@ export function eventsOf(history: History, tracks: Track[]): Event[] {
 }
 
 export function marksOf(events: Event[]): Mark[] {
-  const marks = events.map(({ index: x, kind, text }): Mark => ({
-    x,
-    kind,
-    label: kind === "release" ? text : undefined,
-  }));
+  const marks = events.flatMap(({ index: x, kind }) => (kind === "release" ? [] : { x, kind }));
   return [...new Map(marks.map((mark) => [`${mark.x} ${mark.kind}`, mark])).values()];
 }
 

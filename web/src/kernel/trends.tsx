@@ -26,8 +26,9 @@ function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Time
     y: registers,
     label: `≤ ${registers}: ${percent(occupancy)}`,
   }));
+  const axis = buildAxis(history.builds);
   return {
-    ...buildAxis(history.builds),
+    ...axis,
     lines: tracks
       .map(({ label, style, points }) => ({
         label,
@@ -41,7 +42,7 @@ function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Time
     fitted: metric.id === "registers",
     sampled: metric === GPU_TIME,
     guides: metric.id === "registers" ? cliffs : undefined,
-    marks: marksOf(events),
+    marks: [...(axis.marks ?? []), ...marksOf(events)],
     band: fork === undefined ? undefined : { x: fork - 0.5, label: history.branch },
   };
 }

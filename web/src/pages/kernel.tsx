@@ -7,14 +7,17 @@ import { Headline } from "../kernel/headline";
 import { Events, Inspector } from "../kernel/inspector";
 import { LaunchControls, UnusableGpu } from "../kernel/launch";
 import { FullNameButton, ShortName } from "../kernel/name";
+import { GpuTime } from "../kernel/profile";
 import { varyingSettings } from "../kernel/settings";
 import { KernelTable } from "../kernel/table";
 import {
   eventsOf,
   focusOf,
+  focusParams,
   forkIndex,
   isCrowded,
   lastIndex,
+  openRegressions,
   tracksOf,
   type Timeline,
 } from "../kernel/timeline";
@@ -91,6 +94,7 @@ function Siblings({
 function Body({ project, query, timeline }: { project: string; query: Query; timeline: Timeline }) {
   const { history, tracks, focus, selected } = timeline;
   const point = focus.points[selected] ?? focus.points[lastIndex(focus)];
+  const needsFix = openRegressions(focus).length > 0;
   const kernels = distinct(tracks.map(({ series }) => series.key)).length;
   return (
     <>
@@ -115,6 +119,7 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
           <a href={hrefWith({ all: 1 })}>Show the whole history</a>
         </Notice>
       )}
+      {needsFix && <Fix series={focus.series} />}
       <div class="split">
         <Trends timeline={timeline} query={query} />
         <div class="stack">
@@ -122,7 +127,7 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
           <Events {...timeline} />
         </div>
       </div>
-      <Fix series={focus.series} />
+      {!needsFix && <Fix series={focus.series} />}
       {hasServer && point?.occupancy && (
         <Card
           title="What if"
@@ -155,6 +160,8 @@ export function KernelPage(view: KernelView) {
     }),
   );
   const timeline = useTimeline(history.data, view);
+  // Accepting a regression must not move the focus to another kernel that has one.
+  usePinned(view, !view.loading && !history.loading && timeline && focusParams(timeline.focus));
   const series = timeline?.focus.series;
   const sources = distinct(history.data?.series.map(({ source }) => source) ?? []);
   return (
@@ -184,6 +191,7 @@ export function KernelPage(view: KernelView) {
               {sources.length > 1 && <span>and {plural(sources.length - 1, "other file")}</span>}
               <span>in {plural(timeline.focus.points.filter(Boolean).length, "build")}</span>
               <AsOf project={project} />
+              <GpuTime project={project} series={series} />
             </>
           )
         }

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { apiUrl, projectPath, useApi, useRefresh, type Resource } from "../api";
 import { Chart } from "../chart/chart";
 import { buildAxis, type Plot } from "../chart/plot";
@@ -6,7 +6,15 @@ import { bytes, count, percent, plural, sentence, shortBytes } from "../format";
 import { formatOf, useMetrics } from "../kernel/metrics";
 import { ProfileNote } from "../kernel/profile";
 import { KernelTable } from "../kernel/table";
-import { buildHref, compareHref, href, kernelHref, usePinned, type Params } from "../route";
+import {
+  buildHref,
+  compareHref,
+  href,
+  kernelHref,
+  usePinned,
+  type Params,
+  type Query,
+} from "../route";
 import { IfBuilt, scopeOf, ScopeSelectors, VariantStatuses, type ProjectView } from "../scope";
 import { canAsk, hasServer } from "../site/files";
 import type { Kernel, Overview, Project, Regressions } from "../types";
@@ -153,7 +161,7 @@ function OpenRegressions({
             flush
             aside={
               <a href={href(["p", project, "regressions"], scope)}>
-                {total > regressions.length ? `All ${count(total)}` : "Triage"}
+                {total > regressions.length ? `All ${count(total)}` : hasServer ? "Triage" : "All"}
               </a>
             }
           >
@@ -225,6 +233,24 @@ function Body({
   );
 }
 
+/** The overview follows its branch. A link that was made at an earlier commit leads back to it. */
+function MovedOn({ project, query, latest }: ProjectView & { latest: string | undefined }) {
+  const shown = useRef(new Set<string | undefined>([undefined]));
+  const linked = useRef<Query>({});
+  if (!shown.current.has(query.commit)) linked.current = query;
+  shown.current.add(latest);
+  const { commit, branch = project.branch, variant = project.variant } = linked.current;
+  const isThisScope = branch === project.branch && variant === project.variant;
+  if (!latest || !commit || !isThisScope || shown.current.has(commit)) return null;
+  const link = { project: project.name, build: { commit, variant } };
+  return (
+    <Notice>
+      The branch has moved on since this link was made at <BuildLink {...link} />.{" "}
+      <CompareLink {...link}>See that build's verdict</CompareLink>
+    </Notice>
+  );
+}
+
 export function OverviewPage(view: ProjectView) {
   const { project, query } = view;
   const params = { ...scopeOf(project), arch: query.arch };
@@ -239,26 +265,14 @@ export function OverviewPage(view: ProjectView) {
     }),
   );
   useRefresh(REFRESH_SECONDS);
-  // The overview follows its branch. A link that was made at an earlier commit leads back to it.
-  const [linked] = useState(query);
   const latest = view.loading || found.loading ? undefined : found.data?.latest;
   usePinned(view, latest && { commit: latest.commit });
-  const { commit, branch, variant } = linked;
-  const isLinkedScope = branch === project.branch && variant === project.variant;
   return (
     <>
       <PageHead title={project.name}>
         <ScopeSelectors {...view} arch={hasServer} />
       </PageHead>
-      {latest && commit && isLinkedScope && commit !== latest.commit && (
-        <Notice>
-          The branch has moved on since this link was made at{" "}
-          <BuildLink project={project.name} build={{ commit, variant }} />.{" "}
-          <CompareLink project={project.name} build={{ commit, variant }}>
-            See that build's verdict
-          </CompareLink>
-        </Notice>
-      )}
+      <MovedOn {...view} latest={latest?.commit} />
       <IfBuilt project={project}>
         <Loaded from={found}>
           {(overview) => (

@@ -27,7 +27,11 @@ export function UploadCommands({ project, variant }: { project: string; variant?
   return (
     <div class="stack">
       <Snippet
-        label="In your repository, with your own build command"
+        label="In your repository, after a build: its folder, or any binary"
+        text={`ptxtrack ingest ${options.join(" ")} build`}
+      />
+      <Snippet
+        label="Or around your build command, which adds the compiler's diagnostics"
         text={`ptxtrack run ${options.join(" ")} -- make -j16`}
       />
       <Snippet
@@ -36,7 +40,7 @@ export function UploadCommands({ project, variant }: { project: string; variant?
       />
       {needsToken && (
         <p class="muted">
-          Both read a token that may write from <code>PTXTRACK_TOKEN</code>.
+          All three read a token that may write from <code>PTXTRACK_TOKEN</code>.
         </p>
       )}
     </div>

@@ -41,7 +41,10 @@ function Files({
   const page = pageOf(query);
   const files = [...sizes.files].sort((a, b) => (b.sizes[index] ?? -1) - (a.sizes[index] ?? -1));
   const growth = (file: File, since: number) => {
-    const [before, after] = [file.sizes[since], file.sizes[index]];
+    // A build whose total is known has no code from a file that it lacks.
+    const [before, after] = [since, index].map(
+      (at) => file.sizes[at] ?? (totals[at] == null ? null : 0),
+    );
     return before == null || after == null ? UNKNOWN : signed(after - before, bytes);
   };
   return (
