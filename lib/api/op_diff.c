@@ -77,7 +77,7 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
         !restrict_to_archs(after, labels.after, archs, error) ||
         !prepare(before, labels.before, error) || !prepare(after, labels.after, error))
         return NULL;
-    if (facts_count(before, RECORD_KERNEL) == 0)
+    if (facts_count(before, RECORD_KERNEL) == 0 && before->failed)
         return fail_null(
             error, ERROR_UNUSABLE,
             "%s: that build failed before any kernel was compiled, so there is nothing "

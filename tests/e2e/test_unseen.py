@@ -99,6 +99,11 @@ def test_spills_are_judged_from_a_warning_alone(cli, old, verdict):
     assert diff(cli, old, new, policy="".join(result["waivers"]))["verdict"] == "pass"
 
 
+def test_logs_with_nothing_but_spill_warnings_compare(cli):
+    assert findings(diff(cli, spill_warning(8, 16), spill_warning(80, 16))) == {("spills", "fail")}
+    assert diff(cli, spill_warning(80, 16), spill_warning(8, 16))["verdict"] == "pass"
+
+
 def test_a_spill_warning_beside_its_record_adds_nothing(cli):
     log = k("solve", 255, stack=40, spills=40)
     assert messages(diff(cli, log, spill_warning(40, 40) + log)) == []
