@@ -41,12 +41,13 @@ outputs:
   verdict:
     description: pass (warnings included), fail or error; empty if the build was not judged
     value: ${{ steps.report.outputs.verdict }}
+# integrations/github/action.yml links here, for workflows that name that folder.
 runs:
   using: composite
   steps:
     - id: find
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/provide.sh" find
+      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/provide.sh" find
     - id: cache
       if: steps.find.outputs.key != ''
       uses: actions/cache/restore@v4
@@ -55,7 +56,7 @@ runs:
         key: ${{ steps.find.outputs.key }}
     - if: steps.find.outputs.key != ''
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/provide.sh" install
+      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/provide.sh" install
     # Saved now, since a job that fails its check saves nothing at its end.
     - if: steps.find.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
@@ -64,7 +65,7 @@ runs:
         key: ${{ steps.find.outputs.key }}
     - id: report
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/integrations/github/report.sh"
+      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/report.sh"
       env:
         INPUT_STORE_BRANCH: ${{ inputs.store-branch }}
         INPUT_SITE: ${{ inputs.site }}

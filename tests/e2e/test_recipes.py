@@ -173,6 +173,12 @@ def test_with_only_a_path_main_is_stored_in_a_branch_and_gets_a_site(host, runne
     assert len(host.job().json("builds", "--store-branch", "ptxtrack")["builds"]) == 2
 
 
+def test_the_action_is_also_found_in_its_folder(runner):
+    runner.action = ROOT / "integrations" / "github"
+    assert yaml.safe_load((runner.action / "action.yml").read_text()) == ACTION
+    assert runner.run(kernel_log("k", 32), 0) == "pass"
+
+
 def test_one_comment_on_a_later_page_follows_the_verdict(host, runner, github):
     runner.run(kernel_log("k", 32), 0)
     host.commit("Change", "topic")
