@@ -169,13 +169,17 @@ GArray *kernel_list_near_cliff(const struct kernel_table *table, struct assessor
         const struct record *record = kernel_table_at(table, i)->record;
         if (!is_selected(record, &query))
             continue;
-        struct assessment assessment = assessor_assess(assessor, record);
-        int32_t left = assessment.headroom.registers_to_lose;
-        if (!assessment.gpu || left == UNKNOWN)
+        struct assessment assessment = assessor_assess_briefly(assessor, record);
+        struct nearness kernel = {record, time_share_of(assessor, record), 1,
+                                  assessment.occupancy.fraction};
+        /* Headroom is costly, and most kernels would not be listed even with the least of it. */
+        if (!assessment.gpu || (count == limit && !is_nearer(&kernel, &nearest[count - 1])))
             continue;
-        struct nearness kernel = {record,
-                                  left <= CLOSE_REGISTERS ? time_share_of(assessor, record) : 0,
-                                  left, assessment.occupancy.fraction};
+        kernel.registers_to_lose = assessor_assess(assessor, record).headroom.registers_to_lose;
+        if (kernel.registers_to_lose == UNKNOWN)
+            continue;
+        if (kernel.registers_to_lose > CLOSE_REGISTERS)
+            kernel.time_share = 0;
         size_t place = count;
         for (; place > 0 && is_nearer(&kernel, &nearest[place - 1]); place--)
             nearest[place] = nearest[place - 1];
