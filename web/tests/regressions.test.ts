@@ -129,3 +129,19 @@ test("nine instantiations are one row, accepted all or none, with a note that ou
   await shows(page.locator(".group-head"), "33333333");
   await shows(page.locator("main"), "Wider tiles are faster");
 });
+
+test("an unfinished list says so, and completes itself", async (t) => {
+  const { daemon, page } = await openLine(t, [tilesLog(32), tilesLog(64)], "#/");
+  // Deriving takes long only with thousands of builds, so the first answer is made to say it.
+  const unfinished = { deriving: true, regressions: [], total: 0 };
+  await page.route("**/regressions?*", async (route) => {
+    const whole = (await (await route.fetch()).json()) as object;
+    await route.fulfill({ json: { ...whole, ...unfinished } });
+  });
+  await page.clock.install();
+  await page.goto(`${daemon.url}#/p/demo`);
+  await shows(page.locator("main"), /still being derived.*None found so far/);
+  await page.unroute("**/regressions?*");
+  await page.clock.runFor(6000);
+  await shows(region(page, "Open regressions"), "9 instantiations");
+});

@@ -36,7 +36,7 @@ function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Time
         faint: isCrowded(tracks) && style !== focus.style,
         values: points.map((point) => figure(metric, point)),
       }))
-      .sort((a, b) => Number(a.style === focus.style) - Number(b.style === focus.style)),
+      .sort((a, b) => Number(b.faint) - Number(a.faint)),
     formatY: metric.scale === "bytes" ? shortBytes : formatOf(metric),
     fraction: metric.scale === "fraction",
     fitted: metric.id === "registers",

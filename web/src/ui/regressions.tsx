@@ -67,6 +67,9 @@ function FamilyRows({ members, ...place }: Place & { members: [Regression, ...Re
     members.map((member, index) => <Row key={index} {...place} regression={member} />);
   const kernels = distinct(members.map(({ key }) => key)).length;
   if (kernels < 2 || !first.family) return <>{rows()}</>;
+  const endedAlike = members.every(
+    ({ fixed, removed }) => fixed?.build === first.fixed?.build && removed === first.removed,
+  );
   const sources = distinct(members.map(({ source }) => source));
   return (
     <>
@@ -98,6 +101,7 @@ function FamilyRows({ members, ...place }: Place & { members: [Regression, ...Re
             </div>
           ))}
         </div>
+        {endedAlike && <Ending project={place.project} regression={first} />}
         <TriageButton regressions={members} />
       </li>
       {open && (
