@@ -42,11 +42,13 @@ static int run(struct invocation *invocation, GError **error)
 {
     /* First, so that a mistake shows before an hour's build. */
     g_autoptr(json_t) params = upload_params(invocation, error);
-    if (!params)
+    g_autoptr(policy_t) policy = params ? invocation_policy(invocation, false, error) : NULL;
+    if (!policy)
         return EXIT_ERROR;
     struct build_request request = {
         invocation->trailing, ".", json_object_get(invocation->options, "build_dir"),
-        g_str_equal(invocation->format, "json") ? BUILD_OUTPUT_TO_STDERR : BUILD_OUTPUT_SHOWN};
+        g_str_equal(invocation->format, "json") ? BUILD_OUTPUT_TO_STDERR : BUILD_OUTPUT_SHOWN,
+        policy->targets};
     g_autoptr(watched_build_t) build = watched_build_run(&request, error);
     if (!build)
         return EXIT_ERROR;

@@ -209,6 +209,11 @@ class Farm:
             assert job.clone == "offline", "refused, though the whole ancestry was at hand"
             self.tally["checks: refused for a cut ancestry"] += 1
             return
+        dropped = self.pushed_to_main - set(self.tips["main"].first_parents())
+        if job.clone == "offline" and answer["baseline"]["commit"] in {c.sha for c in dropped}:
+            # Without git to ask, the merge base that another variant's job stored still stands.
+            self.tally["checks: against a merge base from before a force push"] += 1
+            return
         baseline, skipped = self.true_baseline(job)
         assert answer["baseline"]["commit"] == baseline.sha, answer["baseline"]
         assert answer["baseline"]["skipped_commits"] in (
