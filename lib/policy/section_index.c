@@ -7,10 +7,14 @@
 
 #include <string.h>
 
+/* Names run to kilobytes, so one is given up as soon as no pattern starts as it does. */
+#define PREFIX_STEP_BYTES 8
+#define PREFIX_SLOTS (1 << 17)
+
 struct section_index {
     GHashTable *exact;    /* a name's hash to the array of sections with that name */
     GPtrArray *wildcards; /* the other sections */
-    size_t longest_name;  /* without blanks */
+    bool *has_prefix;     /* by the hash of each prefix of whole steps; NULL without exact names */
 };
 
 struct search {
@@ -98,16 +102,18 @@ static void add_section(struct section_index *index, const struct section *secti
         return;
     }
     const char *digest = find_digest(section->pattern);
+    if (!index->has_prefix)
+        index->has_prefix = g_new0(bool, PREFIX_SLOTS);
     guint hash = 0;
     size_t length = 0;
     for (const char *at = digest ? digest : section->pattern; *at; at++) {
         at += at[0] == '\\' && at[1];
-        if (!is_blank(*at)) {
-            hash = hash_step(hash, *at);
-            length++;
-        }
+        if (is_blank(*at))
+            continue;
+        hash = hash_step(hash, *at);
+        if (++length % PREFIX_STEP_BYTES == 0)
+            index->has_prefix[hash % PREFIX_SLOTS] = true;
     }
-    index->longest_name = MAX(index->longest_name, length);
     GPtrArray *namesakes = g_hash_table_lookup(index->exact, GUINT_TO_POINTER(hash));
     if (!namesakes)
         g_hash_table_insert(index->exact, GUINT_TO_POINTER(hash), namesakes = g_ptr_array_new());
@@ -130,6 +136,7 @@ void section_index_free(struct section_index *index)
         return;
     g_hash_table_unref(index->exact);
     g_ptr_array_unref(index->wildcards);
+    g_free(index->has_prefix);
     g_free(index);
 }
 
@@ -149,15 +156,16 @@ static void try_name(struct search *search, const char *text)
 {
     guint hash = 0;
     size_t length = 0;
-    for (const char *at = text; length <= search->index->longest_name; at++) {
+    for (const char *at = text;; at++) {
         if (!*at || (*at == '(' && at > text && at[-1] == '>'))
             try_sections(search, g_hash_table_lookup(search->index->exact, GUINT_TO_POINTER(hash)));
         if (!*at)
             return;
-        if (!is_blank(*at)) {
-            hash = hash_step(hash, *at);
-            length++;
-        }
+        if (is_blank(*at))
+            continue;
+        hash = hash_step(hash, *at);
+        if (++length % PREFIX_STEP_BYTES == 0 && !search->index->has_prefix[hash % PREFIX_SLOTS])
+            return;
     }
 }
 
@@ -199,7 +207,7 @@ GPtrArray *section_index_find(const struct section_index *index, const struct re
 {
     struct search search = {index, record};
     try_sections(&search, index->wildcards);
-    if (index->longest_name)
+    if (index->has_prefix)
         try_names(&search);
     GPtrArray *found = search.found;
     if (!found || found->len == 1)
