@@ -84,7 +84,7 @@ export function launchOf(query = currentRoute().query): Query {
   return pick(query, "gpu", "block_size", "dynamic_smem");
 }
 
-type BuildName = Pick<Build, "commit" | "variant">;
+export type BuildName = Pick<Build, "commit" | "variant">;
 
 export function buildHref(project: string, build: BuildName, params: Params = {}): string {
   const { commit, variant } = build;

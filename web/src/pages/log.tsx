@@ -130,7 +130,7 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
           placeholder={
             log
               ? `${log.name}. Drop or paste another to replace it.`
-              : "Drop a cubin, object, library, program, wheel or PTX file, or an archive of them or of a JIT cache.\nOr drop or paste a log: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage. Whole CI logs are fine."
+              : "Drop a cubin, object, library, program or wheel, or an archive of them or of a JIT cache.\nOr drop or paste a log: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage. Whole CI logs are fine."
           }
           onChange={({ currentTarget: field }) => {
             if (field.value) take(textLog(field.value));

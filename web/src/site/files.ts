@@ -1,7 +1,6 @@
 // The files that `ptxtrack site` writes: answers of the API, as scripts, since a page that is
 // opened from a folder may fetch nothing else.
-import type { Query } from "../route";
-import type { Build } from "../types";
+import type { BuildName, Query } from "../route";
 
 interface Entry {
   operation: string;
@@ -56,8 +55,6 @@ export function loadAnswer(file: string): Promise<unknown> {
   loads.set(file, load);
   return load;
 }
-
-type BuildName = Pick<Build, "commit" | "variant">;
 
 /** Whether there is an answer about this build. A static site holds only some. */
 export function canAsk(

@@ -1,13 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { age, count, moment, plural, shortCommit, UNKNOWN } from "../format";
-import { buildHref, compareHref, webUrl } from "../route";
+import { buildHref, compareHref, webUrl, type BuildName } from "../route";
 import { canAsk } from "../site/files";
 import type { Build, Summary, Verdict } from "../types";
 import { Icon } from "./icon";
 import { Table } from "./layout";
 import { VerdictBadge } from "./states";
-
-type BuildName = Pick<Build, "commit" | "variant">;
 
 export function Time({ time }: { time: string }) {
   return (

@@ -1,7 +1,7 @@
 // The comparisons that a lead asks for: one release against the last, one toolkit against another.
 import { apiUrl, projectPath, useApi } from "../api";
 import { shortCommit, toolkit } from "../format";
-import { href } from "../route";
+import { href, type BuildName } from "../route";
 import { canAsk } from "../site/files";
 import type { Build, Builds, Overview, Project } from "../types";
 import { CompareLink, Time } from "./build";
@@ -9,8 +9,6 @@ import { Card } from "./layout";
 
 const RELEASES_SHOWN = 4;
 const TOOLKITS_SHOWN = 2;
-
-type BuildName = Pick<Build, "commit" | "variant">;
 
 interface Question {
   text: string;
