@@ -56,10 +56,9 @@ static void measure_large_package(const struct bench *bench, const char *library
     g_autofree char *real = realpath(library, NULL);
     g_autofree char *copies = g_strdup_printf("%d", (int)(LARGE_BYTES / file.st_size + 1));
     report_heading("A stream of 2 GB: a tar archive with %s copies of libcurand", copies);
-    struct run_cost cost = RUN("sh", "-c",
-                               "yes \"$1\" | head -n \"$2\" | tar -cP --hard-dereference -T - | "
-                               "\"$0\" parse --summary -",
-                               bench->ptxtrack, real, copies);
+    const char *script = "yes \"$1\" | head -n \"$2\" | tar -cP --hard-dereference -T - | "
+                         "\"$0\" parse --summary -";
+    struct run_cost cost = RUN("sh", "-c", script, bench->ptxtrack, real, copies);
     report_value("parse --summary", cost.ms, "ms", 0);
     report_value("peak memory", cost.peak_mb, "MB", 256);
 }

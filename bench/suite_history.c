@@ -21,3 +21,14 @@ static void run(const struct bench *bench)
 }
 
 const struct suite history_suite = {"history", run};
+
+/* Alone, this part is quick enough to run on a very long history. */
+static void run_rederiving(const struct bench *bench)
+{
+    struct history history = history_generate(bench, bench->builds, false);
+    bench_size(bench, &history);
+    bench_rederiving(bench, &history);
+    world_free(history.world);
+}
+
+const struct suite rederive_suite = {"rederive", run_rederiving};

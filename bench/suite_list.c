@@ -8,6 +8,7 @@ extern const struct suite large_suite;
 extern const struct suite rename_suite;
 extern const struct suite launcher_suite;
 extern const struct suite history_suite;
+extern const struct suite rederive_suite;
 extern const struct suite profile_suite;
 extern const struct suite upgrade_suite;
 extern const struct suite sections_suite;
@@ -23,6 +24,7 @@ const struct suite *const *suites_all(void)
         &rename_suite,
         &launcher_suite,
         &history_suite,
+        &rederive_suite,
         &profile_suite,
         &upgrade_suite,
         &sections_suite,
