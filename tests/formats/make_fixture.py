@@ -20,7 +20,9 @@ FACTS = set(
     "carried_count shards_received shards_expected job_url kernels symbol arch source registers "
     "stack_frame cumulative_stack spill_stores spill_loads lmem smem barriers cmem smem_parts "
     "lmem_parts tool ambiguous carried shard diagnostics severity file line modules gmem parents "
-    "shards policy series points regressions note introduced stored tokens access".split()
+    "shards policy series points regressions note introduced stored tokens access "
+    "code_size max_threads required_threads dynamic_smem configuration assembled_from tags trail "
+    "profile total_ns default_branch lines".split()
 )
 
 
@@ -76,6 +78,13 @@ def main(folder):
         run("ingest", *flags, "-", log=log)
     regression = run("regressions", "--project", "trend")["regressions"][0]
     run("accept", "--project", "trend", "--note", "meant", regression["id"])
+    run("tag", "--project", "trend", "--commit", "c1", "v1")
+    run("settings", "--project", "trend", "--default-branch", "main")
+    (folder / "profile.csv").write_text("symbol,grid_blocks,block_size,total_ns\nk5,8,256,1000\n")
+    run("ingest", "--project", "trend", "--commit", "c3", "--parent", "c2", "--time", "2026-02-01",
+        "--policy", "policy", "--profile", "profile.csv", "-", log=many(128))
+    run("ingest", "--project", "jit", "--commit", "c1", "--time", "2026-02-02",
+        HERE.parent / "triton" / "base")
     run("token", "create", "--access", "write", "ci")
 
     for project, commit, _, flags in uploads[2:]:
@@ -86,6 +95,9 @@ def main(folder):
     keep("history", "--project", "trend", "k0")
     keep("history", "--project", "trend", "k599")
     keep("regressions", "--project", "trend")
+    keep("builds", "--project", "trend")
+    keep("show", "--project", "trend", "k599")
+    keep("show", "--project", "jit")
     keep("token", "list")
     keep("ingest", *uploads[2][3], "-", log=rich)
 
