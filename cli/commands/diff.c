@@ -1,4 +1,4 @@
-#include "lib/api/diff.h"
+#include "lib/api/operations/diff.h"
 #include "cli/client/inputs.h"
 #include "cli/client/params.h"
 #include "cli/client/profile_option.h"

@@ -88,7 +88,7 @@ void ptxas_free(struct ptxas *ptxas)
 
 static bool locate(struct ptxas *ptxas, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ptxas->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&ptxas->mutex);
     if (!ptxas->was_sought && (ptxas->path = ptxas_find(NULL)))
         g_spawn_sync(NULL, (char *[]){ptxas->path, "--version", NULL}, NULL,
                      G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &ptxas->version, NULL, NULL, NULL);

@@ -186,6 +186,7 @@ const struct definition *definitions_nearest(const GArray *definitions, const ch
 char *definition_bounds_arguments(const struct definition *definition, const char *threads,
                                   int min_blocks)
 {
+    g_assert(definition || threads);
     const char *cluster = definition ? definition->cluster : NULL;
     return g_strdup_printf("%s, %d%s%s", threads ? threads : definition->threads, min_blocks,
                            cluster ? ", " : "", cluster ? cluster : "");

@@ -51,7 +51,7 @@ bool ptx_next_entry(struct span *text, struct span *name, struct span *head)
         skip_space(text);
         *name = (struct span){text->at, text->at};
         while (name->end < text->end &&
-               (g_ascii_isalnum(*name->end) || memchr("_$%", *name->end, 3)))
+               (g_ascii_isalnum(*name->end) || (*name->end && strchr("_$%", *name->end))))
             name->end++;
         *head = (struct span){name->end, name->end};
         /* A declaration ends in a semicolon, but so does a `.pragma "..."` before a body. */

@@ -33,8 +33,8 @@ struct view *view_open(const struct api_request *request, const struct build *bu
     view->policy = g_steal_pointer(&policy);
     assessor_use_profile(view->assessor, profile);
     if (has_choice_of_code(view->assessor)) {
-        for (size_t i = 0; i < view->table->rows->len; i++)
-            facts_add(view->records, kernel_table_at(view->table, i)->record);
+        for (size_t i = 0; i < view->table->records->len; i++)
+            facts_add(view->records, view->table->records->pdata[i]);
         assessor_use_build(view->assessor, view->records);
     }
     return view;

@@ -34,8 +34,8 @@ GArray *former_kernels_find(struct session *session, const struct build *build,
                             size_t limit, struct facts *facts)
 {
     g_autoptr(GHashTable) keys = hash_table_of_text(NULL, NULL);
-    for (size_t i = 0; i < table->rows->len; i++) {
-        const struct record *record = kernel_table_at(table, i)->record;
+    for (size_t i = 0; i < table->records->len; i++) {
+        const struct record *record = table->records->pdata[i];
         if (record->name)
             g_hash_table_add(keys, (char *)record->name->key);
     }

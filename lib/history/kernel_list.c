@@ -115,8 +115,8 @@ GArray *kernel_list(const struct kernel_table *table, struct assessor *assessor,
     g_array_set_clear_func(entries, clear_entry);
     g_autoptr(GHashTable) groups = hash_table_of_text(NULL, NULL);
     g_autoptr(GHashTable) counted_runs = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < table->rows->len; i++) {
-        const struct record *record = kernel_table_at(table, i)->record;
+    for (size_t i = 0; i < table->records->len; i++) {
+        const struct record *record = table->records->pdata[i];
         if (!is_selected(record, query))
             continue;
         struct kernel_entry entry = {record, .number = sort_number(assessor, record, query)};
@@ -163,10 +163,10 @@ GArray *kernel_list_near_cliff(const struct kernel_table *table, struct assessor
                                const char *arch, size_t limit)
 {
     const struct kernel_query query = {.arch = arch};
-    g_autofree struct nearness *nearest = g_new(struct nearness, limit + 1);
+    g_autofree struct nearness *nearest = g_new0(struct nearness, limit + 1);
     size_t count = 0;
-    for (size_t i = 0; i < table->rows->len; i++) {
-        const struct record *record = kernel_table_at(table, i)->record;
+    for (size_t i = 0; i < table->records->len; i++) {
+        const struct record *record = table->records->pdata[i];
         if (!is_selected(record, &query))
             continue;
         struct assessment assessment = assessor_assess_briefly(assessor, record);

@@ -16,7 +16,7 @@ struct cached_table {
     int64_t project_id;
     int64_t set_id;
     char *variant;
-    GPtrArray *batches; /* shared boxes of `struct facts *`, which the rows point into */
+    GPtrArray *batches; /* shared boxes of `struct facts *`, which hold the records */
     size_t loaded_rows; /* in those, some of them no longer in the table */
 };
 
@@ -40,7 +40,7 @@ static void release_batch(void *batch)
 static void clear_table(void *data)
 {
     struct cached_table *cached = data;
-    g_array_unref(cached->table.rows);
+    g_ptr_array_unref(cached->table.records);
     g_ptr_array_unref(cached->batches);
     g_free(cached->variant);
 }
@@ -66,10 +66,8 @@ void table_cache_free(struct table_cache *cache)
     g_free(cache);
 }
 
-static int compare_rows(const void *left_row, const void *right_row)
+static int compare_records(const struct record *left, const struct record *right)
 {
-    const struct record *left = ((const struct table_row *)left_row)->record;
-    const struct record *right = ((const struct table_row *)right_row)->record;
     int order = left->name == right->name ? 0
                 : !left->name || !right->name
                     ? !left->name - !right->name
@@ -79,31 +77,35 @@ static int compare_rows(const void *left_row, const void *right_row)
     return order ? order : record_compare(left, right);
 }
 
-/* Loads records into a new batch of the table, and returns their rows in order. */
-static GArray *load_rows(struct session *session, const GArray *ids, struct cached_table *cached)
+static int compare_pointed_records(const void *left, const void *right)
+{
+    return compare_records(*(const struct record *const *)left,
+                           *(const struct record *const *)right);
+}
+
+/* Loads records into a new batch of the table, and returns them in order. */
+static GPtrArray *load_batch(struct session *session, const GArray *ids,
+                             struct cached_table *cached)
 {
     struct facts **batch = g_atomic_rc_box_new(struct facts *);
     *batch = facts_new();
     g_ptr_array_add(cached->batches, batch);
     cached->loaded_rows += ids->len;
     store_load_records(session, ids, *batch);
-    GArray *rows = g_array_sized_new(false, false, sizeof(struct table_row), ids->len);
+    GPtrArray *records = g_ptr_array_sized_new(ids->len);
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        for (size_t i = 0; i < facts_count(*batch, kind); i++) {
-            struct table_row row = {facts_at(*batch, kind, i)};
-            g_array_append_val(rows, row);
-        }
-    g_array_sort(rows, compare_rows);
-    return rows;
+        g_ptr_array_extend_and_steal(records, facts_list(*batch, kind));
+    g_ptr_array_sort(records, compare_pointed_records);
+    return records;
 }
 
-/* The index of the first row that does not come before `row`. */
-static size_t place_of(const GArray *rows, const struct table_row *row)
+/* The index of the first record that does not come before `record`. */
+static size_t place_of(const GPtrArray *records, const struct record *record)
 {
-    size_t low = 0, high = rows->len;
+    size_t low = 0, high = records->len;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_rows(&g_array_index(rows, struct table_row, middle), row) < 0)
+        if (compare_records(records->pdata[middle], record) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -111,25 +113,24 @@ static size_t place_of(const GArray *rows, const struct table_row *row)
     return low;
 }
 
-static GArray *merge_rows(const GArray *old, const GArray *removed_ids, const GArray *added)
+static GPtrArray *merge(const GPtrArray *old, const GArray *removed_ids, const GPtrArray *added)
 {
     g_autoptr(GHashTable) removed = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < removed_ids->len; i++)
         g_hash_table_add(removed, ID_KEY(ids_at(removed_ids, i)));
-    GArray *rows = g_array_sized_new(false, false, sizeof(struct table_row), old->len + added->len);
+    GPtrArray *records = g_ptr_array_sized_new(old->len + added->len);
     size_t at = 0;
     for (size_t i = 0; i <= added->len; i++) {
-        const struct table_row *next =
-            i < added->len ? &g_array_index(added, struct table_row, i) : NULL;
+        struct record *next = i < added->len ? added->pdata[i] : NULL;
         for (size_t end = next ? place_of(old, next) : old->len; at < end; at++) {
-            const struct table_row *row = &g_array_index(old, struct table_row, at);
-            if (!g_hash_table_contains(removed, ID_KEY(row->record->id)))
-                g_array_append_vals(rows, row, 1);
+            struct record *record = old->pdata[at];
+            if (!g_hash_table_contains(removed, ID_KEY(record->id)))
+                g_ptr_array_add(records, record);
         }
         if (next)
-            g_array_append_vals(rows, next, 1);
+            g_ptr_array_add(records, next);
     }
-    return rows;
+    return records;
 }
 
 static bool derive(struct session *session, const struct cached_table *from,
@@ -140,13 +141,13 @@ static bool derive(struct session *session, const struct cached_table *from,
     g_autoptr(GArray) removed = NULL;
     g_autoptr(GArray) added = NULL;
     store_diff_sets(session, from->set_id, cached->set_id, &removed, &added);
-    if (from->loaded_rows + added->len > 2 * (from->table.rows->len - removed->len + added->len))
+    if (from->loaded_rows + added->len > 2 * (from->table.records->len - removed->len + added->len))
         return false;
     for (size_t i = 0; i < from->batches->len; i++)
         g_ptr_array_add(cached->batches, g_atomic_rc_box_acquire(from->batches->pdata[i]));
     cached->loaded_rows = from->loaded_rows;
-    g_autoptr(GArray) added_rows = load_rows(session, added, cached);
-    cached->table.rows = merge_rows(from->table.rows, removed, added_rows);
+    g_autoptr(GPtrArray) added_records = load_batch(session, added, cached);
+    cached->table.records = merge(from->table.records, removed, added_records);
     return true;
 }
 
@@ -198,9 +199,9 @@ static struct kernel_table *obtain(struct table_cache *cache, struct session *se
                                 .batches = g_ptr_array_new_with_free_func(release_batch)};
     if (!derive(session, nearest, &made) && may_load) {
         g_autoptr(GArray) members = store_set_members(session, build->set_id);
-        made.table.rows = load_rows(session, members, &made);
+        made.table.records = load_batch(session, members, &made);
     }
-    if (!made.table.rows) {
+    if (!made.table.records) {
         g_ptr_array_unref(made.batches);
         return NULL;
     }

@@ -283,7 +283,7 @@ GArray *sightings_add(const struct sighting_request *request, char **note)
     count_records(surplus, request->before, RECORD_KERNEL, -1);
     find_all_vanished(&finder);
     GArray *ids = ids_new();
-    if (!g_hash_table_size(vanished))
+    if (!finder.timeline || !g_hash_table_size(vanished))
         return ids;
 
     g_autoptr(GPtrArray) returned = choose_returned(&finder);

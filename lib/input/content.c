@@ -11,13 +11,7 @@
 #define ELF32_MAGIC "\177ELF\1\1"
 
 static const char *const packed_magics[] = {
-    "PK\3\4",
-    "PK\5\6",
-    "!<arch>\n",
-    "\x28\xb5\x2f\xfd",
-    "\x50\x2a\x4d\x18",
-    "\xfd"
-    "7zXZ",
+    "PK\3\4", "PK\5\6", "!<arch>\n", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", "\3757zXZ",
 };
 
 bool content_is_tar(struct span head)

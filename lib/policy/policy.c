@@ -35,9 +35,10 @@ static int32_t template_argument(const struct record *record, int position)
     struct span list =
         record->name ? signature_split(record->name->signature).arguments : (struct span){0};
     struct span argument = {0};
-    for (; position > 0; position--)
+    do {
         if (!list.at || !signature_next_argument(&list, &argument))
             return UNKNOWN;
+    } while (--position > 0);
     const char *digits = argument.at + strspn(argument.at, " ");
     if (*digits == '(')
         digits = signature_group_end(digits, argument.end) + 1;

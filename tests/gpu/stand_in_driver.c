@@ -27,26 +27,26 @@ CUresult cuDriverGetVersion(int *version)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
 {
-    snprintf(name, size, "Stand-in GPU %d", device);
+    snprintf(name, len, "Stand-in GPU %d", dev);
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
-    (void)device;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? 132
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
-                                                                         : 0;
+    (void)dev;
+    *pi = attrib == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT       ? 132
+          : attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
+                                                                   : 0;
     return CUDA_SUCCESS;
 }
 
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
-                                           CUpti_BuffersCallbackCompleteFunc complete)
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
+                                           CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
 {
-    request_buffer = request;
-    return_buffer = complete;
+    request_buffer = funcBufferRequested;
+    return_buffer = funcBufferCompleted;
     return CUPTI_SUCCESS;
 }
 
@@ -57,9 +57,9 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
                : CUPTI_ERROR_NOT_SUPPORTED;
 }
 
-CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
 {
-    *text = result == CUPTI_ERROR_NOT_SUPPORTED ? "CUPTI_ERROR_NOT_SUPPORTED" : "?";
+    *str = result == CUPTI_ERROR_NOT_SUPPORTED ? "CUPTI_ERROR_NOT_SUPPORTED" : "?";
     return CUPTI_SUCCESS;
 }
 
@@ -71,11 +71,12 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
+                                       CUpti_Activity **record)
 {
     uint8_t *next = *record ? (uint8_t *)*record + sizeof(kernel_record) : buffer;
     *record = (CUpti_Activity *)next;
-    return next < buffer + used ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+    return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
 /* Launches alternate between two grids, and each takes a microsecond. */

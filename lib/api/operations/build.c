@@ -23,8 +23,8 @@ static void put_contents(json_t *result, const struct kernel_table *table)
     g_autoptr(GPtrArray) archs = g_ptr_array_new();
     g_autoptr(GPtrArray) diagnostics = g_ptr_array_new();
     json_t *modules = json_array();
-    for (size_t i = 0; i < table->rows->len; i++) {
-        const struct record *record = kernel_table_at(table, i)->record;
+    for (size_t i = 0; i < table->records->len; i++) {
+        const struct record *record = table->records->pdata[i];
         if (record->arch && g_hash_table_add(seen, (char *)record->arch))
             g_ptr_array_add(archs, (char *)record->arch);
         if (record->kind == RECORD_DIAGNOSTIC)

@@ -1,5 +1,5 @@
+#include "lib/api/operations/diff.h"
 #include "lib/api/comparison_reply.h"
-#include "lib/api/diff.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"

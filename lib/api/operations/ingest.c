@@ -1,4 +1,5 @@
 /* The upload of a build, or of one shard of it. */
+#include "lib/history/ingest.h"
 #include "lib/api/alert.h"
 #include "lib/api/profile_parameter.h"
 #include "lib/api/scope.h"
@@ -6,7 +7,6 @@
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
-#include "lib/history/ingest.h"
 #include "lib/history/regression_index.h"
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"

@@ -1,6 +1,6 @@
+#include "lib/store/integrity.h"
 #include "lib/api/api.h"
 #include "lib/report/record_json.h"
-#include "lib/store/integrity.h"
 
 static json_t *run(const struct api_request *request, G_GNUC_UNUSED GError **error)
 {

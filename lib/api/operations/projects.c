@@ -1,10 +1,10 @@
 /* Lists projects. */
+#include "lib/store/projects.h"
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/history/branch_name.h"
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
-#include "lib/store/projects.h"
 #include "lib/store/symbols.h"
 
 static json_t *statuses_json(const GArray *statuses)

@@ -1,9 +1,9 @@
 /* Lists, sets and deletes tags. */
+#include "lib/store/tags.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/history/build_lookup.h"
 #include "lib/report/build_json.h"
-#include "lib/store/tags.h"
 
 /* `builds` are those of the tag's commit. */
 static json_t *tag_json(const char *name, const GPtrArray *builds)

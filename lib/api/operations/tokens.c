@@ -1,6 +1,6 @@
+#include "lib/store/tokens.h"
 #include "lib/api/token.h"
 #include "lib/base/error.h"
-#include "lib/store/tokens.h"
 
 static json_t *list(const struct api_request *request, G_GNUC_UNUSED GError **error)
 {

@@ -1,7 +1,7 @@
 /* Takes what users say of regressions. */
+#include "lib/history/triage.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
-#include "lib/history/triage.h"
 #include "lib/report/regression_json.h"
 
 #define IDS_MAX 20000

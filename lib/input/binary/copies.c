@@ -33,7 +33,8 @@ static bool are_separate_compiles(const struct record *known, const struct code_
     if (known_file && known_file->role == ROLE_OBJECT && file->role == ROLE_OBJECT)
         return !g_str_equal(known->source, record->source);
     struct span left = stem(known->source), right = stem(record->source);
-    return span_length(left) != span_length(right) || memcmp(left.at, right.at, span_length(left));
+    return span_length(left) != span_length(right) ||
+           memcmp(left.at, right.at, span_length(left)) != 0;
 }
 
 static bool have_same_figures(const struct record *known, const struct record *record)
@@ -129,8 +130,8 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
             is_link_of(known, record));
 }
 
-static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes, const struct record *record,
-                    const struct code_file *file)
+static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes,
+                          const struct record *record, const struct code_file *file)
 {
     bool found = false;
     for (guint i = 0; namesakes && i < MIN(namesakes->len, MAX_NAMESAKES_COMPARED); i++)
@@ -138,13 +139,15 @@ static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes, c
     return found;
 }
 
-static bool is_copy(struct merging *merging, const struct record *record, const struct code_file *file)
+static bool is_copy(struct merging *merging, const struct record *record,
+                    const struct code_file *file)
 {
     /* A log names no architecture for a function or a module. */
     struct record as_printed = *record;
     as_printed.arch = NULL;
     return absorb_in_any(merging, kernel_index_find(merging->index, record), record, file) ||
-        (record->kind != RECORD_KERNEL && absorb_in_any(merging, kernel_index_find(merging->index, &as_printed), record, file));
+           (record->kind != RECORD_KERNEL &&
+            absorb_in_any(merging, kernel_index_find(merging->index, &as_printed), record, file));
 }
 
 /* Within one file every kernel counts, as cuobjdump and a log count them. */
