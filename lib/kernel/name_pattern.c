@@ -76,12 +76,12 @@ bool kernel_name_matches(const struct record *record, const char *pattern)
         return false;
     /* Wildcards would find "*f32*" or "a*" in a key, and "*Pf*" in any symbol, by accident. */
     bool means_symbol = pattern[0] == '_' || pattern[0] == '$';
-    return matches_in_any_scope(pattern, name->short_name, false) ||
+    return !g_strcmp0(pattern, record->symbol) ||
+           matches_in_any_scope(pattern, name->short_name, false) ||
            matches_in_any_scope(pattern, name->family, false) ||
            matches_in_any_scope(pattern, name->signature, true) ||
            strcmp(pattern, name->key) == 0 || has_same_digest(pattern, name->short_name) ||
-           (record->symbol && (means_symbol ? glob_matches(pattern, record->symbol, false)
-                                            : strcmp(pattern, record->symbol) == 0));
+           (means_symbol && record->symbol && glob_matches(pattern, record->symbol, false));
 }
 
 void kernel_pattern_append_literal(GString *out, const char *text)

@@ -2,6 +2,7 @@
  * ordinary matching of patterns then confirms. */
 #include "lib/policy/section_index.h"
 
+#include "lib/base/hash.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/short_name.h"
 
@@ -12,7 +13,9 @@
 #define PREFIX_SLOTS (1 << 17)
 
 struct section_index {
-    GHashTable *exact;    /* a name's hash to the array of sections with that name */
+    GHashTable *exact; /* a name's hash to the array of sections with that name */
+    /* The same by the text itself for mangled names, which are long and have no blanks to skip. */
+    GHashTable *mangled;
     GPtrArray *wildcards; /* the other sections */
     bool *has_prefix;     /* by the hash of each prefix of whole steps; NULL without exact names */
 };
@@ -95,15 +98,29 @@ static bool has_wildcard(const char *pattern)
     return false;
 }
 
+static void file_section(GHashTable *table, void *key, const struct section *section)
+{
+    GPtrArray *namesakes = g_hash_table_lookup(table, key);
+    if (!namesakes)
+        g_hash_table_insert(table, key, namesakes = g_ptr_array_new());
+    g_ptr_array_add(namesakes, (void *)section);
+}
+
 static void add_section(struct section_index *index, const struct section *section)
 {
-    if (has_wildcard(section->pattern)) {
+    bool is_mangled =
+        g_str_has_prefix(section->pattern, "_Z") && !strpbrk(section->pattern, "*?\\ \t~<(");
+    if (!is_mangled && has_wildcard(section->pattern)) {
         g_ptr_array_add(index->wildcards, (void *)section);
         return;
     }
-    const char *digest = find_digest(section->pattern);
     if (!index->has_prefix)
         index->has_prefix = g_new0(bool, PREFIX_SLOTS);
+    if (is_mangled) {
+        file_section(index->mangled, section->pattern, section);
+        return;
+    }
+    const char *digest = find_digest(section->pattern);
     guint hash = 0;
     size_t length = 0;
     for (const char *at = digest ? digest : section->pattern; *at; at++) {
@@ -114,16 +131,14 @@ static void add_section(struct section_index *index, const struct section *secti
         if (++length % PREFIX_STEP_BYTES == 0)
             index->has_prefix[hash % PREFIX_SLOTS] = true;
     }
-    GPtrArray *namesakes = g_hash_table_lookup(index->exact, GUINT_TO_POINTER(hash));
-    if (!namesakes)
-        g_hash_table_insert(index->exact, GUINT_TO_POINTER(hash), namesakes = g_ptr_array_new());
-    g_ptr_array_add(namesakes, (void *)section);
+    file_section(index->exact, GUINT_TO_POINTER(hash), section);
 }
 
 struct section_index *section_index_new(const GArray *sections)
 {
     struct section_index *index = g_new0(struct section_index, 1);
     index->exact = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    index->mangled = hash_table_of_text(NULL, (GDestroyNotify)g_ptr_array_unref);
     index->wildcards = g_ptr_array_new();
     for (size_t i = 0; i < sections->len; i++)
         add_section(index, &g_array_index(sections, struct section, i));
@@ -135,6 +150,7 @@ void section_index_free(struct section_index *index)
     if (!index)
         return;
     g_hash_table_unref(index->exact);
+    g_hash_table_unref(index->mangled);
     g_ptr_array_unref(index->wildcards);
     g_free(index->has_prefix);
     g_free(index);
@@ -154,6 +170,10 @@ static void try_sections(struct search *search, const GPtrArray *sections)
 /* Looks up the text whole, and up to where a template's parameters begin. */
 static void try_name(struct search *search, const char *text)
 {
+    if (text[0] == '_' && text[1] == 'Z')
+        try_sections(search, g_hash_table_lookup(search->index->mangled, text));
+    if (!g_hash_table_size(search->index->exact))
+        return;
     guint hash = 0;
     size_t length = 0;
     for (const char *at = text;; at++) {
