@@ -235,14 +235,13 @@ class Farm:
             unseen |= self.silent_files[baseline, key]
         if worse and (doubtful or worse <= unseen):
             return "pass that said what it could not see"
-        if worse:
-            # Neither git nor the store may know of a job that left objects in the workspace.
-            assert "were carried forward" in notes and self.has_unheard_job(job), (
-                f"silent pass: {worse} got worse"
-            )
-            return "pass that only said that records were carried"
         failing = {change["name"] for change in answer["changes"] if change["severity"] == "fail"}
-        assert doubtful or (failing and failing <= unseen), f"false alarm for {failing}"
+        is_explained = not worse and (doubtful or (failing and failing <= unseen))
+        # Neither git nor the store may know of a job that left objects in the workspace.
+        if not is_explained and "were carried forward" in notes and self.has_unheard_job(job):
+            return f"wrong {answer['verdict']} that only said that records were carried"
+        assert not worse, f"silent pass: {worse} got worse"
+        assert is_explained, f"false alarm for {failing}"
         return "failure on doubtful records" if doubtful else "failure since a last sighting"
 
     def has_unheard_job(self, job):
