@@ -210,7 +210,9 @@ class Farm:
             self.tally["checks: refused for a cut ancestry"] += 1
             return
         dropped = self.pushed_to_main - set(self.tips["main"].first_parents())
-        if job.clone == "offline" and answer["baseline"]["commit"] in {c.sha for c in dropped}:
+        chosen = answer["baseline"]
+        named = {chosen["commit"], *chosen["reason"].replace(",", "").split()}
+        if job.clone == "offline" and named & {commit.sha for commit in dropped}:
             # Without git to ask, the merge base that another variant's job stored still stands.
             self.tally["checks: against a merge base from before a force push"] += 1
             return
