@@ -93,8 +93,10 @@ class Model:
     def previous(self, commit):
         return next((a for a in commit.ancestors() if a in self.built), None)
 
-    def registers(self, commit, name):
-        return self.built[commit].get(name, (0,))[0]
+    def last_sighting(self, commit, name):
+        """The kernel in the nearest earlier build that has it, or None."""
+        earlier = (self.built[a] for a in commit.ancestors() if a in self.built)
+        return next((kernels[name] for kernels in earlier if name in kernels), None)
 
     def main_line(self):
         return sorted((c for c in self.built if c.branch == "main"), key=lambda c: c.sha)
@@ -110,7 +112,8 @@ class Model:
             before, after = self.built[base], self.built[commit]
             assert verdict["baseline"]["commit"] == base.sha
             assert {change["name"] for change in verdict["changes"]} == {
-                f"k{name:02}" for name in {*before, *after} if before.get(name) != after.get(name)
+                f"k{name:02}" for name in {*before, *after}
+                if self.last_sighting(commit, name) != after.get(name)
             }
 
     def verify_history(self, name):
@@ -121,21 +124,28 @@ class Model:
             points = [(p["commit"], p["registers"]) for each in series for p in each["points"]]
             assert sorted(points) == expected
 
+    def ending(self, later, name, registers):
+        """The commit that fixes a regression or removes its kernel for good, and whether it is a
+        removal."""
+        for commit in later:
+            if self.built[commit].get(name, (registers,))[0] < registers:
+                return commit.sha, False
+        last = max(index for index, commit in enumerate(later) if name in self.built[commit])
+        return (later[last + 1].sha, True) if last + 1 < len(later) else (None, False)
+
     def verify_regressions(self):
-        """Of the kernels that every build has; test_history.py has those that come and go."""
         line, expected = self.main_line(), set()
-        steady = {f"k{name:02}" for name in range(KERNELS)
-                  if all(name in self.built[c] for c in line)}
-        for index, (before, after) in enumerate(zip(line, line[1:]), 1):
-            for name, (registers, *_) in self.built[after].items():
-                if registers > self.built[before].get(name, (registers,))[0]:
-                    fixes = (c.sha for c in line[index:] if self.registers(c, name) < registers)
-                    expected.add((f"k{name:02}", after.sha, next(fixes, None)))
+        for index, commit in enumerate(line):
+            for name, (registers, *_) in self.built[commit].items():
+                if registers > (self.last_sighting(commit, name) or (registers,))[0]:
+                    expected.add((f"k{name:02}", commit.sha,
+                                  *self.ending(line[index:], name, registers)))
         listed = self.call("GET", "regressions")["regressions"]
         assert sorted(
-            (r["name"], r["introduced"]["commit"], r["fixed"] and r["fixed"]["commit"])
-            for r in listed if r["name"] in steady
-        ) == sorted(each for each in expected if each[0] in steady)
+            (r["name"], r["introduced"]["commit"], r["fixed"] and r["fixed"]["commit"],
+             r["removed"])
+            for r in listed
+        ) == sorted(expected)
         overview = self.call("GET", "overview")
         assert overview["open_count"] == sum(r["status"] == "open" for r in listed)
         assert [point["kernel_count"] for point in overview["trend"]] == [

@@ -10,6 +10,11 @@ BUSY = (503, json.dumps({"code": "busy", "detail": "the queue is full"}))
 NO_RETRIES = {"PTXTRACK_RETRY_SECONDS": "0"}
 
 
+def without_the_clock(text):
+    """A log that is not stored is dated now. The stored builds are from 2031."""
+    return re.sub(r'"time": "(?!2031-01-0)[^"]*"', '"time": "now"', text)
+
+
 def test_every_command_prints_the_same_with_db_and_server(cli, daemon):
     (cli.folder / "1.log").write_text(LOG)
     (cli.folder / "2.log").write_text(SPILLING_LOG)
@@ -39,7 +44,8 @@ def test_every_command_prints_the_same_with_db_and_server(cli, daemon):
                 for target in ({}, {"PTXTRACK_SERVER": daemon.url + "/"})
             )
             # Only a server has a dashboard to link to.
-            assert local.stdout == re.sub(rf" *see {daemon.url}/#\S+\n", "", remote.stdout), command
+            unlinked = re.sub(rf" *see {daemon.url}/#\S+\n", "", remote.stdout)
+            assert without_the_clock(local.stdout) == without_the_clock(unlinked), command
             assert status != 2 or local.stderr == remote.stderr
 
 
