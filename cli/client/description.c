@@ -9,12 +9,12 @@
 #include "lib/base/hash.h"
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
+#include "lib/kernel/source_versions.h"
 #include "lib/report/build_json.h"
 
 #include <string.h>
 
 #define ABBREVIATION_LEAST 7
-#define CHANGED_FILES_MAX 1000
 
 static void fill(json_t *params, const char *key, const char *value)
 {
@@ -99,16 +99,22 @@ static void describe_tags(json_t *params, const char *folder)
     }
 }
 
-/* Only files that can hold kernels by themselves, which keeps the list short. */
-static void describe_changed_files(json_t *params, const char *folder, const char *commit)
+/* Only files that can hold kernels by themselves, which keeps the list short. A depth-1 clone can
+ * say this much, though it cannot say what changed. */
+static void describe_source_versions(json_t *params, const char *folder, const char *commit)
 {
-    g_autofree char *parent = g_strconcat(commit, "^", NULL);
-    g_autofree char *listing =
-        git_run(folder, NULL, "-c", "core.quotePath=false", "diff-tree", "-r", "--name-only",
-                "--diff-filter=M", parent, commit, "--", ":/*.cu", NULL);
-    g_auto(GStrv) paths = g_strsplit(listing ? listing : "", "\n", -1);
-    for (size_t i = 0; i < CHANGED_FILES_MAX && paths[i]; i++)
-        append(params, "changed_files", paths[i]);
+    g_autofree char *listing = git_run(folder, NULL, "-c", "core.quotePath=false", "ls-tree", "-r",
+                                       "--full-tree", commit, NULL);
+    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
+        const char *hash = strstr(line, " blob "), *tab = strchr(line, '\t');
+        if (!hash || !tab || !g_str_has_suffix(line, ".cu"))
+            continue;
+        g_autofree char *item =
+            g_strdup_printf("%.*s %s", SOURCE_VERSION_LENGTH, hash + strlen(" blob "), tab + 1);
+        append(params, "source_versions", item);
+    }
+    if (json_array_size(json_object_get(params, "source_versions")) > SOURCE_VERSIONS_MAX)
+        json_object_del(params, "source_versions");
 }
 
 /* `commit` is NULL if git does not know it. Returns whether its ancestry is complete. */
@@ -120,13 +126,12 @@ static bool describe_commit(json_t *params, const char *folder, const char *comm
         g_autofree char *subject = git_subject(folder, commit);
         fill(params, "time", time);
         fill(params, "subject", subject);
+        describe_source_versions(params, folder, commit);
     }
     bool has_given_parents = json_array_size(json_object_get(params, "parent")) > 0;
     if (has_given_parents)
         describe_given_parents(params, folder);
     bool whole = has_given_parents || (commit && describe_ancestry(params, folder, commit));
-    if (commit && !has_given_parents && json_get_bool(params, "partial"))
-        describe_changed_files(params, folder, commit);
     /* A request's clone may be a fork's, with tags of its own. */
     if (commit && !json_object_get(params, "pull_request"))
         describe_tags(params, folder);

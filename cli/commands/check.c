@@ -113,7 +113,6 @@ static bool describe_fresh(json_t *params, GError **error)
     if (uncommitted) {
         json_put_text(params, "commit", UNCOMMITTED);
         json_put(params, "parent", json_pack("[s]", head));
-        json_object_del(params, "changed_files");
     }
     query_resolve_commit(params, "base");
     return params_add_checked_in_policy(params, ".", error);

@@ -102,6 +102,26 @@ struct ancestry *scope_ancestry(const struct api_request *request, const struct 
                                                                    : NULL;
 }
 
+struct source_versions *scope_source_versions(const struct api_request *request, GError **error)
+{
+    g_autoptr(source_versions_t) files = source_versions_new();
+    g_autofree const char **items = scope_list(request, "source_versions");
+    for (size_t i = 0; items[i]; i++) {
+        size_t digits = strspn(items[i], "0123456789abcdef");
+        if (i == SOURCE_VERSIONS_MAX)
+            return fail_null(error, ERROR_TOO_LARGE, "source_versions may name at most %d files",
+                             SOURCE_VERSIONS_MAX);
+        if (digits < SOURCE_VERSION_LENGTH || items[i][digits] != ' ' || !items[i][digits + 1] ||
+            strchr(items[i], '\n'))
+            return fail_null(error, ERROR_INVALID,
+                             "each of source_versions must be at least %d hexadecimal digits, a "
+                             "blank and a path, on one line",
+                             SOURCE_VERSION_LENGTH);
+        source_versions_add(files, items[i], items[i] + digits + 1);
+    }
+    return g_steal_pointer(&files);
+}
+
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error)
 {
     const char *text = json_get_text(request->params, "policy");

@@ -3,6 +3,7 @@
 #include "lib/api/parameters.h"
 #include "lib/history/ancestry.h"
 #include "lib/history/branch_history.h"
+#include "lib/kernel/source_versions.h"
 
 // clang-format off
 #define PROJECT_PARAMETER {"project", PARAMETER_LABEL, "The project's name", true}
@@ -23,8 +24,8 @@
 #define TARGET_PARAMETERS \
     {"target_branch", PARAMETER_LABEL, "The branch that this one is merged into"}, \
     {"merge_base", PARAMETER_LIST, "'BRANCH COMMIT': git's merge base with that branch"}
-#define CHANGED_FILES_PARAMETER \
-    {"changed_files", PARAMETER_LIST, "For a partial build: the files that its commit changed"}
+#define SOURCE_VERSIONS_PARAMETER \
+    {"source_versions", PARAMETER_LIST, "'HASH PATH' for each .cu file of the commit, which shows a partial build what changed"}
 #define ARCH_PARAMETER {"arch", PARAMETER_LABEL, "Only this architecture, such as sm_90"}
 #define POLICY_PARAMETER {"policy", PARAMETER_TEXT, "The text of a policy file, in place of the stored one"}
 #define PAGE_PARAMETERS \
@@ -47,6 +48,8 @@ struct branch_history *scope_branch_history(const struct api_request *request, G
  */
 struct ancestry *scope_ancestry(const struct api_request *request, const struct build *build,
                                 GError **error);
+/* What SOURCE_VERSIONS_PARAMETER gives, which may be nothing. */
+struct source_versions *scope_source_versions(const struct api_request *request, GError **error);
 /* The "policy" parameter's if there is one, else the stored one. */
 struct policy *scope_policy(const struct api_request *request, int64_t policy_id, GError **error);
 

@@ -80,14 +80,17 @@ void ancestry_add_merge_base(struct ancestry *ancestry, const char *commit, cons
     g_array_append_val(ancestry->added_merge_bases, added);
 }
 
-char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch)
+char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch,
+                          bool *is_stored)
 {
+    *is_stored = false;
     for (size_t i = 0; i < ancestry->added_merge_bases->len; i++) {
         const struct merge_base *added =
             &g_array_index(ancestry->added_merge_bases, struct merge_base, i);
         if (strcmp(added->commit, commit) == 0 && strcmp(added->branch, branch) == 0)
             return g_strdup(added->base);
     }
+    *is_stored = true;
     return store_merge_base(ancestry->session, ancestry->project_id, commit, branch);
 }
 

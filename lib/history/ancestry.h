@@ -19,8 +19,9 @@ char *const *ancestry_parents(struct ancestry *ancestry, const char *commit);
 /* Says that `base` is the newest commit that `commit` shares with `branch`. */
 void ancestry_add_merge_base(struct ancestry *ancestry, const char *commit, const char *branch,
                              const char *base);
-/* NULL if git never said. Free it. */
-char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch);
+/* NULL if git never said. Free it. `*is_stored` tells that git said so at an earlier time. */
+char *ancestry_merge_base(struct ancestry *ancestry, const char *commit, const char *branch,
+                          bool *is_stored);
 
 /* Whether `ancestor` is known to be `commit` or to lie behind it, along any parents. */
 bool ancestry_reaches(struct ancestry *ancestry, const char *commit, const char *ancestor);

@@ -333,12 +333,29 @@ static struct baseline from_merge_base(const struct search *search, const char *
                  nearest.skipped);
 }
 
+/* Whether a force push has taken the build that `merge_base` leads to out of the target. */
+static bool leads_to_dropped_build(const struct search *search, const char *merge_base,
+                                   const char *shared_commit)
+{
+    const struct build *build = nearest_complete(search, merge_base, NULL).build;
+    if (!shared_commit || !is_on(search, build, search->target) ||
+        ancestry_reaches(search->ancestry, shared_commit, build->commit))
+        return false;
+    /* Where the ancestry has a gap, the build may only seem to be missing. */
+    const char *head = head_of(search, search->target)->commit;
+    return ancestry_reaches(search->ancestry, head, shared_commit) &&
+           !ancestry_reaches(search->ancestry, head, build->commit);
+}
+
 static struct baseline off_target(const struct search *search)
 {
     const struct build *build = search->build;
     struct shared_commit shared = find_shared_commit(search);
+    bool is_stored;
     g_autofree char *from_git =
-        ancestry_merge_base(search->ancestry, build->commit, search->target);
+        ancestry_merge_base(search->ancestry, build->commit, search->target, &is_stored);
+    if (from_git && is_stored && leads_to_dropped_build(search, from_git, shared.commit))
+        g_clear_pointer(&from_git, g_free);
     /* A clone's copy of the target can be older than the target's stored builds. */
     if (from_git &&
         (!shared.commit || ancestry_reaches(search->ancestry, from_git, shared.commit) ||

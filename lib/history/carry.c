@@ -11,6 +11,7 @@
 #include "lib/store/order.h"
 #include "lib/store/sets.h"
 #include "lib/store/source_lines.h"
+#include "lib/store/source_versions.h"
 #include "lib/store/uploads.h"
 
 #include <string.h>
@@ -78,7 +79,9 @@ struct carrier {
     struct facts *facts;
     const struct facts *earlier;
     const struct policy *policy;
-    bool marks_carried;
+    bool by_arch;
+    /* Both NULL between attempts of one job, whose records are all the build's own. */
+    const struct source_versions *versions_earlier, *versions_now;
     const struct compiled *compiled_now;
     const struct compiled *compiled_earlier;
     GHashTable *superseded;         /* records of `earlier` */
@@ -116,6 +119,21 @@ static bool still_holds(const struct carrier *carrier, const struct record *reco
     return !g_hash_table_contains(carrier->superseded, record);
 }
 
+static void add_as_carried(struct carrier *carrier, const struct record *record)
+{
+    enum source_change change =
+        source_versions_compare(carrier->versions_earlier, carrier->versions_now, record->source);
+    if (change == SOURCE_DELETED)
+        return;
+    if (record->kind == RECORD_KERNEL &&
+        (change == SOURCE_CHANGED || facts_is_outdated(carrier->earlier, record)))
+        g_hash_table_add(carrier->facts->outdated_sources, (char *)record->source);
+    struct record *copy = facts_add(carrier->facts, record);
+    copy->carried = true;
+    copy->shard = NULL;
+    copy->id = 0;
+}
+
 static void carry_kind(struct carrier *carrier, enum record_kind kind)
 {
     g_autoptr(GPtrArray) candidates =
@@ -123,33 +141,39 @@ static void carry_kind(struct carrier *carrier, enum record_kind kind)
     if (kind == RECORD_KERNEL || kind == RECORD_FUNCTION)
         find_superseded(carrier, kind, candidates);
     for (size_t i = 0; i < candidates->len; i++) {
-        if (!still_holds(carrier, candidates->pdata[i]))
+        const struct record *record = candidates->pdata[i];
+        if (!still_holds(carrier, record))
             continue;
-        struct record *copy = facts_add(carrier->facts, candidates->pdata[i]);
-        copy->carried = carrier->marks_carried;
-        copy->shard = carrier->marks_carried ? NULL : copy->shard;
-        copy->id = 0;
+        if (carrier->versions_now)
+            add_as_carried(carrier, record);
+        else
+            facts_add(carrier->facts, record)->id = 0;
     }
 }
 
-static void carry(const struct facts *earlier, const struct policy *policy, bool by_arch,
-                  bool marks_carried, struct facts *facts)
+/* The caller sets the members of `carrier` that come before `compiled_now`. */
+static void carry(struct carrier carrier)
 {
-    g_auto(compiled_t) now = list_compiled(facts, by_arch);
-    g_auto(compiled_t) before = list_compiled(earlier, by_arch);
+    g_auto(compiled_t) now = list_compiled(carrier.facts, carrier.by_arch);
+    g_auto(compiled_t) before = list_compiled(carrier.earlier, carrier.by_arch);
     g_autoptr(GHashTable) superseded = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) superseded_symbols = hash_table_of_text(NULL, NULL);
-    struct carrier carrier = {facts, earlier, policy,     marks_carried,
-                              &now,  &before, superseded, superseded_symbols};
+    carrier.compiled_now = &now;
+    carrier.compiled_earlier = &before;
+    carrier.superseded = superseded;
+    carrier.superseded_symbols = superseded_symbols;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         carry_kind(&carrier, kind);
 }
 
 bool carry_forward(struct session *session, const struct build *build, const struct build *from,
-                   const struct policy *policy, struct facts *facts, GError **error)
+                   const struct source_versions *given, const struct policy *policy,
+                   struct facts *facts, GError **error)
 {
     if (!kernel_names_assign(facts, error))
         return false;
+    g_autoptr(source_versions_t) stored =
+        given && given->paths->len ? NULL : store_load_versions(session, build->id);
     bool by_arch = build->shards_expected > 1;
     for (int64_t id = from->id; id;) {
         g_autoptr(build_t) source = store_load_build(session, id);
@@ -159,7 +183,9 @@ bool carry_forward(struct session *session, const struct build *build, const str
         facts_own(facts, earlier, (GDestroyNotify)facts_free);
         store_load_set(session, source->set_id, earlier);
         earlier->failed = source->status == BUILD_FAILED;
-        carry(earlier, policy, by_arch, true, facts);
+        store_load_outdated(session, source, earlier);
+        g_autoptr(source_versions_t) versions = store_load_versions(session, id);
+        carry((struct carrier){facts, earlier, policy, by_arch, versions, stored ? stored : given});
         /* What an unfinished build left may be only some of a file's architectures. */
         by_arch = true;
         if (!facts->toolkit)
@@ -174,38 +200,8 @@ bool carry_from_attempt(struct facts *attempt, const struct policy *policy, stru
 {
     if (!kernel_names_assign(facts, error) || !kernel_names_assign(attempt, error))
         return false;
-    carry(attempt, policy, false, false, facts);
+    carry((struct carrier){facts, attempt, policy});
     return true;
-}
-
-/* A log may give a file from any folder, above or below the top of the repository. */
-static bool is_same_file(const char *source, const char *path)
-{
-    while (g_str_has_prefix(source, "../"))
-        source += strlen("../");
-    const char *longer = strlen(source) > strlen(path) ? source : path;
-    const char *shorter = longer == source ? path : source;
-    size_t extra = strlen(longer) - strlen(shorter);
-    return g_str_has_suffix(longer, shorter) && (extra == 0 || longer[extra - 1] == '/');
-}
-
-void carry_note_changed_files(struct facts *facts, const char *const *paths)
-{
-    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
-    for (size_t i = 0; paths && i < facts_count(facts, RECORD_KERNEL); i++) {
-        const struct record *record = facts_at(facts, RECORD_KERNEL, i);
-        if (!record->carried || !record->source || !g_hash_table_add(seen, (char *)record->source))
-            continue;
-        for (const char *const *path = paths; *path; path++)
-            if (is_same_file(record->source, *path)) {
-                facts_note(
-                    facts,
-                    "The carried records may be out of date: the commit changed %s, "
-                    "but the input does not show it being compiled. A full build settles it.",
-                    *path);
-                return;
-            }
-    }
 }
 
 bool carry_count_records(struct build *build, const struct facts *facts, GError **error)
@@ -222,7 +218,8 @@ bool carry_count_records(struct build *build, const struct facts *facts, GError 
     return true;
 }
 
-static bool complete_again(struct session *session, struct build *build, GError **error)
+static bool complete_again(struct session *session, struct build *build, bool *changed,
+                           GError **error)
 {
     g_autoptr(build_t) full = store_nearest_complete(session, build->previous_id, NULL);
     if (!full)
@@ -231,17 +228,21 @@ static bool complete_again(struct session *session, struct build *build, GError 
     g_autoptr(policy_t) policy = policy_load(session, build->policy_id, error);
     g_autoptr(facts_t) facts = facts_new();
     store_load_uploaded(session, build, NULL, facts);
-    if (!policy || !previous || !carry_forward(session, build, previous, policy, facts, error) ||
+    if (!policy || !previous ||
+        !carry_forward(session, build, previous, NULL, policy, facts, error) ||
         !carry_count_records(build, facts, error))
         return false;
     int64_t old_set_id = build->set_id;
     build->set_id = store_write_set(session, build->project_id, old_set_id, facts, error);
-    if (build->set_id && build->set_id != old_set_id) {
+    if (!build->set_id)
+        return false;
+    *changed = store_save_outdated(session, build->id, facts) || build->set_id != old_set_id;
+    if (*changed) {
         store_rewind_indexes(session, build->id);
         store_save_build(session, build);
         store_save_lines(session, build, full->id, facts);
     }
-    return build->set_id != 0;
+    return true;
 }
 
 bool carry_refresh(struct session *session, GArray *build_ids, GError **error)
@@ -250,13 +251,13 @@ bool carry_refresh(struct session *session, GArray *build_ids, GError **error)
         g_autoptr(build_t) build = store_load_build(session, ids_at(build_ids, i));
         if (!build)
             continue;
-        int64_t old_set_id = build->set_id;
+        bool changed = false;
         if (build->status == BUILD_COMPLETE &&
             store_total_uploads(session, build->id, NULL).partial &&
-            !complete_again(session, build, error))
+            !complete_again(session, build, &changed, error))
             return false;
         /* The builds after an unfinished one carry from beyond it. */
-        if (build->status != BUILD_COMPLETE || build->set_id != old_set_id) {
+        if (build->status != BUILD_COMPLETE || changed) {
             g_autoptr(GArray) next = store_list_next(session, build->id);
             g_array_append_vals(build_ids, next->data, next->len);
         }

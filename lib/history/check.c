@@ -80,14 +80,14 @@ static bool prepare_fresh(const struct check_request *request, struct build *bui
         request->partial ? find_carry_source(session, request->ancestry, build) : NULL;
     g_autoptr(build_t) complete = store_nearest_complete(session, source ? source->id : 0, NULL);
     const struct build *from = complete ? source : baseline;
-    if (!(request->partial && from ? carry_forward(session, build, from, policy, facts, error)
-                                   : input_require_kernels(facts, "the input", error) &&
-                                         kernel_names_assign(facts, error)) ||
+    if (!(request->partial && from
+              ? carry_forward(session, build, from, request->source_versions, policy, facts, error)
+              : input_require_kernels(facts, "the input", error) &&
+                    kernel_names_assign(facts, error)) ||
         !carry_count_records(build, facts, error))
         return false;
     build->toolkit = facts->toolkit = build->toolkit ? build->toolkit : facts->toolkit;
     store_note_carried(build, facts);
-    carry_note_changed_files(facts, request->changed_files);
     return true;
 }
 

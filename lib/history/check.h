@@ -1,6 +1,7 @@
 /* Takes one build to its verdict: chooses the baseline and the policy, and calls the judge. */
 #pragma once
 #include "lib/history/stored_verdict.h"
+#include "lib/kernel/source_versions.h"
 
 /* All but the first three may be left empty. */
 struct check_request {
@@ -13,10 +14,10 @@ struct check_request {
     const char *base_commit;
     const char *base_variant;
     bool allow_first;
-    const char *profile;              /* the text of one, in place of the stored one */
-    struct facts *fresh;              /* the records of a build that is not stored */
-    bool partial;                     /* `fresh` gains what it lacks from the builds before it */
-    const char *const *changed_files; /* by its commit, ended by NULL */
+    const char *profile; /* the text of one, in place of the stored one */
+    struct facts *fresh; /* the records of a build that is not stored */
+    bool partial;        /* `fresh` gains what it lacks from the builds before it */
+    const struct source_versions *source_versions; /* of its commit */
 };
 
 /* It borrows the build, and the request's policy and fresh records. There is no baseline build for

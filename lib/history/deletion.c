@@ -8,6 +8,7 @@
 #include "lib/store/order.h"
 #include "lib/store/projects.h"
 #include "lib/store/source_lines.h"
+#include "lib/store/source_versions.h"
 #include "lib/store/symbols.h"
 
 static bool add_matches(GPtrArray *kept, const GPtrArray *branches, const char *pattern)
@@ -62,5 +63,6 @@ void deletion_apply(struct session *session, int64_t project_id, const GArray *b
     store_link_all(session, project_id, NULL);
     store_delete_unused_indexes(session, project_id);
     store_delete_unused_lines(session, project_id);
+    store_delete_unused_paths(session, project_id);
     store_delete_unused_symbols(session, project_id);
 }

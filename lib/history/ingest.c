@@ -12,6 +12,7 @@
 #include "lib/store/rows.h"
 #include "lib/store/sets.h"
 #include "lib/store/source_lines.h"
+#include "lib/store/source_versions.h"
 #include "lib/store/uploads.h"
 
 #include <string.h>
@@ -131,9 +132,9 @@ static bool write_records(struct ingest *ingest, GError **error)
             return fail(error, ERROR_UNUSABLE,
                         "a partial build takes its missing kernels from the build before it, and "
                         "there is none: ingest a full build first");
-        if (!carry_forward(session, build, previous, ingest->request->policy, ingest->facts, error))
+        if (!carry_forward(session, build, previous, ingest->request->source_versions,
+                           ingest->request->policy, ingest->facts, error))
             return false;
-        carry_note_changed_files(ingest->facts, ingest->request->changed_files);
         ingest->carried_from_id = complete->id;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
     }
@@ -153,6 +154,8 @@ static bool write_build(struct ingest *ingest, GError **error)
     if (ingest->stored)
         store_rewind_indexes(session, build->id);
     build->id = store_save_build(session, build);
+    store_save_versions(session, build, ingest->request->source_versions);
+    store_save_outdated(session, build->id, ingest->facts);
     if (!ingest->keeps_stored_upload)
         store_save_upload(session, build->id, &ingest->upload, ingest->facts);
     if (ingest->stored)

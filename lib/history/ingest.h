@@ -1,6 +1,7 @@
 /* Makes an upload a build, or one shard of a build. */
 #pragma once
 #include "lib/history/ancestry.h"
+#include "lib/kernel/source_versions.h"
 #include "lib/policy/policy.h"
 
 struct ingest_request {
@@ -18,7 +19,7 @@ struct ingest_request {
     int64_t branch_head_time;         /* when that was seen */
     const char *shard;                /* NULL for a build that is not sharded */
     bool partial; /* what the facts lack is carried over from the build before */
-    const char *const *changed_files; /* by the commit, ended by NULL; or NULL */
+    const struct source_versions *source_versions; /* or NULL */
     bool retry; /* may take the place of an upload that reported a failure, or add to a partial one
                  */
     bool replace; /* may take the place of any upload */

@@ -417,11 +417,13 @@ static GArray *judge_node(struct lineage *lineage, const struct node *node)
     if (run->first == 0)
         return findings_new();
     if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor)) {
+        if (record_compare(pair[0]->run.record, run->record) == 0)
+            return findings_new();
         g_autofree char *today = judge_today();
         lineage_set_scene(lineage, run, lineage->judge);
-        return record_compare(pair[0]->run.record, run->record) == 0
-                   ? findings_new()
-                   : judge_pair(lineage->judge, today, pair[0]->run.record, run->record);
+        /* Only its build knows whether a carried record is out of date. */
+        if (!run->record->carried)
+            return judge_pair(lineage->judge, today, pair[0]->run.record, run->record);
     }
     GArray *findings = g_hash_table_lookup(links_into(lineage->tracer, run->first)->findings,
                                            ID_KEY(run->record->id));

@@ -1,5 +1,6 @@
 #include "lib/kernel/facts.h"
 
+#include "lib/base/hash.h"
 #include "lib/kernel/source_lines.h"
 
 #define STRING_BLOCK_BYTES (256 * 1024)
@@ -23,6 +24,7 @@ struct facts *facts_new(void)
         facts->records[kind] = g_array_new(false, false, sizeof(struct record));
     facts->incomplete = g_ptr_array_new();
     facts->notes = g_ptr_array_new();
+    facts->outdated_sources = hash_table_of_text(NULL, NULL);
     facts->header = json_object();
     facts->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
     facts->cleanups = g_ptr_array_new_with_free_func(run_cleanup);
@@ -37,6 +39,7 @@ void facts_free(struct facts *facts)
         g_array_unref(facts->records[kind]);
     g_ptr_array_unref(facts->incomplete);
     g_ptr_array_unref(facts->notes);
+    g_hash_table_unref(facts->outdated_sources);
     json_decref(facts->header);
     g_string_chunk_free(facts->strings);
     g_ptr_array_unref(facts->cleanups);
@@ -109,6 +112,12 @@ GPtrArray *facts_list(const struct facts *facts, enum record_kind kind)
     for (size_t i = 0; i < facts_count(facts, kind); i++)
         g_ptr_array_add(records, facts_at(facts, kind, i));
     return records;
+}
+
+bool facts_is_outdated(const struct facts *facts, const struct record *record)
+{
+    return record->carried && record->source &&
+           g_hash_table_contains(facts->outdated_sources, record->source);
 }
 
 size_t facts_count_ambiguous(const struct facts *facts)

@@ -7,9 +7,10 @@ struct facts {
     GArray *records[RECORD_KIND_COUNT]; /* struct record, in order of first mention */
     GPtrArray *incomplete;              /* symbols announced but never given numbers */
     GPtrArray *notes;                   /* sentences on what is doubtful, each with its remedy */
-    const char *toolkit;                /* "13.0.88", or NULL */
-    bool failed;                        /* the build did not finish */
-    json_t *header;                     /* an object: what a facts file says besides records */
+    GHashTable *outdated_sources; /* files that changed since their carried records were seen */
+    const char *toolkit;          /* "13.0.88", or NULL */
+    bool failed;                  /* the build did not finish */
+    json_t *header;               /* an object: what a facts file says besides records */
 
     GStringChunk *strings;
     GPtrArray *cleanups;
@@ -50,6 +51,8 @@ static inline struct record *facts_at(const struct facts *facts, enum record_kin
 /* The addresses of all records of a kind. */
 GPtrArray *facts_list(const struct facts *facts, enum record_kind kind);
 size_t facts_count_ambiguous(const struct facts *facts);
+/* Whether a record of `facts` was carried from before its file changed. */
+bool facts_is_outdated(const struct facts *facts, const struct record *record);
 
 /* Keeps one of each function, module and diagnostic: ptxas repeats them for every caller or
  * target. Equal kernels stay, as they may be static kernels of different files. So do diagnostics

@@ -1,6 +1,7 @@
 #include "lib/store/uploads.h"
 
 #include "lib/store/sets.h"
+#include "lib/store/source_versions.h"
 #include "lib/store/sql.h"
 
 #define CARRIED_NOTE "The build is partial: "
@@ -95,6 +96,7 @@ void store_load_circumstances(struct session *session, const struct build *build
         decode_texts(sql_text(&query, 0), facts, facts->notes);
         decode_texts(sql_text(&query, 1), facts, facts->incomplete);
     }
+    store_load_outdated(session, build, facts);
     store_note_carried(build, facts);
 }
 

@@ -1,7 +1,10 @@
 #include "lib/verdict/build_rules.h"
 
+#include "lib/base/choices.h"
 #include "lib/verdict/architectures.h"
 #include "lib/verdict/diagnostic_rules.h"
+
+#include <string.h>
 
 /* In a smaller project, losing most kernels is an ordinary commit. */
 #define VANISHED_KERNELS_MIN 5
@@ -51,6 +54,36 @@ static void judge_ambiguity(GArray *findings, const struct judge_request *reques
                      "%zu records of the %s build are ambiguous, as compilers wrote to the log at "
                      "once: build with `ptxtrack cc`, Ninja or make -O",
                      after ? after : before, after ? "new" : "earlier");
+}
+
+static char *list_outdated(const struct facts *facts)
+{
+    g_autoptr(GList) sources =
+        g_list_sort(g_hash_table_get_keys(facts->outdated_sources), (GCompareFunc)strcmp);
+    GPtrArray *texts = g_ptr_array_new();
+    for (const GList *source = sources; source; source = source->next)
+        g_ptr_array_add(texts, source->data);
+    return list_choices(texts);
+}
+
+static void judge_outdated(struct comparison *comparison, const struct judge_request *request)
+{
+    if (g_hash_table_size(request->after->outdated_sources)) {
+        g_autofree char *files = list_outdated(request->after);
+        findings_add(
+            comparison->findings, RULE_COVERAGE, severity_of(request, RULE_COVERAGE),
+            "the kernels of %s were not judged: the source changed, but no upload shows it being "
+            "compiled. Compile it again, or ingest the build folder",
+            files);
+    }
+    if (request->before && g_hash_table_size(request->before->outdated_sources)) {
+        g_autofree char *files = list_outdated(request->before);
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup_printf("the baseline's job did not show %s being compiled after a change, "
+                            "so those kernels are held to their last sighting",
+                            files));
+    }
 }
 
 static bool share_architecture(const struct judge_request *request, const GArray *matches)
@@ -134,6 +167,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
     judge_completion(findings, request);
     judge_ambiguity(findings, request);
     judge_coverage(comparison, request, kernel_matches);
+    judge_outdated(comparison, request);
     judge_diagnostics(comparison, request, kernel_matches);
 
     const char *was = request->before ? request->before->toolkit : NULL;

@@ -116,6 +116,8 @@ static const char *find_doubt(const struct match_context *context, const struct 
 {
     if (match->after->ambiguous)
         return "the record is ambiguous";
+    if (facts_is_outdated(context->request->after, match->after))
+        return "its file has changed since these figures were seen";
     if (finding_is_of(finding, RULE_BUDGET))
         return NULL;
     bool is_of_spills = finding_is_of(finding, RULE_SPILLS);
@@ -231,9 +233,9 @@ static void add_changes(struct match_context context, const GArray *matches)
 GArray *judge_pair(struct assessor *assessor, const char *today, const struct record *before,
                    const struct record *after)
 {
-    g_autoptr(facts_t) earlier = facts_new();
+    g_autoptr(facts_t) rest = facts_new();
     struct judge_request request = {
-        .before = earlier, .policy = assessor_policy(assessor), .today = today};
+        .before = rest, .after = rest, .policy = assessor_policy(assessor), .today = today};
     struct match match = {before, after, before ? MATCH_SYMBOL : MATCH_NONE};
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof match);
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct change));

@@ -14,7 +14,6 @@ FILES = "abcd"
 # On sm_80 each of these holds fewer warps than the one before, so every rise fails.
 REGISTERS = [32, 64, 128]
 FAILURE = "ninja: build stopped: subcommand failed.\n"
-DOUBT = "may be out of date"
 
 
 @dataclass(eq=False)
@@ -65,7 +64,7 @@ class Farm:
         self.shards = ["ab", "cd"] if rng.random() < 0.25 else [FILES]
         self.clones = rng.choice([["full"], ["shallow"], ["full", "shallow", "offline"]])
         self.trouble = rng.choice([0.05, 0.2, 0.4])
-        self.tips, self.workspaces, self.jobs, self.late = {}, {}, [], []
+        self.tips, self.workspaces, self.late = {}, {}, []
         self.complete, self.pushed_to_main = set(), set()
         self.silent_files = defaultdict(set)
         self.commit_count = 0
@@ -131,7 +130,6 @@ class Farm:
         for variant in self.rng.sample(self.variants, len(self.variants)):
             clone = "full" if reliable else self.rng.choice(self.clones)
             job = Job(commit, branch, variant, clone, **details)
-            self.jobs.append(job)
             for files in self.shards:
                 self.compile(job, files, reliable)
             self.rng.shuffle(job.uploads)
@@ -209,47 +207,46 @@ class Farm:
             assert job.clone == "offline", "refused, though the whole ancestry was at hand"
             self.tally["checks: refused for a cut ancestry"] += 1
             return
-        dropped = self.pushed_to_main - set(self.tips["main"].first_parents())
-        chosen = answer["baseline"]
-        named = {chosen["commit"], *chosen["reason"].replace(",", "").split()}
-        if job.clone == "offline" and named & {commit.sha for commit in dropped}:
-            # Without git to ask, the merge base that another variant's job stored still stands.
-            self.tally["checks: against a merge base from before a force push"] += 1
-            return
         baseline, skipped = self.true_baseline(job)
         assert answer["baseline"]["commit"] == baseline.sha, answer["baseline"]
-        assert answer["baseline"]["skipped_commits"] in (
-            [skipped, None] if job.clone == "offline" else [skipped]
-        ), answer["baseline"]
+        # Without git to ask, the count may be unknown, or start from before a force push.
+        was_rewritten = self.pushed_to_main != set(self.tips["main"].first_parents())
+        if job.clone != "offline":
+            assert answer["baseline"]["skipped_commits"] == skipped, answer["baseline"]
+        elif not was_rewritten:
+            assert answer["baseline"]["skipped_commits"] in (skipped, None), answer["baseline"]
         self.tally["checks: " + self.classify(job, baseline, answer)] += 1
 
     def classify(self, job, baseline, answer):
-        key = job.variant
-        worse = {f for f in FILES if job.commit.truth[key, f] > baseline.truth[key, f]}
-        if bool(worse) == (answer["verdict"] == "fail"):
-            return "right failure" if worse else "right pass"
-        doubtful = any(DOUBT in note for note in answer["notes"])
-        notes = " ".join(answer["notes"])
-        # The report names the kernels that only one of the two builds has, and tells of the rest.
-        unseen = {change["name"] for change in answer["changes"]
-                  if not change["before"] or not change["after"]}
-        if "last sighting" in notes or "in neither build" in notes:
-            unseen |= self.silent_files[baseline, key]
-        if worse and (doubtful or worse <= unseen):
-            return "pass that said what it could not see"
-        failing = {change["name"] for change in answer["changes"] if change["severity"] == "fail"}
-        is_explained = not worse and (doubtful or (failing and failing <= unseen))
-        # Neither git nor the store may know of a job that left objects in the workspace.
-        if not is_explained and "were carried forward" in notes and self.has_unheard_job(job):
-            return f"wrong {answer['verdict']} that only said that records were carried"
-        assert not worse, f"silent pass: {worse} got worse"
-        assert is_explained, f"false alarm for {failing}"
-        return "failure on doubtful records" if doubtful else "failure since a last sighting"
+        def truth(commit, file):
+            return commit.truth[job.variant, file]
 
-    def has_unheard_job(self, job):
-        ancestors = job.commit.ancestors()
-        return any(other.variant == job.variant and other.commit not in ancestors
-                   and (other.commit, other.variant) not in self.complete for other in self.jobs)
+        worse = {f for f in FILES if truth(job.commit, f) > truth(baseline, f)}
+        unseen = self.named_as_unseen(job, baseline, answer)
+        if answer["verdict"] != "fail":
+            assert worse <= unseen, f"silent pass: {worse - unseen} got worse"
+            return "pass that named what it could not see" if worse else "right pass"
+        failing = [change for change in answer["changes"] if change["severity"] == "fail"]
+        assert failing
+        for change in failing:
+            file = change["name"]
+            assert change["after"]["registers"] == truth(job.commit, file), "failed an old figure"
+            # A kernel that the baseline did not see is held to its last sighting.
+            assert file in worse or (file in unseen and any(
+                change["before"]["registers"] == truth(commit, file) < truth(job.commit, file)
+                for commit in baseline.first_parents()
+            )), f"false alarm for {file}"
+        return "right failure" if worse else "failure since a last sighting"
+
+    def named_as_unseen(self, job, baseline, answer):
+        """The kernels that the report says one of the two builds did not show."""
+        told = " ".join(answer["notes"] + [finding["message"] for finding in answer["findings"]])
+        unseen = {f for f in FILES if f"{f}.cu" in told}
+        unseen |= {change["name"] for change in answer["changes"]
+                   if not change["before"] or not change["after"]}
+        if "last sighting" in told or "in neither build" in told:
+            unseen |= self.silent_files[baseline, job.variant]
+        return unseen
 
     def verify_end(self):
         """Once everything has arrived, no trace of the order of arrival may be left."""

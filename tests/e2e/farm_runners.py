@@ -60,7 +60,8 @@ class ApiRunner:
             known_ancestor=named.sha if offline and named in job.commit.ancestors() else None,
             branch_head=None if offline or job.request else farm.tips[job.branch].sha,
             pull_request=job.request, default_branch_guess="main", time=time_of(job.commit),
-            changed_files=None if offline else changed_files(job),
+            source_versions=[f"{job.commit.truth[job.variant, file]:08x} {file}.cu"
+                             for file in FILES],
             partial=str(upload.partial).lower(), retry="true",
             shard=upload.shard, shards=2 if upload.shard else None,
         )
@@ -77,12 +78,6 @@ class ApiRunner:
 
     def head_of_main(self, variant):
         return self.call("GET", "/build", variant=variant, brief="true")[1]["commit"]
-
-
-def changed_files(job):
-    truths = [commit.truth for commit in [job.commit, *job.commit.parents[:1]]]
-    return [f"{file}.cu" for variant, file in truths[0]
-            if variant == job.variant and truths[0][variant, file] != truths[-1][variant, file]]
 
 
 def is_late_failure(upload, message):

@@ -124,6 +124,24 @@ def test_a_build_that_a_force_push_dropped_hides_no_merge_base(project):
     assert project.check("f2")["baseline"]["commit"] == "c2"
 
 
+def test_a_stored_merge_base_gives_way_once_a_force_push_drops_its_build(project, repository):
+    def build(subject, log):
+        commit = repository.commit(subject)
+        project.json("ingest", "-", stdin=log)
+        return commit
+
+    kept = build("kept", GOOD)
+    dropped = build("a regression that main will drop", BAD)
+    repository.git("checkout", "-b", "topic")
+    topic = build("topic", BAD)
+    repository.git("checkout", "main")
+    assert project.check(topic)["baseline"]["commit"] == dropped
+    repository.git("reset", "--hard", kept)
+    build("rewritten", GOOD)
+    verdict = project.check(topic)
+    assert (verdict["verdict"], verdict["baseline"]["commit"]) == ("fail", kept)
+
+
 def test_before_the_target_has_a_build_a_branch_is_held_to_its_first(project):
     project.ingest("f1", GOOD, "--default-branch", "main", branch="topic")
     project.ingest("f2", BAD, parent="f1", branch="topic")

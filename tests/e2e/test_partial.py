@@ -81,16 +81,73 @@ def test_a_kernel_that_both_builds_lack_is_named_for_a_while(project):
     assert project.check("c6")["notes"] == []
 
 
-def test_a_changed_file_that_was_not_compiled_is_named(project, repository, cli):
-    write(cli, {"src/a.cu": "one", "src/b.cu": "one"})
-    repository.commit("full")
+def commit_files(cli, repository, **texts):
+    write(cli, {f"src/{name}.cu": text for name, text in texts.items()})
+    return repository.commit("edited")
+
+
+def coverage_of(verdict):
+    return " ".join(each["message"] for each in verdict["findings"] if each["rule"] == "coverage")
+
+
+def test_a_changed_file_that_was_not_compiled_is_not_judged(project, repository, cli):
+    commit_files(cli, repository, a="one", b="one")
     project.json("ingest", "-", stdin=files(a=32, b=32))
-    write(cli, {"src/a.cu": "two", "src/b.cu": "two"})
-    repository.commit("amended after a job that compiled a.cu and was cancelled")
+    commit_files(cli, repository, a="its job was cancelled after compiling this")
+    commit_files(cli, repository, b="two")
     fresh = project.json("check", "--partial", "-", stdin=files(b=32))
     project.json("ingest", "--partial", "-", stdin=files(b=32))
-    for verdict in (fresh, project.json("check")):
-        assert "the commit changed src/a.cu" in " ".join(verdict["notes"])
+    stored = project.json("check")
+    repository.commit("nothing to compile")
+    project.json("ingest", "--partial", "-", stdin="ninja: no work to do.\n")
+    for verdict in (fresh, stored, project.json("check")):
+        assert verdict["verdict"] == "warn"
+        assert "the kernels of a.cu were not judged" in coverage_of(verdict)
+
+    commit_files(cli, repository, a="three")
+    project.json("ingest", "--partial", "-", stdin=files(a=128))
+    verdict = project.json("check", status=1)
+    assert not coverage_of(verdict) and "a.cu being compiled" in " ".join(verdict["notes"])
+
+
+def test_a_regression_fails_its_branch_until_its_file_changes_unseen(project, repository, cli):
+    def verdict_after(log):
+        project.json("ingest", "--partial", "--branch", "topic", "-", stdin=log)
+        return project.json("check", "--branch", "topic", status=None)["verdict"]
+
+    commit_files(cli, repository, a="one", b="one")
+    project.json("ingest", "-", stdin=files(a=32, b=32))
+    repository.git("checkout", "-b", "topic")
+    commit_files(cli, repository, a="worse")
+    assert verdict_after(files(a=128)) == "fail"
+    commit_files(cli, repository, b="pushed with the next")
+    commit_files(cli, repository, b="two")
+    assert verdict_after(files(b=32)) == "fail"
+    unheard = commit_files(cli, repository, a="its job is late")
+    commit_files(cli, repository, b="three")
+    assert verdict_after(files(b=32)) == "warn"
+    project.json("ingest", "--partial", "--branch", "topic", "--commit", unheard, "-",
+                 stdin=files(a=128))
+    assert project.json("check", "--branch", "topic", status=1)["verdict"] == "fail"
+
+
+def test_a_deleted_file_is_not_carried(project, repository, cli):
+    commit_files(cli, repository, a="one", b="one")
+    project.json("ingest", "-", stdin=files(a=32, b=32))
+    repository.git("rm", "src/a.cu")
+    commit = repository.commit("deleted")
+    project.json("ingest", "--partial", "-", stdin="ninja: no work to do.\n")
+    assert project.registers(commit) == {"b": 32}
+
+
+def test_files_of_one_name_are_not_taken_for_each_other(project, repository, cli):
+    write(cli, {"x/a.cu": "one", "y/a.cu": "one"})
+    repository.commit("full")
+    project.json("ingest", "-", stdin=building("x/a.cu") + log_of(a=32) + files(a=32))
+    write(cli, {"y/a.cu": "two"})
+    repository.commit("another target's file")
+    project.json("ingest", "--partial", "-", stdin="ninja: no work to do.\n")
+    assert project.json("check")["verdict"] == "pass"
 
 
 @pytest.mark.parametrize("late", ["default", "cuda13"])

@@ -37,7 +37,9 @@ static json_t *answer(const struct api_request *request, struct build *build,
         !parameters_get_change_filter(params, &filter, error) ||
         (json_object_get(params, "policy") && !(policy = scope_policy(request, 0, error))))
         return NULL;
-    g_autofree const char **changed_files = scope_list(request, "changed_files");
+    g_autoptr(source_versions_t) files = scope_source_versions(request, error);
+    if (!files)
+        return NULL;
     struct check_request wanted = {.session = request->session,
                                    .ancestry = ancestry,
                                    .overrides = &overrides,
@@ -50,7 +52,7 @@ static json_t *answer(const struct api_request *request, struct build *build,
                                    .profile = json_get_text(params, "profile"),
                                    .fresh = build->id ? NULL : request->facts,
                                    .partial = json_get_bool(params, "partial"),
-                                   .changed_files = changed_files};
+                                   .source_versions = files};
     g_autoptr(GArray) outcomes = NULL;
     g_autoptr(check_t) check =
         variants ? variants_check(&wanted, variants, json_get_bool(params, "all_variants"),
@@ -154,7 +156,7 @@ const struct operation check_log_operation = {
             {"pull_request", PARAMETER_LABEL, "The number of the pull request"},
             {"toolkit", PARAMETER_LABEL, "The CUDA version"},
             {"partial", PARAMETER_FLAG, "Take the kernels that the log lacks from earlier builds"},
-            CHANGED_FILES_PARAMETER,
+            SOURCE_VERSIONS_PARAMETER,
             {0},
         },
     .run = check_fresh,

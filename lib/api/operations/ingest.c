@@ -97,11 +97,11 @@ static json_t *run(const struct api_request *request, GError **error)
     int64_t project_id = store_find_project(session, project);
     ingest.build.project_id = project_id ? project_id : store_add_project(session, project);
     g_autoptr(ancestry_t) ancestry = scope_ancestry(request, &ingest.build, error);
-    g_autofree const char **changed_files = scope_list(request, "changed_files");
-    ingest.changed_files = changed_files;
+    g_autoptr(source_versions_t) files = ancestry ? scope_source_versions(request, error) : NULL;
+    ingest.source_versions = files;
     ingest.policy = policy;
     ingest.ancestry = ancestry;
-    enum ingest_outcome outcome = ancestry ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
+    enum ingest_outcome outcome = files ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
     if (outcome == INGEST_REFUSED || !store_tags(request, &ingest.build, error))
         return NULL;
 
@@ -159,7 +159,7 @@ const struct operation ingest_operation = {
             {"shard", PARAMETER_LABEL, "The name of this part of the build"},
             {"shards", PARAMETER_NUMBER, "How many parts the build has"},
             {"partial", PARAMETER_FLAG, "Carry the kernels that are missing from the parent"},
-            CHANGED_FILES_PARAMETER,
+            SOURCE_VERSIONS_PARAMETER,
             {"failed", PARAMETER_FLAG, "The build failed, whatever the log says"},
             {"retry", PARAMETER_FLAG,
              "Take the place of an upload that reported a failed build, or add to a partial one"},
