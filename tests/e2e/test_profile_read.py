@@ -86,6 +86,12 @@ def test_a_csv_as_people_keep_it_reads_the_same(cli, change):
     assert launches(parse(cli, APP_LOG, change(unpacked("ncu-details.csv.gz")))) == APP_LAUNCHES
 
 
+@pytest.mark.parametrize("time, share", [(400, 0.75), (200, 0.5)])
+def test_a_row_of_sums_is_no_launch(cli, time, share):
+    rows = table(("hot", 8, 64, 300), ("cold", 8, 64, 100), ("Total", 16, 128, time))
+    assert shares(parse(cli, k("hot"), rows)["kernels"]) == {"hot": share}
+
+
 def test_a_rounded_size_is_not_taken_for_more_than_it_is(cli):
     data = unpacked("ncu-details.csv.gz").replace(b'block","100"', b'block","32.77"')
     assert launches(parse(cli, APP_LOG, data))["sim::stage"] == (256, 32768)

@@ -195,11 +195,20 @@ static void forget_launch(struct table *table)
         table->numbers[field] = -1;
 }
 
+/* A spreadsheet's row of sums would halve every share. A kernel may have that name too. */
+static bool is_row_of_sums(const struct table *table)
+{
+    return table->name && g_ascii_strcasecmp(table->name, "total") == 0 &&
+           llround(table->numbers[FIELD_DURATION]) == table->profile->total_ns;
+}
+
 static bool end_launch(struct table *table, GError **error)
 {
     const double *numbers = table->numbers;
-    if (!table->name && numbers[FIELD_BLOCK_SIZE] < 0)
+    if ((!table->name && numbers[FIELD_BLOCK_SIZE] < 0) || is_row_of_sums(table)) {
+        forget_launch(table);
         return true;
+    }
     struct observation seen = {
         .name = table->name,
         .launch = {.block_size = figure_of(table, FIELD_BLOCK_SIZE),
