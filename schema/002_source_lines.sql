@@ -1,6 +1,9 @@
 -- Source lines, beside the records. An edit moves the lines of one file, so each file's are one
 -- row that all builds share until it changes.
 
+-- The paths that the build was read from, a line each, for the commands that a report offers.
+ALTER TABLE build ADD COLUMN inputs TEXT;
+
 CREATE TABLE line_group (
     id         INTEGER PRIMARY KEY,
     project_id INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,

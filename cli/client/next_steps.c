@@ -22,6 +22,13 @@ static bool is_printable(const char *text)
     return true;
 }
 
+static bool has_control(const char *text)
+{
+    while (*text && !g_ascii_iscntrl(*text))
+        text++;
+    return *text;
+}
+
 static void append_word(GString *command, const char *word)
 {
     bool is_plain = *word;
@@ -63,7 +70,7 @@ static GString *start_command(const char *verb, const json_t *change, char *cons
     const json_t *after = json_object_get(change, "after");
     bool has_code = inputs[0] && json_is_integer(json_object_get(after, "code_size"));
     for (char *const *input = inputs; has_code && *input; input++)
-        has_code = **input != '-';
+        has_code = **input != '-' && !has_control(*input);
     for (char *const *input = inputs; has_code && *input; input++)
         append_word(command, *input);
     if (!has_code)
@@ -76,7 +83,10 @@ static void add_commands(json_t *commands, const struct invocation *invocation,
 {
     bool is_diff = g_str_equal(invocation->command->name, "diff");
     const char *old = is_diff && *invocation->arguments[0] != '-' ? invocation->arguments[0] : NULL;
-    g_autoptr(GString) explain = start_command("explain", change, invocation->arguments + is_diff);
+    g_auto(GStrv) stored =
+        g_strsplit(text_of(json_object_get(comparison, "build"), "inputs"), "\n", -1);
+    char *const *inputs = invocation->arguments[0] ? invocation->arguments + is_diff : stored;
+    g_autoptr(GString) explain = start_command("explain", change, inputs);
     append_option(explain, "arch", text_of(change, "arch"));
     append_option(explain, "against", old);
     json_array_append_new(commands, json_text(explain->str));
@@ -85,7 +95,7 @@ static void add_commands(json_t *commands, const struct invocation *invocation,
     if (!g_str_equal(text_of(change, "kind"), "kernel") ||
         json_get_text(json_object_get(change, "after"), "configuration"))
         return;
-    g_autoptr(GString) tune = start_command("tune", change, invocation->arguments + is_diff);
+    g_autoptr(GString) tune = start_command("tune", change, inputs);
     append_option(tune, "against", old);
     const json_t *baseline = json_object_get(comparison, "baseline");
     if (json_is_object(baseline)) {

@@ -4,6 +4,20 @@
 #include "cli/client/upload.h"
 #include "cli/output.h"
 #include "lib/base/error.h"
+#include "lib/base/limits.h"
+
+#include <string.h>
+
+/* A report repeats them in its commands, for which only a path within the checkout is of use. */
+static void describe_inputs(json_t *params, char **paths)
+{
+    g_autofree char *lines = g_strjoinv("\n", paths);
+    bool is_portable = strlen(lines) <= LIMIT_NOTE_BYTES;
+    for (char **path = paths; *path; path++)
+        is_portable &= !strchr("/-", **path) && !strchr(*path, '\n');
+    if (is_portable)
+        json_put_text(params, "inputs", lines);
+}
 
 static int run(struct invocation *invocation, GError **error)
 {
@@ -22,6 +36,7 @@ static int run(struct invocation *invocation, GError **error)
     g_autoptr(json_t) params = upload_params(invocation, error);
     if (!params || !params_add_profile(params, "profile", error))
         return EXIT_ERROR;
+    describe_inputs(params, invocation->arguments);
     g_autofree char *label = g_strjoinv(", ", invocation->arguments);
     g_autoptr(json_t) result = upload_send(
         invocation, params, facts, g_str_equal(label, "-") ? "standard input" : label, error);

@@ -62,6 +62,7 @@ static void keep_description(struct ingest *ingest)
     KEEP(pull_request);
     KEEP(job_url);
     KEEP(commit_url);
+    KEEP(inputs);
 #undef KEEP
 }
 

@@ -28,7 +28,7 @@ void source_lines_append(GString *out, const struct source_lines *lines)
         const struct spill_line *spill = &lines->spills[i];
         append_place(g_string_append_c(out, ','), spill->place);
         g_string_append_printf(out, ":%d:%d:%d", spill->store_bytes, spill->load_bytes,
-                               spill->in_loop);
+                               spill->loop_bytes);
     }
 }
 
@@ -63,7 +63,7 @@ struct source_lines *source_lines_parse(struct facts *facts, const char *text)
         if (!file)
             return NULL;
         lines.spills[lines.spill_count++] =
-            (struct spill_line){{file, numbers[0]}, numbers[1], numbers[2], numbers[3] != 0};
+            (struct spill_line){{file, numbers[0]}, numbers[1], numbers[2], numbers[3]};
     }
     return source_lines_copy(facts, &lines);
 }

@@ -15,7 +15,7 @@ struct spill_line {
     struct source_line place;
     int32_t store_bytes;
     int32_t load_bytes;
-    bool in_loop;
+    int32_t loop_bytes; /* how many of those lie in a loop */
 };
 
 struct source_lines {

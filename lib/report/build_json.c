@@ -42,6 +42,7 @@ json_t *build_json(const struct build *build)
     json_put_text(object, "pull_request", build->pull_request);
     json_put_text(object, "job_url", build->job_url);
     json_put_text(object, "commit_url", build->commit_url);
+    json_put_text(object, "inputs", build->inputs);
     json_put(object, "tags", tags_json(build));
     return object;
 }

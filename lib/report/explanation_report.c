@@ -179,18 +179,14 @@ static void append_list(const struct page *page, enum line_list list, bool all)
         }
         g_autoptr(GString) message = g_string_new(line->earlier_bytes == 0 ? "new " : "");
         g_string_append_printf(message, "%s: ", label);
-        traffic_append(message, use->store_bytes, use->load_bytes);
-        if (use->loop_bytes == use->store_bytes + use->load_bytes)
-            g_string_append(message, ", in a loop");
-        else if (use->loop_bytes > 0)
-            g_string_append_printf(message, ", %d of them in a loop", use->loop_bytes);
+        traffic_append(message, use->store_bytes, use->load_bytes, use->loop_bytes);
         if (line->earlier_bytes > 0)
             g_string_append_printf(message, " (%d in all before)", line->earlier_bytes);
         append_chain(page, &use->chain, message->str, use->call_count - 1);
     }
     if (shown < lines->len) {
         g_string_append_printf(page->out, "  ... and %u more lines with ", lines->len - shown);
-        traffic_append(page->out, rest.store_bytes, rest.load_bytes);
+        traffic_append(page->out, rest.store_bytes, rest.load_bytes, 0);
         g_string_append(page->out, "; --all lists them\n");
     }
     g_string_append(page->out, lines->len ? "\n" : "");

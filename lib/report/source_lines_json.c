@@ -20,7 +20,8 @@ json_t *source_lines_json(const struct source_lines *lines)
         json_t *spill = place_json(lines->spills[i].place);
         json_put_int(spill, "stores", lines->spills[i].store_bytes);
         json_put_int(spill, "loads", lines->spills[i].load_bytes);
-        json_put_bool(spill, "in_loop", lines->spills[i].in_loop);
+        json_put_bool(spill, "in_loop", lines->spills[i].loop_bytes > 0);
+        json_put_int(spill, "loop_bytes", lines->spills[i].loop_bytes);
         json_array_append_new(spills, spill);
     }
     json_t *object = place_json(lines->own);
@@ -54,13 +55,17 @@ void source_lines_link(json_t *lines, const char *commit_url)
         link_place(json_array_get(spills, i), commit_url);
 }
 
-void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes)
+void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes, int32_t loop_bytes)
 {
     if (store_bytes && load_bytes)
         g_string_append_printf(out, "%d bytes of stores, %d of loads", store_bytes, load_bytes);
     else
         g_string_append_printf(out, "%d bytes of %s", MAX(store_bytes, load_bytes),
                                store_bytes ? "stores" : "loads");
+    if (loop_bytes == (int64_t)store_bytes + load_bytes)
+        g_string_append(out, ", in a loop");
+    else if (loop_bytes > 0)
+        g_string_append_printf(out, ", %d of them in a loop", loop_bytes);
 }
 
 static void sentence_clear(void *data)
@@ -91,8 +96,8 @@ GArray *change_line_sentences(const json_t *change)
         GString *ending = g_string_new(": ");
         const json_t *spill = json_array_get(spills, i);
         traffic_append(ending, (int32_t)json_get_int(spill, "stores", 0),
-                       (int32_t)json_get_int(spill, "loads", 0));
-        g_string_append(ending, json_get_bool(spill, "in_loop") ? ", in a loop" : "");
+                       (int32_t)json_get_int(spill, "loads", 0),
+                       (int32_t)json_get_int(spill, "loop_bytes", 0));
         add_sentence(sentences, "spills at", spill, g_string_free(ending, false));
     }
     return sentences;

@@ -21,4 +21,4 @@ struct line_sentence {
 GArray *change_line_sentences(const json_t *change);
 
 /* Appends "96 bytes of stores, 48 of loads". */
-void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes);
+void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes, int32_t loop_bytes);

@@ -19,12 +19,13 @@ const char *build_status_name(enum build_status status)
 
 #define SELECT_BUILD                                                                               \
     "SELECT c.sha, variant, branch, ancestor.sha, target_branch, toolkit, subject, pull_request,"  \
-    " job_url, commit_url, (SELECT group_concat(name, char(10)) FROM tag WHERE commit_id = c.id)," \
+    " job_url, commit_url, inputs,"                                                                \
+    " (SELECT group_concat(name, char(10)) FROM tag WHERE commit_id = c.id),"                      \
     " b.id, b.project_id, time, set_id, policy_id, previous_id,"                                   \
     " kernel_count, ambiguous_count, carried_count, shards_received, shards_expected, status"      \
     " FROM git_commit c JOIN build b ON b.commit_id = c.id"                                        \
     " LEFT JOIN git_commit ancestor ON ancestor.id = b.known_ancestor_id"
-#define TEXT_COLUMNS 11
+#define TEXT_COLUMNS 12
 
 static struct build *read_build(struct query *query)
 {
@@ -38,7 +39,7 @@ static struct build *read_build(struct query *query)
     const char **texts[TEXT_COLUMNS] = {
         &build->commit,        &build->variant,    &build->branch,  &build->known_ancestor,
         &build->target_branch, &build->toolkit,    &build->subject, &build->pull_request,
-        &build->job_url,       &build->commit_url, &build->tags};
+        &build->job_url,       &build->commit_url, &build->inputs,  &build->tags};
     int64_t *numbers[] = {&build->id,
                           &build->project_id,
                           &build->time,
@@ -171,17 +172,20 @@ int64_t store_save_build(struct session *session, const struct build *build)
         "INSERT INTO build (id, project_id, commit_id, variant, branch, time, received, status,"
         " set_id, policy_id, known_ancestor_id, kernel_count, ambiguous_count, carried_count,"
         " shards_received, shards_expected, target_branch, toolkit, subject, pull_request, job_url,"
-        " commit_url) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,"
-        " ?16, ?17, ?18, ?19, ?20, ?21, ?22)"
+        " commit_url, inputs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
+        "?15,"
+        " ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23)"
         " ON CONFLICT DO UPDATE SET (time, status, set_id, policy_id, known_ancestor_id,"
         " kernel_count, ambiguous_count, carried_count, shards_received, shards_expected,"
-        " target_branch, toolkit, subject, pull_request, job_url, commit_url) = (?6, ?8, ?9, ?10,"
-        " ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22) RETURNING id",
-        "riittiitirriiiiitttttt", build->id, build->project_id, commit_id, build->variant,
+        " target_branch, toolkit, subject, pull_request, job_url, commit_url, inputs) = (?6, ?8, "
+        "?9, ?10,"
+        " ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23) RETURNING id",
+        "riittiitirriiiiittttttt", build->id, build->project_id, commit_id, build->variant,
         build->branch, build->time, time_now(), status_names[build->status], build->set_id,
         build->policy_id, ancestor_id, build->kernel_count, build->ambiguous_count,
         build->carried_count, build->shards_received, build->shards_expected, build->target_branch,
-        build->toolkit, build->subject, build->pull_request, build->job_url, build->commit_url);
+        build->toolkit, build->subject, build->pull_request, build->job_url, build->commit_url,
+        build->inputs);
     sql_run(session, "UPDATE build_branch SET time = ? WHERE build_id = ?", "ii", build->time, id);
     return id;
 }

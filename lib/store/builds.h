@@ -35,7 +35,8 @@ struct build {
     const char *pull_request;
     const char *job_url;
     const char *commit_url;
-    const char *tags; /* of the commit, one per line */
+    const char *inputs; /* the paths that it was read from, one per line */
+    const char *tags;   /* of the commit, one per line */
 };
 
 typedef struct build build_t;

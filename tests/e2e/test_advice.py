@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sqlite3
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -183,7 +184,7 @@ def test_tune_from_ptx_alone_gives_estimates_and_says_when_nothing_passes(built,
 def test_a_failing_diff_shows_lines_and_commands_that_run(built):
     text = built.run("diff", "loose.cubin", "tight.cubin", status=1).stdout
     assert f"defined at src/heavy.cuh:{line_of('defines heavy')}" in text
-    assert re.search(r"spills at src/heavy.cuh:\d+: .*, in a loop", text)
+    assert re.search(r"spills at src/heavy.cuh:\d+: .* in a loop", text)
     assert "ptxtrack tune 'heavy<48>' tight.cubin --against loose.cubin\n" in text
     [command] = re.findall(r"ptxtrack (explain .*)", text)
     assert "new spill" in built.run(*shlex.split(command)).stdout
@@ -229,6 +230,26 @@ def test_stored_lines_are_linked_at_their_commit(cli, checkout):
                     env=ON_GITHUB)
     assert f"]({url})" in fresh.stdout
     assert b"blend" not in Path(cli.environment["PTXTRACK_DB"]).read_bytes()
+
+
+def test_a_stored_check_names_the_input_of_the_variant_that_failed(cli, checkout):
+    for tuned in ("loose.cubin", "tight.cubin"):
+        checkout.commit("Step")
+        cli.run("ingest", "--variant", "tuned", tuned)
+        cli.run("ingest", "loose.cubin")
+    text = cli.run("check", status=1).stdout
+    assert "ptxtrack explain 'heavy<48>' tight.cubin --arch" in text
+    [explained] = cli.json("explain", "heavy<48>", "tight.cubin")["kernels"]
+    # A stored line includes what a library's header inlined there.
+    in_loops = Counter()
+    for each in explained["spills"]:
+        own = next(at for at in [each, *each["inlined_at"]] if at["file"].startswith("src/"))
+        in_loops[own["line"]] += each["loop_bytes"]
+    for stored in lines_of(cli, "heavy<48>", "--variant", "tuned")["spills"]:
+        assert stored["loop_bytes"] == in_loops[stored["line"]]
+
+    store(cli, checkout, "--variant", "tuned", cli.folder / "tight.cubin")
+    assert cli.json("show", "--variant", "tuned")["build"]["inputs"] is None
 
 
 def facts(*kernels):

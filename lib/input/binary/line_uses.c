@@ -126,8 +126,8 @@ const struct source_lines *function_source_lines(struct line_table *table,
     for (guint i = 0; i < uses->len && lines.spill_count < SPILL_LINES_KEPT; i++) {
         const struct line_use *use = &g_array_index(uses, struct line_use, i);
         if (use->place.file)
-            lines.spills[lines.spill_count++] = (struct spill_line){
-                use->place, use->store_bytes, use->load_bytes, use->loop_bytes > 0};
+            lines.spills[lines.spill_count++] =
+                (struct spill_line){use->place, use->store_bytes, use->load_bytes, use->loop_bytes};
     }
     return source_lines_copy(facts, &lines);
 }

@@ -25,7 +25,8 @@ export function SpillLines({ lines }: Pick<Series, "lines">) {
       {lines.spills.map((spill, index) => (
         <li key={index}>
           <SourceLine at={spill} /> spills {bytes(spill.stores)} of stores and {bytes(spill.loads)}{" "}
-          of loads {spill.in_loop && <span class="badge warn">in a loop</span>}
+          of loads{" "}
+          {spill.in_loop && <span class="badge warn">{bytes(spill.loop_bytes)} in a loop</span>}
         </li>
       ))}
     </ul>
