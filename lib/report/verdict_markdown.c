@@ -262,8 +262,8 @@ static void append_waivers(GString *out, const json_t *comparison)
 
 static int compare_interest(const void *left, const void *right)
 {
-    return change_interest_rank(*(json_t *const *)left) -
-           change_interest_rank(*(json_t *const *)right);
+    return (int)change_interest(*(json_t *const *)left) -
+           (int)change_interest(*(json_t *const *)right);
 }
 
 static void append_others(GString *out, const json_t *comparison, GPtrArray *others)

@@ -2,6 +2,7 @@
 
 #include "lib/report/dashboard_url.h"
 #include "lib/report/table.h"
+#include "lib/verdict/time_rules.h"
 
 const char *text_of(const json_t *object, const char *key)
 {
@@ -227,21 +228,40 @@ bool change_is_in_group(const json_t *change, const json_t *first)
            g_str_equal(text_of(change, "arch"), text_of(first, "arch"));
 }
 
-int change_interest_rank(const json_t *change)
+static bool time_moved(const json_t *change)
+{
+    const json_t *time = json_object_get(change, "time");
+    return time_is_notable(
+        &(struct time_change){.before_ns = json_number_value(json_object_get(time, "before_ns")),
+                              .after_ns = json_number_value(json_object_get(time, "after_ns")),
+                              .launches = json_get_int(time, "launches", 0)});
+}
+
+static bool figures_moved(const json_t *change)
 {
     static const char *const figures[] = {"registers", "spills", "local_memory", "static_smem"};
-    if (!has_severity(change, "pass"))
-        return has_severity(change, "warn");
-    if (json_get_bool(json_array_get(json_object_get(change, "findings"), 0), "waived"))
-        return 2;
-    if (!g_str_equal(text_of(change, "status"), "changed"))
-        return 4;
     const json_t *before = json_object_get(change, "before"),
                  *after = json_object_get(change, "after");
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         if (json_get_int(before, figures[i], 0) != json_get_int(after, figures[i], 0))
-            return 3;
-    return 5;
+            return true;
+    return false;
+}
+
+enum interest change_interest(const json_t *change)
+{
+    if (!has_severity(change, "pass"))
+        return has_severity(change, "warn") ? INTEREST_WARNS : INTEREST_FAILS;
+    if (json_get_bool(json_array_get(json_object_get(change, "findings"), 0), "waived"))
+        return INTEREST_WAIVED;
+    if (time_moved(change))
+        return INTEREST_TIME_MOVED;
+    bool came_or_went = !g_str_equal(text_of(change, "status"), "changed");
+    if (!came_or_went && !figures_moved(change))
+        return INTEREST_LEAST;
+    if (json_number_value(json_object_get(change, "time_share")) > 0)
+        return INTEREST_LAUNCHED;
+    return came_or_went ? INTEREST_CAME_OR_WENT : INTEREST_FIGURES_MOVED;
 }
 
 static void append_clause(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -32,10 +32,20 @@ char *change_link(const json_t *comparison, const json_t *change);
 /* Whether it fails or warns, in the template and architecture of `first`. */
 bool change_is_in_group(const json_t *change, const json_t *first);
 
-/* Lowest first: failures, warnings, what was waived, moves in the figures that can cost speed,
- * kernels that came or went, and the rest. */
-int change_interest_rank(const json_t *change);
-#define INTEREST_RANK_COUNT 6
+/* The order in which a report for people lists changes. */
+enum interest {
+    INTEREST_FAILS,
+    INTEREST_WARNS,
+    INTEREST_WAIVED,
+    INTEREST_TIME_MOVED,
+    INTEREST_LAUNCHED,      /* either of the next two, in a kernel that a profile saw */
+    INTEREST_FIGURES_MOVED, /* those that can cost speed */
+    INTEREST_CAME_OR_WENT,
+    INTEREST_LEAST,
+    INTEREST_COUNT,
+};
+
+enum interest change_interest(const json_t *change);
 
 /* Its file and GPU time, and how it was matched if not by symbol: "norm.cu; was f<1>, matched by
  * template". Empty if there is nothing to say. */

@@ -88,14 +88,14 @@ struct text_report {
     size_t findings_shown;
     size_t findings_counted; /* changes that were shown, or counted under their group */
     /* Lines for the changes that pass, by interest. They follow all that do not. */
-    GPtrArray *passes[INTEREST_RANK_COUNT];
+    GPtrArray *passes[INTEREST_COUNT];
 };
 
 struct text_report *text_report_begin(GString *out, const json_t *head, struct text_style style)
 {
     struct text_report *report = g_new(struct text_report, 1);
     *report = (struct text_report){{out, style}, json_incref((json_t *)head)};
-    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+    for (int rank = 0; rank < INTEREST_COUNT; rank++)
         report->passes[rank] = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) opening = verdict_opening(head);
     for (size_t i = 0; i < opening->len; i++)
@@ -129,7 +129,7 @@ static void keep_pass(struct text_report *report, const json_t *change)
     g_autofree char *title = change_title(change);
     g_autofree char *outcome = change_outcome(change);
     g_autofree char *origin = change_origin(change);
-    g_ptr_array_add(report->passes[change_interest_rank(change)],
+    g_ptr_array_add(report->passes[change_interest(change)],
                     g_strdup_printf(*origin ? "%s: %s  (%s)" : "%s: %s%s", title, outcome, origin));
 }
 
@@ -156,7 +156,7 @@ void text_report_add(struct text_report *report, const json_t *change)
 static void append_passes(const struct text_report *report, size_t total)
 {
     size_t shown = 0, count = shown_of(report->page, total, PASSES_SHOWN);
-    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+    for (int rank = 0; rank < INTEREST_COUNT; rank++)
         for (size_t i = 0; i < report->passes[rank]->len && shown < count; i++, shown++) {
             append_label(report->page, 0, "pass", false);
             append_line(report->page, "%s", (const char *)report->passes[rank]->pdata[i]);
@@ -209,7 +209,7 @@ void text_report_end(struct text_report *report)
     append_waivers(report->page, json_object_get(head, "waivers"));
     append_conclusion(report->page, head);
 
-    for (int rank = 0; rank < INTEREST_RANK_COUNT; rank++)
+    for (int rank = 0; rank < INTEREST_COUNT; rank++)
         g_ptr_array_unref(report->passes[rank]);
     json_decref(report->head);
     g_free(report);

@@ -140,6 +140,21 @@ def test_failing_on_time_is_opt_in(cli, before, after, count, policy, verdict, i
     assert listed == is_listed * [("sm_90", time)]
 
 
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_what_was_measured_slower_leads_the_changes_that_pass(cli, form):
+    def log(registers):
+        return k("slower", 20) + "".join(k(name, registers) for name in ["busy", *"abcdefghijkl"])
+
+    def times(slower):
+        return {"busy": [launch(9, 32, 0, 10, 900)], "slower": [launch(9, 32, 0, 10, slower)]}
+
+    (cli.folder / "old.log").write_text(log(20))
+    (cli.folder / "new.log").write_text(log(24))
+    flags = profile(cli, times(100), "--old-profile") + profile(cli, times(130))
+    report = cli.run("diff", "old.log", "new.log", "--format", form, *flags).stdout
+    assert report.index("slower") < report.index("busy") < report.index("not in the profile")
+
+
 def test_of_the_failures_timed_on_an_h100_one_false_alarm_remains(cli, corpus):
     with open(corpus / "measured.csv", newline="") as file:
         failures = [row for row in csv.DictReader(file) if row["verdict"] == "fail"]
