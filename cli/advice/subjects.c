@@ -2,10 +2,12 @@
 
 #include "cli/client/client.h"
 #include "cli/client/inputs.h"
+#include "cli/client/profile_option.h"
 #include "cli/client/query.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/input/input.h"
+#include "lib/input/profile/profile_file.h"
 #include "lib/kernel/name.h"
 #include "lib/match/match.h"
 
@@ -92,13 +94,35 @@ static char *identity_of(const char *symbol, const char *arch, const char *sourc
     return g_strjoin("\n", symbol ? symbol : "", arch ? arch : "", source, NULL);
 }
 
+/* `text` is a profile in ptxtrack's own form, or NULL. `earlier` may be NULL. */
+static bool use_profile(struct subjects *subjects, const char *text, const struct facts *earlier,
+                        GError **error)
+{
+    if (!text)
+        return true;
+    g_autoptr(GPtrArray) kernels = facts_list(subjects->facts, RECORD_KERNEL);
+    g_autoptr(GPtrArray) earlier_kernels = earlier ? facts_list(earlier, RECORD_KERNEL) : NULL;
+    subjects->profile = profile_parse(text, "the profile", error);
+    return subjects->profile && profile_match(subjects->profile, kernels, earlier_kernels, error);
+}
+
+static bool read_given_profile(struct subjects *subjects, const struct invocation *invocation,
+                               GError **error)
+{
+    g_autoptr(json_t) params = json_copy(invocation->options);
+    return params_add_profile(params, "profile", error) &&
+           use_profile(subjects, json_get_text(params, "profile"), subjects->older, error);
+}
+
 /* The store matches the kernels, exactly as it does for `check`. */
 static bool match_stored(struct subjects *subjects, const struct invocation *invocation,
                          GError **error)
 {
     g_autoptr(json_t) params = invocation_params(invocation, "check_log", error);
-    if (!params || !params_add_checked_in_policy(params, ".", error))
+    if (!params || !params_add_checked_in_policy(params, ".", error) ||
+        !params_add_profile(params, "profile", error))
         return false;
+    json_put_bool(params, "with_launches", true);
     query_resolve_commit(params, "base");
     json_object_clear(subjects->facts->header);
     g_autoptr(json_t) comparison =
@@ -125,7 +149,7 @@ static bool match_stored(struct subjects *subjects, const struct invocation *inv
             g_hash_table_insert(subjects->earlier, (void *)now,
                                 (void *)(was ? revive(subjects->older, now, was) : now));
     }
-    return true;
+    return use_profile(subjects, json_get_text(comparison, "launches"), NULL, error);
 }
 
 struct subjects *subjects_read(const struct invocation *invocation, bool functions_too,
@@ -145,7 +169,7 @@ struct subjects *subjects_read(const struct invocation *invocation, bool functio
     if (!(subjects->policy = invocation_policy(invocation, false, error)) ||
         !(subjects->facts = read_named(invocation, subjects->inputs, error)) ||
         (against && !match_older(subjects, invocation, against, error)) ||
-        (has_base && !match_stored(subjects, invocation, error)) ||
+        !(has_base ? match_stored : read_given_profile)(subjects, invocation, error) ||
         !select_subjects(subjects, invocation, functions_too, error))
         return NULL;
     return g_steal_pointer(&subjects);
@@ -156,6 +180,7 @@ void subjects_free(struct subjects *subjects)
     if (!subjects)
         return;
     policy_free(subjects->policy);
+    g_clear_pointer(&subjects->profile, profile_free);
     facts_free(subjects->facts);
     facts_free(subjects->older);
     g_ptr_array_unref(subjects->records);

@@ -2,6 +2,7 @@
 #pragma once
 #include "cli/client/params.h"
 #include "lib/policy/policy.h"
+#include "lib/profile/profile.h"
 
 /* --arch, --against and --all. */
 extern const struct option_spec subject_options[];
@@ -10,9 +11,10 @@ struct subjects {
     const char *const *inputs;
     struct policy *policy;
     struct facts *facts;
-    GPtrArray *records;  /* those that KERNEL names; never empty */
-    struct facts *older; /* NULL without a build to compare with */
-    GHashTable *earlier; /* from any record of `facts` to its predecessor in `older` */
+    GPtrArray *records;      /* those that KERNEL names; never empty */
+    struct facts *older;     /* NULL without a build to compare with */
+    GHashTable *earlier;     /* from any record of `facts` to its predecessor in `older` */
+    struct profile *profile; /* the given one, or else the stored one of --base; or NULL */
 };
 
 /* For the arguments KERNEL INPUT... With `functions_too`, KERNEL may name a device function. */

@@ -105,8 +105,8 @@ static void add_commands(json_t *commands, const struct invocation *invocation,
         if (!g_str_equal(text_of(baseline, "variant"), "default"))
             append_option(tune, "variant", text_of(baseline, "variant"));
     }
-    static const char *const repeated[] = {"project", "db",  "server",     "store-branch",
-                                           "policy",  "gpu", "block-size", "dynamic-smem"};
+    static const char *const repeated[] = {"project", "db",  "server",     "store-branch", "policy",
+                                           "profile", "gpu", "block-size", "dynamic-smem"};
     for (size_t i = 0; i < G_N_ELEMENTS(repeated); i++)
         repeat_option(tune, invocation, repeated[i]);
     json_array_append_new(commands, json_text(tune->str));

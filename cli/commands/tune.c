@@ -1,6 +1,7 @@
 #include "cli/advice/subjects.h"
 #include "cli/advice/trials.h"
 #include "cli/client/client.h"
+#include "cli/client/profile_option.h"
 #include "cli/output.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
@@ -157,6 +158,7 @@ static int run(struct invocation *invocation, GError **error)
     g_autoptr(trials_t) trials = trials_new(jobs, codes, subjects->facts);
     g_autoptr(assessor_t) assessor = assessor_new(subjects->policy, &overrides);
     assessor_use_build(assessor, subjects->facts);
+    assessor_use_profile(assessor, subjects->profile);
     g_autofree char *today = judge_today();
     g_autoptr(GPtrArray) tunings = g_ptr_array_new_with_free_func((GDestroyNotify)tuning_free);
     g_autoptr(json_t) notes = json_array();
@@ -184,8 +186,8 @@ const struct command tune_command = {
         "  ptxtrack tune advect build --against build-main\n"
         "  ptxtrack tune 'norm<1024>' build --base HEAD~1\n"
         "  ptxtrack tune advect advect.o --block-size 128",
-    .options = {subject_options, options, launch_options, policy_options, project_options,
-                connection_options},
+    .options = {subject_options, options, launch_options, profile_options, policy_options,
+                project_options, connection_options},
     .formats = "text,json",
     .run = run,
 };

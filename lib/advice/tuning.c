@@ -75,6 +75,11 @@ static void choose_block_sizes(struct tuning *tuning)
         flag_differs |= launch.gpu && launch.block_size_source == BLOCK_SIZE_FLAG &&
                         launch.input.block_size != kernel->max_threads;
         largest = MAX(largest, launch.input.block_size);
+        /* Bounds below any launch that was seen would make that launch fail. */
+        const struct kernel_runs *runs = assessor_runs(tuning->assessor, kernel->now);
+        for (size_t j = 0;
+             runs && launch.block_size_source != BLOCK_SIZE_FLAG && j < runs->launch_count; j++)
+            largest = MAX(largest, runs->launches[j].block_size);
     }
     /* Only a flag overrides the source: a policy's block size may be a mere default. And no one
      * number can replace bounds that follow a template's argument. */

@@ -4,7 +4,7 @@
 #include "lib/kernel/source_lines.h"
 #include "lib/verdict/judge.h"
 
-/* The block size of a kernel that has no launch bounds, if neither the policy nor a flag gives one.
+/* The block size of a kernel that has no launch bounds, if no flag, policy or profile gives one.
  */
 #define ASSUMED_BLOCK_SIZE 256
 

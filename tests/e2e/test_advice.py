@@ -13,6 +13,7 @@ import pytest
 
 from cuda import needs, tool, write
 from harness import PTXTRACK, Cli, Repository, kernel_log
+from profiling import save, table
 from spilling import line_of, sources
 
 pytestmark = needs("nvcc", "ptxas")
@@ -179,6 +180,35 @@ def test_tune_from_ptx_alone_gives_estimates_and_says_when_nothing_passes(built,
                      "--policy", tmp_path / "policy").stdout
     assert "PTX (estimate)" in text and " source\n" not in text
     assert "No launch bounds make heavy pass" in text and "waiver" in text
+
+
+def test_tune_keeps_every_profiled_launch_possible_and_its_advice_passes(cli, repository):
+    def build(*flags, bounds="", argument=""):
+        write(cli, {"k.cu": f"""
+            __global__ void {bounds} sweep(const float *in, float *out, int n{argument}) {{
+                float v[4];
+                for (int i = 0; i < 4; i++) v[i] = in[threadIdx.x + i * n];
+                for (int r = 0; r < n; r++)
+                    for (int i = 0; i < 4; i++) v[i] = v[i] * v[(i + 1) % 4] + in[r];
+                for (int i = 0; i < 4; i++) out[threadIdx.x + i * n] = v[i];
+            }}"""})
+        tool(cli, "nvcc", "-arch=sm_90", *flags, "-fatbin", "k.cu", "-o", "k.fatbin")
+        repository.commit("Step")
+
+    build()
+    shapes = table(("_Z5sweepPKfPfi", 9999, 128, 900), ("_Z5sweepPKfPfi", 9999, 512, 100))
+    cli.run("ingest", "--profile", save(cli, shapes), "k.fatbin")
+    build("-maxrregcount=64", argument=", int renames")
+    cli.run("ingest", "k.fatbin")
+    [command] = re.findall(r"ptxtrack (tune .*)", cli.run("check", status=1).stdout)
+    [kernel] = cli.json(*shlex.split(command))["kernels"]
+    assert kernel["suggestion"]["text"] == "__launch_bounds__(512, 4)"
+    assert not kernel["block_size_assumed"]
+    given = save(cli, shapes.replace("Pfi", "Pfii"), "given.csv")
+    [kernel] = cli.json("tune", "sweep", "k.fatbin", "--profile", given)["kernels"]
+    assert {each["max_threads"] for each in kernel["candidates"]} == {512}
+    build("-maxrregcount=64", bounds="__launch_bounds__(512, 4)", argument=", int renames")
+    assert cli.json("check", "--base", "HEAD~2", "k.fatbin")["verdict"] == "pass"
 
 
 def test_a_failing_diff_shows_lines_and_commands_that_run(built):

@@ -8,6 +8,7 @@
 #include "lib/input/input.h"
 #include "lib/report/build_json.h"
 #include "lib/report/changes_csv.h"
+#include "lib/report/profile_json.h"
 #include "lib/store/projects.h"
 
 static json_t *outcomes_json(const GArray *outcomes)
@@ -63,6 +64,9 @@ static json_t *answer(const struct api_request *request, struct build *build,
     json_t *extras = json_object();
     comparison_json_add_builds(extras, check->build, &check->baseline);
     json_put_text(extras, "project", json_get_text(params, "project"));
+    if (json_get_bool(params, "with_launches"))
+        json_put(extras, "launches",
+                 profile_as_judged_json(check->verdict->comparison, check->verdict->after));
     if (outcomes)
         json_put(extras, "variants", outcomes_json(outcomes));
     return comparison_reply(request, check->verdict->comparison, &filter, extras);
@@ -157,6 +161,7 @@ const struct operation check_log_operation = {
             {"toolkit", PARAMETER_LABEL, "The CUDA version"},
             {"partial", PARAMETER_FLAG, "Take the kernels that the log lacks from earlier builds"},
             SOURCE_VERSIONS_PARAMETER,
+            {"with_launches", PARAMETER_FLAG, "Also give the profile that it was judged with"},
             {0},
         },
     .run = check_fresh,
