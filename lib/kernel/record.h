@@ -74,6 +74,7 @@ struct record {
     bool carried;     /* copied from an earlier build into a partial one */
     bool object_read; /* its compiled code was read, so launch bounds that are absent are none */
     bool linked;      /* a compiled kernel that already has the linker's numbers; not stored */
+    bool from_linked_code; /* read from a binary that holds the result of a device link */
 };
 
 /* A record or detail in which everything is unknown. */
@@ -111,8 +112,8 @@ int32_t record_local_memory(const struct record *record);
  * without the reserved kilobyte that the linker and cuobjdump count. */
 int32_t record_static_smem(const struct record *record);
 
-/* A total order on what the compiler said. It ignores id, name, lines, shard, carried and linked.
- */
+/* A total order on what the compiler said. It ignores id, name, lines, shard, carried, linked and
+ * from_linked_code. */
 int record_compare(const struct record *left, const struct record *right);
 /* Equal for records that compare equal. Differs between processes. */
 uint64_t record_hash(const struct record *record);

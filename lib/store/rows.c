@@ -18,6 +18,7 @@ enum {
     /* `object_read` is stored as its difference from having a code size. The two were equal in
      * format 1, whose rows and fingerprints thus stay right. */
     FLAG_OBJECT_READ_DIFFERS = 16,
+    FLAG_FROM_LINKED_CODE = 32,
 };
 
 #define FIXED_COLUMNS                                                                              \
@@ -59,7 +60,7 @@ static bool has_code_size(const struct record *record)
 static int32_t pack_flags(const struct record *record)
 {
     return record->ambiguous * FLAG_AMBIGUOUS | record->carried * FLAG_CARRIED |
-           record->tool << FLAG_TOOL_SHIFT |
+           record->tool << FLAG_TOOL_SHIFT | record->from_linked_code * FLAG_FROM_LINKED_CODE |
            (record->object_read != has_code_size(record)) * FLAG_OBJECT_READ_DIFFERS;
 }
 
@@ -280,6 +281,7 @@ static void load_row(struct loader *loader, const struct query *row)
         .shard = load_label(loader, sql_int(row, 5)),
         .ambiguous = flags & FLAG_AMBIGUOUS,
         .carried = flags & FLAG_CARRIED,
+        .from_linked_code = flags & FLAG_FROM_LINKED_CODE,
         .tool = flags >> FLAG_TOOL_SHIFT & FLAG_TOOL_MASK,
         .detail = decode_detail(sql_text(row, 9), loader->facts),
     };

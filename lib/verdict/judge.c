@@ -110,6 +110,16 @@ static const char *doubt_of_new_spills(const struct match_context *context,
                : NULL;
 }
 
+/* A log that only gains the linker's lines is not meant here: turning on -rdc does that too. */
+static bool may_newly_show_link(const struct match *match)
+{
+    const struct record *before = match->before, *after = match->after;
+    if (before->tool == TOOL_BINARY)
+        return !before->from_linked_code && after->tool == TOOL_LINKER;
+    return before->tool == TOOL_PTXAS && !before->object_read &&
+           (after->from_linked_code || (after->tool == TOOL_LINKER && after->object_read));
+}
+
 /* Why a failure of this finding cannot be relied on, or NULL. */
 static const char *find_doubt(const struct match_context *context, const struct match *match,
                               const struct finding *finding)
@@ -125,8 +135,8 @@ static const char *find_doubt(const struct match_context *context, const struct 
         return is_of_spills ? doubt_of_new_spills(context, match->after) : NULL;
     if (match->before->ambiguous)
         return "the earlier record is ambiguous";
-    if (!is_of_spills && match->before->tool == TOOL_BINARY && match->after->tool == TOOL_LINKER)
-        return "the earlier input is a binary, which may lack what linking adds";
+    if (!is_of_spills && may_newly_show_link(match))
+        return "the earlier input is of another kind, and may lack what linking adds";
     /* Where nothing of its kind spilled, the spills are new whichever kernel it was. */
     if (is_of_spills &&
         !g_hash_table_contains(context->spilling_families, family_of(match->before)))

@@ -89,3 +89,20 @@ def test_a_device_link_gives_the_final_figures_and_counts_each_kernel_once(cli):
         assert (found["registers"], found["source"]) == (final["registers"], "caller.cu")
         assert found["local_memory"] == final["local_memory"] >= 80
         assert "provisional" not in " ".join(parsed["notes"])
+
+
+def test_a_link_that_only_the_new_kind_of_input_shows_fails_nothing(cli, project):
+    unused = "__global__ void unused() {}\n"
+    write(cli, {"caller.cu": CALLER + unused, "callee.cu": CALLEE})
+    log = tool(cli, "nvcc", "-arch=sm_90", "-dc", "-Xptxas=-v", "caller.cu", "callee.cu").stderr
+    tool(cli, "nvcc", "-arch=sm_90", "caller.o", "callee.o", "-o", "app")
+    assert "provisional" not in " ".join(cli.json("parse", ".")["notes"])
+    project.ingest("c1", log)
+    project.json("ingest", "--commit", "c2", "--parent", "c1", ".")
+    [change] = project.check("c2")["changes"]
+    assert change["severity"] == "warn" and "what linking adds" in change["findings"][0]["message"]
+
+    # Without -rdc, a program that nvcc linked is held to the log.
+    write(cli, {"whole.cu": CALLEE.replace("20", "200") + CALLER, "old.log": log})
+    tool(cli, "nvcc", "-arch=sm_90", "whole.cu", "-o", "whole")
+    assert cli.json("diff", "old.log", "whole", status=1)["verdict"] == "fail"

@@ -28,9 +28,11 @@ struct binary_reader {
     GPtrArray *untargeted_archs; /* of PTX that has no cubin beside it, while no GPU is named */
 };
 
-static void file_free(void *file)
+static void file_free(void *data)
 {
-    g_free(((struct code_file *)file)->label);
+    struct code_file *file = data;
+    g_clear_pointer(&file->modules, g_ptr_array_unref);
+    g_free(file->label);
     g_free(file);
 }
 
@@ -171,6 +173,8 @@ bool binary_reader_add(struct binary_reader *reader, struct file_part file,
     struct code_task task = {add_file(reader, origin, role_of(container, origin)),
                              .path = origin->path, .position = origin->position};
     task.file->relocatable = container->relocatable;
+    task.file->links = container->links;
+    task.file->modules = g_ptr_array_ref(container->modules);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && entries[end].fatbin == entries[first].fatbin)
             end++;

@@ -1,5 +1,6 @@
 #include "lib/input/binary/copies.h"
 
+#include "lib/base/hash.h"
 #include "lib/base/span.h"
 #include "lib/input/binary/kernel_index.h"
 #include "lib/kernel/provisional.h"
@@ -158,6 +159,7 @@ static void merge_file(struct merging *merging, struct facts *found, enum record
     size_t left_out = 0;
     for (size_t i = file->first[kind]; i < file->end[kind]; i++) {
         struct record *record = facts_at(found, kind, i);
+        record->from_linked_code = file->links && kind == RECORD_KERNEL;
         if (is_copy(merging, record, file))
             continue;
         if (file->needs_source && !record->source)
@@ -187,15 +189,35 @@ void copies_note_unlinked(struct facts *facts, size_t kernel_count, const char *
                    kernel_count, example ? example : "an unknown file");
 }
 
-static void note_limits(const struct merging *merging, const GPtrArray *kernels)
+static GHashTable *list_linked_modules(const GPtrArray *files)
 {
+    GHashTable *modules = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < files->len; i++) {
+        const struct code_file *file = files->pdata[i];
+        for (guint j = 0; file->links && j < file->modules->len; j++)
+            g_hash_table_add(modules, file->modules->pdata[j]);
+    }
+    return modules;
+}
+
+/* A link drops the kernels that nothing launches, so their absence from it says nothing. */
+static bool awaits_link(const struct code_file *file, GHashTable *linked_modules)
+{
+    return file->relocatable && !(file->modules && file->modules->len &&
+                                  g_hash_table_contains(linked_modules, file->modules->pdata[0]));
+}
+
+static void note_limits(const struct merging *merging, const GPtrArray *kernels,
+                        const GPtrArray *files)
+{
+    g_autoptr(GHashTable) linked_modules = list_linked_modules(files);
     size_t provisional = 0, without_spills = 0;
     const char *example = NULL;
     for (guint i = 0; i < kernels->len; i++) {
         const struct record *kernel = kernels->pdata[i];
         const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
         without_spills += kernel->metrics[METRIC_SPILL_STORES] == UNKNOWN;
-        if (file->relocatable && !g_hash_table_contains(merging->linked, kernel) &&
+        if (awaits_link(file, linked_modules) && !g_hash_table_contains(merging->linked, kernel) &&
             provisional++ == 0)
             example = kernel->source ? kernel->source : file->label;
     }
@@ -229,7 +251,7 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
         for (guint i = 0; i < files->len; i++)
             merge_file(&merging, found, kind, files->pdata[i], kept);
         if (kind == RECORD_KERNEL)
-            note_limits(&merging, kept);
+            note_limits(&merging, kept, files);
         for (guint i = 0; i < kept->len; i++)
             facts_add(facts, kept->pdata[i]);
     }

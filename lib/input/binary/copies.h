@@ -15,6 +15,8 @@ struct code_file {
     char *label;
     enum file_role role;
     bool relocatable;
+    bool links;          /* it holds the result of a device link */
+    GPtrArray *modules;  /* as its container's, or NULL */
     bool needs_source;   /* its kernels count only if they name one */
     int64_t modified;    /* in seconds, for a file found in a folder; else 0 */
     const char *compile; /* a JIT cache's hash for it, or NULL */

@@ -216,6 +216,7 @@ static bool take_origin(struct span *row, struct record *record)
     record->carried = span_take(&flags, "c");
     record->object_read = span_take(&flags, "o");
     record->linked = span_take(&flags, "l");
+    record->from_linked_code = span_take(&flags, "d");
     return span_empty(flags) || span_is(flags, "-");
 }
 

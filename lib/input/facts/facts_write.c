@@ -146,11 +146,12 @@ static void put_detail(GString *out, const struct record_detail *detail)
 
 static void put_flags(GString *out, const struct record *record)
 {
-    const bool flags[] = {record->ambiguous, record->carried, record->object_read, record->linked};
+    const bool flags[] = {record->ambiguous, record->carried, record->object_read, record->linked,
+                          record->from_linked_code};
     size_t start = g_string_append_c(out, ' ')->len;
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (flags[i])
-            g_string_append_c(out, "acol"[i]);
+            g_string_append_c(out, "acold"[i]);
     if (out->len == start)
         g_string_append_c(out, '-');
 }
