@@ -135,6 +135,12 @@ char *branches_merge_base(const char *folder, const char *commit, const char *br
         return NULL;
     if (g_str_equal(base, commit))
         return is_on_first_parents(folder, commit, tip) ? g_steal_pointer(&base) : NULL;
+    /* Once a request is merged, git gives its own head as the base of its trial merge. */
+    g_autofree char *revision = g_strconcat(commit, "^", NULL);
+    g_autofree char *parent = git_resolve_commit(folder, revision);
+    if (parent && !is_on_first_parents(folder, base, tip) &&
+        is_on_first_parents(folder, parent, tip))
+        return NULL;
     /* A later merge base could lie beyond the edge of a shallow clone. */
     g_auto(GStrv) edges = list_edges(folder, commit, base);
     return edges[0] ? NULL : g_steal_pointer(&base);

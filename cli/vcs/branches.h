@@ -13,7 +13,7 @@ bool branches_deepen(const char *folder, const char *commit, const char *target,
 bool branches_deepen_further(const char *folder, const char *commit, GError **error);
 
 /* The newest commit that `commit` shares with the branch. NULL if git cannot be sure of it, or if
- * the branch has since merged the commit. */
+ * the branch has since merged the commit, or what the commit merges into it. */
 char *branches_merge_base(const char *folder, const char *commit, const char *branch);
 
 /* The commit that the branch points at on the remote now; NULL if that cannot be asked. */

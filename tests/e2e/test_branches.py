@@ -54,6 +54,20 @@ def test_a_shallow_clone_is_deepened_or_the_check_stops(project, repository, cli
     assert project.json("check", status=1, env=job)["baseline"]["commit"] == topic
 
 
+def test_a_request_that_was_merged_meanwhile_is_not_judged_against_its_own_head(project, repository):
+    fork = commit_and_upload(project, repository, GOOD)
+    repository.git("switch", "--create", "topic")
+    commit_and_upload(project, repository, BAD)
+    repository.git("switch", "main")
+    repository.git("merge", "--no-ff", "--message", "merged", "topic")
+    upload(project, BAD)
+    repository.git("switch", "--detach", fork)
+    repository.git("merge", "--no-ff", "--message", "the service's trial merge", "topic")
+    request = ("--branch", "pull/7", "--target-branch", "main")
+    upload(project, BAD, *request)
+    assert project.json("check", *request, status=1)["baseline"]["commit"] == fork
+
+
 def test_check_lends_its_own_ancestry_to_a_build_that_came_without(project, repository):
     first = commit_and_upload(project, repository, GOOD)
     parent, head = repository.commit("not built"), repository.commit("built elsewhere")
