@@ -8,15 +8,29 @@
 #define BUILDS_MAX 1000
 #define RECORDS_MAX 5000
 #define ANCESTRY_COMMITS 1000
+#define SOURCE_FILES 250
 
-/* With the ancestry that a full clone sends, since that is most of what describes a build. */
+/* Each commit edits the next file in turn. */
+static json_t *list_source_versions(int number)
+{
+    json_t *files = json_array();
+    for (int file = 0; file < SOURCE_FILES; file++) {
+        int last_edit = (number + file) / SOURCE_FILES * SOURCE_FILES + file;
+        json_array_append_new(files, json_sprintf("%.8s src/kernels/instances/kernel_%d.cu",
+                                                  commit_of(last_edit), file));
+    }
+    return files;
+}
+
+/* With the ancestry and the files that a full clone sends, as they are most of a description. */
 static json_t *describe(int number)
 {
     json_t *ancestry = json_array();
     for (int i = number; i > 1 && i > number - ANCESTRY_COMMITS; i--)
         json_array_append_new(ancestry, json_sprintf("%s %s", commit_of(i), commit_of(i - 1)));
-    return json_pack("{ss ss ss so so}", "project", PROJECT, "commit", commit_of(number), "branch",
-                     "main", "ancestry", ancestry, "subject",
+    return json_pack("{ss ss ss so so so}", "project", PROJECT, "commit", commit_of(number),
+                     "branch", "main", "ancestry", ancestry, "source_versions",
+                     list_source_versions(number), "subject",
                      json_sprintf("Tune the tile sizes, part %d", number));
 }
 
