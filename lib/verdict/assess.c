@@ -91,10 +91,16 @@ const struct gpu *const *assessor_targets(const struct assessor *assessor)
     return assessor->asked[0] ? assessor->asked : assessor->policy->targets;
 }
 
+static const struct kernel_runs *runs_of(const struct assessor *assessor,
+                                         const struct record *record)
+{
+    return record->kind == RECORD_KERNEL ? profile_find(assessor->profile, record) : NULL;
+}
+
 const struct kernel_runs *assessor_runs(const struct assessor *assessor,
                                         const struct record *record)
 {
-    return record && record->kind == RECORD_KERNEL ? profile_find(assessor->profile, record) : NULL;
+    return record ? runs_of(assessor, record) : NULL;
 }
 
 size_t assessor_gpus(const struct assessor *assessor, const struct record *record,
@@ -225,12 +231,12 @@ static struct assessment assess(struct assessor *assessor, const struct record *
 
 struct assessment assessor_assess_briefly(struct assessor *assessor, const struct record *record)
 {
-    return assess(assessor, record, assessor_runs(assessor, record));
+    return assess(assessor, record, runs_of(assessor, record));
 }
 
 struct assessment assessor_assess(struct assessor *assessor, const struct record *record)
 {
-    return assessor_assess_at(assessor, record, assessor_runs(assessor, record));
+    return assessor_assess_at(assessor, record, runs_of(assessor, record));
 }
 
 struct assessment assessor_assess_at(struct assessor *assessor, const struct record *record,

@@ -56,7 +56,7 @@ const struct profile *assessor_profile(const struct assessor *assessor);
 /* The GPU of the request's flag, or else the policy's. Ended by NULL. */
 const struct gpu *const *assessor_targets(const struct assessor *assessor);
 
-/* What the profile says of a kernel, or NULL. */
+/* What the profile says of a kernel, or NULL. `record` may be NULL. */
 const struct kernel_runs *assessor_runs(const struct assessor *assessor,
                                         const struct record *record);
 /* The same as assessor_assess with the runs given, for a kernel that the profile knows by its name

@@ -54,7 +54,7 @@ def test_a_shallow_clone_is_deepened_or_the_check_stops(project, repository, cli
     assert project.json("check", status=1, env=job)["baseline"]["commit"] == topic
 
 
-def test_a_request_that_was_merged_meanwhile_is_not_judged_against_its_own_head(project, repository):
+def test_a_request_merged_meanwhile_is_not_judged_against_its_own_head(project, repository):
     fork = commit_and_upload(project, repository, GOOD)
     repository.git("switch", "--create", "topic")
     commit_and_upload(project, repository, BAD)

@@ -31,6 +31,7 @@ struct node {
     bool is_reached;
     /* For Tarjan's search for strongly connected components. */
     uint8_t edges_tried;
+    uint32_t stack_place;
     bool is_stacked;
     uint32_t order; /* from 1; 0 until it is visited */
     uint32_t lowest;
@@ -97,6 +98,7 @@ static uint32_t enter(struct search *search, uint32_t index, uint32_t parent)
     node->order = node->lowest = ++search->visited;
     node->parent = parent;
     node->is_stacked = true;
+    node->stack_place = search->stacked;
     search->stack[search->stacked++] = index;
     return index;
 }
@@ -105,11 +107,12 @@ static uint32_t enter(struct search *search, uint32_t index, uint32_t parent)
 static uint32_t leave(struct search *search, uint32_t index)
 {
     const struct node *node = &search->nodes[index];
-    bool is_alone = search->stack[search->stacked - 1] == index;
-    while (node->lowest == node->order && node->is_stacked) {
-        uint32_t member = search->stack[--search->stacked];
-        search->nodes[member].is_stacked = false;
-        search->in_loop[member] = !is_alone;
+    if (node->lowest == node->order) {
+        for (uint32_t i = node->stack_place; i < search->stacked; i++) {
+            search->nodes[search->stack[i]].is_stacked = false;
+            search->in_loop[search->stack[i]] = search->stacked - node->stack_place > 1;
+        }
+        search->stacked = node->stack_place;
     }
     if (node->parent != NONE)
         search->nodes[node->parent].lowest = MIN(search->nodes[node->parent].lowest, node->lowest);
@@ -138,7 +141,7 @@ bool *loops_find(struct span code, uint32_t start, uint32_t end, int arch)
         return NULL;
     uint32_t count = (uint32_t)(span_length(code) / INSTRUCTION_BYTES);
     g_autofree struct node *nodes = g_new(struct node, count);
-    g_autofree uint32_t *stack = g_new(uint32_t, count);
+    g_autofree uint32_t *stack = g_new0(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         nodes[i] = decode(code, i, count, arch);
     link_cases(nodes, count);
