@@ -191,6 +191,14 @@ static bool is_small(const struct tuning *tuning)
     return bytes <= SMALL_CODE_BYTES;
 }
 
+/* Tighter bounds on a kernel that spills cannot beat ones that pass with no spills. */
+static bool tighter_may_help(const struct tuning *tuning, guint loosest, guint tightest)
+{
+    struct score loose = score_step(tuning, loosest), tight = score_step(tuning, tightest);
+    bool is_mended = loose.acceptable && loose.verdict == VERDICT_PASS && loose.spill_bytes == 0;
+    return !tight.spills_more && !(is_mended && tight.spill_bytes > 0);
+}
+
 /* From the present step outwards: tighter until it spills more, and looser until it no longer
  * spills. */
 bool tuning_widen(const struct tuning *tuning, guint *first, guint *end)
@@ -207,7 +215,7 @@ bool tuning_widen(const struct tuning *tuning, guint *first, guint *end)
     } else if (*first > 0 && (score_step(tuning, *first).spill_bytes > 0 ||
                               score_step(tuning, *first).spills_more)) {
         *first -= MIN(*first, STEPS_AT_ONCE);
-    } else if (*end < count && !score_step(tuning, *end - 1).spills_more) {
+    } else if (*end < count && tighter_may_help(tuning, *first, *end - 1)) {
         *end = MIN(count, *end + STEPS_AT_ONCE);
     } else {
         return false;
