@@ -5,9 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool wants(char **suites, const char *name)
+static bool wants(char **suites, const struct suite *suite)
 {
-    return !suites || g_strv_contains((const char *const *)suites, name);
+    return suites ? g_strv_contains((const char *const *)suites, suite->name)
+                  : !suite->is_part_of_another;
 }
 
 int main(int argc, char **argv)
@@ -48,7 +49,7 @@ int main(int argc, char **argv)
 
     bench.with_rows = with_rows;
     for (const struct suite *const *suite = suites_all(); *suite; suite++)
-        if (wants(suites, (*suite)->name))
+        if (wants(suites, *suite))
             (*suite)->run(&bench);
     if (keep)
         printf("\nThe files are in %s\n", folder);

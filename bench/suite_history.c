@@ -31,4 +31,4 @@ static void run_rederiving(const struct bench *bench)
     world_free(history.world);
 }
 
-const struct suite rederive_suite = {"rederive", run_rederiving};
+const struct suite rederive_suite = {"rederive", run_rederiving, .is_part_of_another = true};

@@ -5,6 +5,7 @@
 struct suite {
     const char *name; /* as --only takes it */
     void (*run)(const struct bench *bench);
+    bool is_part_of_another; /* so it runs only when asked for, and not with that one */
 };
 
 /* Ended by NULL. */
