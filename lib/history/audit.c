@@ -69,7 +69,8 @@ bool audit_passes_on_sample(struct session *session, const struct build *build,
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < members->len; i += (members->len / EVEN_SAMPLE_SIZE) | 1)
         g_hash_table_add(chosen, ID_KEY(ids_at(members, i)));
-    if (!witnesses_choose(session, build->project_id, members, policy, chosen))
+    g_autoptr(GHashTable) used_lines = g_hash_table_new(NULL, NULL);
+    if (!witnesses_choose(session, build->project_id, members, policy, chosen, used_lines))
         search_for_each_pattern(session, build->project_id, members, policy, chosen);
 
     g_autoptr(GArray) ids = ids_new();
@@ -79,8 +80,6 @@ bool audit_passes_on_sample(struct session *session, const struct build *build,
         ids_add(ids, (int64_t)GPOINTER_TO_SIZE(id));
     ids_sort(ids);
     g_autoptr(facts_t) sample = facts_new();
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     store_load_records(session, ids, sample);
-    policy_audit(policy, sample, NULL, notes);
-    return notes->len == 0;
+    return policy_is_all_used(policy, sample, used_lines);
 }

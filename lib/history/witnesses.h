@@ -5,8 +5,8 @@
 
 #define WITNESSES_PER_PATTERN 16
 
-/* Adds to `chosen` the ids of some of `members`, the build's records, for each pattern that names
- * any. Does nothing and returns false if the patterns are so few that a search for each is quicker.
- */
+/* Looks among `members`, the build's records, for what each pattern names. Adds a section's line to
+ * `used_lines` where a name settles it, and else some records' ids to `chosen`. Does nothing and
+ * returns false if the patterns are so few that a search for each is quicker. */
 bool witnesses_choose(struct session *session, int64_t project_id, const GArray *members,
-                      const struct policy *policy, GHashTable *chosen);
+                      const struct policy *policy, GHashTable *chosen, GHashTable *used_lines);

@@ -86,6 +86,10 @@ struct settings policy_settings(const struct policy *policy, const struct record
  * target or budget that applies to nothing in the named `facts`, unless that is NULL. */
 void policy_audit(const struct policy *policy, const struct facts *facts, const char *today,
                   GPtrArray *notes);
+/* Whether that would find nothing unused. The sections and aliases on `used_lines`, a set of
+ * GINT_TO_POINTER, count as used. */
+bool policy_is_all_used(const struct policy *policy, const struct facts *facts,
+                        GHashTable *used_lines);
 
 bool gpu_runs_any(const struct gpu *gpu, const struct facts *facts);
 

@@ -1,13 +1,26 @@
 /* Finds the parts of a policy that have no effect. */
 #include "lib/policy/section_index.h"
 
+struct audit {
+    const struct policy *policy;
+    const struct facts *facts;
+    GHashTable *used_lines; /* of sections that need no record to show their use, or NULL */
+    GPtrArray *notes;
+};
+
 /* For each of the sections, whether it applies to some record. Free the result. */
 static bool *find_used(const GArray *sections, const struct section_index *index,
-                       const struct policy *policy, const struct facts *facts)
+                       const struct audit *audit)
 {
+    const struct facts *facts = audit->facts;
     static const enum record_kind kinds[] = {RECORD_KERNEL, RECORD_FUNCTION, RECORD_DIAGNOSTIC};
     bool *used = g_new0(bool, sections->len);
     size_t unused_count = sections->len;
+    for (size_t i = 0; audit->used_lines && i < sections->len; i++) {
+        int line = g_array_index(sections, struct section, i).line;
+        used[i] = g_hash_table_contains(audit->used_lines, GINT_TO_POINTER(line));
+        unused_count -= used[i];
+    }
     for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
         for (size_t i = 0; unused_count && i < facts_count(facts, kinds[k]); i++) {
             const struct record *record = facts_at(facts, kinds[k], i);
@@ -16,7 +29,7 @@ static bool *find_used(const GArray *sections, const struct section_index *index
                 const struct section *section = found->pdata[j];
                 bool *is_used = &used[section - (const struct section *)sections->data];
                 if (*is_used || (section->settings.block_size_argument &&
-                                 policy_settings(policy, record).block_size == UNKNOWN))
+                                 policy_settings(audit->policy, record).block_size == UNKNOWN))
                     continue;
                 *is_used = true;
                 unused_count--;
@@ -27,9 +40,9 @@ static bool *find_used(const GArray *sections, const struct section_index *index
 }
 
 static void audit_sections(const GArray *sections, const struct section_index *index,
-                           const struct policy *policy, const struct facts *facts, GPtrArray *notes)
+                           const struct audit *audit)
 {
-    g_autofree bool *used = find_used(sections, index, policy, facts);
+    g_autofree bool *used = find_used(sections, index, audit);
     for (size_t i = 0; i < sections->len; i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
         const char *filter = section->settings.block_size_argument
@@ -38,15 +51,17 @@ static void audit_sections(const GArray *sections, const struct section_index *i
                              : section->archs   ? " of that architecture"
                                                 : "";
         if (!used[i])
-            g_ptr_array_add(notes, g_strdup_printf("%s:%d: the pattern '%s' matches no kernel%s",
-                                                   policy->label, section->line, section->pattern,
-                                                   filter));
+            g_ptr_array_add(audit->notes,
+                            g_strdup_printf("%s:%d: the pattern '%s' matches no kernel%s",
+                                            audit->policy->label, section->line, section->pattern,
+                                            filter));
     }
 }
 
 /* The old name is meant to be gone, and so is a new one that a later alias renames again. */
-static void audit_aliases(const struct policy *policy, const struct facts *facts, GPtrArray *notes)
+static void audit_aliases(const struct audit *audit)
 {
+    const struct policy *policy = audit->policy;
     g_autoptr(GArray) sections = g_array_new(false, false, sizeof(struct section));
     for (size_t i = 0; i < policy->aliases->len; i++) {
         const struct alias *alias = &g_array_index(policy->aliases, struct alias, i);
@@ -59,7 +74,7 @@ static void audit_aliases(const struct policy *policy, const struct facts *facts
             g_array_append_val(sections, section);
     }
     g_autoptr(section_index_t) index = section_index_new(sections);
-    audit_sections(sections, index, policy, facts, notes);
+    audit_sections(sections, index, audit);
 }
 
 /* A budget for a figure that the input never states would otherwise pass in silence. */
@@ -88,20 +103,33 @@ bool gpu_runs_any(const struct gpu *gpu, const struct facts *facts)
     return false;
 }
 
+static void audit_use(const struct audit *audit)
+{
+    const struct policy *policy = audit->policy;
+    for (const struct gpu *const *gpu = policy->targets; *gpu; gpu++)
+        if (!gpu_runs_any(*gpu, audit->facts))
+            g_ptr_array_add(audit->notes,
+                            g_strdup_printf("%s: no kernel is compiled for the target %s",
+                                            policy->label, (*gpu)->name));
+    audit_budgets(policy, audit->facts, audit->notes);
+    audit_sections(policy->kernels, policy->kernel_index, audit);
+    audit_sections(policy->waivers, policy->waiver_index, audit);
+    audit_aliases(audit);
+}
+
+bool policy_is_all_used(const struct policy *policy, const struct facts *facts,
+                        GHashTable *used_lines)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    audit_use(&(struct audit){policy, facts, used_lines, notes});
+    return notes->len == 0;
+}
+
 void policy_audit(const struct policy *policy, const struct facts *facts, const char *today,
                   GPtrArray *notes)
 {
-    if (facts) {
-        for (const struct gpu *const *gpu = policy->targets; *gpu; gpu++)
-            if (!gpu_runs_any(*gpu, facts))
-                g_ptr_array_add(notes,
-                                g_strdup_printf("%s: no kernel is compiled for the target %s",
-                                                policy->label, (*gpu)->name));
-        audit_budgets(policy, facts, notes);
-        audit_sections(policy->kernels, policy->kernel_index, policy, facts, notes);
-        audit_sections(policy->waivers, policy->waiver_index, policy, facts, notes);
-        audit_aliases(policy, facts, notes);
-    }
+    if (facts)
+        audit_use(&(struct audit){policy, facts, NULL, notes});
     for (size_t i = 0; i < policy->waivers->len; i++) {
         const struct section *waiver = &g_array_index(policy->waivers, struct section, i);
         if (waiver_has_expired(waiver, today))
