@@ -86,6 +86,14 @@ def test_a_csv_as_people_keep_it_reads_the_same(cli, change):
     assert launches(parse(cli, APP_LOG, change(unpacked("ncu-details.csv.gz")))) == APP_LAUNCHES
 
 
+@pytest.mark.parametrize("place", [1, 2])
+@pytest.mark.parametrize("cell", ["", "12"])
+def test_a_row_without_an_id_is_not_taken_for_the_units(cli, place, cell):
+    rows = unpacked("ncu-raw.csv.gz").decode().splitlines()
+    rows.insert(place, f",{cell}" * rows[0].count(","))
+    assert launches(parse(cli, APP_LOG, "\n".join(rows))) == APP_LAUNCHES
+
+
 @pytest.mark.parametrize("time, share", [(400, 0.75), (200, 0.5)])
 def test_a_row_of_sums_is_no_launch(cli, time, share):
     rows = table(("hot", 8, 64, 300), ("cold", 8, 64, 100), ("Total", 16, 128, time))

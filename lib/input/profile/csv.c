@@ -155,6 +155,16 @@ static double undo_rounding(double bytes, const char *text, double scale)
     return bytes;
 }
 
+static bool is_size(enum field field)
+{
+    return field == FIELD_DYNAMIC_SMEM || field == FIELD_STATIC_SMEM;
+}
+
+static bool has_unit(enum field field)
+{
+    return is_size(field) || field == FIELD_DURATION;
+}
+
 static bool set_field(struct table *table, enum field field, const char *text, const char *unit,
                       GError **error)
 {
@@ -167,8 +177,7 @@ static bool set_field(struct table *table, enum field field, const char *text, c
         *kept = g_utf8_make_valid(text, -1);
         return true;
     }
-    bool is_size = field == FIELD_DYNAMIC_SMEM || field == FIELD_STATIC_SMEM;
-    double number, scale = is_size || field == FIELD_DURATION ? scale_of(unit) : 1;
+    double number, scale = has_unit(field) ? scale_of(unit) : 1;
     if (!scale || !read_number(span_of(text), &number) || number * scale > NUMBER_MAX) {
         g_autofree char *shown = g_strdup_printf("%.40s %.20s", text, unit);
         g_autofree char *valid = g_utf8_make_valid(g_strchomp(shown), -1);
@@ -177,7 +186,8 @@ static bool set_field(struct table *table, enum field field, const char *text, c
                     "profile again with LC_ALL=C",
                     valid, headings[field][0]);
     }
-    table->numbers[field] = is_size ? undo_rounding(number * scale, text, scale) : number * scale;
+    number *= scale;
+    table->numbers[field] = is_size(field) ? undo_rounding(number, text, scale) : number;
     return true;
 }
 
@@ -248,6 +258,15 @@ static bool read_header(struct table *table, struct span row)
     return false;
 }
 
+/* A spreadsheet's empty row, or its row of sums, has no ID either. */
+static bool names_units(const struct table *table, const GPtrArray *cells)
+{
+    for (int field = 0; field < FIELD_NAME; field++)
+        if (has_unit(field) && g_ascii_isalpha(*cell_of(table, cells, field)))
+            return true;
+    return false;
+}
+
 static bool read_row(struct table *table, struct span row, GError **error)
 {
     g_autoptr(GPtrArray) cells = split_cells(row, table->separator);
@@ -256,8 +275,10 @@ static bool read_row(struct table *table, struct span row, GError **error)
     const char *id = cell_of(table, cells, FIELD_ID);
     bool of_ncu = table->columns[FIELD_ID] >= 0;
     if (of_ncu && !g_ascii_isdigit(*id)) {
-        if (!*id && !table->units && cells->len > 1)
+        if (!*id && names_units(table, cells)) {
+            g_clear_pointer(&table->units, g_ptr_array_unref);
             table->units = g_steal_pointer(&cells);
+        }
         return true;
     }
     for (int field = 0; field < FIELD_COUNT; field++)
