@@ -2,6 +2,7 @@ AC_INIT([ptxtrack], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([lib/kernel/record.h])
 AC_CONFIG_HEADERS([config.h])
+m4_syscmd([scripts/list-sources])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 

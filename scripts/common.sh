@@ -9,6 +9,9 @@ cd "$root" || exit
 # What conda_install brought is used ahead of the system's.
 PATH="$root/build-tools/node/bin:$PATH"
 
+# Debian's ccache keeps links named after the compilers here.
+[ ! -d /usr/lib/ccache ] || export CC="${CC:-/usr/lib/ccache/gcc}"
+
 # Usage: conda_install NAME [FLAG...] PACKAGE. Fails if there is no conda client.
 conda_install() {
     conda_prefix=$root/build-tools/$1

@@ -82,7 +82,7 @@ async function startNginx(t: TestContext, port: number, location: string): Promi
 }
 
 for (const engine of ["chromium", "firefox"] as const) {
-  const skip = needsNginx.skip || (engine === "firefox" && !FIREFOX && "Firefox is not installed");
+  const skip = needsNginx.skip || (engine === "firefox" && !FIREFOX && "FIREFOX is not set");
   test(`the main paths work behind nginx with TLS and a prefix: ${engine}`, { skip }, async (t) => {
     const port = await freePort();
     const url = `https://127.0.0.1:${port}/tools/ptx/`;

@@ -74,7 +74,8 @@ export function findProgram(...names: string[]): string | undefined {
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
-export const FIREFOX = process.env.FIREFOX ?? findProgram("firefox-esr", "firefox");
+/** The path of a Firefox to test with. scripts/check-release names one. */
+export const FIREFOX = process.env.FIREFOX;
 
 const LAUNCHERS = {
   chromium: () =>
