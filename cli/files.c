@@ -2,6 +2,7 @@
 
 #include "lib/base/disk.h"
 #include "lib/input/input.h"
+#include "lib/kernel/gap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,4 +59,5 @@ void files_copy_remarks(struct facts *whole, const struct facts *input)
     for (guint i = 0; i < input->incomplete->len; i++)
         g_ptr_array_add(whole->incomplete,
                         (char *)facts_text(whole, input->incomplete->pdata[i], -1));
+    facts_copy_gaps(whole, input);
 }

@@ -212,6 +212,7 @@ bool carry_count_records(struct build *build, const struct facts *facts, GError 
                         LIMIT_RECORDS);
     build->kernel_count = (int64_t)facts_count(facts, RECORD_KERNEL);
     build->ambiguous_count = (int64_t)facts_count_ambiguous(facts);
+    build->code_count = (int64_t)facts_count_with_code(facts);
     build->carried_count = 0;
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
         build->carried_count += facts_at(facts, RECORD_KERNEL, i)->carried;

@@ -1,6 +1,8 @@
 #include "lib/kernel/facts.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/gap.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/source_lines.h"
 
 #define STRING_BLOCK_BYTES (256 * 1024)
@@ -24,6 +26,7 @@ struct facts *facts_new(void)
         facts->records[kind] = g_array_new(false, false, sizeof(struct record));
     facts->incomplete = g_ptr_array_new();
     facts->notes = g_ptr_array_new();
+    facts->gaps = g_array_new(false, false, sizeof(struct gap));
     facts->outdated_sources = hash_table_of_text(NULL, NULL);
     facts->header = json_object();
     facts->strings = g_string_chunk_new(STRING_BLOCK_BYTES);
@@ -39,6 +42,7 @@ void facts_free(struct facts *facts)
         g_array_unref(facts->records[kind]);
     g_ptr_array_unref(facts->incomplete);
     g_ptr_array_unref(facts->notes);
+    g_array_unref(facts->gaps);
     g_hash_table_unref(facts->outdated_sources);
     json_decref(facts->header);
     g_string_chunk_free(facts->strings);
@@ -91,6 +95,7 @@ struct record *facts_add_copy(struct facts *facts, const struct record *record)
     copy.shard = facts_label(facts, record->shard);
     copy.detail = facts_detail(facts, record->detail);
     copy.lines = source_lines_copy(facts, record->lines);
+    copy.code = code_copy(facts, record->code);
     copy.name = NULL;
     return facts_add(facts, &copy);
 }
@@ -125,6 +130,14 @@ size_t facts_count_ambiguous(const struct facts *facts)
     size_t count = 0;
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
         count += facts_at(facts, RECORD_KERNEL, i)->ambiguous;
+    return count;
+}
+
+size_t facts_count_with_code(const struct facts *facts)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        count += facts_at(facts, RECORD_KERNEL, i)->code != NULL;
     return count;
 }
 

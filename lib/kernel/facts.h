@@ -7,6 +7,7 @@ struct facts {
     GArray *records[RECORD_KIND_COUNT]; /* struct record, in order of first mention */
     GPtrArray *incomplete;              /* symbols announced but never given numbers */
     GPtrArray *notes;                   /* sentences on what is doubtful, each with its remedy */
+    GArray *gaps;                       /* struct gap */
     GHashTable *outdated_sources; /* files that changed since their carried records were seen */
     const char *toolkit;          /* "13.0.88", or NULL */
     bool failed;                  /* the build did not finish */
@@ -51,6 +52,8 @@ static inline struct record *facts_at(const struct facts *facts, enum record_kin
 /* The addresses of all records of a kind. */
 GPtrArray *facts_list(const struct facts *facts, enum record_kind kind);
 size_t facts_count_ambiguous(const struct facts *facts);
+/* How many kernels have a fingerprint. */
+size_t facts_count_with_code(const struct facts *facts);
 /* Whether a record of `facts` was carried from before its file changed. */
 bool facts_is_outdated(const struct facts *facts, const struct record *record);
 

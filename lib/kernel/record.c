@@ -1,6 +1,7 @@
 #include "lib/kernel/record.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/packed_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,6 +174,7 @@ int record_compare(const struct record *left, const struct record *right)
     RETURN_IF_DIFFERENT(left->tool, right->tool);
     RETURN_IF_DIFFERENT(left->object_read, right->object_read);
     RETURN_IF_DIFFERENT(left->ambiguous, right->ambiguous);
+    RETURN_IF_DIFFERENT(code_compare(left->code, right->code), 0);
     return compare_details(left->detail, right->detail);
 }
 
@@ -181,6 +183,8 @@ uint64_t record_hash(const struct record *record)
     uint64_t hash = hash_bytes(record->metrics, sizeof record->metrics, record->kind);
     hash = hash_bytes(record->cmem.bytes, record->cmem.count * sizeof(int32_t), hash);
     hash = hash_text(record->symbol, hash_text(record->arch, hash_text(record->source, hash)));
+    if (record->code)
+        hash = hash_bytes(record->code->bytes, record->code->length, hash);
     if (!record->detail)
         return hash;
     const struct record_detail *detail = record->detail;

@@ -54,6 +54,7 @@ struct record_detail {
 };
 
 struct kernel_name;
+struct packed_code;
 struct source_lines;
 
 /* Pointers are borrowed from the `struct facts` that holds the record. NULL means unknown. */
@@ -65,7 +66,8 @@ struct record {
     const struct kernel_name *name; /* derived from the symbol; NULL until named */
     const struct record_detail *detail;
     const struct source_lines *lines;
-    int64_t id; /* the store's row; 0 for a record that is not from the store */
+    const struct packed_code *code; /* NULL where the input has no machine code */
+    int64_t id;                     /* the store's row; 0 for a record that is not from the store */
     int32_t metrics[METRIC_STORED_COUNT];
     struct cmem cmem;
     uint8_t kind;     /* enum record_kind */

@@ -1,9 +1,12 @@
 #include "lib/report/record_json.h"
 
+#include "lib/kernel/code_summary.h"
 #include "lib/kernel/diagnostic.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/report/source_lines_json.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 json_t *number_json(int32_t number)
@@ -34,12 +37,34 @@ static json_t *cmem_json(const struct cmem *cmem)
     return banks;
 }
 
+static json_t *instructions_json(const struct code_summary *summary)
+{
+    if (summary->counts[COUNT_TOTAL] == UNKNOWN)
+        return json_null();
+    json_t *counts = json_object();
+    for (enum code_count count = 0; count < PLAIN_COUNTS; count++)
+        json_put(counts, code_count_id(count), number_json(summary->counts[count]));
+    return counts;
+}
+
+static void put_code(json_t *object, const struct packed_code *code)
+{
+    struct code_summary summary;
+    char fingerprint[2 * sizeof summary.fingerprint + 1];
+    code_unpack(code, &summary);
+    snprintf(fingerprint, sizeof fingerprint, "%016" PRIx64, summary.fingerprint);
+    json_put_text(object, "fingerprint", code ? fingerprint : NULL);
+    json_put(object, "instructions", instructions_json(&summary));
+}
+
 void record_json_put_usage(json_t *object, const struct record *record, enum unknown_style style)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         if (metric != METRIC_OCCUPANCY)
             put_number(object, metric_info(metric)->id, metric_read(record, metric), style);
     json_put(object, "cmem", cmem_json(&record->cmem));
+    if (record->code || style == UNKNOWN_AS_NULL)
+        put_code(object, record->code);
     if (record->detail) {
         put_parts(object, "smem_parts", record->detail->smem_parts);
         put_parts(object, "lmem_parts", record->detail->lmem_parts);

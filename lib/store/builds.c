@@ -22,7 +22,8 @@ const char *build_status_name(enum build_status status)
     " job_url, commit_url, inputs,"                                                                \
     " (SELECT group_concat(name, char(10)) FROM tag WHERE commit_id = c.id),"                      \
     " b.id, b.project_id, time, set_id, policy_id, previous_id,"                                   \
-    " kernel_count, ambiguous_count, carried_count, shards_received, shards_expected, status"      \
+    " kernel_count, ambiguous_count, carried_count, code_count, shards_received,"                  \
+    " shards_expected, status"                                                                     \
     " FROM git_commit c JOIN build b ON b.commit_id = c.id"                                        \
     " LEFT JOIN git_commit ancestor ON ancestor.id = b.known_ancestor_id"
 #define TEXT_COLUMNS 12
@@ -40,17 +41,10 @@ static struct build *read_build(struct query *query)
         &build->commit,        &build->variant,    &build->branch,  &build->known_ancestor,
         &build->target_branch, &build->toolkit,    &build->subject, &build->pull_request,
         &build->job_url,       &build->commit_url, &build->inputs,  &build->tags};
-    int64_t *numbers[] = {&build->id,
-                          &build->project_id,
-                          &build->time,
-                          &build->set_id,
-                          &build->policy_id,
-                          &build->previous_id,
-                          &build->kernel_count,
-                          &build->ambiguous_count,
-                          &build->carried_count,
-                          &build->shards_received,
-                          &build->shards_expected};
+    int64_t *numbers[] = {&build->id,           &build->project_id,      &build->time,
+                          &build->set_id,       &build->policy_id,       &build->previous_id,
+                          &build->kernel_count, &build->ambiguous_count, &build->carried_count,
+                          &build->code_count,   &build->shards_received, &build->shards_expected};
     char *room = (char *)(build + 1);
     int column = 0;
     for (; column < TEXT_COLUMNS; column++)
@@ -172,20 +166,19 @@ int64_t store_save_build(struct session *session, const struct build *build)
         "INSERT INTO build (id, project_id, commit_id, variant, branch, time, received, status,"
         " set_id, policy_id, known_ancestor_id, kernel_count, ambiguous_count, carried_count,"
         " shards_received, shards_expected, target_branch, toolkit, subject, pull_request, job_url,"
-        " commit_url, inputs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
-        "?15,"
-        " ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23)"
+        " commit_url, inputs, code_count) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
+        " ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)"
         " ON CONFLICT DO UPDATE SET (time, status, set_id, policy_id, known_ancestor_id,"
         " kernel_count, ambiguous_count, carried_count, shards_received, shards_expected,"
-        " target_branch, toolkit, subject, pull_request, job_url, commit_url, inputs) = (?6, ?8, "
-        "?9, ?10,"
-        " ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23) RETURNING id",
-        "riittiitirriiiiittttttt", build->id, build->project_id, commit_id, build->variant,
+        " target_branch, toolkit, subject, pull_request, job_url, commit_url, inputs, code_count)"
+        " = (?6, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24)"
+        " RETURNING id",
+        "riittiitirriiiiittttttti", build->id, build->project_id, commit_id, build->variant,
         build->branch, build->time, time_now(), status_names[build->status], build->set_id,
         build->policy_id, ancestor_id, build->kernel_count, build->ambiguous_count,
         build->carried_count, build->shards_received, build->shards_expected, build->target_branch,
         build->toolkit, build->subject, build->pull_request, build->job_url, build->commit_url,
-        build->inputs);
+        build->inputs, build->code_count);
     sql_run(session, "UPDATE build_branch SET time = ? WHERE build_id = ?", "ii", build->time, id);
     return id;
 }

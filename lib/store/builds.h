@@ -22,6 +22,7 @@ struct build {
     int64_t kernel_count;
     int64_t ambiguous_count;
     int64_t carried_count;
+    int64_t code_count; /* of the kernels that have a fingerprint */
     int64_t shards_received;
     int64_t shards_expected;
     enum build_status status;

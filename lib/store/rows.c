@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/store/ids.h"
 #include "lib/store/sql.h"
 
@@ -22,8 +23,8 @@ enum {
 };
 
 #define FIXED_COLUMNS                                                                              \
-    "id, kind, symbol_id, arch_id, source_id, shard_id, flags, cmem0, cmem_other, detail"
-#define FIXED_COLUMN_COUNT 10
+    "id, kind, symbol_id, arch_id, source_id, shard_id, flags, cmem0, cmem_other, detail, code"
+#define FIXED_COLUMN_COUNT 11
 
 /* The statements that name a column for each stored metric. */
 struct statements {
@@ -44,7 +45,7 @@ static const struct statements *row_statements(void)
         }
         statements.insert = g_strconcat(
             "INSERT INTO record (replaces_id, fingerprint, " FIXED_COLUMNS, columns->str,
-            ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", marks->str, ")", NULL);
+            ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", marks->str, ")", NULL);
         statements.select = g_strconcat("SELECT " FIXED_COLUMNS, columns->str,
                                         " FROM record WHERE id >= ? ORDER BY id", NULL);
         g_once_init_leave(&are_made, true);
@@ -90,6 +91,8 @@ uint64_t record_fingerprint(const struct record *record)
     uint64_t digest = digest_text(record->symbol, digest_numbers(numbers, count, 0));
     digest = digest_text(record->source, digest_text(record->arch, digest));
     digest = digest_text(record->shard, digest);
+    if (record->code)
+        digest = digest_bytes(record->code->bytes, record->code->length, digest);
     const struct record_detail *detail = record->detail;
     if (!detail)
         return digest;
@@ -187,11 +190,12 @@ void store_insert_row(struct session *session, const struct row *row)
     }
     g_autofree char *other_banks = encode_other_banks(&record->cmem);
     g_autofree char *detail = encode_detail(record->detail);
-    g_auto(query_t) insert =
-        sql_query(session, row_statements()->insert, "riinrrrrnntt", row->replaces_id,
-                  (int64_t)record_fingerprint(record), row->id, (int32_t)record->kind,
-                  row->symbol_id, row->arch_id, row->source_id, row->shard_id, pack_flags(record),
-                  cmem_get(&record->cmem, 0), other_banks, detail);
+    const struct packed_code *code = record->code;
+    g_auto(query_t) insert = sql_query(
+        session, row_statements()->insert, "riinrrrrnnttb", row->replaces_id,
+        (int64_t)record_fingerprint(record), row->id, (int32_t)record->kind, row->symbol_id,
+        row->arch_id, row->source_id, row->shard_id, pack_flags(record), cmem_get(&record->cmem, 0),
+        other_banks, detail, code ? code->bytes : NULL, code ? (size_t)code->length : 0);
     sql_bind_last_numbers(&insert, record->metrics, METRIC_STORED_COUNT);
     sql_next(&insert);
 }
@@ -273,6 +277,8 @@ static void load_row(struct loader *loader, const struct query *row)
 {
     int32_t kind = sql_number(row, 1);
     int64_t flags = sql_int(row, 6);
+    size_t code_length;
+    const void *code = sql_bytes(row, 10, &code_length);
     struct record record = {
         .id = sql_int(row, 0),
         .kind = kind,
@@ -284,8 +290,9 @@ static void load_row(struct loader *loader, const struct query *row)
         .from_linked_code = flags & FLAG_FROM_LINKED_CODE,
         .tool = flags >> FLAG_TOOL_SHIFT & FLAG_TOOL_MASK,
         .detail = decode_detail(sql_text(row, 9), loader->facts),
+        .code = code_from_bytes(loader->facts, code, code_length),
     };
-    if (kind == UNKNOWN ||
+    if (kind == UNKNOWN || (code && !record.code) ||
         (kind == RECORD_DIAGNOSTIC && !(record.detail && record.detail->message))) {
         session_fail_damaged(loader->session, "a record is malformed");
         return;

@@ -98,6 +98,10 @@ static struct query start(struct session *session, const char *sql, const char *
         if (*types == 't') {
             status = sqlite3_bind_text(statement, index, va_arg(*arguments, const char *), -1,
                                        SQLITE_STATIC);
+        } else if (*types == 'b') {
+            const void *bytes = va_arg(*arguments, const void *);
+            status = sqlite3_bind_blob64(statement, index, bytes, va_arg(*arguments, size_t),
+                                         SQLITE_STATIC);
         } else {
             int64_t value =
                 *types == 'n' ? va_arg(*arguments, int32_t) : va_arg(*arguments, int64_t);
@@ -163,6 +167,13 @@ int32_t sql_number(const struct query *query, int column)
 {
     sqlite3_value *value = sqlite3_column_value(query->statement, column);
     return sqlite3_value_type(value) == SQLITE_NULL ? UNKNOWN : sqlite3_value_int(value);
+}
+
+const void *sql_bytes(const struct query *query, int column, size_t *length)
+{
+    const void *bytes = sqlite3_column_blob(query->statement, column);
+    *length = (size_t)sqlite3_column_bytes(query->statement, column);
+    return bytes;
 }
 
 const char *sql_text(const struct query *query, int column)

@@ -27,8 +27,9 @@ struct query {
 };
 
 /* `sql` must live as long as the program, and not be already running. `types` has a letter per
- * argument: i  int64_t                    r  int64_t row id, 0 for NULL n  int32_t, UNKNOWN for
- * NULL  t  string or NULL, which must outlive the query */
+ * argument: `i` an int64_t; `r` an int64_t row id, 0 for NULL; `n` an int32_t, UNKNOWN for NULL;
+ * `t` a string or NULL; `b` bytes or NULL, and their size_t length. Those must outlive the query.
+ */
 struct query sql_query(struct session *session, const char *sql, const char *types, ...);
 /* Gives the last parameters their values, as `n` does, where the call above left them out. */
 void sql_bind_last_numbers(struct query *query, const int32_t *numbers, int count);
@@ -41,6 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(query_t, sql_finish)
 int64_t sql_int(const struct query *query, int column);
 int32_t sql_number(const struct query *query, int column);
 const char *sql_text(const struct query *query, int column);
+const void *sql_bytes(const struct query *query, int column, size_t *length);
 
 /* Runs a statement to its end. Returns the first column of its first row, or 0. */
 int64_t sql_run(struct session *session, const char *sql, const char *types, ...);

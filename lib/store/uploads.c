@@ -1,5 +1,6 @@
 #include "lib/store/uploads.h"
 
+#include "lib/kernel/gap.h"
 #include "lib/store/sets.h"
 #include "lib/store/source_versions.h"
 #include "lib/store/sql.h"
@@ -21,16 +22,26 @@ static void decode_texts(const char *encoded, struct facts *facts, GPtrArray *te
                 texts, (char *)facts_label(facts, json_string_value(json_array_get(array, i))));
 }
 
+static void decode_gaps(const char *encoded, struct facts *facts)
+{
+    g_autoptr(json_t) array = json_loads(encoded, 0, NULL);
+    for (size_t i = 0; i < json_array_size(array); i++)
+        facts_add_gap_json(facts, json_array_get(array, i));
+}
+
 void store_save_upload(struct session *session, int64_t build_id, const struct upload *upload,
                        const struct facts *facts)
 {
     g_autofree char *notes = encode_texts(facts->notes);
     g_autofree char *unfinished = encode_texts(facts->incomplete);
-    sql_run(session,
-            "REPLACE INTO upload (build_id, shard, digest, failed, partial, notes, unfinished)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            "itinntt", build_id, upload->shard, upload->digest, (int32_t)upload->failed,
-            (int32_t)upload->partial, notes, unfinished);
+    g_autoptr(json_t) gap_list = gaps_json(facts);
+    g_autofree char *gaps = json_dumps(gap_list, JSON_COMPACT);
+    sql_run(
+        session,
+        "REPLACE INTO upload (build_id, shard, digest, failed, partial, notes, unfinished, gaps)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "itinnttt", build_id, upload->shard, upload->digest, (int32_t)upload->failed,
+        (int32_t)upload->partial, notes, unfinished, gaps);
 }
 
 bool store_find_upload(struct session *session, int64_t build_id, struct upload *upload)
@@ -89,12 +100,13 @@ void store_load_circumstances(struct session *session, const struct build *build
 {
     facts->toolkit = facts_label(facts, build->toolkit);
     facts->failed = build->status == BUILD_FAILED;
-    g_auto(query_t) query =
-        sql_query(session, "SELECT notes, unfinished FROM upload WHERE build_id = ? ORDER BY shard",
-                  "i", build->id);
+    g_auto(query_t) query = sql_query(
+        session, "SELECT notes, unfinished, gaps FROM upload WHERE build_id = ? ORDER BY shard",
+        "i", build->id);
     while (sql_next(&query)) {
         decode_texts(sql_text(&query, 0), facts, facts->notes);
         decode_texts(sql_text(&query, 1), facts, facts->incomplete);
+        decode_gaps(sql_text(&query, 2), facts);
     }
     store_load_outdated(session, build, facts);
     store_note_carried(build, facts);

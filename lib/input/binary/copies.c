@@ -80,6 +80,7 @@ void copies_complete(struct record *printed, const struct record *read)
 {
     printed->object_read = true;
     printed->lines = read->lines;
+    printed->code = read->code;
     for (int metric = METRIC_MAX_THREADS; metric < METRIC_STORED_COUNT; metric++)
         printed->metrics[metric] = read->metrics[metric];
     if (read->detail && !printed->detail)

@@ -1,11 +1,11 @@
 /* `struct facts` as a file, without loss: what the launcher leaves beside an object, what the CLI
- * uploads and what it spools. input_read reads it back. docs/logs.md describes the format. */
+ * uploads and what it spools. input_read reads it back. docs/formats.md describes the format. */
 #pragma once
 #include "lib/input/text/lines.h"
 #include "lib/kernel/facts.h"
 
 #define FACTS_FILE_MAGIC "ptxtrack-facts "
-#define FACTS_FILE_VERSION 2
+#define FACTS_FILE_VERSION 3
 /* The header carries a policy and git ancestry. */
 #define FACTS_FILE_LINE_BYTES (8 * 1024 * 1024)
 

@@ -4,6 +4,8 @@
 #include "lib/base/limits.h"
 #include "lib/input/log/bulk.h"
 #include "lib/input/log/message.h"
+#include "lib/kernel/gap.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/source_lines.h"
 
 #define MAX_NOTES 1000
@@ -170,15 +172,33 @@ static bool take_named_label(struct facts_reader *reader, struct span *row, cons
     return true;
 }
 
-static bool take_lines(struct facts_reader *reader, struct span *row, struct record *record)
+/* The rest of the field, valid until the next is decoded. */
+static char *take_value(struct facts_reader *reader, struct span *row)
 {
-    if (!take_name(row, "lines"))
-        return true;
     const char *blank = span_find(*row, " ");
     struct span field = {row->at, blank ? blank : row->end};
     row->at = field.end;
     span_append(g_string_truncate(reader->decoded, 0), field);
-    record->lines = source_lines_parse(reader->facts, reader->decoded->str);
+    return reader->decoded->str;
+}
+
+static bool take_code(struct facts_reader *reader, struct span *row, struct record *record)
+{
+    if (!take_name(row, "code"))
+        return true;
+    char *text = take_value(reader, row);
+    gsize length = 0;
+    if (reader->decoded->len > 1)
+        g_base64_decode_inplace(text, &length);
+    record->code = code_from_bytes(reader->facts, text, length);
+    return record->code != NULL;
+}
+
+static bool take_lines(struct facts_reader *reader, struct span *row, struct record *record)
+{
+    if (!take_name(row, "lines"))
+        return true;
+    record->lines = source_lines_parse(reader->facts, take_value(reader, row));
     return record->lines != NULL;
 }
 
@@ -253,7 +273,7 @@ static bool read_record(struct facts_reader *reader, enum record_kind kind, stru
                          &record.metrics[metric]))
             return false;
     if (!take_cmem(&row, &record.cmem) || !take_named_metrics(&row, &record) ||
-        !take_lines(reader, &row, &record) ||
+        !take_code(reader, &row, &record) || !take_lines(reader, &row, &record) ||
         !(span_empty(row) || take_detail(reader, &row, &record)) || !span_empty(row) ||
         !is_consistent(&record))
         return false;
@@ -289,6 +309,9 @@ static bool read_row(struct facts_reader *reader, struct span row)
             return false;
         if (facts->notes->len < MAX_NOTES)
             facts_note(facts, "%s", text);
+    } else if (span_take(&row, "gap ")) {
+        g_autoptr(json_t) gap = json_loadb(row.at, span_length(row), 0, NULL);
+        return facts->gaps->len < LIMIT_RECORDS && facts_add_gap_json(facts, gap);
     } else if (span_take(&row, "incomplete") &&
                take_last_text(reader, row, 3 * LIMIT_LINE_BYTES, &text)) {
         g_ptr_array_add(facts->incomplete, (char *)facts_text(facts, text, -1));

@@ -1,6 +1,8 @@
 #include "lib/input/facts/facts_file.h"
 
 #include "lib/base/disk.h"
+#include "lib/kernel/gap.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/source_lines.h"
 
 #include <stdlib.h>
@@ -156,6 +158,12 @@ static void put_flags(GString *out, const struct record *record)
         g_string_append_c(out, '-');
 }
 
+static void put_code(GString *out, const struct packed_code *code)
+{
+    g_autofree char *text = g_base64_encode(code->bytes, code->length);
+    g_string_append(g_string_append(out, " code="), text);
+}
+
 static void put_record(GString *out, const struct record *record)
 {
     g_string_append(out, record_kind_name(record->kind));
@@ -167,6 +175,8 @@ static void put_record(GString *out, const struct record *record)
     put_flags(out, record);
     put_numbers(out, record);
     put_named_metrics(out, record);
+    if (record->code)
+        put_code(out, record->code);
     if (record->lines)
         source_lines_append(g_string_append(out, " lines="), record->lines);
     if (record->detail)
@@ -185,6 +195,18 @@ static bool write_texts(struct writer *writer, const char *row, const char *cons
     return true;
 }
 
+static bool write_gaps(struct writer *writer, const struct facts *facts, GError **error)
+{
+    for (size_t i = 0; i < facts->gaps->len; i++) {
+        g_autoptr(json_t) gap = gap_json(facts_gap_at(facts, i));
+        g_autofree char *text = json_dumps(gap, JSON_COMPACT | JSON_ENSURE_ASCII);
+        g_string_append(g_string_append(writer->text, "gap "), text);
+        if (!end_row(writer, error))
+            return false;
+    }
+    return true;
+}
+
 static bool write_rows(struct writer *writer, const struct facts *facts, GError **error)
 {
     if (facts->failed) {
@@ -195,7 +217,8 @@ static bool write_rows(struct writer *writer, const struct facts *facts, GError 
         !write_texts(writer, "note", (const char **)facts->notes->pdata, facts->notes->len,
                      error) ||
         !write_texts(writer, "incomplete", (const char **)facts->incomplete->pdata,
-                     facts->incomplete->len, error))
+                     facts->incomplete->len, error) ||
+        !write_gaps(writer, facts, error))
         return false;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         for (size_t i = 0; i < facts_count(facts, kind); i++) {
