@@ -8,10 +8,8 @@
 #include "cli/output.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
-#include "lib/history/baseline.h"
+#include "lib/history/ancestry.h"
 #include "lib/input/input.h"
-
-#include <string.h>
 
 #define POLL_INTERVAL_US (G_USEC_PER_SEC / 2)
 #define POLL_INTERVAL_MAX_US (5 * G_USEC_PER_SEC)
@@ -61,7 +59,7 @@ static json_t *ask(const struct invocation *invocation, const char *operation, j
     g_autoptr(GError) cause = NULL;
     json_t *result = client_stream(invocation, operation, params, facts, sink, &cause);
     /* This clone may know, or be able to fetch, ancestry that the uploads lacked. */
-    if (cause && strstr(cause->message, BASELINE_NEEDS_HISTORY) &&
+    if (g_error_matches(cause, PTX_ERROR, ERROR_SHORT_HISTORY) &&
         upload_describe_further_back(params, "."))
         return client_stream(invocation, operation, params, facts, sink, error);
     if (cause)

@@ -18,6 +18,13 @@ bool parameters_get_change_filter(const json_t *params, struct change_filter *fi
     return true;
 }
 
+struct judge_wishes parameters_get_wishes(const json_t *params)
+{
+    return (struct judge_wishes){json_get_bool(params, "unknown_code"),
+                                 json_get_bool(params, "summary") ? SUMMARY_ALWAYS
+                                                                  : SUMMARY_IF_LARGE};
+}
+
 json_t *comparison_reply(const struct api_request *request, const struct comparison *comparison,
                          const struct change_filter *filter, json_t *extras)
 {

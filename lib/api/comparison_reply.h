@@ -11,7 +11,12 @@
     {"arch", PARAMETER_LABEL, "List only changes on this architecture"}, \
     {"family", PARAMETER_TEXT, "List only this template's changes"}, \
     {"show", PARAMETER_LABEL, "List only: fail, warn, changed, added, removed or lost"}
+#define WISH_PARAMETERS \
+    {"summary", PARAMETER_FLAG, "Sum up by architecture and template, however few the changes"}, \
+    {"unknown_code", PARAMETER_FLAG, "Also list each kernel whose code was not seen in both builds"}
 // clang-format on
+
+struct judge_wishes parameters_get_wishes(const json_t *params);
 
 /* The filter borrows from `params`. */
 bool parameters_get_change_filter(const json_t *params, struct change_filter *filter,

@@ -17,6 +17,7 @@ enum error_code {
     ERROR_DISK_FULL,
     ERROR_UNREACHABLE, /* no answer from the server; worth trying again */
     ERROR_IO,
+    ERROR_SHORT_HISTORY, /* nothing to judge against, but more of git's history may bring it */
 };
 
 GQuark error_quark(void);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define UNCOUNTED (-1)
-#define FETCH_REMEDY BASELINE_NEEDS_HISTORY " and ingest again, or give --base"
+#define FETCH_REMEDY "Fetch more history (git fetch --unshallow) and ingest again, or give --base"
 
 struct search {
     struct session *session;
@@ -240,7 +240,8 @@ static struct baseline none_found(const struct search *search, const char *last)
             .reason = g_strdup_printf(
                 "no ancestor on %s, back to %.*s where the known ancestry ends, has a complete "
                 "build of variant '%s'. " FETCH_REMEDY " %.*s, the build before it in time",
-                search->target, SHOWN_COMMIT(last), build->variant, SHOWN_COMMIT(earlier->commit))};
+                search->target, SHOWN_COMMIT(last), build->variant, SHOWN_COMMIT(earlier->commit)),
+            .lacks_history = true};
     if (is_on_target(search))
         return (struct baseline){
             .reason = g_strdup_printf("no complete build of variant '%s' comes before it",
@@ -372,10 +373,11 @@ static struct baseline off_target(const struct search *search)
         g_strcmp0(build->known_ancestor, shared.commit) == 0 && !(parents[0] && parents[1]);
     if (own.cut && shared.has_newer_builds && !named_by_service && !from_git)
         return (struct baseline){
-            .reason = g_strdup_printf("its merge base with %s is %.*s or later: the known ancestry "
-                                      "has a gap at %.*s. " FETCH_REMEDY,
-                                      search->target, SHOWN_COMMIT(shared.commit),
-                                      SHOWN_COMMIT(own.cut))};
+            .reason =
+                g_strdup_printf("its merge base with %s is %.*s or later: the known ancestry "
+                                "has a gap at %.*s. " FETCH_REMEDY,
+                                search->target, SHOWN_COMMIT(shared.commit), SHOWN_COMMIT(own.cut)),
+            .lacks_history = true};
     return from_merge_base(search, shared.commit, shared.is_last && !own.cut);
 }
 

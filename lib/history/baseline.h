@@ -4,14 +4,12 @@
 #pragma once
 #include "lib/history/ancestry.h"
 
-/* In the reason, where a gap in the ancestry is why there is no baseline. */
-#define BASELINE_NEEDS_HISTORY "Fetch more history (git fetch --unshallow)"
-
 struct baseline {
     struct build *build; /* NULL if there is none */
     char *reason;        /* why this one, or why none */
     int skipped_commits; /* negative if that cannot be known */
     bool is_first;       /* there is no baseline because nothing was built before */
+    bool lacks_history;  /* there is none because the known ancestry has a gap */
 };
 
 /* `build` is stored, or else has id 0 and describes a fresh log. A NULL ancestry stands for the

@@ -51,8 +51,8 @@ static bool choose_baseline(const struct check_request *request, const struct bu
         return true;
     }
     return baseline->build || build->status == BUILD_FAILED ||
-           fail(error, ERROR_UNUSABLE, "%.*s has no baseline: %s%s", SHOWN_COMMIT(build->commit),
-                baseline->reason,
+           fail(error, baseline->lacks_history ? ERROR_SHORT_HISTORY : ERROR_UNUSABLE,
+                "%.*s has no baseline: %s%s", SHOWN_COMMIT(build->commit), baseline->reason,
                 baseline->is_first ? ". For a first build, pass --allow-first (allow_first=true)"
                                    : "");
 }
@@ -129,6 +129,7 @@ struct check *check_run(const struct check_request *request, struct build *build
                                                                  .policy = policy,
                                                                  .overrides = request->overrides,
                                                                  .extent = EXTENT_AUDIT,
+                                                                 .wishes = request->wishes,
                                                                  .given = check->given_profile,
                                                                  .fresh = request->fresh});
     coverage_add_notes(session, request->ancestry, check);

@@ -14,6 +14,7 @@ struct check_request {
     const char *base_commit;
     const char *base_variant;
     bool allow_first;
+    struct judge_wishes wishes;
     const char *profile; /* the text of one, in place of the stored one */
     struct facts *fresh; /* the records of a build that is not stored */
     bool partial;        /* `fresh` gains what it lacks from the builds before it */

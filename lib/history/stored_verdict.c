@@ -136,15 +136,17 @@ struct stored_verdict *stored_verdict_new(const struct stored_request *request)
                  : ids_new();
 
     g_autofree char *today = judge_today();
-    struct judge_request judged = {.before = baseline ? before : NULL,
-                                   .after = after,
-                                   .before_kernel_count = baseline ? baseline->kernel_count : 0,
-                                   .after_kernel_count = request->fresh
-                                                             ? facts_count(after, RECORD_KERNEL)
-                                                             : (size_t)request->build->kernel_count,
-                                   .policy = request->policy,
-                                   .overrides = request->overrides,
-                                   .today = today};
+    struct judge_request judged = {
+        .before = baseline ? before : NULL,
+        .after = after,
+        .before_kernel_count = baseline ? baseline->kernel_count : 0,
+        .after_kernel_count = request->fresh ? facts_count(after, RECORD_KERNEL)
+                                             : (size_t)request->build->kernel_count,
+        .after_code_count = request->fresh ? 0 : (size_t)request->build->code_count,
+        .wishes = request->wishes,
+        .policy = request->policy,
+        .overrides = request->overrides,
+        .today = today};
     g_autoptr(GError) profile_error = NULL;
     load_profiles(request, before, &judged, &profile_error);
     if (baseline && !request->fresh)

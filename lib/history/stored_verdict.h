@@ -25,6 +25,7 @@ struct stored_request {
     struct profile *given;       /* in place of the stored profile, and not yet matched; or NULL */
     struct profile_trail *trail; /* or NULL; it saves time where builds are judged oldest first */
     const struct timeline *timeline; /* a whole one that has the baseline, if at hand */
+    struct judge_wishes wishes;
 };
 
 /* It borrows the request's policy, fresh records and given profile. It is valid until the trail

@@ -44,6 +44,19 @@ enum metric_scale {
     SCALE_FRACTION,
 };
 
+/* What a report makes of a change that breaks no rule. */
+enum metric_change {
+    CHANGE_UNTOLD,  /* other metrics tell it */
+    CHANGE_MINOR,   /* it is told */
+    CHANGE_NOTABLE, /* it is told, and can cost speed */
+};
+
+/* One figure of two records. Both are UNKNOWN if either is. */
+struct figures {
+    int32_t before;
+    int32_t after;
+};
+
 struct record;
 
 struct metric_info {
@@ -53,6 +66,9 @@ struct metric_info {
     enum metric_scale scale;
     bool lower_is_worse;
     int32_t (*read)(const struct record *record); /* for a derived metric */
+    /* Where two records state it in ways that must first be made comparable. */
+    struct figures (*compare)(const struct record *before, const struct record *after);
+    enum metric_change change;
 
     /* The rest is for headline metrics: those that tables show and sort by, and a policy bounds. */
     int rank;              /* its place among them, from 1; 0 for any other metric */
@@ -78,6 +94,8 @@ enum metric metric_find(const char *key);
 int32_t metric_read(const struct record *record, enum metric metric);
 /* The number that the metric's budget or ceiling bounds. */
 int32_t metric_read_limited(const struct record *record, enum metric metric);
+
+struct figures metric_figures(int32_t before, int32_t after);
 
 bool metric_is_within(enum metric metric, int32_t value, int32_t limit);
 /* Appends a value as a policy file spells it: "64", "43.75%". */

@@ -2,15 +2,11 @@
 #pragma once
 #include "lib/kernel/record.h"
 
-/* One figure of two records. Both are UNKNOWN if either is. */
-struct figures {
-    int32_t before;
-    int32_t after;
-};
-
 bool usage_is_spilling(const struct record *record);
 struct figures usage_compare(const struct record *before, const struct record *after,
                              enum metric metric);
 
 /* Whether any number that both records state differs. With `out`, describes each difference. */
 bool usage_differs(const struct record *before, const struct record *after, GString *out);
+/* Whether one of those can cost speed. */
+bool usage_differs_notably(const struct record *before, const struct record *after);

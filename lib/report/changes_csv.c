@@ -33,5 +33,11 @@ const struct column change_columns[] = {
     {"symbol"},
     OTHER_METRIC_COLUMNS("before."),
     OTHER_METRIC_COLUMNS("after."),
+    {"code"},
+    {"before.fingerprint"},
+    {"after.fingerprint"},
+    {"time.ratio"},
+    {"time.low"},
+    {"time.high"},
     {0},
 };

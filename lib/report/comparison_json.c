@@ -5,6 +5,8 @@
 #include "lib/report/profile_json.h"
 #include "lib/report/record_json.h"
 #include "lib/report/templates_json.h"
+#include "lib/verdict/architectures.h"
+#include "lib/verdict/release_summary.h"
 #include "lib/verdict/waiver_text.h"
 
 #define FINDINGS_LISTED_MAX 10000
@@ -32,6 +34,11 @@ static const char *status_of(const struct match *match)
     return !match->before ? "added" : !match->after ? "removed" : "changed";
 }
 
+static bool is_dropped(const struct comparison *comparison, const struct match *match)
+{
+    return !match->after && archs_contain(comparison->dropped_archs, match->before->arch);
+}
+
 json_t *change_json(const struct comparison *comparison, const struct change *change)
 {
     static const char *const identity[] = {"name",   "family", "key",   "signature",
@@ -48,6 +55,9 @@ json_t *change_json(const struct comparison *comparison, const struct change *ch
     json_put_text(object, "status", status_of(match));
     if (!match->after && comparison->is_unfinished)
         json_put_bool(object, "lost", true);
+    if (is_dropped(comparison, match))
+        json_put_bool(object, "dropped", true);
+    json_put_text(object, "code", code_change_name(change->code));
     json_put_text(object, "severity", verdict_name(change->severity));
     json_put_text(object, "match", match_tier_name(match->tier));
     json_put_bool(object, "doubtful", match->doubtful);
@@ -71,9 +81,12 @@ json_t *change_json(const struct comparison *comparison, const struct change *ch
 
 static json_t *summary_json(const struct comparison *comparison)
 {
-    size_t counts[CLASS_COUNT] = {0};
-    for (size_t i = 0; i < comparison->changes->len; i++)
-        change_count(comparison, &g_array_index(comparison->changes, struct change, i), counts);
+    size_t counts[CLASS_COUNT] = {0}, dropped = 0;
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        const struct change *change = &g_array_index(comparison->changes, struct change, i);
+        change_count(comparison, change, counts);
+        dropped += is_dropped(comparison, &change->match);
+    }
     json_t *summary = json_object();
     json_put_int(summary, "changed", counts[CLASS_CHANGED]);
     json_put_int(summary, "added", counts[CLASS_ADDED]);
@@ -83,7 +96,34 @@ static json_t *summary_json(const struct comparison *comparison)
     json_put_int(summary, "warning", counts[CLASS_WARN]);
     if (counts[CLASS_LOST])
         json_put_int(summary, "lost", counts[CLASS_LOST]);
+    if (dropped)
+        json_put_int(summary, "dropped", dropped);
+    json_put_int(summary, "same_code", comparison->same_code_count);
+    json_put_int(summary, "changed_code", comparison->changed_code_count);
+    json_put_int(summary, "unknown_code", comparison->unknown_code_count);
+    json_put_int(summary, "measured", comparison->measured_count);
     return summary;
+}
+
+static json_t *summary_rows_json(const GArray *rows, const char *name_key)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < rows->len; i++) {
+        const struct summary_row *row = &g_array_index(rows, struct summary_row, i);
+        const int64_t *bytes = row->code_bytes;
+        json_t *object = json_object();
+        json_put_text(object, name_key, row->name);
+        json_put_int(object, "better", row->better);
+        json_put_int(object, "worse", row->worse);
+        json_put_int(object, "same", row->same);
+        json_put_int(object, "added", row->added);
+        json_put_int(object, "removed", row->removed);
+        json_put_int(object, "same_code", row->same_code);
+        json_put(object, "code_size_before", bytes[0] < 0 ? NULL : json_integer(bytes[0]));
+        json_put(object, "code_size_after", bytes[1] < 0 ? NULL : json_integer(bytes[1]));
+        json_array_append_new(array, object);
+    }
+    return array;
 }
 
 static json_t *counts_json(const size_t counts[CLASS_COUNT])
@@ -121,6 +161,13 @@ json_t *comparison_head_json(const struct comparison *comparison,
              json_pack("{so so}", "added", texts_json(comparison->added_archs), "dropped",
                        texts_json(comparison->dropped_archs)));
     json_put(object, "findings", findings_json(comparison->findings));
+    json_put(object, "causes", texts_json(comparison->causes));
+    if (comparison->summary) {
+        json_put(object, "by_architecture",
+                 summary_rows_json(comparison->summary->architectures, "arch"));
+        json_put(object, "moved_templates",
+                 summary_rows_json(comparison->summary->templates, "family"));
+    }
     json_put(object, "notes", texts_json(comparison->notes));
     json_put(object, "profile", profile_use_json(assessor_profile(comparison->assessor)));
     json_put(object, "waivers", texts_json(waivers));

@@ -236,7 +236,7 @@ char **table_csv_paths(const struct column *columns)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     for (const struct column *column = columns; column->path; column++) {
-        if (column->style < COLUMN_HEADLINE_METRICS && !column->text_only)
+        if (column->style < COLUMN_HEADLINE_METRICS)
             g_strv_builder_add(paths, column->path);
         for (int metric = 0; column->style == COLUMN_OTHER_METRICS && metric < METRIC_COUNT;
              metric++) {

@@ -18,7 +18,6 @@ struct column {
     const char *heading; /* NULL for a column that only the CSV has */
     enum column_style style;
     int drop_order; /* if not 0, a table too wide loses it; higher numbers go first */
-    bool text_only; /* lets a later entry give the column another place in the CSV */
 };
 
 /* Entries that stand for several columns from the table of metrics, occupancy apart. The first

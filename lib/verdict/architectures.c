@@ -65,7 +65,7 @@ void architectures_compare(struct comparison *comparison, const struct judge_req
                          (*gpu)->name);
 }
 
-struct code_change {
+struct loaded_code_search {
     struct assessor *assessor;
     const char *today;
     struct code_index *before;
@@ -73,29 +73,30 @@ struct code_change {
     GHashTable *unchanged; /* a later record to its match */
 };
 
-static void pair_if_worse(const struct code_change *change, struct match *match,
+static void pair_if_worse(const struct loaded_code_search *search, struct match *match,
                           const struct record *earlier)
 {
     if (!match || !earlier || !earlier->arch || !match->after->arch ||
         gpu_arch_identity(earlier->arch) == gpu_arch_identity(match->after->arch))
         return;
-    g_autoptr(GArray) findings = judge_pair(change->assessor, change->today, earlier, match->after);
+    g_autoptr(GArray) findings = judge_pair(search->assessor, search->today, earlier, match->after);
     for (size_t i = 0; i < findings->len; i++)
         if (finding_is_regression(finding_at(findings, i)) &&
             !finding_is_of(finding_at(findings, i), RULE_BUDGET))
             *match = (struct match){earlier, match->after, MATCH_KEY};
 }
 
-static void follow_on_gpu(const struct code_change *change, const struct gpu *gpu, GArray *matches)
+static void follow_on_gpu(const struct loaded_code_search *search, const struct gpu *gpu,
+                          GArray *matches)
 {
     for (size_t i = 0; i < matches->len; i++) {
         struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->before && code_index_loads(change->after, gpu, match->after))
-            pair_if_worse(change, match, code_index_find(change->before, gpu, match->after));
-        else if (!match->after && code_index_loads(change->before, gpu, match->before))
-            pair_if_worse(change,
-                          g_hash_table_lookup(change->unchanged,
-                                              code_index_find(change->after, gpu, match->before)),
+        if (!match->before && code_index_loads(search->after, gpu, match->after))
+            pair_if_worse(search, match, code_index_find(search->before, gpu, match->after));
+        else if (!match->after && code_index_loads(search->before, gpu, match->before))
+            pair_if_worse(search,
+                          g_hash_table_lookup(search->unchanged,
+                                              code_index_find(search->after, gpu, match->before)),
                           match->before);
     }
 }
@@ -117,10 +118,10 @@ void follow_loaded_code(struct assessor *assessor, const struct judge_request *r
         if (match->before && match->after && !usage_differs(match->before, match->after, NULL))
             g_hash_table_insert(unchanged, (void *)match->after, match);
     }
-    struct code_change change = {assessor, request->today, before, after, unchanged};
+    struct loaded_code_search search = {assessor, request->today, before, after, unchanged};
     for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
         if (gpu_has_choice_of_code(*gpu))
-            follow_on_gpu(&change, *gpu, matches);
+            follow_on_gpu(&search, *gpu, matches);
 }
 
 /* A digest of the kernels that have the GPU's own code. False if it runs other code among them. */

@@ -1,12 +1,15 @@
 #include "lib/verdict/judge.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/code_summary.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
 #include "lib/verdict/architectures.h"
 #include "lib/verdict/build_rules.h"
 #include "lib/verdict/change_order.h"
+#include "lib/verdict/code_tally.h"
 #include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/release_summary.h"
 #include "lib/verdict/time_rules.h"
 #include "lib/verdict/waiver.h"
 
@@ -32,10 +35,11 @@ static bool is_equal_pair(const struct match *match)
     return match->tier == MATCH_SYMBOL && record_compare(match->before, match->after) == 0;
 }
 
-static bool is_unchanged(const struct match *match)
+static bool is_unchanged(const struct change *change)
 {
-    return match->before && match->after && match->tier <= MATCH_KEY &&
-           !usage_differs(match->before, match->after, NULL);
+    const struct match *match = &change->match;
+    return change->code != CODE_CHANGED && match->before && match->after &&
+           match->tier <= MATCH_KEY && !usage_differs(match->before, match->after, NULL);
 }
 
 static GHashTable *collect_spilling_keys(const struct facts *facts)
@@ -53,7 +57,9 @@ bool judge_needs_all_records(const struct judge_request *request)
 {
     return request->before &&
            (request_has_times(request) || diagnostics_need_all_records(request) ||
-            architectures_need_all_records(request));
+            architectures_need_all_records(request) || request->wishes.unknown_code ||
+            g_hash_table_size(request->after->outdated_sources) ||
+            release_summary_is_wanted(request));
 }
 
 /* Applies the rules to one match alone. False if there is nothing to list. */
@@ -65,7 +71,11 @@ static bool judge_match(struct match_context *context, struct change *change)
     bool is_kernel = change_subject(change)->kind == RECORD_KERNEL;
     bool is_equal = match->before && match->after && is_equal_pair(match);
     change->time = time_measure(request, match);
-    if (is_equal && !time_is_notable(&change->time) &&
+    change->code = code_change_of_match(request, match);
+    context->comparison->measured_count += change->time.launches > 0;
+    bool is_wished = is_kernel && request->wishes.unknown_code &&
+                     (change->code == CODE_UNKNOWN || !request->before);
+    if (is_equal && !is_wished && !time_is_notable(&change->time) &&
         !assessor_may_break_budget(assessor, match->after))
         return false;
     if (match->before && !is_equal && usage_is_spilling(match->before))
@@ -92,8 +102,8 @@ static bool judge_match(struct match_context *context, struct change *change)
         judge_budgets(&check);
     }
     /* A device function comes and goes with inlining, which is not worth a line. */
-    return change->findings->len || time_is_notable(&change->time) ||
-           (is_kernel && request->before && !is_unchanged(match));
+    return change->findings->len || time_is_notable(&change->time) || is_wished ||
+           (is_kernel && request->before && !is_unchanged(change));
 }
 
 static const char *doubt_of_new_spills(const struct match_context *context,
@@ -148,20 +158,26 @@ static const char *find_doubt(const struct match_context *context, const struct 
                : NULL;
 }
 
-/* The largest moves come first, whichever way they go, but after any waived finding. A move of code
- * size or constant memory alone comes even after the kernels that were added or removed. */
+/* The largest moves come first, whichever way they go, but after any waived finding. A move of a
+ * minor metric alone comes even after the kernels that were added or removed. */
 static double cost_of_drift(const struct match *match, bool gained)
 {
-    static const enum metric notable[] = {METRIC_REGISTERS, METRIC_SPILLS, METRIC_LOCAL_MEMORY,
-                                          METRIC_STATIC_SMEM, METRIC_DYNAMIC_SMEM};
-    bool is_notable = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(notable); i++) {
-        struct figures figures = usage_compare(match->before, match->after, notable[i]);
-        is_notable |= figures.before != figures.after;
-    }
     struct figures registers = usage_compare(match->before, match->after, METRIC_REGISTERS);
-    return is_notable ? (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000
-                      : -1;
+    if (!usage_differs_notably(match->before, match->after))
+        return -1;
+    return (1 + 256 * gained + fabs((double)registers.after - registers.before)) / 1000;
+}
+
+/* "new code: 120 -> 136 instructions". */
+static void append_new_code(GString *text, const struct match *match)
+{
+    struct code_summary before, after;
+    code_unpack(match->before->code, &before);
+    code_unpack(match->after->code, &after);
+    int32_t was = before.counts[COUNT_TOTAL], now = after.counts[COUNT_TOTAL];
+    g_string_append(text, "new code, with the same figures");
+    if (was != now && was != UNKNOWN && now != UNKNOWN)
+        g_string_append_printf(text, ": %d -> %d instructions", was, now);
 }
 
 static void describe_drift(struct assessor *assessor, struct change *change)
@@ -171,10 +187,14 @@ static void describe_drift(struct assessor *assessor, struct change *change)
     if (!match->before || !match->after)
         return;
     if (!usage_differs(match->before, match->after, text)) {
-        if (time_is_notable(&change->time))
-            findings_add(change->findings, RULE_DRIFT, VERDICT_PASS,
-                         "same figures, but another GPU time")
-                ->cost = 1;
+        bool time_moved = time_is_notable(&change->time);
+        if (change->code == CODE_CHANGED)
+            append_new_code(text, match);
+        else if (time_moved)
+            g_string_append(text, "same figures, but another GPU time");
+        if (text->len)
+            findings_add(change->findings, RULE_DRIFT, VERDICT_PASS, "%s", text->str)->cost =
+                time_moved ? 1 : -1;
         return;
     }
     struct assessment was = assessor_assess_briefly(assessor, match->before);
@@ -290,6 +310,7 @@ struct comparison *judge_builds(const struct judge_request *request)
         .changes = g_array_new(false, false, sizeof(struct change)),
         .findings = findings_new(),
         .notes = g_ptr_array_new_with_free_func(g_free),
+        .causes = g_ptr_array_new_with_free_func(g_free),
         .is_unfinished = build_is_unfinished(request->after),
         .assessor = assessor_new(request->policy, request->overrides),
     };
@@ -308,6 +329,9 @@ struct comparison *judge_builds(const struct judge_request *request)
         listed += g_array_index(comparison->changes, struct change, i).match.after != NULL;
     if (request->before)
         comparison->unchanged_count = MAX(request->after_kernel_count, listed) - listed;
+    code_tally(comparison, request, kernel_matches);
+    if (release_summary_is_wanted(request))
+        comparison->summary = release_summary_new(comparison, request, kernel_matches);
     g_autoptr(GArray) function_matches = match_kind(request, RECORD_FUNCTION);
     add_changes(context, function_matches);
     changes_sort(comparison->changes);
@@ -327,6 +351,8 @@ void comparison_free(struct comparison *comparison)
     g_array_unref(comparison->changes);
     g_array_unref(comparison->findings);
     g_ptr_array_unref(comparison->notes);
+    g_ptr_array_unref(comparison->causes);
+    release_summary_free(comparison->summary);
     g_ptr_array_unref(comparison->added_archs);
     g_ptr_array_unref(comparison->dropped_archs);
     assessor_free(comparison->assessor);

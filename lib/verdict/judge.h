@@ -1,12 +1,23 @@
 /* Judges one build against another. */
 #pragma once
+#include "lib/kernel/packed_code.h"
 #include "lib/match/match.h"
 #include "lib/verdict/assess.h"
 #include "lib/verdict/finding.h"
 
 /* Raise when the same facts would be judged differently: the store's regression list is then
  * derived again. */
-#define RULES_VERSION 3
+#define RULES_VERSION 4
+
+/* What a reader may want besides the verdict, which does not depend on it. */
+struct judge_wishes {
+    bool unknown_code; /* list every kernel whose code was not seen in both builds */
+    enum {
+        SUMMARY_NEVER,
+        SUMMARY_IF_LARGE,
+        SUMMARY_ALWAYS,
+    } summary;
+};
 
 struct judge_request {
     /* Named and without repeats. Records equal in both may be left out, unless they may break a
@@ -17,6 +28,8 @@ struct judge_request {
     const struct facts *after;
     size_t before_kernel_count; /* counting those left out */
     size_t after_kernel_count;
+    size_t after_code_count; /* how many of those have a fingerprint, if any were left out */
+    struct judge_wishes wishes;
     const struct policy *policy;
     const struct launch_overrides *overrides; /* or NULL */
     const char *today;                        /* "2031-01-31": for the expiry of waivers */
@@ -30,7 +43,8 @@ struct judge_request {
 /* A kernel or device function that was changed, added or removed, or breaks a budget. */
 struct change {
     struct match match;
-    enum verdict severity;          /* the worst of its findings */
+    enum verdict severity; /* the worst of its findings */
+    enum code_change code;
     double cost;                    /* orders changes of one severity; larger is worse */
     GArray *findings;               /* struct finding, worst first */
     const struct kernel_runs *runs; /* what the profile says of the kernel, or NULL */
@@ -42,11 +56,16 @@ const struct record *change_subject(const struct change *change);
 
 struct comparison {
     enum verdict verdict;
-    GArray *changes;  /* struct change, in the order of changes_sort */
-    GArray *findings; /* struct finding: those about the build as a whole, worst first */
-    GPtrArray *notes; /* sentences that do not bear on the verdict */
+    GArray *changes;   /* struct change, in the order of changes_sort */
+    GArray *findings;  /* struct finding: those about the build as a whole, worst first */
+    GPtrArray *notes;  /* sentences that do not bear on the verdict */
+    GPtrArray *causes; /* sentences on compile flags that changed, and for how many kernels */
     size_t unchanged_count;
-    GPtrArray *added_archs; /* each in order of number */
+    /* Of the kernels that both builds have. */
+    size_t same_code_count, changed_code_count, unknown_code_count;
+    size_t measured_count;
+    struct release_summary *summary; /* NULL unless it was wished for */
+    GPtrArray *added_archs;          /* each in order of number */
     GPtrArray *dropped_archs;
     bool is_unfinished; /* kernels that the later build lacks may not have been removed */
     struct assessor *assessor;

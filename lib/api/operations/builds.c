@@ -93,7 +93,7 @@ const struct operation builds_operation = {
     .run = list_builds,
     .rows = "builds",
     .columns = (const struct column[]){{"commit", "COMMIT", COLUMN_COMMIT},
-                                       {"tags", "TAGS", COLUMN_NAME, 5, .text_only = true},
+                                       {"tags", "TAGS", COLUMN_NAME, 5},
                                        {"time", "TIME", COLUMN_TEXT, 1},
                                        {"branch", "BRANCH", COLUMN_NAME},
                                        {"variant", "VARIANT", COLUMN_NAME, 3},
@@ -105,6 +105,5 @@ const struct operation builds_operation = {
                                        {"carried_count"},
                                        {"shards_received"},
                                        {"shards_expected"},
-                                       {"tags"},
                                        {0}},
 };

@@ -50,6 +50,7 @@ static json_t *answer(const struct api_request *request, struct build *build,
                                    .base_commit = json_get_text(params, "base"),
                                    .base_variant = json_get_text(params, "base_variant"),
                                    .allow_first = json_get_bool(params, "allow_first"),
+                                   .wishes = parameters_get_wishes(params),
                                    .profile = json_get_text(params, "profile"),
                                    .fresh = build->id ? NULL : request->facts,
                                    .partial = json_get_bool(params, "partial"),
@@ -118,6 +119,7 @@ static json_t *check_fresh(const struct api_request *request, GError **error)
     {"base_variant", PARAMETER_LABEL, "Compare with this variant, of the same commit or of base"}, \
     {"allow_first", PARAMETER_FLAG, "Let a build pass that nothing was built before"}, \
     CHANGE_FILTER_PARAMETERS, \
+    WISH_PARAMETERS, \
     POLICY_PARAMETER, \
     PROFILE_PARAMETER, \
     LAUNCH_PARAMETERS

@@ -51,6 +51,17 @@ static bool restrict_to_archs(struct facts *facts, const char *label, const char
                 label, list);
 }
 
+/* `list` has the architectures that were asked for, or is NULL. */
+static void fail_dropped_archs(struct comparison *comparison, const char *list)
+{
+    for (size_t i = 0; list && i < comparison->dropped_archs->len; i++) {
+        findings_add(comparison->findings, RULE_COVERAGE, VERDICT_FAIL,
+                     "%s was asked for, and the later build has no kernel for it any more",
+                     (const char *)comparison->dropped_archs->pdata[i]);
+        comparison->verdict = findings_sort(comparison->findings);
+    }
+}
+
 /* Leaves `*profile` NULL if the parameter is not given. `earlier` may be NULL. */
 static bool read_profile(const json_t *params, const char *name, const struct facts *facts,
                          const struct facts *earlier, struct profile **profile, GError **error)
@@ -96,6 +107,7 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
                                    .after = after,
                                    .before_kernel_count = facts_count(before, RECORD_KERNEL),
                                    .after_kernel_count = facts_count(after, RECORD_KERNEL),
+                                   .wishes = parameters_get_wishes(params),
                                    .policy = policy,
                                    .overrides = &overrides,
                                    .today = today,
@@ -108,6 +120,7 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
             comparison->notes,
             g_strdup(
                 "times were not compared: the two profiles are not of one GPU model and one tool"));
+    fail_dropped_archs(comparison, archs);
     add_notes(comparison, before, labels.before);
     add_notes(comparison, after, labels.after);
     struct change_filter filter = {.limit = json_get_int(params, "limit", INT32_MAX)};
@@ -143,6 +156,7 @@ static const struct parameter parameters[] = {
     {"arch", PARAMETER_LABEL, "Judge only these architectures, such as sm_80,sm_90"},
     {"profile", PARAMETER_TEXT, "A profile's text: launch shapes and GPU time"},
     {"old_profile", PARAMETER_TEXT, "The earlier build's profile, to compare times with"},
+    WISH_PARAMETERS,
     LAUNCH_PARAMETERS,
     {0},
 };

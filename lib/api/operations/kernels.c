@@ -124,10 +124,10 @@ static json_t *run(const struct api_request *request, GError **error)
 
 static const struct column columns[] = {
     {"name", "KERNEL", COLUMN_NAME},
-    {"configuration", "CONFIGURATION", COLUMN_NAME, 1, .text_only = true},
+    {"configuration", "CONFIGURATION", COLUMN_NAME, 1},
     {"arch", "ARCH", COLUMN_TEXT},
-    {"assembled_from", "FROM PTX", COLUMN_TEXT, 1, .text_only = true},
-    {"time_share", "GPU TIME", COLUMN_PERCENT, 1, .text_only = true},
+    {"assembled_from", "FROM PTX", COLUMN_TEXT, 1},
+    {"time_share", "GPU TIME", COLUMN_PERCENT, 1},
     HEADLINE_METRIC_COLUMNS,
     {"registers"},
     {"local_memory"},
@@ -155,10 +155,8 @@ static const struct column columns[] = {
     {"occupancy.headroom.registers_to_lose"},
     {"key"},
     {"symbol"},
-    {"configuration"},
-    {"assembled_from"},
-    {"time_share"},
     OTHER_METRIC_COLUMNS(""),
+    {"fingerprint"},
     {0},
 };
 

@@ -16,6 +16,8 @@ enum facts_file_compression {
 
 bool facts_file_write(int fd, const struct facts *facts, enum facts_file_compression compression,
                       GError **error);
+/* The plain text that would be written. */
+GBytes *facts_file_bytes(const struct facts *facts, GError **error);
 
 /* Adds a file's lines, from its first, to `facts`. Files may be concatenated. */
 struct facts_reader *facts_reader_new(struct facts *facts);

@@ -13,7 +13,7 @@
 #define MAX_NUMBER_BYTES 21 /* with its separator and sign */
 
 struct writer {
-    int fd;
+    int fd;          /* negative to keep all the text */
     ZSTD_CCtx *zstd; /* NULL for plain text */
     GString *text;
     size_t rows;
@@ -44,6 +44,8 @@ static bool write_compressed(struct writer *writer, bool last, GError **error)
 
 static bool flush(struct writer *writer, bool last, GError **error)
 {
+    if (writer->fd < 0)
+        return true;
     bool written = writer->zstd ? write_compressed(writer, last, error)
                                 : write_bytes(writer, writer->text->str, writer->text->len, error);
     g_string_truncate(writer->text, 0);
@@ -232,17 +234,32 @@ static bool write_rows(struct writer *writer, const struct facts *facts, GError 
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
-bool facts_file_write(int fd, const struct facts *facts, enum facts_file_compression compression,
-                      GError **error)
+static GString *start_text(const struct facts *facts, GError **error)
 {
     g_autofree char *header =
         json_dumps(facts->header, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
     if (!header || strlen(header) > FACTS_FILE_LINE_BYTES)
-        return fail(error, ERROR_TOO_LARGE, "the build's description is over %d MB",
-                    FACTS_FILE_LINE_BYTES >> 20);
-    g_autoptr(GString) text = g_string_new(NULL);
+        return fail_null(error, ERROR_TOO_LARGE, "the build's description is over %d MB",
+                         FACTS_FILE_LINE_BYTES >> 20);
+    GString *text = g_string_new(NULL);
     g_string_printf(text, FACTS_FILE_MAGIC "%d\n%s\n", FACTS_FILE_VERSION, header);
+    return text;
+}
 
+GBytes *facts_file_bytes(const struct facts *facts, GError **error)
+{
+    g_autoptr(GString) text = start_text(facts, error);
+    if (!text || !write_rows(&(struct writer){-1, NULL, text}, facts, error))
+        return NULL;
+    return g_string_free_to_bytes(g_steal_pointer(&text));
+}
+
+bool facts_file_write(int fd, const struct facts *facts, enum facts_file_compression compression,
+                      GError **error)
+{
+    g_autoptr(GString) text = start_text(facts, error);
+    if (!text)
+        return false;
     g_autoptr(ZSTD_CCtx) zstd = NULL;
     if (compression == FACTS_FILE_ZSTD) {
         if (!(zstd = ZSTD_createCCtx()))
