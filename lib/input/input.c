@@ -8,6 +8,7 @@
 #include "lib/input/text_reader.h"
 #include "lib/input/unpack.h"
 #include "lib/kernel/diagnostic.h"
+#include "lib/kernel/gap.h"
 #include "lib/kernel/provisional.h"
 
 #include <sys/stat.h>
@@ -28,7 +29,7 @@ enum job_log_form {
 /* How much `facts` held at some point. */
 struct extent {
     size_t records[RECORD_KIND_COUNT];
-    size_t incomplete, notes;
+    size_t incomplete, notes, gaps;
     const char *toolkit;
     bool failed;
 };
@@ -63,6 +64,7 @@ static struct extent extent_of(const struct facts *facts)
 {
     struct extent extent = {.incomplete = facts->incomplete->len,
                             .notes = facts->notes->len,
+                            .gaps = facts->gaps->len,
                             .toolkit = facts->toolkit,
                             .failed = facts->failed};
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
@@ -81,6 +83,7 @@ static void roll_back(struct facts *facts, const struct extent *extent)
         g_array_set_size(facts->records[kind], extent->records[kind]);
     g_ptr_array_set_size(facts->incomplete, extent->incomplete);
     g_ptr_array_set_size(facts->notes, extent->notes);
+    g_array_set_size(facts->gaps, extent->gaps);
     facts->toolkit = extent->toolkit;
     facts->failed = extent->failed;
 }
@@ -319,8 +322,13 @@ static bool has_spill_warning(const struct facts *facts)
 
 bool input_require_kernels(const struct facts *facts, const char *label, GError **error)
 {
-    if (facts_count(facts, RECORD_KERNEL) || facts->failed || has_spill_warning(facts))
+    if (facts_count(facts, RECORD_KERNEL) || facts->failed || has_spill_warning(facts) ||
+        facts_count_gaps(facts, GAP_OUT_OF_DATE))
         return true;
+    for (size_t i = 0; i < facts->gaps->len; i++)
+        if (facts_gap_at(facts, i)->kind == GAP_UNREAD)
+            return fail(error, ERROR_UNUSABLE, "%s: no kernels could be read: %s %s", label,
+                        facts_gap_at(facts, i)->file, facts_gap_at(facts, i)->reason);
     if (facts->incomplete->len)
         return fail(error, ERROR_UNUSABLE,
                     "%s: no kernels: their lines are cut off, wrapped or torn. Capture the whole "

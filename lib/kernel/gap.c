@@ -6,6 +6,22 @@ const char *gap_kind_name(enum gap_kind kind)
     return names[kind];
 }
 
+const char *gap_heading(enum gap_kind kind)
+{
+    static const char *const headings[] = {"not judged", "out of date", "left out"};
+    return headings[kind];
+}
+
+char *gap_describe(const struct gap *gap)
+{
+    GString *text = g_string_new(gap_heading(gap->kind));
+    if (gap->kernel_count > 0)
+        g_string_append_printf(text, " (%d kernel%s)", gap->kernel_count,
+                               gap->kernel_count == 1 ? "" : "s");
+    g_string_append_printf(text, ": %s %s", gap->file, gap->reason);
+    return g_string_free(text, false);
+}
+
 void facts_add_gap(struct facts *facts, const struct gap *gap)
 {
     struct gap copy = {

@@ -23,6 +23,10 @@ struct gap {
 /* As JSON, facts files and the database spell them: "unread", "out_of_date", "left_over". */
 const char *gap_kind_name(enum gap_kind kind);
 
+/* "not judged", "out of date" or "left out"; and a sentence that begins so, to be freed. */
+const char *gap_heading(enum gap_kind kind);
+char *gap_describe(const struct gap *gap);
+
 /* Appends a copy to `facts->gaps`. */
 void facts_add_gap(struct facts *facts, const struct gap *gap);
 void facts_copy_gaps(struct facts *facts, const struct facts *from);

@@ -1,8 +1,10 @@
 #include "lib/verdict/build_rules.h"
 
 #include "lib/base/choices.h"
+#include "lib/kernel/gap.h"
 #include "lib/verdict/architectures.h"
 #include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/gap_rules.h"
 
 #include <string.h>
 
@@ -11,7 +13,8 @@
 
 bool build_is_unfinished(const struct facts *facts)
 {
-    return facts && (facts->failed || facts->incomplete->len > 0);
+    return facts && (facts->failed || facts->incomplete->len > 0 ||
+                     facts_count_gaps(facts, GAP_OUT_OF_DATE) > 0);
 }
 
 bool is_from_binary(const struct record *record)
@@ -41,8 +44,10 @@ static void judge_completion(GArray *findings, const struct judge_request *reque
                      after->incomplete->len, after->incomplete->len == 1 ? "" : "s");
     if (build_is_unfinished(request->before))
         findings_add(findings, RULE_COVERAGE, severity_of(request, RULE_COVERAGE),
-                     "the earlier build failed or its log is cut short, so some kernels may have "
-                     "nothing to be compared with");
+                     "the earlier build %s, so some kernels may have nothing to be compared with",
+                     request->before->failed || request->before->incomplete->len
+                         ? "failed or its log is cut short"
+                         : "was out of date");
 }
 
 static void judge_ambiguity(GArray *findings, const struct judge_request *request)
@@ -165,6 +170,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
 {
     GArray *findings = comparison->findings;
     judge_completion(findings, request);
+    judge_gaps(comparison, request);
     judge_ambiguity(findings, request);
     judge_coverage(comparison, request, kernel_matches);
     judge_outdated(comparison, request);

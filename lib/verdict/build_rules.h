@@ -7,7 +7,8 @@
 void judge_build(struct comparison *comparison, const struct judge_request *request,
                  const GArray *kernel_matches);
 
-/* Whether kernels are missing from the build because it failed or its log is cut short. */
+/* Whether kernels are missing from the build because it failed, its log is cut short, or some of
+ * its files are out of date. */
 bool build_is_unfinished(const struct facts *facts);
 
 /* Whether its figures were read from compiled code, which holds no diagnostics. */
