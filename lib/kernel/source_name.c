@@ -21,10 +21,10 @@ char *source_of_library(const char *path)
     const char *name = source_file_name(path), *version = strstr(name, ".so.");
     if (version && g_ascii_isdigit(version[strlen(".so.")]))
         return g_strndup(name, version - name + strlen(".so"));
-    return source_is_library(name) ? g_strdup(name) : NULL;
+    return source_names_library(name) ? g_strdup(name) : NULL;
 }
 
-bool source_is_library(const char *source)
+bool source_names_library(const char *source)
 {
     return source && (g_str_has_suffix(source, ".so") || g_str_has_suffix(source, ".a"));
 }

@@ -12,4 +12,4 @@ bool source_stems_agree(const char *left, const char *right);
  * for a path, "libm.so" for "lib/libm.so.6", or NULL if it is no library's. Free it. */
 char *source_of_library(const char *path);
 /* Takes NULL. */
-bool source_is_library(const char *source);
+bool source_names_library(const char *source);

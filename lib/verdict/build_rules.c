@@ -30,7 +30,8 @@ static enum verdict severity_of(const struct judge_request *request, enum rule r
 static void judge_completion(GArray *findings, const struct judge_request *request)
 {
     const struct facts *after = request->after;
-    if (after->failed)
+    /* A build with files that are out of date is stored as failed, and its gaps say why. */
+    if (after->failed && !facts_count_gaps(after, GAP_OUT_OF_DATE))
         findings_add(findings, RULE_BUILD, VERDICT_FAIL, "the build failed");
     else if (after->incomplete->len && facts_count_ambiguous(after))
         findings_add(
@@ -45,7 +46,7 @@ static void judge_completion(GArray *findings, const struct judge_request *reque
     if (build_is_unfinished(request->before))
         findings_add(findings, RULE_COVERAGE, severity_of(request, RULE_COVERAGE),
                      "the earlier build %s, so some kernels may have nothing to be compared with",
-                     request->before->failed || request->before->incomplete->len
+                     !facts_count_gaps(request->before, GAP_OUT_OF_DATE)
                          ? "failed or its log is cut short"
                          : "was out of date");
 }
@@ -75,11 +76,11 @@ static void judge_outdated(struct comparison *comparison, const struct judge_req
 {
     if (g_hash_table_size(request->after->outdated_sources)) {
         g_autofree char *files = list_outdated(request->after);
-        findings_add(
-            comparison->findings, RULE_COVERAGE, severity_of(request, RULE_COVERAGE),
-            "the kernels of %s were not judged: the source changed, but no upload shows it being "
-            "compiled. Compile it again, or ingest the build folder",
-            files);
+        findings_add(comparison->findings, RULE_COVERAGE, severity_of(request, RULE_COVERAGE),
+                     "the kernels of %s were not judged: the source, a header or a flag changed, "
+                     "but no upload shows it being "
+                     "compiled. Compile it again, or ingest the build folder",
+                     files);
     }
     if (request->before && g_hash_table_size(request->before->outdated_sources)) {
         g_autofree char *files = list_outdated(request->before);

@@ -89,7 +89,7 @@ static void note_failing_libraries(struct comparison *comparison)
     for (guint i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
         const char *source = change_subject(change)->source;
-        if (change->severity != VERDICT_FAIL || !source_is_library(source) ||
+        if (change->severity != VERDICT_FAIL || !source_names_library(source) ||
             !g_hash_table_add(named, (char *)source))
             continue;
         g_autofree char *offer = offer_exclusion(source);
@@ -123,8 +123,8 @@ static bool may_hold(const struct gap *gap, const struct record *kernel)
 {
     if (gap->symbol && kernel->symbol)
         return g_str_equal(gap->symbol, kernel->symbol);
-    return !gap->source || !kernel->source || source_is_library(gap->source) ||
-           source_is_library(kernel->source) || source_stems_agree(gap->source, kernel->source);
+    return !gap->source || !kernel->source || source_names_library(gap->source) ||
+           source_names_library(kernel->source) || source_stems_agree(gap->source, kernel->source);
 }
 
 /* Code that was just as unread in the build that lists the kernel is not where that kernel is. */

@@ -78,7 +78,6 @@ static struct code_file *add_file(struct binary_reader *reader, const struct ori
     file->label = g_strdup(origin->label);
     file->role = role;
     file->needs_source = origin->launcher_built && role == ROLE_PROGRAM;
-    file->modified = origin->in_folder ? origin->modified : 0;
     g_ptr_array_add(reader->files, file);
     return file;
 }
@@ -302,8 +301,8 @@ static void note_untargeted(struct binary_reader *reader, struct facts *facts)
 bool binary_reader_finish(struct binary_reader *reader, struct facts *facts, GError **error)
 {
     struct facts *found = code_collector_wait(reader->collector, error);
-    if (!found || reader->files->len == 0)
-        return found != NULL;
+    if (!found)
+        return false;
     if (reader->waiting->len > 0)
         add_waiting_ptx(reader, facts, found);
     if (!(found = code_collector_finish(reader->collector, facts, error)))
@@ -311,6 +310,8 @@ bool binary_reader_finish(struct binary_reader *reader, struct facts *facts, GEr
     facts_own(facts, found, (GDestroyNotify)facts_free);
     if (!describe_launches(reader, found, error))
         return false;
+    if (reader->options->select)
+        reader->options->select(reader->files, found, reader->options->selector);
     copies_merge(facts, found, reader->files);
     for (guint i = 0; i < found->notes->len; i++)
         facts_note(facts, "%s", (const char *)found->notes->pdata[i]);

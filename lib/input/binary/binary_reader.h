@@ -32,6 +32,10 @@ struct read_options {
     /* If set, it gets all code in place of its being read, in order and on the caller's thread. */
     code_visitor *visit;
     void *visitor;
+    /* If set, it is called once before copies are merged, with every struct code_file and their
+     * records. It may set a file's `left_out`, and label its records. */
+    void (*select)(GPtrArray *files, struct facts *found, void *selector);
+    void *selector;
     void (*report_progress)(const char *label, double fraction, void *progress);
     void *progress;
 };

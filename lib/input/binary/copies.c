@@ -1,9 +1,9 @@
 #include "lib/input/binary/copies.h"
 
 #include "lib/base/hash.h"
-#include "lib/base/span.h"
 #include "lib/input/binary/kernel_index.h"
 #include "lib/kernel/provisional.h"
+#include "lib/kernel/source_name.h"
 
 /* Bounds the work where a great many files define one name. */
 #define MAX_NAMESAKES_COMPARED 1000
@@ -15,13 +15,6 @@ struct merging {
     GHashTable *linked; /* those that have been given a link's figures */
 };
 
-/* "k" for "src/k.cu", "k.cu.o" and "k.o". */
-static struct span stem(const char *source)
-{
-    struct span name = span_of(strrchr(source, '/') ? strrchr(source, '/') + 1 : source);
-    return span_take_field(&name, '.');
-}
-
 /* A template used in two sources is compiled twice, and a log counts it twice too. Only an object
  * in a folder knows its source's whole path. */
 static bool are_separate_compiles(const struct record *known, const struct code_file *known_file,
@@ -29,19 +22,25 @@ static bool are_separate_compiles(const struct record *known, const struct code_
 {
     if (known_file && known_file->compile && file->compile)
         return !g_str_equal(known_file->compile, file->compile);
+    if (record_configuration(known) && record_configuration(record) &&
+        !g_str_equal(record_configuration(known), record_configuration(record)))
+        return true;
     if (!known->source || !record->source)
         return false;
     if (known_file && known_file->role == ROLE_OBJECT && file->role == ROLE_OBJECT)
         return !g_str_equal(known->source, record->source);
-    struct span left = stem(known->source), right = stem(record->source);
-    return span_length(left) != span_length(right) ||
-           memcmp(left.at, right.at, span_length(left)) != 0;
+    return !source_stems_agree(known->source, record->source);
 }
 
 static bool have_same_figures(const struct record *known, const struct record *record)
 {
     struct record moved = *record;
     moved.source = known->source;
+    /* A library that lies outside its configuration's folder is a copy all the same. */
+    if (!record_configuration(known) != !record_configuration(record) &&
+        !record_assembled_from(known) == !record_assembled_from(record) &&
+        known->kind != RECORD_DIAGNOSTIC && known->kind != RECORD_MODULE)
+        moved.detail = known->detail;
     return record_compare(known, &moved) == 0;
 }
 
@@ -124,10 +123,7 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
         take_link(merging, known, record);
         return true;
     }
-    /* An object may have been compiled anew, and its library not yet linked again. */
-    bool is_outdated = file->role > known_file->role && file->modified < known_file->modified &&
-                       file->modified > 0 && !file->compile;
-    return is_outdated || have_same_figures(known, record) ||
+    return have_same_figures(known, record) ||
            (file->relocatable && g_hash_table_contains(merging->linked, known) &&
             is_link_of(known, record));
 }
@@ -158,7 +154,7 @@ static void merge_file(struct merging *merging, struct facts *found, enum record
 {
     guint indexed = kept->len;
     size_t left_out = 0;
-    for (size_t i = file->first[kind]; i < file->end[kind]; i++) {
+    for (size_t i = file->first[kind]; !file->left_out && i < file->end[kind]; i++) {
         struct record *record = facts_at(found, kind, i);
         record->from_linked_code = file->links && kind == RECORD_KERNEL;
         if (is_copy(merging, record, file))
@@ -195,7 +191,7 @@ static GHashTable *list_linked_modules(const GPtrArray *files)
     GHashTable *modules = hash_table_of_text(NULL, NULL);
     for (guint i = 0; i < files->len; i++) {
         const struct code_file *file = files->pdata[i];
-        for (guint j = 0; file->links && j < file->modules->len; j++)
+        for (guint j = 0; file->links && !file->left_out && j < file->modules->len; j++)
             g_hash_table_add(modules, file->modules->pdata[j]);
     }
     return modules;

@@ -18,7 +18,7 @@ struct code_file {
     bool links;          /* it holds the result of a device link */
     GPtrArray *modules;  /* as its container's, or NULL */
     bool needs_source;   /* its kernels count only if they name one */
-    int64_t modified;    /* in seconds, for a file found in a folder; else 0 */
+    bool left_out;       /* it is no part of the build, so nothing of it counts */
     const char *compile; /* a JIT cache's hash for it, or NULL */
     size_t first[RECORD_KIND_COUNT], end[RECORD_KIND_COUNT]; /* its records among all found */
 };
