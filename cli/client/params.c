@@ -8,6 +8,9 @@
 #include "lib/input/text/encoding.h"
 #include "lib/occupancy/probe.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 // clang-format off
 #define PROJECT_OPTION \
     {"project", PARAMETER_LABEL, "NAME", \
@@ -34,30 +37,41 @@ const struct option_spec policy_options[] = {
     {0},
 };
 
-/* Parsed here too, so that a mistake is reported with the file's name. */
-static bool add_policy(json_t *params, const char *path, GError **error)
+/* Reads one byte past the limit at most: the file may be huge, or a pipe without end. */
+static char *read_policy_text(const char *path, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    gsize length;
     g_autofree char *link = g_file_read_link(path, NULL);
     if (link && !g_file_test(path, G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_NOT_FOUND,
-                    "the policy %s is a link to %s, which is missing: check that file out too",
-                    path, link);
-    if (!g_file_get_contents(path, &bytes, &length, error))
-        return false;
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "the policy %s is a link to %s, which is missing: check that file out too",
+                         path, link);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_null(error, ERROR_NOT_FOUND, "%s: %s", path, g_strerror(errno));
+    g_autofree char *bytes = g_malloc0(LIMIT_POLICY_BYTES + 1);
+    size_t length = fread(bytes, 1, LIMIT_POLICY_BYTES + 1, file);
+    int read_errno = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    if (read_errno)
+        return fail_null(error, ERROR_INVALID, "%s: %s", path, g_strerror(read_errno));
     if (length > LIMIT_POLICY_BYTES)
-        return fail(error, ERROR_TOO_LARGE, "%s: a policy may have at most %d bytes", path,
-                    LIMIT_POLICY_BYTES);
-    g_autofree char *text = text_decode(bytes, length, error);
-    if (!text) {
+        return fail_null(error, ERROR_TOO_LARGE, "%s: a policy may have at most %d bytes", path,
+                         LIMIT_POLICY_BYTES);
+    char *text = text_decode(bytes, length, error);
+    if (!text)
         g_prefix_error(error, "%s: ", path);
+    return text;
+}
+
+/* Parsed here too, so that a mistake is reported with the file's name. */
+static bool add_policy(json_t *params, const char *path, bool is_editable, GError **error)
+{
+    g_autofree char *text = read_policy_text(path, error);
+    g_autoptr(policy_t) policy = text ? policy_parse(text, path, error) : NULL;
+    if (!policy || (is_editable && !policy_require_reasons(policy, error)))
         return false;
-    }
-    g_autoptr(policy_t) policy = policy_parse(text, path, error);
-    if (policy)
-        json_put_text(params, "policy", text);
-    return policy != NULL;
+    json_put_text(params, "policy", text);
+    return true;
 }
 
 /* A link counts even if it leads nowhere: a policy that cannot be read must not pass for none. */
@@ -87,20 +101,30 @@ static char *find_policy_folder(const char *start)
     return g_steal_pointer(&found);
 }
 
-bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error)
+static bool add_nearest_policy(json_t *params, const char *folder, bool is_editable, GError **error)
 {
     g_autofree char *found = json_object_get(params, "policy") ? NULL : find_policy_folder(folder);
     if (!found)
         return true;
     g_autofree char *path = g_build_filename(found, POLICY_FILE_NAME, NULL);
-    return add_policy(params, path, error);
+    return add_policy(params, path, is_editable, error);
+}
+
+bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error)
+{
+    return add_nearest_policy(params, folder, true, error);
+}
+
+bool params_add_past_policy(json_t *params, const char *folder, GError **error)
+{
+    return add_nearest_policy(params, folder, false, error);
 }
 
 struct policy *invocation_policy(const struct invocation *invocation, bool required, GError **error)
 {
     g_autoptr(json_t) params = json_object();
     const char *path = json_get_text(invocation->options, "policy");
-    if (!(path ? add_policy(params, path, error)
+    if (!(path ? add_policy(params, path, true, error)
                : params_add_checked_in_policy(params, ".", error)))
         return NULL;
     if (required && !json_get_text(params, "policy"))
@@ -147,7 +171,7 @@ json_t *invocation_params(const struct invocation *invocation, const char *opera
         json_t *value = json_object_get(invocation->options, each->name);
         bool done = true;
         if (value && g_str_equal(each->name, "policy"))
-            done = add_policy(params, json_string_value(value), error);
+            done = add_policy(params, json_string_value(value), true, error);
         else if (value && g_str_equal(each->name, "gpu"))
             done = add_gpu(params, json_string_value(value), error);
         else if (value)

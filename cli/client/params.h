@@ -22,6 +22,9 @@ json_t *params_for(const json_t *params, const char *operation);
 /* Without --policy, sets "policy" from the checked-in file, if there is one in `folder` or above it
  * within the repository. */
 bool params_add_checked_in_policy(json_t *params, const char *folder, GError **error);
+/* The same for the checkout of a past commit, in which a waiver's reason can no longer be mended.
+ */
+bool params_add_past_policy(json_t *params, const char *folder, GError **error);
 /* The policy in --policy, else the checked-in file's. Without either it is the default policy, or
  * an error if one is `required`. */
 struct policy *invocation_policy(const struct invocation *invocation, bool required,

@@ -143,7 +143,7 @@ static bool build_and_store(struct worktree *worktree, const char *commit, enum 
         return true;
     }
     g_autoptr(json_t) params = invocation_params(worktree->invocation, "ingest", error);
-    if (!params || !params_add_checked_in_policy(params, worktree->folder, error))
+    if (!params || !params_add_past_policy(params, worktree->folder, error))
         return false;
     json_put_text(params, "commit", commit);
     json_put_bool(params, "retry", true);

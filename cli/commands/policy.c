@@ -6,6 +6,7 @@
 #include "lib/kernel/name.h"
 #include "lib/report/record_json.h"
 #include "lib/verdict/judge.h"
+#include "lib/verdict/unneeded_waivers.h"
 
 static struct facts *read_build(const struct invocation *invocation, GError **error)
 {
@@ -46,8 +47,13 @@ static int run(struct invocation *invocation, GError **error)
     g_autofree char *today = judge_today();
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     policy_audit(policy, facts, today, notes);
+    if (facts)
+        policy_audit_budgets(policy, facts, notes);
+    bool has_faults = notes->len > 0;
+    if (facts)
+        waivers_note_unneeded(policy, facts, notes);
     print_result(invocation, policy, notes);
-    return notes->len ? EXIT_VERDICT_FAIL : EXIT_DONE;
+    return has_faults ? EXIT_VERDICT_FAIL : EXIT_DONE;
 }
 
 const struct command policy_command = {
@@ -57,7 +63,8 @@ const struct command policy_command = {
     .summary = "Check the policy file",
     .description =
         "The exit status is 2 for a mistake in the file. It is 1 if a waiver has expired "
-        "or, given a build's logs or binaries, if a pattern matches no kernel there.\n\n"
+        "or, given a build's logs or binaries, if a pattern matches no kernel there. Waivers that "
+        "the build no longer needs are listed too.\n\n"
         "  ptxtrack policy\n"
         "  ptxtrack policy --policy ci/ptxtrack.ini build/",
     .options = {policy_options},

@@ -22,8 +22,7 @@ bool kernel_names_assign(struct facts *facts, GError **error);
 
 /* Whether a user's pattern names this record: its short name, family or signature (each with or
  * without namespaces), key or symbol, whole. `*` and `?` are wildcards unless a backslash precedes
- * them, and blanks do not count. An abridged name is known by its digest, however it was abridged.
- * A record without a name matches nothing. */
+ * them, and blanks do not count. A record without a name matches nothing. */
 bool kernel_name_matches(const struct record *record, const char *pattern);
 
 /* The same kind of pattern against any text, such as a path. */

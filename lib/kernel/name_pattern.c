@@ -1,6 +1,5 @@
 /* Users' patterns for kernel names. */
 #include "lib/kernel/name.h"
-#include "lib/kernel/short_name.h"
 
 #include <string.h>
 
@@ -60,15 +59,6 @@ static bool matches_in_any_scope(const char *pattern, const char *name, bool bef
     return true;
 }
 
-/* A policy may hold a name as an earlier release abridged it. */
-static bool has_same_digest(const char *pattern, const char *short_name)
-{
-    const char *digest = strrchr(short_name, '~');
-    size_t function = strcspn(short_name, "<~");
-    return digest && strlen(digest) == SHORT_NAME_DIGEST_BYTES &&
-           g_str_has_suffix(pattern, digest) && strncmp(pattern, short_name, function) == 0;
-}
-
 bool kernel_name_matches(const struct record *record, const char *pattern)
 {
     const struct kernel_name *name = record->name;
@@ -80,7 +70,7 @@ bool kernel_name_matches(const struct record *record, const char *pattern)
            matches_in_any_scope(pattern, name->short_name, false) ||
            matches_in_any_scope(pattern, name->family, false) ||
            matches_in_any_scope(pattern, name->signature, true) ||
-           strcmp(pattern, name->key) == 0 || has_same_digest(pattern, name->short_name) ||
+           strcmp(pattern, name->key) == 0 ||
            (means_symbol && record->symbol && glob_matches(pattern, record->symbol, false));
 }
 

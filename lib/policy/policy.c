@@ -1,6 +1,7 @@
 /* What a policy says of a record. */
 #include "lib/policy/policy.h"
 
+#include "lib/base/error.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/signature.h"
 #include "lib/policy/policy_value.h"
@@ -19,7 +20,7 @@ bool policy_has_budgets(const struct policy *policy)
 bool policy_needs_all_records(const struct policy *policy)
 {
     return policy->targets[0] || policy->kernels->len || policy->waivers->len ||
-           policy->aliases->len || policy_has_budgets(policy);
+           policy->aliases->len;
 }
 
 static void overlay(int32_t *values, const int32_t *others, size_t count)
@@ -81,6 +82,19 @@ struct settings policy_settings(const struct policy *policy, const struct record
         overlay(&settings.minor_severity, &own->minor_severity, 1);
     }
     return settings;
+}
+
+bool policy_require_reasons(const struct policy *policy, GError **error)
+{
+    for (size_t i = 0; i < policy->waivers->len; i++) {
+        const struct section *waiver = &g_array_index(policy->waivers, struct section, i);
+        if (g_str_has_prefix(waiver->reason, REASON_PLACEHOLDER))
+            return fail(error, ERROR_INVALID,
+                        "%s:%d: the waiver's reason is still the placeholder: replace '%s' with "
+                        "your own",
+                        policy->label, waiver->line, REASON_PLACEHOLDER);
+    }
+    return true;
 }
 
 bool waiver_has_expired(const struct section *waiver, const char *today)

@@ -9,6 +9,10 @@
 #define POLICY_PATTERN_BYTES_MAX 4096
 /* What patterns call a kernel whose log gives no name. */
 #define UNNAMED "(unnamed)"
+/* The reason in a waiver that a report offers. */
+#define REASON_PLACEHOLDER "TODO: say why this is acceptable"
+/* With a rule's name, the key of a waiver's ceiling for a rule on instructions. */
+#define CODE_CEILING_PREFIX "ceiling."
 
 /* What holds for one kernel. A number that is not set is UNKNOWN. */
 struct settings {
@@ -36,8 +40,9 @@ struct section {
     struct settings settings;
     /* Waivers only. */
     char *reason;
-    char *expires;      /* the last day it holds, or NULL */
-    char **diagnostics; /* the kinds it accepts, or NULL */
+    char *expires;                           /* the last day it holds, or NULL */
+    char **diagnostics;                      /* the kinds it accepts, or NULL */
+    int32_t code_ceilings[RULE_NAMED_COUNT]; /* for the rules on instructions; UNKNOWN if unset */
 };
 
 struct alias {
@@ -70,7 +75,11 @@ void policy_free(struct policy *policy);
 typedef struct policy policy_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(policy_t, policy_free)
 
-/* Whether it has budgets, patterns or targets, which must be held against unchanged records too. */
+/* Refuses a waiver whose reason is still the placeholder. For a policy that a user gives now:
+ * stored ones may have such waivers, and must open. */
+bool policy_require_reasons(const struct policy *policy, GError **error);
+
+/* Whether it has patterns or targets, whose use policy_audit looks for in unchanged records too. */
 bool policy_needs_all_records(const struct policy *policy);
 bool policy_has_budgets(const struct policy *policy);
 
@@ -82,10 +91,12 @@ bool archs_include(char *const *patterns, const char *arch);
 /* The defaults, overlaid by each section that applies, in the order of the file. */
 struct settings policy_settings(const struct policy *policy, const struct record *record);
 
-/* Appends to `notes` (which frees them) a sentence for each expired waiver, and for each pattern,
- * target or budget that applies to nothing in the named `facts`, unless that is NULL. */
+/* Appends to `notes` (which frees them) a sentence for each expired waiver, and for each pattern
+ * or target that applies to nothing in the named `facts`, unless that is NULL. */
 void policy_audit(const struct policy *policy, const struct facts *facts, const char *today,
                   GPtrArray *notes);
+/* The same for each budget whose figure no kernel states. */
+void policy_audit_budgets(const struct policy *policy, const struct facts *facts, GPtrArray *notes);
 /* Whether that would find nothing unused. The sections and aliases on `used_lines`, a set of
  * GINT_TO_POINTER, count as used. */
 bool policy_is_all_used(const struct policy *policy, const struct facts *facts,

@@ -77,8 +77,7 @@ static void audit_aliases(const struct audit *audit)
     audit_sections(sections, index, audit);
 }
 
-/* A budget for a figure that the input never states would otherwise pass in silence. */
-static void audit_budgets(const struct policy *policy, const struct facts *facts, GPtrArray *notes)
+void policy_audit_budgets(const struct policy *policy, const struct facts *facts, GPtrArray *notes)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         bool is_unchecked =
@@ -111,7 +110,6 @@ static void audit_use(const struct audit *audit)
             g_ptr_array_add(audit->notes,
                             g_strdup_printf("%s: no kernel is compiled for the target %s",
                                             policy->label, (*gpu)->name));
-    audit_budgets(policy, audit->facts, audit->notes);
     audit_sections(policy->kernels, policy->kernel_index, audit);
     audit_sections(policy->waivers, policy->waiver_index, audit);
     audit_aliases(audit);

@@ -69,6 +69,15 @@ static struct number_key find_limit(struct settings *settings, const char *key)
     return (struct number_key){0};
 }
 
+static struct number_key find_ceiling(struct section *waiver, const char *key)
+{
+    for (int rule = FIRST_CODE_RULE; rule < RULE_NAMED_COUNT; rule++)
+        if (g_str_has_prefix(key, CODE_CEILING_PREFIX) &&
+            g_str_equal(key + strlen(CODE_CEILING_PREFIX), rule_info(rule)->name))
+            return (struct number_key){&waiver->code_ceilings[rule], policy_read_count};
+    return find_limit(&waiver->settings, key);
+}
+
 static struct number_key find_setting(struct settings *settings, const char *key)
 {
     const struct {
@@ -120,6 +129,9 @@ static bool refuse_key(const struct reader *reader, const char *key, GError **er
             if (info->has_threshold && reader->scope != SCOPE_WAIVER)
                 g_string_append_printf(known, ", threshold.%s", info->key);
         }
+        for (int rule = FIRST_CODE_RULE; reader->scope == SCOPE_WAIVER && rule < RULE_NAMED_COUNT;
+             rule++)
+            g_string_append_printf(known, ", " CODE_CEILING_PREFIX "%s", rule_info(rule)->name);
         g_string_append(known, reader->scope == SCOPE_WAIVER
                                    ? ", diagnostics, reason, expires"
                                    : ", threshold.time, min_time_share, block_size, dynamic_smem, "
@@ -215,8 +227,9 @@ static bool read_assignment(struct reader *reader, char *line, GError **error)
 
     struct settings *settings =
         reader->section ? &reader->section->settings : &reader->policy->defaults;
-    struct number_key number =
-        reader->scope == SCOPE_WAIVER ? find_limit(settings, key) : find_setting(settings, key);
+    struct number_key number = reader->section && reader->scope == SCOPE_WAIVER
+                                   ? find_ceiling(reader->section, key)
+                                   : find_setting(settings, key);
     g_autoptr(GError) expected = NULL;
     if (number.value)
         number.read(value, number.value, &expected);
@@ -266,6 +279,8 @@ static bool close_section(struct reader *reader, GError **error)
     bool bounded = section->diagnostics;
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         bounded |= section->settings.limits[metric] != UNKNOWN;
+    for (int rule = 0; rule < RULE_NAMED_COUNT; rule++)
+        bounded |= section->code_ceilings[rule] != UNKNOWN;
     if (bounded && section->reason)
         return true;
     reader->line = section->line;
@@ -297,6 +312,8 @@ static bool open_section(struct reader *reader, char *line, GError **error)
                               .settings = settings_unset()};
     if (!section.pattern)
         return false;
+    for (int rule = 0; rule < RULE_NAMED_COUNT; rule++)
+        section.code_ceilings[rule] = UNKNOWN;
     reader->scope = g_str_equal(kind, "kernel") ? SCOPE_KERNEL : SCOPE_WAIVER;
     GArray *sections =
         reader->scope == SCOPE_KERNEL ? reader->policy->kernels : reader->policy->waivers;

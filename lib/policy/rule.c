@@ -20,6 +20,18 @@ static const struct rule_info named_rules[RULE_NAMED_COUNT] = {
     [RULE_NOT_JUDGED] = {"not_judged", VERDICT_WARN, true, "Only one of the builds states a figure",
                          true},
     [RULE_TIME] = {"time", VERDICT_FAIL, true, "Measured GPU time grows by the policy's threshold"},
+    [RULE_LOCAL_TRAFFIC] = {"local_traffic", VERDICT_FAIL, true, "Hot code uses local memory"},
+    [RULE_LOOP_CALL] = {"loop_call", VERDICT_FAIL, true, "A loop gains a call"},
+    [RULE_PRINTF] = {"printf", VERDICT_WARN, true, "A kernel gains a printf or an assert"},
+    [RULE_FP64] = {"fp64", VERDICT_FAIL, true, "FP64 appears where there was none"},
+    [RULE_NARROW_ACCESS] = {"narrow_access", VERDICT_FAIL, true, "Vector accesses narrow"},
+    [RULE_TENSOR] = {"tensor", VERDICT_FAIL, true, "Tensor-core instructions are lost"},
+    [RULE_ASYNC_COPY] = {"async_copy", VERDICT_FAIL, true, "Asynchronous copies are lost"},
+    [RULE_LOOP_ATOMIC] = {"loop_atomic", VERDICT_FAIL, true,
+                          "Global atomics, fences or compare-and-swap enter a loop"},
+    [RULE_LOOP_STORE] = {"loop_store", VERDICT_FAIL, true, "Global stores enter a hot loop"},
+    [RULE_UNROLL] = {"unroll", VERDICT_FAIL, true, "A hot loop is no longer unrolled"},
+    [RULE_WORK] = {"work", VERDICT_FAIL, true, "Each unit of data takes more instructions"},
 };
 
 const char *verdict_name(enum verdict verdict)

@@ -24,9 +24,23 @@ enum rule {
     RULE_DRIFT,
     RULE_NOT_JUDGED,
     RULE_TIME,
+    /* The rules on instructions. */
+    RULE_LOCAL_TRAFFIC,
+    RULE_LOOP_CALL,
+    RULE_PRINTF,
+    RULE_FP64,
+    RULE_NARROW_ACCESS,
+    RULE_TENSOR,
+    RULE_ASYNC_COPY,
+    RULE_LOOP_ATOMIC,
+    RULE_LOOP_STORE,
+    RULE_UNROLL,
+    RULE_WORK,
     RULE_NAMED_COUNT,
     RULES_MAX = RULE_NAMED_COUNT + METRIC_COUNT,
 };
+
+#define FIRST_CODE_RULE RULE_LOCAL_TRAFFIC
 
 struct rule_info {
     const char *name;

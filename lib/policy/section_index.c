@@ -4,7 +4,6 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
-#include "lib/kernel/short_name.h"
 
 #include <string.h>
 
@@ -80,16 +79,6 @@ static guint hash_step(guint hash, char c)
     return (hash ^ (unsigned char)c) * 16777619U;
 }
 
-/* An abridged name is known by the digest that it ends in. NULL if there is none. */
-static const char *find_digest(const char *name)
-{
-    const char *digest = strrchr(name, '~');
-    return digest && strlen(digest) == SHORT_NAME_DIGEST_BYTES && g_ascii_isxdigit(digest[1]) &&
-                   !strpbrk(digest, "()>")
-               ? digest
-               : NULL;
-}
-
 static bool has_wildcard(const char *pattern)
 {
     for (const char *at = pattern; *at; at += 1 + (at[0] == '\\' && at[1]))
@@ -120,10 +109,9 @@ static void add_section(struct section_index *index, const struct section *secti
         file_section(index->mangled, section->pattern, section);
         return;
     }
-    const char *digest = find_digest(section->pattern);
     guint hash = 0;
     size_t length = 0;
-    for (const char *at = digest ? digest : section->pattern; *at; at++) {
+    for (const char *at = section->pattern; *at; at++) {
         at += at[0] == '\\' && at[1];
         if (is_blank(*at))
             continue;
@@ -211,8 +199,6 @@ static void try_names(struct search *search)
         try_name_in_any_scope(search, name->family);
     try_name_in_any_scope(search, name->signature);
     try_name(search, name->key);
-    if (find_digest(name->short_name))
-        try_name(search, find_digest(name->short_name));
     if (search->record->symbol)
         try_name(search, search->record->symbol);
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 /* A cost only sets the order. It is roughly the percentage of speed that a kernel might lose. */
-#define BUDGET_COST 25
 #define SPILL_COST_PER_DOUBLING 5
 #define GROWTH_COST_PER_DOUBLING 2
 
@@ -156,31 +155,4 @@ void judge_missing_figures(const struct kernel_check *check)
     }
     report_missing(check, lost, "in the baseline, but missing from this build's input");
     report_missing(check, gained, "missing from the baseline's input");
-}
-
-/* `max_spills` bounds stores and loads each, so its message names the one that is over. */
-static const char *limited_unit(const struct record *record, enum metric metric, int32_t value)
-{
-    if (metric == METRIC_SPILLS)
-        metric = record_spill_bytes(record, METRIC_SPILL_STORES) == value ? METRIC_SPILL_STORES
-                                                                          : METRIC_SPILL_LOADS;
-    return metric_info(metric)->unit;
-}
-
-void judge_budgets(const struct kernel_check *check)
-{
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        int32_t limit = check->settings.limits[metric];
-        int32_t value = limit == UNKNOWN ? UNKNOWN : metric_read_limited(check->after, metric);
-        if (value == UNKNOWN || metric_is_within(metric, value, limit))
-            continue;
-        GString *message = g_string_new(NULL);
-        g_string_printf(message, "%d %s: %s the budget of %d", value,
-                        limited_unit(check->after, metric, value), value > limit ? "over" : "under",
-                        limit);
-        check_add(check, RULE_BUDGET, check->settings.severities[RULE_BUDGET], message, metric,
-                  value, BUDGET_COST);
-    }
-    if (check->settings.limits[METRIC_OCCUPANCY] != UNKNOWN)
-        judge_occupancy_budget(check);
 }

@@ -2,6 +2,7 @@
 
 #include "lib/kernel/usage.h"
 #include "lib/policy/section_index.h"
+#include "lib/verdict/code_rules.h"
 
 #define STACK_ALIGNMENT_BYTES 16
 
@@ -47,10 +48,31 @@ static void settle(struct finding *finding, const struct section *accepting,
     } else if (accepting) {
         finding_remark(finding, "the waiver on line %d expired on %s", accepting->line,
                        accepting->expires);
+    } else if (exceeded && finding->metric == METRIC_COUNT) {
+        finding_remark(finding, "beyond the " CODE_CEILING_PREFIX "%s of the waiver on line %d",
+                       finding->rule, exceeded->line);
     } else if (exceeded) {
         finding_remark(finding, "beyond the %s of the waiver on line %d",
                        metric_info(finding->metric)->limit_key, exceeded->line);
     }
+}
+
+bool finding_has_ceiling(const struct finding *finding)
+{
+    return finding->metric != METRIC_COUNT || code_rule_of(finding) != RULE_NAMED_COUNT;
+}
+
+static int32_t ceiling_for(const struct section *waiver, const struct finding *finding)
+{
+    return finding->metric == METRIC_COUNT ? waiver->code_ceilings[code_rule_of(finding)]
+                                           : waiver->settings.limits[finding->metric];
+}
+
+bool finding_is_within(const struct finding *finding, int32_t ceiling)
+{
+    return finding->metric == METRIC_COUNT
+               ? finding->value <= ceiling
+               : metric_is_within(finding->metric, finding->value, ceiling);
 }
 
 static void apply_to_finding(const GPtrArray *waivers, const char *today, const struct match *match,
@@ -59,9 +81,9 @@ static void apply_to_finding(const GPtrArray *waivers, const char *today, const 
     const struct section *accepting = NULL, *exceeded = NULL;
     for (size_t i = 0; i < waivers->len; i++) {
         const struct section *waiver = waivers->pdata[i];
-        int32_t ceiling = waiver->settings.limits[finding->metric];
+        int32_t ceiling = ceiling_for(waiver, finding);
         if (ceiling == UNKNOWN ? accepts_cause(waiver, match, finding)
-                               : metric_is_within(finding->metric, finding->value, ceiling)) {
+                               : finding_is_within(finding, ceiling)) {
             if (!accepting || waiver_has_expired(accepting, today))
                 accepting = waiver;
         } else if (ceiling != UNKNOWN) {
@@ -78,7 +100,7 @@ void waivers_apply(const struct policy *policy, const char *today, const struct 
         findings->len ? section_index_find(policy->waiver_index, match->after) : NULL;
     for (size_t i = 0; waivers && i < findings->len; i++) {
         struct finding *finding = finding_at(findings, i);
-        if (finding->severity != VERDICT_PASS && finding->metric != METRIC_COUNT)
+        if (finding->severity != VERDICT_PASS && finding_has_ceiling(finding))
             apply_to_finding(waivers, today, match, finding);
     }
 }

@@ -2,11 +2,13 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/verdict/code_rules.h"
 #include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/waiver.h"
 
 #include <string.h>
 
-#define REASON_LINE "reason = TODO: say why this is acceptable\n"
+#define REASON_LINE "reason = " REASON_PLACEHOLDER "\n"
 #define BLANKET_WAIVER_DAYS 30
 
 /* How much one waiver covers. */
@@ -25,6 +27,7 @@ struct draft {
     char *pattern;
     GPtrArray *archs; /* NULL for any */
     int32_t ceilings[METRIC_COUNT];
+    int32_t code_ceilings[RULE_NAMED_COUNT];
     size_t record_count;
 };
 
@@ -58,6 +61,8 @@ static struct draft *draft_new(const struct record *record, enum reach reach)
     draft->archs = g_ptr_array_new();
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         draft->ceilings[metric] = UNKNOWN;
+    for (int rule = 0; rule < RULE_NAMED_COUNT; rule++)
+        draft->code_ceilings[rule] = UNKNOWN;
     return draft;
 }
 
@@ -84,10 +89,12 @@ static void draft_add(struct draft *draft, const struct record *record, const GA
     draft_add_arch(draft, record->arch);
     for (size_t i = 0; i < findings->len; i++) {
         const struct finding *finding = finding_at(findings, i);
-        if (finding->severity == VERDICT_PASS || finding->metric == METRIC_COUNT)
+        if (finding->severity == VERDICT_PASS || !finding_has_ceiling(finding))
             continue;
-        int32_t *ceiling = &draft->ceilings[finding->metric];
-        if (*ceiling == UNKNOWN || !metric_is_within(finding->metric, finding->value, *ceiling))
+        int32_t *ceiling = finding->metric == METRIC_COUNT
+                               ? &draft->code_ceilings[code_rule_of(finding)]
+                               : &draft->ceilings[finding->metric];
+        if (*ceiling == UNKNOWN || !finding_is_within(finding, *ceiling))
             *ceiling = finding->value;
     }
 }
@@ -111,6 +118,10 @@ static GString *draft_write(const struct draft *draft)
         metric_append(text, metric, draft->ceilings[metric]);
         g_string_append_c(text, '\n');
     }
+    for (int rule = FIRST_CODE_RULE; rule < RULE_NAMED_COUNT; rule++)
+        if (draft->code_ceilings[rule] != UNKNOWN)
+            g_string_append_printf(text, CODE_CEILING_PREFIX "%s = %d\n", rule_info(rule)->name,
+                                   draft->code_ceilings[rule]);
     return text;
 }
 
@@ -118,7 +129,7 @@ static bool needs_waiver(const GArray *findings)
 {
     for (size_t i = 0; i < findings->len; i++)
         if (finding_at(findings, i)->severity == VERDICT_FAIL &&
-            finding_at(findings, i)->metric != METRIC_COUNT)
+            finding_has_ceiling(finding_at(findings, i)))
             return true;
     return false;
 }

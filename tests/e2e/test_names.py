@@ -140,15 +140,6 @@ def test_an_abridged_name_keeps_what_tells_siblings_apart(cli, pattern, one, oth
     assert one in first[:-7] and other in second[:-7] and other not in first[:-7]
 
 
-def test_a_name_as_an_earlier_release_abridged_it_still_matches(cli):
-    symbol = "ns::k<%s>(int)" % ", ".join(f"ns::Wrapper<ns::Argument{i}>" for i in range(9))
-    digest = named(cli, symbol)[0]["name"][-7:]
-    policy = f"[kernel ns::k<Wrapper, Wrapper, Wrapper>{digest}]\nignore = true\n"
-    old, new = kernel_log(symbol, 32), kernel_log(symbol, 128)
-    assert diff(cli, old, new)["verdict"] == "fail"
-    assert diff(cli, old, new, policy=policy)["verdict"] == "pass"
-
-
 def test_names_that_explode_stay_mangled_and_cost_the_others_nothing(cli):
     bad = [exploding(f"k{index}", index % 2) for index in range(200)]
     bad.append("_Z1k" + "P" * 60000 + "i")

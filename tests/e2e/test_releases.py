@@ -48,7 +48,7 @@ def test_many_waivers_fold_into_few_that_accept_everything(cli, families, member
     waivers = diff(cli, old, new)["waivers"]
     assert len(waivers) == count and first in waivers[0]
     assert ("expires = " in waivers[0]) == (count == 1)
-    assert diff(cli, old, new, policy="".join(waivers))["verdict"] == "pass"
+    assert diff(cli, old, new, policy="".join(waivers).replace("TODO: ", ""))["verdict"] == "pass"
 
 
 def test_templates_sum_up_their_members(cli):

@@ -96,7 +96,8 @@ def test_spills_are_judged_from_a_warning_alone(cli, old, verdict):
     old, new = k("k", 32) + old, k("k", 32) + spill_warning(420, 516)
     result = diff(cli, old, new)
     assert findings(result) == ({("spills", "fail")} if verdict == "fail" else set())
-    assert diff(cli, old, new, policy="".join(result["waivers"]))["verdict"] == "pass"
+    pasted = "".join(result["waivers"]).replace("TODO: ", "")
+    assert diff(cli, old, new, policy=pasted)["verdict"] == "pass"
 
 
 def test_logs_with_nothing_but_spill_warnings_compare(cli):
