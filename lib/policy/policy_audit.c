@@ -1,4 +1,5 @@
 /* Finds the parts of a policy that have no effect. */
+#include "lib/kernel/gap.h"
 #include "lib/policy/section_index.h"
 
 struct audit {
@@ -50,7 +51,10 @@ static void audit_sections(const GArray *sections, const struct section_index *i
                              : section->sources ? " of that source"
                              : section->archs   ? " of that architecture"
                                                 : "";
-        if (!used[i])
+        /* It may be there to ignore a file whose kernels could not be read. */
+        bool may_name_gap = section->sources && section->settings.ignore == true &&
+                            facts_count_gaps(audit->facts, GAP_UNREAD) > 0;
+        if (!used[i] && !may_name_gap)
             g_ptr_array_add(audit->notes,
                             g_strdup_printf("%s:%d: the pattern '%s' matches no kernel%s",
                                             audit->policy->label, section->line, section->pattern,

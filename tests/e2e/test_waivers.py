@@ -16,7 +16,7 @@ def test_a_waiver_with_the_placeholder_for_its_reason_is_refused(cli):
     old, new = k("k", 32), k("k", 69)
     [offered] = diff(cli, old, new)["waivers"]
     inputs = write_inputs(cli, old, new, policy="\n" + offered)
-    for command in (["policy"], ["diff", *inputs], ["ingest", "--project", "p", "new.log"]):
+    for command in (["policy"], ["diff", *inputs], ["parse", "new.log"]):
         assert ".ptxtrack:2: the waiver's reason is still the placeholder" in cli.error(*command)
 
 
