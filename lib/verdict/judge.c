@@ -59,7 +59,7 @@ bool judge_needs_all_records(const struct judge_request *request)
            (request_has_times(request) || diagnostics_need_all_records(request) ||
             architectures_need_all_records(request) || request->wishes.unknown_code ||
             g_hash_table_size(request->after->outdated_sources) ||
-            release_summary_is_wanted(request));
+            release_summary_needs_all_records(request));
 }
 
 /* Applies the rules to one match alone. False if there is nothing to list. */
@@ -211,6 +211,12 @@ static void describe_drift(struct assessor *assessor, struct change *change)
         cost_of_drift(match, gained);
 }
 
+static void rank_change(struct change *change)
+{
+    change->severity = findings_sort(change->findings);
+    change->cost = change->findings->len ? finding_at(change->findings, 0)->cost : 0;
+}
+
 static void conclude_change(const struct match_context *context, struct change *change)
 {
     const struct judge_request *request = context->request;
@@ -234,8 +240,7 @@ static void conclude_change(const struct match_context *context, struct change *
             check_open(assessor, match->before, match->after, change->findings);
         soften_by_time_share(&check);
     }
-    change->severity = findings_sort(change->findings);
-    change->cost = change->findings->len ? finding_at(change->findings, 0)->cost : 0;
+    rank_change(change);
 }
 
 /* Appends to the comparison those of `matches` that are worth listing. */
@@ -330,18 +335,28 @@ struct comparison *judge_builds(const struct judge_request *request)
     if (request->before)
         comparison->unchanged_count = MAX(request->after_kernel_count, listed) - listed;
     code_tally(comparison, request, kernel_matches);
-    if (release_summary_is_wanted(request))
-        comparison->summary = release_summary_new(comparison, request, kernel_matches);
+    comparison->summary = release_summary_new(comparison, request, kernel_matches);
     g_autoptr(GArray) function_matches = match_kind(request, RECORD_FUNCTION);
     add_changes(context, function_matches);
     changes_sort(comparison->changes);
     judge_build(comparison, request, kernel_matches);
-
-    comparison->verdict = findings_sort(comparison->findings);
-    for (size_t i = 0; i < comparison->changes->len; i++)
-        comparison->verdict =
-            MAX(comparison->verdict, g_array_index(comparison->changes, struct change, i).severity);
+    comparison_conclude(comparison);
     return comparison;
+}
+
+void comparison_conclude(struct comparison *comparison)
+{
+    bool has_moved = false;
+    comparison->verdict = findings_sort(comparison->findings);
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        struct change *change = &g_array_index(comparison->changes, struct change, i);
+        struct change earlier = *change;
+        rank_change(change);
+        has_moved |= change->severity != earlier.severity || change->cost != earlier.cost;
+        comparison->verdict = MAX(comparison->verdict, change->severity);
+    }
+    if (has_moved)
+        changes_sort(comparison->changes);
 }
 
 void comparison_free(struct comparison *comparison)

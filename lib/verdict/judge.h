@@ -77,6 +77,8 @@ bool judge_needs_all_records(const struct judge_request *request);
 
 /* The result borrows from the request's facts and policy. */
 struct comparison *judge_builds(const struct judge_request *request);
+/* Orders the findings and changes, and sets the verdict. Call it after softening a finding. */
+void comparison_conclude(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 typedef struct comparison comparison_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison_t, comparison_free)

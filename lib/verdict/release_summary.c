@@ -9,18 +9,28 @@
 
 #define TEMPLATES_KEPT 10
 
-bool release_summary_is_wanted(const struct judge_request *request)
+static bool is_wished(const struct judge_request *request, size_t change_count)
 {
-    if (!request->before || request->wishes.summary != SUMMARY_IF_LARGE)
-        return request->before && request->wishes.summary == SUMMARY_ALWAYS;
-    g_autoptr(GPtrArray) before = facts_list(request->before, RECORD_KERNEL);
-    g_autoptr(GPtrArray) after = facts_list(request->after, RECORD_KERNEL);
-    if (before->len + after->len < LARGE_COMPARISON_RECORDS)
-        return false;
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
-    g_autoptr(GPtrArray) arrived = g_ptr_array_new();
-    match_equal_records(before, after, NULL, (GPtrArray *[]){left, arrived});
-    return left->len + arrived->len >= LARGE_COMPARISON_RECORDS;
+    return request->before && (request->wishes.summary == SUMMARY_ALWAYS ||
+                               (request->wishes.summary == SUMMARY_IF_LARGE &&
+                                change_count >= LARGE_COMPARISON_CHANGES));
+}
+
+bool release_summary_needs_all_records(const struct judge_request *request)
+{
+    return is_wished(request, facts_count(request->before, RECORD_KERNEL) +
+                                  facts_count(request->after, RECORD_KERNEL));
+}
+
+/* Those that stay over a budget, or only took another time, are left out. */
+static size_t count_moved(const GArray *changes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct match *match = &g_array_index(changes, struct change, i).match;
+        count += !match->before || !match->after || record_compare(match->before, match->after);
+    }
+    return count;
 }
 
 struct rows {
@@ -130,6 +140,8 @@ struct release_summary *release_summary_new(const struct comparison *comparison,
                                             const struct judge_request *request,
                                             const GArray *kernel_matches)
 {
+    if (!is_wished(request, count_moved(comparison->changes)))
+        return NULL;
     g_autoptr(GHashTable) changes = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < comparison->changes->len; i++) {
         struct change *change = &g_array_index(comparison->changes, struct change, i);

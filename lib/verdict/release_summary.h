@@ -3,8 +3,8 @@
 #pragma once
 #include "lib/verdict/judge.h"
 
-/* From this many records that differ on, a comparison is large. */
-#define LARGE_COMPARISON_RECORDS 100
+/* From this many changes on, a comparison is large. */
+#define LARGE_COMPARISON_CHANGES 50
 
 /* A kernel is worse if a rule objects to its change, better if one would object to undoing it, and
  * else the same. */
@@ -20,10 +20,10 @@ struct release_summary {
     GArray *templates;     /* those that moved most, on the architectures that both builds have */
 };
 
-/* Whether the request's records differ enough, or it asks, for a summary. */
-bool release_summary_is_wanted(const struct judge_request *request);
+/* As judge_needs_all_records. */
+bool release_summary_needs_all_records(const struct judge_request *request);
 
-/* For a request that has all records, and its comparison, whose changes are complete. */
+/* NULL unless the request wishes for it. The changes of the comparison's kernels are complete. */
 struct release_summary *release_summary_new(const struct comparison *comparison,
                                             const struct judge_request *request,
                                             const GArray *kernel_matches);
