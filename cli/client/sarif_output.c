@@ -8,32 +8,32 @@
 #include "lib/base/hash.h"
 #include "lib/report/sarif.h"
 #include "lib/report/source_lines_json.h"
-#include "lib/report/verdict_parts.h"
 
 #include <stdio.h>
 
 /* Each costs a search of the checkout. */
 #define FAMILIES_SOUGHT_MAX 200
 
-/* Sets `*rows` for a build of the default branch, and leaves it NULL for any other. */
-static bool list_open_regressions(const struct invocation *invocation, const json_t *comparison,
-                                  json_t **rows, GError **error)
+/* Adds to `rows` for a build of the default branch, and for no other. */
+static bool list_open_regressions(const struct invocation *invocation,
+                                  const struct verdict_view *view, GPtrArray *rows, GError **error)
 {
-    const json_t *build = json_object_get(comparison, "build");
-    if (!json_is_object(build) || json_get_text(build, "pull_request"))
+    if (!view->build.commit || view->build.is_pull_request)
         return true;
     g_autoptr(json_t) params =
-        json_pack("{ss ss ss ss si}", "project", text_of(comparison, "project"), "variant",
-                  text_of(build, "variant"), "status", "open", "severity", "warn", "limit",
-                  SARIF_RESULTS_MAX);
+        json_pack("{ss ss ss ss si}", "project", view->project, "variant", view->build.variant,
+                  "status", "open", "severity", "warn", "limit", SARIF_RESULTS_MAX);
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) list = client_call(invocation, "regressions", params, NULL, &cause);
     if (!list && !g_error_matches(cause, PTX_ERROR, ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (g_str_equal(text_of(list, "branch"), text_of(build, "branch")))
-        *rows = json_incref(json_object_get(list, "regressions"));
+    if (g_strcmp0(json_get_text(list, "branch"), view->build.branch) != 0)
+        return true;
+    const json_t *regressions = json_object_get(list, "regressions");
+    for (size_t i = 0; i < json_array_size(regressions); i++)
+        g_ptr_array_add(rows, change_view_new(json_array_get(regressions, i)));
     return true;
 }
 
@@ -49,9 +49,8 @@ static guint count_definitions(const char *file, const char *family, int32_t *li
 
 /* Looks in the kernel's own source, and then for a single file of the repository that defines it.
  */
-static json_t *search_checkout(const json_t *subject)
+static json_t *search_checkout(const char *family, const char *source)
 {
-    const char *family = text_of(subject, "family"), *source = text_of(subject, "source");
     struct source_lines lines = {.own.file = source};
     if (*source && !g_path_is_absolute(source) &&
         count_definitions(source, family, &lines.own.line))
@@ -71,20 +70,18 @@ static json_t *search_checkout(const json_t *subject)
 }
 
 /* A build without -lineinfo has no lines, but its kernels can still be found by name. */
-static void add_missing_lines(GHashTable *found, const json_t *subjects)
+static void add_missing_lines(GHashTable *found, const GPtrArray *changes)
 {
-    for (size_t i = 0; i < json_array_size(subjects); i++) {
-        json_t *subject = json_array_get(subjects, i);
-        if (has_severity(subject, "pass") || sarif_subject_lines(subject) ||
-            !*text_of(subject, "family"))
+    for (size_t i = 0; i < changes->len; i++) {
+        struct change_view *change = changes->pdata[i];
+        if (change->severity == VERDICT_PASS || change->lines.are_known || !*change->family)
             continue;
-        g_autofree char *key =
-            g_strjoin("\n", text_of(subject, "family"), text_of(subject, "source"), NULL);
+        g_autofree char *key = g_strjoin("\n", change->family, change->source, NULL);
         json_t *lines = g_hash_table_lookup(found, key);
         if (!lines && g_hash_table_size(found) < FAMILIES_SOUGHT_MAX)
-            g_hash_table_insert(found, g_steal_pointer(&key), lines = search_checkout(subject));
-        if (lines)
-            json_put(subject, "lines", json_incref(lines));
+            g_hash_table_insert(found, g_steal_pointer(&key),
+                                lines = search_checkout(change->family, change->source));
+        change_view_set_lines(change, lines);
     }
 }
 
@@ -93,15 +90,16 @@ static void release_json(void *value)
     json_decref(value);
 }
 
-bool sarif_print(const struct invocation *invocation, const json_t *comparison, GError **error)
+bool sarif_print(const struct invocation *invocation, const struct verdict_view *view,
+                 const GPtrArray *changes, GError **error)
 {
-    g_autoptr(json_t) regressions = NULL;
-    if (!list_open_regressions(invocation, comparison, &regressions, error))
+    g_autoptr(GPtrArray) regressions = change_views_new();
+    if (!list_open_regressions(invocation, view, regressions, error))
         return false;
     g_autoptr(GHashTable) found = hash_table_of_text(g_free, release_json);
-    add_missing_lines(found, json_object_get(comparison, "changes"));
+    add_missing_lines(found, changes);
     add_missing_lines(found, regressions);
-    g_autoptr(json_t) sarif = sarif_of_comparison(comparison, regressions, source_path_read);
+    g_autoptr(json_t) sarif = sarif_of_comparison(view, changes, regressions, source_path_read);
     json_dumpf(sarif, stdout, JSON_INDENT(2));
     putchar('\n');
     return true;

@@ -1,11 +1,12 @@
 #include "cli/client/verdict_output.h"
 
 #include "cli/client/next_steps.h"
+#include "cli/client/ownership.h"
 #include "cli/client/sarif_output.h"
 #include "cli/output.h"
 #include "cli/row_printer.h"
+#include "lib/base/hash.h"
 #include "lib/report/verdict.h"
-#include "lib/report/verdict_parts.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,8 @@
 
 const struct option_spec verdict_options[] = {
     {"all", PARAMETER_FLAG, NULL, "List every change, not only the worst"},
+    {"summary", PARAMETER_FLAG, NULL,
+     "Sum up by architecture and template, however few the changes"},
     {0},
 };
 
@@ -26,7 +29,12 @@ struct verdict_printer {
     const struct invocation *invocation;
     bool all;
     json_t *extras;
-    json_t *comparison;
+    const char *path; /* and the kernels in it, where they may be someone else's */
+    const struct facts *kernels;
+    struct verdict_view *view;
+    GPtrArray *changes;    /* struct change_view, for the formats that need them all at once */
+    GHashTable *listed;    /* the lines of a list so far */
+    size_t unplaced_count; /* kernels that a list of sources has no file for */
     GString *out;
     struct row_printer *rows;
     struct text_report *text;
@@ -35,22 +43,25 @@ struct verdict_printer {
     GError *failure;
 };
 
+/* Any function may be NULL. A format without `add` prints the rows as they are, or collects them
+ * up to its limit. */
 struct format {
     const char *name;
     void (*begin)(struct verdict_printer *printer);
-    void (*add)(struct verdict_printer *printer, const json_t *change);
+    void (*add)(struct verdict_printer *printer, const struct change_view *change);
     void (*end)(struct verdict_printer *printer);
     int limit; /* 0 for all changes */
     bool is_for_people;
+    bool lists_unknown_code;
 };
 
 static void begin_text(struct verdict_printer *printer)
 {
     struct text_style style = {printer->all, output_has_colour()};
-    printer->text = text_report_begin(printer->out, printer->comparison, style);
+    printer->text = text_report_begin(printer->out, printer->view, style);
 }
 
-static void add_text(struct verdict_printer *printer, const json_t *change)
+static void add_text(struct verdict_printer *printer, const struct change_view *change)
 {
     text_report_add(printer->text, change);
 }
@@ -62,10 +73,10 @@ static void end_text(struct verdict_printer *printer)
 
 static void begin_junit(struct verdict_printer *printer)
 {
-    printer->junit = junit_report_begin(printer->out, printer->comparison);
+    printer->junit = junit_report_begin(printer->out, printer->view);
 }
 
-static void add_junit(struct verdict_printer *printer, const json_t *change)
+static void add_junit(struct verdict_printer *printer, const struct change_view *change)
 {
     junit_report_add(printer->junit, change);
 }
@@ -79,13 +90,7 @@ static void begin_rows(struct verdict_printer *printer)
 {
     printer->rows = row_printer_new(api_find("diff"), printer->format->name);
     const struct row_sink *sink = row_printer_sink(printer->rows);
-    sink->begin(printer->comparison, sink->data);
-}
-
-static void add_row(struct verdict_printer *printer, const json_t *change)
-{
-    const struct row_sink *sink = row_printer_sink(printer->rows);
-    sink->take(change, sink->data);
+    sink->begin(printer->view->json, sink->data);
 }
 
 static void end_json(struct verdict_printer *printer)
@@ -93,54 +98,70 @@ static void end_json(struct verdict_printer *printer)
     row_printer_finish(printer->rows);
 }
 
-/* A table of changes has no row for the findings on the build. */
-static void end_csv(struct verdict_printer *printer)
+/* A table or list of changes has no row for the findings on the build. */
+static void tell_build_findings(struct verdict_printer *printer)
 {
-    const json_t *findings = json_object_get(printer->comparison, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        output_message("%s: %s", text_of(json_array_get(findings, i), "severity"),
-                       text_of(json_array_get(findings, i), "message"));
+    const GArray *findings = printer->view->findings;
+    for (size_t i = 0; i < findings->len; i++)
+        output_message("%s: %s", verdict_name(finding_view_at(findings, i)->severity),
+                       finding_view_at(findings, i)->message);
 }
 
-static void begin_collecting(struct verdict_printer *printer)
+static bool may_have_new_code(const struct change_view *change)
 {
-    json_put(printer->comparison, "changes", json_array());
+    return !change->is_function && change->status <= STATUS_ADDED && change->code != CODE_SAME;
 }
 
-static void collect(struct verdict_printer *printer, const json_t *change)
+static void list_once(struct verdict_printer *printer, const char *line)
 {
-    json_array_append(json_object_get(printer->comparison, "changes"), (json_t *)change);
+    if (g_hash_table_add(printer->listed, g_strdup(line)))
+        output_line("%s", line);
 }
 
-/* SARIF tells nothing of the two records but the lines, and they are most of a change's memory. */
-static void collect_without_records(struct verdict_printer *printer, const json_t *change)
+static void add_kernel(struct verdict_printer *printer, const struct change_view *change)
 {
-    g_autoptr(json_t) slim = json_copy((json_t *)change);
-    json_t *lines = json_object_get(json_object_get(change, "after"), "lines");
-    if (lines)
-        json_object_set(slim, "lines", lines);
-    json_object_del(slim, "before");
-    json_object_del(slim, "after");
-    collect(printer, slim);
+    if (may_have_new_code(change))
+        list_once(printer, change->name);
+}
+
+static void add_source(struct verdict_printer *printer, const struct change_view *change)
+{
+    const char *source = *change->source ? change->source : change->lines.own.file;
+    if (may_have_new_code(change) && *source)
+        list_once(printer, source);
+    else
+        printer->unplaced_count += may_have_new_code(change);
+}
+
+/* A list that lacks a file would have a pipeline skip its benchmarks. */
+static void end_sources(struct verdict_printer *printer)
+{
+    tell_build_findings(printer);
+    if (printer->unplaced_count)
+        output_message("the list is incomplete: the input names no source file for %zu of the "
+                       "kernels. Compile with -lineinfo, or use --format kernels",
+                       printer->unplaced_count);
 }
 
 static void end_markdown(struct verdict_printer *printer)
 {
-    verdict_append_markdown(printer->out, printer->comparison);
+    verdict_append_markdown(printer->out, printer->view, printer->changes);
 }
 
 static void end_sarif(struct verdict_printer *printer)
 {
-    sarif_print(printer->invocation, printer->comparison, &printer->failure);
+    sarif_print(printer->invocation, printer->view, printer->changes, &printer->failure);
 }
 
 static const struct format formats[] = {
-    {"text", begin_text, add_text, end_text, CHANGES_FOR_READING, true},
-    {"json", begin_rows, add_row, end_json},
-    {"markdown", begin_collecting, collect, end_markdown, CHANGES_FOR_READING, true},
-    {"csv", begin_rows, add_row, end_csv},
+    {"text", begin_text, add_text, end_text, CHANGES_FOR_READING, .is_for_people = true},
+    {"json", begin_rows, NULL, end_json},
+    {"markdown", NULL, NULL, end_markdown, CHANGES_FOR_READING, .is_for_people = true},
+    {"csv", begin_rows, NULL, tell_build_findings},
     {"junit", begin_junit, add_junit, end_junit},
-    {"sarif", begin_collecting, collect_without_records, end_sarif, CHANGES_FOR_SARIF},
+    {"sarif", NULL, NULL, end_sarif, CHANGES_FOR_SARIF},
+    {"kernels", NULL, add_kernel, tell_build_findings, .lists_unknown_code = true},
+    {"sources", NULL, add_source, end_sources, .lists_unknown_code = true},
 };
 
 static void flush(struct verdict_printer *printer)
@@ -152,18 +173,35 @@ static void flush(struct verdict_printer *printer)
 static void begin(const json_t *head, void *data)
 {
     struct verdict_printer *printer = data;
-    printer->comparison = json_copy((json_t *)head);
-    json_object_update(printer->comparison, printer->extras);
-    printer->format->begin(printer);
+    g_autoptr(json_t) comparison = json_copy((json_t *)head);
+    json_object_update(comparison, printer->extras);
+    struct verdict_view *view = printer->view = verdict_view_new(comparison);
+    view->is_foreign = printer->next_steps && printer->kernels && view->verdict != VERDICT_PASS &&
+                       kernels_are_foreign(printer->path, printer->kernels);
+    if (view->is_foreign)
+        g_ptr_array_set_size(view->waivers, 0);
+    if (printer->format->begin)
+        printer->format->begin(printer);
     flush(printer);
 }
 
-static void take(const json_t *change, void *data)
+static void take(const json_t *row, void *data)
 {
     struct verdict_printer *printer = data;
+    if (printer->rows) {
+        const struct row_sink *sink = row_printer_sink(printer->rows);
+        sink->take(row, sink->data);
+        return;
+    }
     if (printer->next_steps)
-        next_steps_take(printer->next_steps, printer->comparison, change);
-    printer->format->add(printer, change);
+        next_steps_link(printer->next_steps, row);
+    g_autoptr(change_view_t) change = change_view_new(row);
+    if (printer->next_steps)
+        next_steps_take(printer->next_steps, printer->view, change);
+    if (printer->format->add)
+        printer->format->add(printer, change);
+    else
+        g_ptr_array_add(printer->changes, g_steal_pointer(&change));
     flush(printer);
 }
 
@@ -175,6 +213,8 @@ struct verdict_printer *verdict_printer_new(const struct invocation *invocation,
                                         invocation,
                                         json_get_bool(invocation->options, "all"),
                                         json_incref(extras),
+                                        .changes = change_views_new(),
+                                        .listed = hash_table_of_text(g_free, NULL),
                                         .out = g_string_new(NULL)};
     while (!g_str_equal(printer->format->name, invocation->format))
         printer->format++;
@@ -191,7 +231,9 @@ void verdict_printer_free(struct verdict_printer *printer)
     g_clear_error(&printer->failure);
     g_clear_pointer(&printer->rows, row_printer_free);
     g_string_free(printer->out, true);
-    json_decref(printer->comparison);
+    g_clear_pointer(&printer->view, verdict_view_free);
+    g_ptr_array_unref(printer->changes);
+    g_hash_table_unref(printer->listed);
     json_decref(printer->extras);
     g_free(printer);
 }
@@ -200,6 +242,15 @@ void verdict_printer_set_limit(const struct verdict_printer *printer, json_t *pa
 {
     if (printer->format->limit && !(printer->all && printer->format->begin == begin_text))
         json_put_int(params, "limit", printer->format->limit);
+    if (printer->format->lists_unknown_code)
+        json_put_bool(params, "unknown_code", true);
+}
+
+void verdict_printer_ask_owner(struct verdict_printer *printer, const char *path,
+                               const struct facts *facts)
+{
+    printer->path = path;
+    printer->kernels = facts;
 }
 
 const struct row_sink *verdict_printer_sink(struct verdict_printer *printer)
@@ -209,7 +260,7 @@ const struct row_sink *verdict_printer_sink(struct verdict_printer *printer)
 
 int verdict_printer_finish(struct verdict_printer *printer)
 {
-    if (!printer->comparison) {
+    if (!printer->view || !printer->view->has_verdict) {
         output_message("the answer holds no verdict: is that the URL of a ptxtrackd?");
         return EXIT_ERROR;
     }
@@ -219,16 +270,7 @@ int verdict_printer_finish(struct verdict_printer *printer)
         output_message("%s", printer->failure->message);
         return EXIT_ERROR;
     }
-    output_notes(json_object_get(printer->comparison, "notes"));
-    const char *verdict = text_of(printer->comparison, "verdict");
-    if (g_str_equal(verdict, "pass") || g_str_equal(verdict, "warn"))
-        return EXIT_DONE;
-    return g_str_equal(verdict, "fail") ? EXIT_VERDICT_FAIL : EXIT_ERROR;
-}
-
-int verdict_print(const struct invocation *invocation, json_t *comparison)
-{
-    g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, NULL);
-    row_sink_feed(&printer->sink, comparison, "changes");
-    return verdict_printer_finish(printer);
+    for (size_t i = 0; i < printer->view->notes->len; i++)
+        output_message("note: %s", (const char *)printer->view->notes->pdata[i]);
+    return printer->view->verdict == VERDICT_FAIL ? EXIT_VERDICT_FAIL : EXIT_DONE;
 }

@@ -33,6 +33,7 @@ static int run(struct invocation *invocation, GError **error)
     struct diff_labels labels = {label_of(old), label_of(new), policy ? policy : POLICY_FILE_NAME};
     g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, NULL);
     verdict_printer_set_limit(printer, params);
+    verdict_printer_ask_owner(printer, new, after);
     struct api_request request = {.params = params, .sink = verdict_printer_sink(printer)};
     g_autoptr(json_t) comparison = diff_facts(&request, before, after, labels, error);
     return comparison ? verdict_printer_finish(printer) : EXIT_ERROR;
@@ -53,12 +54,13 @@ const struct command diff_command = {
     .description =
         "OLD and NEW are each a log (- for standard input), a binary, a JIT cache, or a folder or "
         "archive of them. "
-        "The exit status is 1 if a kernel got worse: its occupancy fell, it spills "
-        "more, its local memory grew by 64 bytes or more, or it breaks the policy. It is "
+        "It says which kernels' code changed. The exit status is 1 if one got worse: its occupancy "
+        "fell, it spills, its instructions show a likely slowdown, or it breaks the policy. It is "
         "2 if there is nothing to judge.\n\n"
         "  ptxtrack diff main.log branch.log\n"
         "  ptxtrack diff --gpu H100 --block-size 256 build-cuda12 build-cuda13\n"
         "  ptxtrack diff --arch sm_90 v1/libops.so v2/libops.so\n"
+        "  ptxtrack diff --format kernels build-main build > to-benchmark.txt\n"
         "  ptxtrack diff --format markdown main.log branch.log > comment.md",
     .options = {options, verdict_options, launch_options, policy_options, profile_options},
     .formats = VERDICT_FORMATS,

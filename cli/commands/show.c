@@ -67,7 +67,8 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_DONE;
     }
     print_heading(diagnostics ? result : json_object_get(result, "build"));
-    g_autofree char *profile = profile_use_describe(json_object_get(result, "profile"));
+    g_autofree char *profile =
+        profile_describe(profile_view_of(json_object_get(result, "profile")));
     if (profile)
         output_line("%s", profile);
     output_line("%s", "");

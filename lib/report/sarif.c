@@ -2,9 +2,8 @@
 
 #include "lib/base/hash.h"
 #include "lib/policy/policy.h"
+#include "lib/report/change_parts.h"
 #include "lib/report/line_hash.h"
-#include "lib/report/verdict.h"
-#include "lib/report/verdict_parts.h"
 
 #define FINDINGS_PER_ALERT 20
 
@@ -22,11 +21,11 @@ struct alert {
     int finding_count;
 };
 
-static const char *level_of(const char *severity)
+static const char *level_of(enum verdict severity)
 {
-    return g_str_equal(severity, "fail")   ? "error"
-           : g_str_equal(severity, "warn") ? "warning"
-                                           : "note";
+    static const char *const levels[] = {
+        [VERDICT_PASS] = "note", [VERDICT_WARN] = "warning", [VERDICT_FAIL] = "error"};
+    return levels[severity];
 }
 
 static json_t *rules_json(void)
@@ -43,22 +42,13 @@ static json_t *rules_json(void)
             json_pack("{ss s{ss} s{ss} s{ss} s{ss} s{s[s]}}", "id", info->name, "shortDescription",
                       "text", info->description, "fullDescription", "text", info->description,
                       "help", "text", help, "defaultConfiguration", "level",
-                      level_of(verdict_name(info->severity)), "properties", "tags", "performance"));
+                      level_of(info->severity), "properties", "tags", "performance"));
     }
     return rules;
 }
 
-json_t *sarif_subject_lines(const json_t *subject)
+static bool is_in_checkout(const char *file)
 {
-    json_t *lines = json_object_get(subject, "lines");
-    if (!json_is_object(lines))
-        lines = json_object_get(json_object_get(subject, "after"), "lines");
-    return json_is_object(lines) ? lines : NULL;
-}
-
-static bool is_in_checkout(const json_t *place)
-{
-    const char *file = text_of(place, "file");
     return *file && !strchr("/<", *file) && !g_str_has_prefix(file, "../");
 }
 
@@ -70,20 +60,21 @@ struct place {
 /* A pull request shows an alert only on a line that it changes, and new spills are likelier to lie
  * there than the kernel's name is. GitHub refuses a result without a file and a line, so where
  * none is known the policy file stands in, in which the finding can be accepted. */
-static struct place choose_place(const json_t *subject, const char *rule)
+static struct place choose_place(const struct change_view *subject, const char *rule)
 {
-    const json_t *lines = sarif_subject_lines(subject);
-    const json_t *spills = g_str_equal(rule, "spills") ? json_object_get(lines, "spills") : NULL;
-    for (size_t i = 0; i <= json_array_size(spills); i++) {
-        const json_t *place = i < json_array_size(spills) ? json_array_get(spills, i) : lines;
-        if (is_in_checkout(place))
-            return (struct place){text_of(place, "file"), (int)json_get_int(place, "line", 1)};
+    if (!subject)
+        return (struct place){POLICY_FILE_NAME, 1};
+    const struct lines_view *lines = &subject->lines;
+    size_t spill_count = g_str_equal(rule, "spills") ? lines->spill_count : 0;
+    for (size_t i = 0; i <= spill_count; i++) {
+        const struct place_view *place = i < spill_count ? &lines->spills[i] : &lines->own;
+        if (is_in_checkout(place->file))
+            return (struct place){place->file, place->line};
     }
-    return (struct place){
-        *text_of(subject, "source") ? text_of(subject, "source") : POLICY_FILE_NAME, 1};
+    return (struct place){*subject->source ? subject->source : POLICY_FILE_NAME, 1};
 }
 
-static json_t *location_json(const json_t *subject, struct place place)
+static json_t *location_json(const struct change_view *subject, struct place place)
 {
     g_autofree char *path = g_strdelimit(g_strdup(place.file), "\\", '/');
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
@@ -93,27 +84,28 @@ static json_t *location_json(const json_t *subject, struct place place)
                   "region", "startLine", place.line, "startColumn", 1, "endLine", place.line);
     if (subject)
         json_put(location, "logicalLocations",
-                 json_pack("[{ss ss}]", "name", text_of(subject, "name"), "kind", "function"));
+                 json_pack("[{ss ss}]", "name", subject->name, "kind", "function"));
     return location;
 }
 
 /* In a SARIF message, braces mark placeholders and "[...](...)" a link. */
-static char *message_text(const json_t *subject, const json_t *finding)
+static char *message_text(const struct change_view *subject, const struct finding_view *finding)
 {
     g_autofree char *title = subject ? change_title(subject) : NULL;
     GString *text = g_string_new(title);
-    g_string_append_printf(text, "%s%s", title ? ": " : "", text_of(finding, "message"));
+    g_string_append_printf(text, "%s%s", title ? ": " : "", finding->message);
     g_string_replace(text, "{", "{{", 0);
     g_string_replace(text, "}", "}}", 0);
     g_string_replace(text, "](", "] (", 0);
     return g_string_free(text, false);
 }
 
-static char *identity_digest(const json_t *subject, const json_t *finding)
+static char *identity_digest(const struct change_view *subject, const struct finding_view *finding)
 {
     g_autofree char *identity =
-        g_strjoin("\n", text_of(finding, "rule"), text_of(subject, "key"), text_of(subject, "arch"),
-                  text_of(subject, "source"), subject ? "" : text_of(finding, "message"), NULL);
+        subject
+            ? g_strjoin("\n", finding->rule, subject->key, subject->arch, subject->source, "", NULL)
+            : g_strjoin("\n", finding->rule, "", "", "", finding->message, NULL);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 }
 
@@ -150,9 +142,10 @@ static void alert_free(void *data)
 
 /* GitHub takes results with one rule, file and fingerprint for one alert. The fingerprint of a line
  * that it can read is not ours to choose, so the findings there share a result. */
-static void add_result(struct run *run, const json_t *subject, const json_t *finding, bool is_new)
+static void add_result(struct run *run, const struct change_view *subject,
+                       const struct finding_view *finding, bool is_new)
 {
-    const char *rule = text_of(finding, "rule");
+    const char *rule = finding->rule;
     char *digest = identity_digest(subject, finding);
     int count = GPOINTER_TO_INT(g_hash_table_lookup(run->identity_counts, digest)) + 1;
     g_autofree char *own_print = g_strdup_printf("%.16s:%d", digest, count);
@@ -169,10 +162,9 @@ static void add_result(struct run *run, const json_t *subject, const json_t *fin
     if (!alert) {
         alert = g_new0(struct alert, 1);
         alert->text = g_string_new(NULL);
-        alert->result = json_pack("{ss ss s[o] s{ss}}", "ruleId", rule, "level",
-                                  level_of(text_of(finding, "severity")), "locations",
-                                  location_json(subject, place), "partialFingerprints",
-                                  "primaryLocationLineHash", print);
+        alert->result = json_pack(
+            "{ss ss s[o] s{ss}}", "ruleId", rule, "level", level_of(finding->severity), "locations",
+            location_json(subject, place), "partialFingerprints", "primaryLocationLineHash", print);
         json_array_append_new(run->results, alert->result);
         g_hash_table_insert(run->alerts, g_steal_pointer(&key), alert);
     }
@@ -180,36 +172,34 @@ static void add_result(struct run *run, const json_t *subject, const json_t *fin
     add_to_alert(alert, message);
 }
 
-static void add_results(struct run *run, const json_t *subject, const json_t *findings,
-                        const char *severity, bool is_new)
+static void add_results(struct run *run, const struct change_view *subject, const GArray *findings,
+                        enum verdict severity, bool is_new)
 {
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        if (has_severity(json_array_get(findings, i), severity))
-            add_result(run, subject, json_array_get(findings, i), is_new);
+    for (size_t i = 0; i < findings->len; i++)
+        if (finding_view_at(findings, i)->severity == severity)
+            add_result(run, subject, finding_view_at(findings, i), is_new);
 }
 
-json_t *sarif_of_comparison(const json_t *comparison, const json_t *open_regressions,
-                            checkout_reader *read_file)
+static void add_changes(struct run *run, const GPtrArray *changes, enum verdict severity,
+                        bool is_new)
 {
-    static const char *const severities[] = {"fail", "warn"};
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct change_view *change = changes->pdata[i];
+        add_results(run, change, change->findings, severity, is_new);
+    }
+}
+
+json_t *sarif_of_comparison(const struct verdict_view *view, const GPtrArray *changes,
+                            const GPtrArray *open_regressions, checkout_reader *read_file)
+{
     g_autoptr(GHashTable) identity_counts = hash_table_of_text(g_free, NULL);
     g_autoptr(GHashTable) alerts = hash_table_of_text(g_free, alert_free);
     g_autoptr(GHashTable) hashes = hash_table_of_text(NULL, (GDestroyNotify)g_ptr_array_unref);
     struct run run = {json_array(), read_file, identity_counts, alerts, hashes};
-    const json_t *changes = json_object_get(comparison, "changes");
-    for (size_t s = 0; s < G_N_ELEMENTS(severities); s++) {
-        add_results(&run, NULL, json_object_get(comparison, "findings"), severities[s], true);
-        for (size_t i = 0; i < json_array_size(changes); i++) {
-            const json_t *change = json_array_get(changes, i);
-            add_results(&run, change, json_object_get(change, "findings"), severities[s], true);
-        }
-        for (size_t i = 0; i < json_array_size(open_regressions); i++) {
-            const json_t *row = json_array_get(open_regressions, i);
-            if (json_object_get(row, "findings"))
-                add_results(&run, row, json_object_get(row, "findings"), severities[s], false);
-            else if (has_severity(row, severities[s]))
-                add_result(&run, row, row, false);
-        }
+    for (enum verdict severity = VERDICT_FAIL; severity > VERDICT_PASS; severity--) {
+        add_results(&run, NULL, view->findings, severity, true);
+        add_changes(&run, changes, severity, true);
+        add_changes(&run, open_regressions, severity, false);
     }
     return json_pack("{ss ss s[{s{s{ss ss so}} so}]}", "$schema",
                      "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0", "runs",

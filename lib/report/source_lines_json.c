@@ -1,7 +1,5 @@
 #include "lib/report/source_lines_json.h"
 
-#include "lib/report/verdict_parts.h"
-
 #include <string.h>
 
 #define COMMIT_PART "/commit/"
@@ -32,7 +30,7 @@ json_t *source_lines_json(const struct source_lines *lines)
 
 static void link_place(json_t *place, const char *commit_url)
 {
-    const char *file = text_of(place, "file");
+    const char *file = json_get_text_or(place, "file", "");
     const char *part = g_strrstr(commit_url, COMMIT_PART);
     /* The repository holds no file outside the project, and none of "<build>/". */
     if (!part || !*file || strchr("/<", *file) || g_str_has_prefix(file, "../"))
@@ -66,39 +64,4 @@ void traffic_append(GString *out, int32_t store_bytes, int32_t load_bytes, int32
         g_string_append(out, ", in a loop");
     else if (loop_bytes > 0)
         g_string_append_printf(out, ", %d of them in a loop", loop_bytes);
-}
-
-static void sentence_clear(void *data)
-{
-    struct line_sentence *sentence = data;
-    g_free(sentence->place);
-    g_free(sentence->ending);
-}
-
-static void add_sentence(GArray *sentences, const char *opening, const json_t *place, char *ending)
-{
-    struct line_sentence sentence = {
-        opening,
-        g_strdup_printf("%s:%d", text_of(place, "file"), (int)json_get_int(place, "line", 0)),
-        json_get_text(place, "url"), ending};
-    g_array_append_val(sentences, sentence);
-}
-
-GArray *change_line_sentences(const json_t *change)
-{
-    GArray *sentences = g_array_new(false, false, sizeof(struct line_sentence));
-    g_array_set_clear_func(sentences, sentence_clear);
-    const json_t *lines = json_object_get(json_object_get(change, "after"), "lines");
-    if (json_is_object(lines))
-        add_sentence(sentences, "defined at", lines, g_strdup(""));
-    const json_t *spills = json_object_get(lines, "spills");
-    for (size_t i = 0; i < MIN(json_array_size(spills), SPILL_LINES_KEPT); i++) {
-        GString *ending = g_string_new(": ");
-        const json_t *spill = json_array_get(spills, i);
-        traffic_append(ending, (int32_t)json_get_int(spill, "stores", 0),
-                       (int32_t)json_get_int(spill, "loads", 0),
-                       (int32_t)json_get_int(spill, "loop_bytes", 0));
-        add_sentence(sentences, "spills at", spill, g_string_free(ending, false));
-    }
-    return sentences;
 }

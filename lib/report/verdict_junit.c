@@ -1,6 +1,7 @@
 /* A comparison as test results: a case for each change and each finding on the build. JUnit has no
  * warnings, so those pass, with their text as output. */
 #include "lib/base/hash.h"
+#include "lib/report/change_parts.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
 #include "lib/report/xml.h"
@@ -10,9 +11,9 @@ struct junit_report {
     GHashTable *name_counts;
 };
 
-/* `subject` is a change or a finding. */
-static void add_case(struct junit_report *report, const json_t *subject, const char *class,
-                     const char *name, const char *message)
+/* `finding` gives the case its severity, rule, waiver and short message. */
+static void add_case(struct junit_report *report, const struct finding_view *finding,
+                     const char *class, const char *name, const char *source, const char *message)
 {
     /* CI services merge cases of one name, and overloads share theirs. */
     int count = GPOINTER_TO_INT(g_hash_table_lookup(report->name_counts, name)) + 1;
@@ -21,27 +22,27 @@ static void add_case(struct junit_report *report, const json_t *subject, const c
 
     GString *out = report->out;
     xml_append(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\"", class, unique);
-    if (*text_of(subject, "source"))
-        xml_append(out, " file=\"%s\"", text_of(subject, "source"));
-    if (has_severity(subject, "fail")) {
-        const char *waiver = text_of(subject, "waiver");
+    if (*source)
+        xml_append(out, " file=\"%s\"", source);
+    if (finding->severity == VERDICT_FAIL) {
+        const char *waiver = finding->waiver;
         xml_append(out, ">\n      <failure type=\"%s\" message=\"%s\">%s%s%s</failure>\n",
-                   text_of(subject, "rule"), text_of(subject, "message"), message,
+                   finding->rule, finding->message, message,
                    *waiver ? "\n\nIf this is meant, add to the policy file:\n\n" : "", waiver);
     } else {
         xml_append(out, ">\n      <system-out>%s%s</system-out>\n",
-                   has_severity(subject, "warn") ? "warning: " : "", message);
+                   finding->severity == VERDICT_WARN ? "warning: " : "", message);
     }
     g_string_append(out, "    </testcase>\n");
 }
 
-struct junit_report *junit_report_begin(GString *out, const json_t *head)
+struct junit_report *junit_report_begin(GString *out, const struct verdict_view *view)
 {
-    const json_t *findings = json_object_get(head, "findings");
-    size_t tests = 1 + json_array_size(findings) + verdict_change_count(head);
-    size_t failures = verdict_count(head, "failing");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        failures += has_severity(json_array_get(findings, i), "fail");
+    const GArray *findings = view->findings;
+    size_t tests = 1 + findings->len + verdict_change_count(view);
+    size_t failures = view->counts.failing;
+    for (size_t i = 0; i < findings->len; i++)
+        failures += finding_view_at(findings, i)->severity == VERDICT_FAIL;
     g_string_append_printf(
         out,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -53,26 +54,30 @@ struct junit_report *junit_report_begin(GString *out, const json_t *head)
     struct junit_report *report = g_new(struct junit_report, 1);
     *report = (struct junit_report){out, hash_table_of_text(g_free, NULL)};
     /* An empty suite is an error to some services. */
-    g_autofree char *counts = verdict_counts(head);
-    g_autofree char *basis = verdict_basis(head);
-    g_autofree char *summary = g_strjoin("\n", counts, basis, NULL);
-    add_case(report, NULL, "ptxtrack", "builds compared", summary);
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        add_case(report, finding, "ptxtrack", text_of(finding, "rule"),
-                 text_of(finding, "message"));
+    g_autoptr(GPtrArray) lines = verdict_opening(view);
+    g_ptr_array_insert(lines, 0, verdict_counts(view));
+    g_ptr_array_add(lines, verdict_evidence(view));
+    g_ptr_array_add(lines, NULL);
+    g_autofree char *summary = g_strjoinv("\n", (char **)lines->pdata);
+    add_case(report, &(struct finding_view){0}, "ptxtrack", "builds compared", "", summary);
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct finding_view *finding = finding_view_at(findings, i);
+        add_case(report, finding, "ptxtrack", finding->rule, "", finding->message);
     }
     return report;
 }
 
-void junit_report_add(struct junit_report *report, const json_t *change)
+void junit_report_add(struct junit_report *report, const struct change_view *change)
 {
-    g_autofree char *class = g_strdup_printf("ptxtrack.%.200s", text_of(change, "family"));
+    g_autofree char *class = g_strdup_printf("ptxtrack.%.200s", change->family);
     g_autofree char *title = change_title(change);
     g_autofree char *outcome = change_outcome(change);
     g_autofree char *origin = change_origin(change);
     g_autofree char *message = g_strjoin("\n", outcome, *origin ? origin : NULL, NULL);
-    add_case(report, change, class, title, message);
+    struct finding_view worst =
+        change->findings->len ? *finding_view_at(change->findings, 0) : (struct finding_view){0};
+    worst.waiver = change->waiver;
+    add_case(report, &worst, class, title, change->source, message);
 }
 
 void junit_report_end(struct junit_report *report)

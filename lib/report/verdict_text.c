@@ -1,13 +1,18 @@
 /* A comparison for a terminal or a CI log. No line starts with a user's text, which a CI service
  * could take for a command. */
+#include "lib/kernel/name.h"
 #include "lib/policy/policy.h"
-#include "lib/report/source_lines_json.h"
+#include "lib/report/change_parts.h"
+#include "lib/report/summary_table.h"
 #include "lib/report/table.h"
 #include "lib/report/verdict.h"
 #include "lib/report/verdict_parts.h"
 
 #define GROUP_MEMBERS_SHOWN 10
 #define FINDINGS_SHOWN 100
+/* Of kernels that are not the reader's to mend, a summary tells enough. */
+#define FOREIGN_GROUP_MEMBERS_SHOWN 1
+#define FOREIGN_FINDINGS_SHOWN 3
 #define PASSES_SHOWN 10
 #define WAIVERS_SHOWN 100
 
@@ -27,18 +32,17 @@ static void append_line(struct page page, const char *format, ...)
     g_string_append_c(page.out, '\n');
 }
 
-static void append_label(struct page page, int indent, const char *severity, bool capitals)
+static void append_label(struct page page, int indent, enum verdict severity, bool capitals)
 {
     static const struct {
-        const char *severity, *capitals, *colour;
-    } labels[] = {{"pass", "PASS", "32"}, {"warn", "WARN", "33"}, {"fail", "FAIL", "31"}};
-    size_t i = 0;
-    while (i + 1 < G_N_ELEMENTS(labels) && !g_str_equal(labels[i].severity, severity))
-        i++;
-    const char *word = capitals ? labels[i].capitals : labels[i].severity;
+        const char *capitals, *colour;
+    } labels[] = {[VERDICT_PASS] = {"PASS", "32"},
+                  [VERDICT_WARN] = {"WARN", "33"},
+                  [VERDICT_FAIL] = {"FAIL", "31"}};
+    const char *word = capitals ? labels[severity].capitals : verdict_name(severity);
     if (page.style.colour)
         g_string_append_printf(page.out, "%*s\033[%s%sm%s\033[0m  ", indent, "",
-                               capitals ? "1;" : "", labels[i].colour, word);
+                               capitals ? "1;" : "", labels[severity].colour, word);
     else
         g_string_append_printf(page.out, "%*s%s  ", indent, "", word);
 }
@@ -54,14 +58,16 @@ static void append_rest(struct page page, size_t count)
         append_line(page, "  ... and %zu more; --all lists them", count);
 }
 
-static void append_change(struct page page, const json_t *change)
+static void append_change(struct page page, const struct change_view *change)
 {
     g_autofree char *origin = change_origin(change);
-    append_label(page, 2, text_of(change, "severity"), false);
-    append_line(page, *origin ? "%s  (%s)" : "%s%s", text_of(change, "name"), origin);
-    const json_t *findings = json_object_get(change, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        append_line(page, "        %s", text_of(json_array_get(findings, i), "message"));
+    append_label(page, 2, change->severity, false);
+    append_line(page, *origin ? "%s  (%s)" : "%s%s", change->name, origin);
+    for (size_t i = 0; i < change->findings->len; i++)
+        append_line(page, "        %s", finding_view_at(change->findings, i)->message);
+    g_autofree char *arrival = change_arrival(change);
+    if (arrival)
+        append_line(page, "        %s", arrival);
     g_autoptr(GArray) places = change_line_sentences(change);
     for (size_t i = 0; i < places->len; i++) {
         const struct line_sentence *place = &g_array_index(places, struct line_sentence, i);
@@ -69,62 +75,94 @@ static void append_change(struct page page, const json_t *change)
     }
 }
 
-static void append_build_findings(struct page page, const json_t *findings)
+static void append_build_findings(struct page page, const GArray *findings)
 {
-    size_t count = shown_of(page, json_array_size(findings), FINDINGS_SHOWN);
+    size_t count = shown_of(page, findings->len, FINDINGS_SHOWN);
     for (size_t i = 0; i < count; i++) {
-        append_label(page, 0, text_of(json_array_get(findings, i), "severity"), true);
-        append_line(page, "%s", text_of(json_array_get(findings, i), "message"));
+        append_label(page, 0, finding_view_at(findings, i)->severity, true);
+        append_line(page, "%s", finding_view_at(findings, i)->message);
     }
-    append_rest(page, json_array_size(findings) - count);
+    append_rest(page, findings->len - count);
     g_string_append(page.out, count ? "\n" : "");
+}
+
+/* Takes over `rows`. */
+static void append_table(struct page page, GPtrArray *rows)
+{
+    int widths[SUMMARY_COLUMNS] = {0};
+    for (size_t i = 0; i < rows->len; i++)
+        for (int column = 0; column < SUMMARY_COLUMNS; column++)
+            widths[column] = MAX(widths[column], (int)strlen(((char **)rows->pdata[i])[column]));
+    for (size_t i = 0; i < rows->len; i++) {
+        char **cells = rows->pdata[i];
+        g_autoptr(GString) counts = g_string_new(NULL);
+        for (int column = 1; column < SUMMARY_COLUMNS - 1; column++)
+            g_string_append_printf(counts, "  %*s", widths[column], cells[column]);
+        append_line(page, "| %-*s%s  %s", widths[0], cells[0], counts->str,
+                    cells[SUMMARY_COLUMNS - 1]);
+    }
+    g_string_append(page.out, rows->len ? "\n" : "");
+    g_ptr_array_unref(rows);
 }
 
 struct text_report {
     struct page page;
-    json_t *head;
-    json_t *group; /* the first change of the group in hand, or NULL */
-    size_t group_size;
+    const struct verdict_view *view;
+    bool is_brief;
+    struct change_view group; /* the template and architecture in hand, which it owns */
+    size_t group_size;        /* 0 while there is none */
     size_t findings_shown;
     size_t findings_counted; /* changes that were shown, or counted under their group */
     /* Lines for the changes that pass, by interest. They follow all that do not. */
     GPtrArray *passes[INTEREST_COUNT];
 };
 
-struct text_report *text_report_begin(GString *out, const json_t *head, struct text_style style)
+struct text_report *text_report_begin(GString *out, const struct verdict_view *view,
+                                      struct text_style style)
 {
     struct text_report *report = g_new(struct text_report, 1);
-    *report = (struct text_report){{out, style}, json_incref((json_t *)head)};
+    *report =
+        (struct text_report){{out, style}, view, view->is_foreign && view->architectures->len};
     for (int rank = 0; rank < INTEREST_COUNT; rank++)
         report->passes[rank] = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) opening = verdict_opening(head);
+    g_autoptr(GPtrArray) opening = verdict_opening(view);
     for (size_t i = 0; i < opening->len; i++)
         append_line(report->page, "%s", (const char *)opening->pdata[i]);
     g_string_append(out, opening->len ? "\n" : "");
-    append_build_findings(report->page, json_object_get(head, "findings"));
+    append_build_findings(report->page, view->findings);
+    append_table(report->page, summary_architecture_rows(view));
+    append_table(report->page, summary_template_rows(view));
     return report;
+}
+
+static size_t members_shown(const struct text_report *report)
+{
+    return shown_of(report->page, report->group_size,
+                    report->is_brief ? FOREIGN_GROUP_MEMBERS_SHOWN : GROUP_MEMBERS_SHOWN);
 }
 
 static void end_group(struct text_report *report)
 {
-    if (!report->group)
+    if (!report->group_size)
         return;
-    append_rest(report->page, report->group_size -
-                                  shown_of(report->page, report->group_size, GROUP_MEMBERS_SHOWN));
+    append_rest(report->page, report->group_size - members_shown(report));
     g_string_append_c(report->page.out, '\n');
-    g_clear_pointer(&report->group, json_decref);
-}
-
-static void begin_group(struct text_report *report, const json_t *first)
-{
-    const char *family = json_get_text(first, "family"), *arch = text_of(first, "arch");
-    append_label(report->page, 0, text_of(first, "severity"), true);
-    append_line(report->page, "%.200s%s%s", family ? family : UNNAMED, *arch ? " on " : "", arch);
-    report->group = json_incref((json_t *)first);
+    g_string_chunk_free(report->group.texts);
     report->group_size = 0;
 }
 
-static void keep_pass(struct text_report *report, const json_t *change)
+static void begin_group(struct text_report *report, const struct change_view *first)
+{
+    append_label(report->page, 0, first->severity, true);
+    append_line(report->page, "%.200s%s%s", *first->family ? first->family : UNNAMED,
+                *first->arch ? " on " : "", first->arch);
+    GStringChunk *texts = g_string_chunk_new(64);
+    report->group = (struct change_view){.family = g_string_chunk_insert(texts, first->family),
+                                         .arch = g_string_chunk_insert(texts, first->arch),
+                                         .texts = texts};
+}
+
+static void keep_pass(struct text_report *report, const struct change_view *change)
 {
     g_autofree char *title = change_title(change);
     g_autofree char *outcome = change_outcome(change);
@@ -133,21 +171,23 @@ static void keep_pass(struct text_report *report, const json_t *change)
                     g_strdup_printf(*origin ? "%s: %s  (%s)" : "%s: %s%s", title, outcome, origin));
 }
 
-void text_report_add(struct text_report *report, const json_t *change)
+void text_report_add(struct text_report *report, const struct change_view *change)
 {
     bool all = report->page.style.all;
-    if (!change_is_in_group(change, report->group))
+    if (report->group_size && !change_is_in_group(change, &report->group))
         end_group(report);
-    if (has_severity(change, "pass")) {
-        keep_pass(report, change);
+    if (change->severity == VERDICT_PASS) {
+        if (all || change->status != STATUS_DROPPED)
+            keep_pass(report, change);
         return;
     }
-    if (!report->group && report->findings_shown >= FINDINGS_SHOWN && !all)
+    size_t most = report->is_brief ? FOREIGN_FINDINGS_SHOWN : FINDINGS_SHOWN;
+    if (!report->group_size && report->findings_shown >= most && !all)
         return;
-    if (!report->group)
+    if (!report->group_size++)
         begin_group(report, change);
     report->findings_counted++;
-    if (report->group_size++ < GROUP_MEMBERS_SHOWN || all) {
+    if (members_shown(report) == report->group_size) {
         append_change(report->page, change);
         report->findings_shown++;
     }
@@ -158,41 +198,44 @@ static void append_passes(const struct text_report *report, size_t total)
     size_t shown = 0, count = shown_of(report->page, total, PASSES_SHOWN);
     for (int rank = 0; rank < INTEREST_COUNT; rank++)
         for (size_t i = 0; i < report->passes[rank]->len && shown < count; i++, shown++) {
-            append_label(report->page, 0, "pass", false);
+            append_label(report->page, 0, VERDICT_PASS, false);
             append_line(report->page, "%s", (const char *)report->passes[rank]->pdata[i]);
         }
     append_rest(report->page, total - shown);
     g_string_append(report->page.out, total ? "\n" : "");
 }
 
-static void append_commands(struct page page, const json_t *commands)
+static void append_commands(struct page page, const GPtrArray *commands)
 {
-    if (!json_array_size(commands))
+    if (!commands->len)
         return;
     g_string_append(page.out, COMMANDS_HEADING "\n\n");
-    for (size_t i = 0; i < json_array_size(commands); i++)
-        append_line(page, "  %s", json_string_value(json_array_get(commands, i)));
+    for (size_t i = 0; i < commands->len; i++)
+        append_line(page, "  %s", (const char *)commands->pdata[i]);
     g_string_append_c(page.out, '\n');
 }
 
-static void append_waivers(struct page page, const json_t *waivers)
+static void append_waivers(struct page page, const GPtrArray *waivers)
 {
-    size_t count = shown_of(page, json_array_size(waivers), WAIVERS_SHOWN);
+    size_t count = shown_of(page, waivers->len, WAIVERS_SHOWN);
     if (count)
         g_string_append(page.out, "If this is meant, add to " POLICY_FILE_NAME ":\n\n");
     for (size_t i = 0; i < count; i++) {
-        waiver_append_printable(page.out, json_string_value(json_array_get(waivers, i)));
+        waiver_append_printable(page.out, waivers->pdata[i]);
         g_string_append_c(page.out, '\n');
     }
-    append_rest(page, json_array_size(waivers) - count);
+    append_rest(page, waivers->len - count);
 }
 
-static void append_conclusion(struct page page, const json_t *head)
+static void append_conclusion(struct page page, const struct verdict_view *view)
 {
-    g_autofree char *headline = verdict_headline(head);
-    g_autofree char *counts = verdict_counts(head);
-    g_autofree char *link = verdict_link(head);
-    append_label(page, 0, text_of(head, "verdict"), true);
+    g_autofree char *evidence = verdict_evidence(view);
+    g_autofree char *headline = verdict_headline(view);
+    g_autofree char *counts = verdict_counts(view);
+    g_autofree char *link = verdict_link(view);
+    if (evidence)
+        append_line(page, "%s.", evidence);
+    append_label(page, 0, view->verdict, true);
     append_line(page, "%s (%s)", headline, counts);
     if (link)
         append_line(page, "      see %s", link);
@@ -200,17 +243,27 @@ static void append_conclusion(struct page page, const json_t *head)
 
 void text_report_end(struct text_report *report)
 {
-    const json_t *head = report->head;
-    size_t findings = verdict_count(head, "failing") + verdict_count(head, "warning");
+    const struct verdict_view *view = report->view;
+    struct page page = report->page;
+    size_t findings = view->counts.failing + view->counts.warning;
+    size_t passes =
+        verdict_change_count(view) - findings - (page.style.all ? 0 : view->counts.dropped);
     end_group(report);
-    append_rest(report->page, findings - report->findings_counted);
-    append_passes(report, verdict_change_count(head) - findings);
-    append_commands(report->page, json_object_get(head, "commands"));
-    append_waivers(report->page, json_object_get(head, "waivers"));
-    append_conclusion(report->page, head);
+    if (report->is_brief && !page.style.all) {
+        append_rest(page, findings + passes - report->findings_counted);
+        g_string_append_c(page.out, '\n');
+    } else {
+        append_rest(page, findings - report->findings_counted);
+        append_passes(report, passes);
+    }
+    append_commands(page, view->commands);
+    if (view->measure_command)
+        append_line(page, MEASURE_HEADING " %s", view->measure_command);
+    g_string_append(page.out, view->measure_command ? "\n" : "");
+    append_waivers(page, view->waivers);
+    append_conclusion(page, view);
 
     for (int rank = 0; rank < INTEREST_COUNT; rank++)
         g_ptr_array_unref(report->passes[rank]);
-    json_decref(report->head);
     g_free(report);
 }
