@@ -271,6 +271,6 @@ int verdict_printer_finish(struct verdict_printer *printer)
         return EXIT_ERROR;
     }
     for (size_t i = 0; i < printer->view->notes->len; i++)
-        output_message("note: %s", (const char *)printer->view->notes->pdata[i]);
+        output_message("%s", (const char *)printer->view->notes->pdata[i]);
     return printer->view->verdict == VERDICT_FAIL ? EXIT_VERDICT_FAIL : EXIT_DONE;
 }

@@ -45,13 +45,14 @@ static void add_shared_records(const struct stored_request *request,
     const struct build *build = request->build;
     const struct policy *policy = request->policy;
     if (needs_all_records(request, difference)) {
-        store_load_shared(request->session, build->set_id, verdict->before, verdict->after);
+        store_load_shared(request->session, build->set_id, verdict->before, verdict->after, NULL,
+                          NULL);
     } else if (request->extent != EXTENT_CHANGES &&
                (policy_has_budgets(policy) || build->ambiguous_count)) {
         g_autoptr(assessor_t) assessor = assessor_new(policy, request->overrides);
         assessor_use_profile(assessor, difference->profile);
-        store_load_shared_beyond(request->session, build->set_id, verdict->before, verdict->after,
-                                 policy->tightest_limits, matters_unchanged, assessor);
+        store_load_shared(request->session, build->set_id, verdict->before, verdict->after,
+                          matters_unchanged, assessor);
     }
 }
 

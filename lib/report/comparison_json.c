@@ -53,7 +53,7 @@ json_t *change_json(const struct comparison *comparison, const struct change *ch
     record_json_put_labels(object, change_subject(change));
     json_put_text(object, "kind", record_kind_name(change_subject(change)->kind));
     json_put_text(object, "status", status_of(match));
-    if (!match->after && comparison->is_unfinished)
+    if (change->is_lost)
         json_put_bool(object, "lost", true);
     if (is_dropped(comparison, match))
         json_put_bool(object, "dropped", true);
@@ -84,8 +84,8 @@ static json_t *summary_json(const struct comparison *comparison)
     size_t counts[CLASS_COUNT] = {0}, dropped = 0;
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        change_count(comparison, change, counts);
-        dropped += is_dropped(comparison, &change->match);
+        change_count(change, counts);
+        dropped += !change->is_lost && is_dropped(comparison, &change->match);
     }
     json_t *summary = json_object();
     json_put_int(summary, "changed", counts[CLASS_CHANGED]);

@@ -106,7 +106,7 @@ json_t *templates_json(const struct comparison *comparison, const GPtrArray *cha
             g_ptr_array_add(summaries, summary);
             g_hash_table_insert(by_family, (void *)family, summary);
         }
-        change_count(comparison, change, summary->counts);
+        change_count(change, summary->counts);
         if (change->match.before && change->match.after)
             add_pair(summary, comparison->assessor, change);
     }

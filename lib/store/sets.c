@@ -8,8 +8,6 @@
 
 /* Sets further apart than this are quicker to compare by their members. */
 #define PATH_LENGTH_MAX 16
-/* Passing over more rows than this costs more than a new query. */
-#define SCANNED_GAP_MAX 16
 
 struct set {
     int64_t id;
@@ -168,42 +166,6 @@ static GArray *list_shared(struct session *session, int64_t after_id, const stru
     return shared_ids;
 }
 
-/* SQLite passes over a row several times faster than it hands one out, so it is asked first for
- * the rows whose columns allow that they are beyond a limit. */
-static void drop_within_limits(struct session *session, GArray *ids,
-                               const int32_t limits[METRIC_COUNT])
-{
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (limits[metric] != UNKNOWN && metric != METRIC_REGISTERS && metric != METRIC_SPILLS &&
-            metric != METRIC_LOCAL_MEMORY && metric != METRIC_STATIC_SMEM &&
-            metric != METRIC_CODE_SIZE)
-            return;
-    size_t kept = 0;
-    for (size_t first = 0, next; first < ids->len; first = next) {
-        for (next = first + 1;
-             next < ids->len && ids_at(ids, next) - ids_at(ids, next - 1) <= SCANNED_GAP_MAX;)
-            next++;
-        g_auto(query_t) query = sql_query(
-            session,
-            "SELECT id FROM record WHERE id BETWEEN ?1 AND ?2 AND (flags & 1 OR registers > ?3"
-            " OR ?4 NOT NULL AND (spill_stores > ?4 OR spill_loads > ?4)"
-            " OR ?5 NOT NULL AND ifnull(lmem, 0) + max(ifnull(cumulative_stack, 0), "
-            "ifnull(stack_frame, 0)) > ?5"
-            " OR ?6 NOT NULL AND smem > ?6 OR ?7 NOT NULL AND code_size > ?7) ORDER BY id",
-            "iinnnnn", ids_at(ids, first), ids_at(ids, next - 1), limits[METRIC_REGISTERS],
-            limits[METRIC_SPILLS], limits[METRIC_LOCAL_MEMORY], limits[METRIC_STATIC_SMEM],
-            limits[METRIC_CODE_SIZE]);
-        for (size_t at = first; sql_next(&query);) {
-            int64_t id = sql_int(&query, 0);
-            while (ids_at(ids, at) < id)
-                at++;
-            if (ids_at(ids, at) == id)
-                g_array_index(ids, int64_t, kept++) = id;
-        }
-    }
-    g_array_set_size(ids, kept);
-}
-
 /* `after` takes over `shared`. */
 static void add_to_both(struct facts *shared, struct facts *before, struct facts *after)
 {
@@ -216,20 +178,9 @@ static void add_to_both(struct facts *shared, struct facts *before, struct facts
 }
 
 void store_load_shared(struct session *session, int64_t after_id, struct facts *before,
-                       struct facts *after)
+                       struct facts *after, record_filter *wanted, void *data)
 {
     g_autoptr(GArray) ids = list_shared(session, after_id, after);
-    struct facts *shared = facts_new();
-    store_load_records(session, ids, shared);
-    add_to_both(shared, before, after);
-}
-
-void store_load_shared_beyond(struct session *session, int64_t after_id, struct facts *before,
-                              struct facts *after, const int32_t limits[METRIC_COUNT],
-                              record_filter *wanted, void *data)
-{
-    g_autoptr(GArray) ids = list_shared(session, after_id, after);
-    drop_within_limits(session, ids, limits);
     struct facts *shared = facts_new();
     store_load_records_if(session, ids, wanted, data, shared);
     add_to_both(shared, before, after);

@@ -17,14 +17,10 @@ void store_diff_sets(struct session *session, int64_t before_id, int64_t after_i
 void store_load_difference(struct session *session, int64_t before_id, int64_t after_id,
                            struct facts *removed, struct facts *added);
 
-/* Completes such a difference: loads the records that both sets have once, into both sides. */
+/* Completes such a difference: loads the records that both sets have once, into both sides. If
+ * `wanted` is not NULL, it chooses among them. */
 void store_load_shared(struct session *session, int64_t after_id, struct facts *before,
-                       struct facts *after);
-/* The same for those that are `wanted`, which may only be ambiguous ones and those beyond one of
- * the `limits`, as metric_read_limited has it. */
-void store_load_shared_beyond(struct session *session, int64_t after_id, struct facts *before,
-                              struct facts *after, const int32_t limits[METRIC_COUNT],
-                              record_filter *wanted, void *data);
+                       struct facts *after, record_filter *wanted, void *data);
 
 /* Stores `facts` as its difference from a base, or returns the base if there is none. 0 on error.
  */

@@ -24,11 +24,19 @@ static GHashTable *collect_archs(const struct facts *facts)
     return archs;
 }
 
+static bool has_kernel_without_arch(const struct facts *facts)
+{
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        if (!facts_at(facts, RECORD_KERNEL, i)->arch)
+            return true;
+    return false;
+}
+
 /* The architectures of `facts` that `other` lacks. */
 static GPtrArray *list_only_in(const struct facts *facts, const struct facts *other)
 {
     GPtrArray *only = g_ptr_array_new();
-    if (!facts || !other)
+    if (!facts || !other || has_kernel_without_arch(other))
         return only;
     g_autoptr(GHashTable) own = collect_archs(facts);
     g_autoptr(GHashTable) others = collect_archs(other);

@@ -4,23 +4,21 @@
 #include "lib/kernel/search.h"
 #include "lib/verdict/change_order.h"
 
-static bool is_of_class(const struct comparison *comparison, const struct change *change,
-                        enum change_class class)
+static bool is_of_class(const struct change *change, enum change_class class)
 {
     const struct match *match = &change->match;
-    enum change_class status = match->after ? (match->before ? CLASS_CHANGED : CLASS_ADDED)
-                               : comparison->is_unfinished ? CLASS_LOST
-                                                           : CLASS_REMOVED;
+    enum change_class status = match->after      ? (match->before ? CLASS_CHANGED : CLASS_ADDED)
+                               : change->is_lost ? CLASS_LOST
+                                                 : CLASS_REMOVED;
     return class == CLASS_ALL || class == status ||
            (class == CLASS_FAIL && change->severity == VERDICT_FAIL) ||
            (class == CLASS_WARN && change->severity == VERDICT_WARN);
 }
 
-void change_count(const struct comparison *comparison, const struct change *change,
-                  size_t counts[CLASS_COUNT])
+void change_count(const struct change *change, size_t counts[CLASS_COUNT])
 {
     for (enum change_class class = 0; class < CLASS_COUNT; class ++)
-        counts[class] += is_of_class(comparison, change, class);
+        counts[class] += is_of_class(change, class);
 }
 
 static bool is_wanted(const struct change_filter *filter, const struct search *search,
@@ -71,8 +69,8 @@ struct change_selection change_select(const struct comparison *comparison,
         if (!is_wanted(filter, search, change->match.after) &&
             !is_wanted(filter, search, change->match.before))
             continue;
-        change_count(comparison, change, selection.counts);
-        if (is_of_class(comparison, change, filter->show))
+        change_count(change, selection.counts);
+        if (is_of_class(change, filter->show))
             g_ptr_array_add(selection.matching, change);
     }
     selection.page = cut_page(selection.matching, filter->offset, filter->limit);

@@ -9,7 +9,7 @@ enum change_class {
     CLASS_CHANGED,
     CLASS_ADDED,
     CLASS_REMOVED,
-    CLASS_LOST, /* missing from a build that is unfinished */
+    CLASS_LOST, /* missing from a build that may only not show it */
     CLASS_COUNT,
 };
 #define CHANGE_CLASS_NAMES "all fail warn changed added removed lost"
@@ -38,5 +38,4 @@ typedef struct change_selection change_selection_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(change_selection_t, change_selection_clear)
 
 /* Adds the change to the count of each class that it belongs to. */
-void change_count(const struct comparison *comparison, const struct change *change,
-                  size_t counts[CLASS_COUNT]);
+void change_count(const struct change *change, size_t counts[CLASS_COUNT]);

@@ -5,10 +5,12 @@
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
 #include "lib/verdict/architectures.h"
+#include "lib/verdict/budget_rules.h"
 #include "lib/verdict/build_rules.h"
 #include "lib/verdict/change_order.h"
 #include "lib/verdict/code_tally.h"
 #include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/gap_rules.h"
 #include "lib/verdict/release_summary.h"
 #include "lib/verdict/time_rules.h"
 #include "lib/verdict/waiver.h"
@@ -42,12 +44,18 @@ static bool is_unchanged(const struct change *change)
            match->tier <= MATCH_KEY && !usage_differs(match->before, match->after, NULL);
 }
 
+static bool may_spill(const struct record *record)
+{
+    return usage_is_spilling(record) ||
+           (record_spills(record) == UNKNOWN && record_local_memory(record) > 0);
+}
+
 static GHashTable *collect_spilling_keys(const struct facts *facts)
 {
     GHashTable *keys = hash_table_of_text(NULL, NULL);
     for (size_t i = 0; facts && i < facts_count(facts, RECORD_KERNEL); i++) {
         const struct record *record = facts_at(facts, RECORD_KERNEL, i);
-        if (record->name && usage_is_spilling(record))
+        if (record->name && may_spill(record))
             g_hash_table_add(keys, (void *)record->name->key);
     }
     return keys;
@@ -83,6 +91,7 @@ static bool judge_match(struct match_context *context, struct change *change)
 
     change->findings = findings_new();
     if (!match->after) {
+        change->is_lost = kernel_is_unseen(request->before, request->after, match->before);
         change->runs = assessor_runs(assessor, match->before);
         return is_kernel;
     }
@@ -112,10 +121,10 @@ static const char *doubt_of_new_spills(const struct match_context *context,
     if (record->kind == RECORD_KERNEL && record->name &&
         archs_contain(context->comparison->added_archs, record->arch) &&
         g_hash_table_contains(context->spilling_keys, record->name->key))
-        return "the architecture is new, and the kernel spilled on another";
+        return "the architecture is new, and the kernel spilled on another, or may have";
     if (record->kind == RECORD_FUNCTION && context->input_kind_changed)
         return "the earlier input is of another kind, and may only not list it";
-    return build_is_unfinished(context->request->before)
+    return kernel_was_unseen(context->request->before, context->request->after, record)
                ? "it may only be missing from the earlier build"
                : NULL;
 }
@@ -316,7 +325,6 @@ struct comparison *judge_builds(const struct judge_request *request)
         .findings = findings_new(),
         .notes = g_ptr_array_new_with_free_func(g_free),
         .causes = g_ptr_array_new_with_free_func(g_free),
-        .is_unfinished = build_is_unfinished(request->after),
         .assessor = assessor_new(request->policy, request->overrides),
     };
     g_array_set_clear_func(comparison->changes, change_clear);
@@ -339,6 +347,7 @@ struct comparison *judge_builds(const struct judge_request *request)
     g_autoptr(GArray) function_matches = match_kind(request, RECORD_FUNCTION);
     add_changes(context, function_matches);
     changes_sort(comparison->changes);
+    judge_unmeasured_budgets(comparison->findings, request);
     judge_build(comparison, request, kernel_matches);
     comparison_conclude(comparison);
     return comparison;

@@ -45,6 +45,7 @@ struct change {
     struct match match;
     enum verdict severity; /* the worst of its findings */
     enum code_change code;
+    bool is_lost;                   /* the later build lacks it, but may only not have shown it */
     double cost;                    /* orders changes of one severity; larger is worse */
     GArray *findings;               /* struct finding, worst first */
     const struct kernel_runs *runs; /* what the profile says of the kernel, or NULL */
@@ -67,7 +68,6 @@ struct comparison {
     struct release_summary *summary; /* NULL unless it was wished for */
     GPtrArray *added_archs;          /* each in order of number */
     GPtrArray *dropped_archs;
-    bool is_unfinished; /* kernels that the later build lacks may not have been removed */
     struct assessor *assessor;
 };
 

@@ -83,7 +83,8 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
     struct launch_overrides overrides;
     g_autoptr(policy_t) policy =
         policy_parse(json_get_text(params, "policy"), labels.policy, error);
-    if (!policy || !parameters_get_launch(params, &overrides, error) ||
+    if (!policy || !policy_require_reasons(policy, error) ||
+        !parameters_get_launch(params, &overrides, error) ||
         !restrict_to_archs(before, labels.before, archs, error) ||
         !restrict_to_archs(after, labels.after, archs, error) ||
         !prepare(before, labels.before, error) || !prepare(after, labels.after, error))
