@@ -88,11 +88,14 @@ static json_t *describe(int number, int parent, bool on_branch)
                      subject);
 }
 
-struct history history_generate(const struct bench *bench, int builds, bool with_rows)
+struct history history_generate(const struct bench *bench, int builds, bool with_rows,
+                                enum world_code code)
 {
-    struct history history = {bench_path(bench, "history-%d.db", builds),
+    struct history history = {bench_path(bench, "history-%d-%d.db", builds, code),
                               with_rows ? bench_path(bench, "rows-%d.db", builds) : NULL,
                               world_new(bench->records, SEED), builds};
+    if (code)
+        world_give_code(history.world, code);
     g_autoptr(GError) error = NULL;
     g_autoptr(api_t) api = api_open(history.database, (struct api_options){.create = true}, &error);
     sqlite3 *rows = with_rows ? create_row_database(history.row_database) : NULL;

@@ -15,7 +15,8 @@ struct history {
     int head; /* the number of that build */
 };
 
-struct history history_generate(const struct bench *bench, int builds, bool with_rows);
+struct history history_generate(const struct bench *bench, int builds, bool with_rows,
+                                enum world_code code);
 
 /* The commit of a build, which is never freed. */
 const char *commit_of(int build_number);

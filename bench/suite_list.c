@@ -4,6 +4,7 @@
 extern const struct suite advice_suite;
 extern const struct suite binaries_suite;
 extern const struct suite branch_suite;
+extern const struct suite code_suite;
 extern const struct suite large_suite;
 extern const struct suite rename_suite;
 extern const struct suite launcher_suite;
@@ -24,6 +25,7 @@ const struct suite *const *suites_all(void)
         &rename_suite,
         &launcher_suite,
         &history_suite,
+        &code_suite,
         &rederive_suite,
         &profile_suite,
         &upgrade_suite,

@@ -17,7 +17,7 @@ static double query_number(const char *path, const char *sql)
     return number;
 }
 
-void bench_size(const struct bench *bench, const struct history *longer)
+void bench_size(const struct bench *bench, const struct history *longer, double goal_bytes)
 {
     static const char whole_size[] =
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
@@ -28,7 +28,7 @@ void bench_size(const struct bench *bench, const struct history *longer)
     report_heading("The database at %d builds of %d records", longer->builds, bench->records);
     report_value("names", names / 1e6, "MB", 0);
     report_value("all else", rest / 1e6, "MB", 0);
-    report_value("all else, per record-build", rest / record_builds, "bytes", 0.5);
+    report_value("all else, per record-build", rest / record_builds, "bytes", goal_bytes);
     if (longer->row_database)
         report_ratio("all else", rest / 1e6, "a row per record",
                      query_number(longer->row_database, whole_size) / 1e6, "MB", 1.0 / 50);

@@ -1,13 +1,15 @@
 /* The judge at its limits: every kernel changed, and a policy with a section for each. */
 #include "bench/server.h"
 #include "bench/suites.h"
+#include "lib/input/facts/facts_file.h"
 #include "lib/policy/policy.h"
 
-#include <stdio.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SEED 7
-#define MEMORY_GOAL_MB 256
+#define MEMORY_GOAL_MB 320
 #define SECTIONS 2000
 
 static struct run_cost ingest(const struct bench *bench, const char *database, int number,
@@ -18,22 +20,12 @@ static struct run_cost ingest(const struct bench *bench, const char *database, i
                policy, log);
 }
 
-/* As after a toolkit upgrade: every kernel has `more` registers more. */
-static void write_log(const struct world *world, size_t record_count, int more, const char *path)
+static void write_facts(const struct world *world, const char *path)
 {
-    FILE *log = fopen(path, "w");
-    if (!log)
+    g_autoptr(facts_t) facts = world_facts(world);
+    int fd = creat(path, 0644);
+    if (fd < 0 || !facts_file_write(fd, facts, FACTS_FILE_PLAIN, NULL) || close(fd) != 0)
         g_error("cannot write %s", path);
-    for (size_t i = 0; i < record_count; i++) {
-        const char *symbol = world_symbol(world, i / 2);
-        fprintf(log,
-                "ptxas info    : Compiling entry function '%s' for 'sm_%d'\n"
-                "ptxas info    : Function properties for %s\n"
-                "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
-                "ptxas info    : Used %d registers, used 1 barriers, 400 bytes cmem[0]\n",
-                symbol, i % 2 ? 90 : 80, symbol, 24 + (int)(i / 2 % 100) + more);
-    }
-    fclose(log);
 }
 
 static const char *write_policy(const struct bench *bench, const struct world *world, int sections)
@@ -64,8 +56,10 @@ static void bench_all_changed(const struct bench *bench)
     const char *old = bench_path(bench, "old.log"), *new = bench_path(bench, "new.log");
     const char *database = bench_path(bench, "upgrade.db");
     g_autoptr(world_t) world = world_new(bench->large_records, SEED);
-    write_log(world, bench->large_records, 0, old);
-    write_log(world, bench->large_records, 9, new);
+    world_give_code(world, WORLD_COUNTS_CHANGE);
+    write_facts(world, old);
+    world_recompile_all(world);
+    write_facts(world, new);
     const char *policy = write_policy(bench, world, 1);
     ingest(bench, database, 1, old, policy);
     ingest(bench, database, 2, new, policy);

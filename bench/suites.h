@@ -12,7 +12,7 @@ struct suite {
 const struct suite *const *suites_all(void);
 
 /* `shorter` has a tenth of the builds of `longer`. Those that upload add to the histories. */
-void bench_size(const struct bench *bench, const struct history *longer);
+void bench_size(const struct bench *bench, const struct history *longer, double goal_bytes);
 void bench_kernel_history(const struct bench *bench, const struct history *shorter,
                           const struct history *longer);
 void bench_growth(const struct bench *bench, struct history *shorter, struct history *longer);

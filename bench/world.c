@@ -1,5 +1,8 @@
 #include "bench/world.h"
 
+#include "lib/kernel/code_summary.h"
+#include "lib/kernel/packed_code.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +10,7 @@
 #define FAMILY_SIZE_MAX 24
 #define ONE_IN_CHANGED 200
 #define ONE_IN_RENAMED 20
+#define ONE_IN_RECODED 50
 #define ONE_IN_LONG 60
 
 static const char *const archs[] = {"sm_80", "sm_90"};
@@ -15,6 +19,7 @@ struct usage {
     int registers;
     int smem;
     int spills;
+    struct code_summary code;
 };
 
 struct kernel {
@@ -31,6 +36,7 @@ struct kernel {
 struct world {
     GRand *random;
     GArray *kernels;
+    enum world_code code;
 };
 
 static int between(struct world *world, int low, int high)
@@ -122,6 +128,7 @@ struct world *world_new_template(size_t record_count, uint32_t seed)
 struct world *world_branch(struct world *world)
 {
     struct world *branch = world_empty(g_rand_int(world->random));
+    branch->code = world->code;
     g_array_append_vals(branch->kernels, world->kernels->data, world->kernels->len);
     for (size_t i = 0; i < branch->kernels->len; i++) {
         g_ref_string_acquire(kernel_at(branch, i)->symbol);
@@ -137,8 +144,40 @@ void world_free(struct world *world)
     g_free(world);
 }
 
+static uint64_t new_fingerprint(struct world *world)
+{
+    return (uint64_t)g_rand_int(world->random) << 32 | g_rand_int(world->random);
+}
+
+/* As in real libraries, most kinds of instruction are absent from most kernels. */
+void world_give_code(struct world *world, enum world_code code)
+{
+    world->code = code;
+    for (size_t i = 0; i < world->kernels->len * G_N_ELEMENTS(archs); i++) {
+        struct code_summary *summary = &kernel_at(world, i / 2)->usage[i % 2].code;
+        *summary = (struct code_summary){new_fingerprint(world), {FLAG_OFF, FLAG_OFF, FLAG_OFF}};
+        for (int count = 0; count < CODE_COUNTS; count++)
+            summary->counts[count] = between(world, 0, 4) < 2 ? between(world, 1, 200) : 0;
+        summary->counts[COUNT_TOTAL] = 8 * between(world, 8, 400);
+    }
+}
+
+static void change_code(struct world *world, struct code_summary *code)
+{
+    code->fingerprint = new_fingerprint(world);
+    for (int count = 0; world->code == WORLD_COUNTS_CHANGE && count < CODE_COUNTS; count++) {
+        int step = count == COUNT_TOTAL   ? 8 * between(world, -2, 2)
+                   : between(world, 0, 2) ? 0
+                                          : between(world, -3, 3);
+        if (code->counts[count] && code->counts[count] + step > 0)
+            code->counts[count] += step;
+    }
+}
+
 static void change_usage(struct world *world, struct usage *usage)
 {
+    if (world->code)
+        change_code(world, &usage->code);
     int step = between(world, 1, 4);
     bool grows = usage->registers < 20 || (usage->registers < 250 && between(world, 0, 1));
     usage->registers += grows ? step : -step;
@@ -150,7 +189,12 @@ static void change_usage(struct world *world, struct usage *usage)
 
 void world_advance(struct world *world)
 {
-    int budget = MAX(1, (int)(world->kernels->len * G_N_ELEMENTS(archs) / ONE_IN_CHANGED));
+    int record_count = (int)(world->kernels->len * G_N_ELEMENTS(archs));
+    int budget = MAX(1, record_count / ONE_IN_CHANGED);
+    for (int i = budget; world->code && i < record_count / ONE_IN_RECODED; i++) {
+        int index = between(world, 0, record_count - 1);
+        change_code(world, &kernel_at(world, index / 2)->usage[index % 2].code);
+    }
     while (budget > 0) {
         struct kernel *kernel = kernel_at(world, between(world, 0, (int)world->kernels->len - 1));
         bool renames = between(world, 1, ONE_IN_RENAMED * (int)G_N_ELEMENTS(archs)) == 1;
@@ -160,6 +204,15 @@ void world_advance(struct world *world)
         }
         change_usage(world, &kernel->usage[between(world, 0, 1)]);
         budget -= renames ? (int)G_N_ELEMENTS(archs) : 1;
+    }
+}
+
+void world_recompile_all(struct world *world)
+{
+    for (size_t i = 0; i < world->kernels->len * G_N_ELEMENTS(archs); i++) {
+        struct usage *usage = &kernel_at(world, i / 2)->usage[i % 2];
+        usage->registers += 9;
+        change_code(world, &usage->code);
     }
 }
 
@@ -195,6 +248,11 @@ struct facts *world_facts(const struct world *world)
             record.metrics[METRIC_SPILL_LOADS] = usage->spills;
         if (i % 2 == 0)
             cmem_set(&record.cmem, 0, parameter_bytes(kernel));
+        if (world->code) {
+            record.code = code_pack(facts, &usage->code);
+            record.metrics[METRIC_CODE_SIZE] = 16 * usage->code.counts[COUNT_TOTAL];
+            record.object_read = true;
+        }
         facts_add(facts, &record);
     }
     return facts;

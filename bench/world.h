@@ -14,8 +14,19 @@ void world_free(struct world *world);
 typedef struct world world_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(world_t, world_free)
 
+enum world_code {
+    WORLD_NO_CODE,
+    WORLD_FINGERPRINTS_CHANGE,
+    WORLD_COUNTS_CHANGE, /* with each fingerprint, a third of the kernel's counts do too */
+};
+
+/* From now on its facts have code, and 2% of the fingerprints change in each commit. */
+void world_give_code(struct world *world, enum world_code code);
+
 /* One commit: 0.5% of the records change, one in twenty of them by getting another name. */
 void world_advance(struct world *world);
+/* As a toolkit upgrade may: every kernel gets new code and more registers. */
+void world_recompile_all(struct world *world);
 /* Gives every kernel another template argument. */
 void world_rename_all(struct world *world);
 

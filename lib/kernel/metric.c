@@ -56,7 +56,7 @@ static struct figures compare_cmem(const struct record *before, const struct rec
 // clang-format off
 static const struct metric_info metrics[METRIC_COUNT] = {
     [METRIC_REGISTERS] = {"registers", "Registers", "registers", SCALE_COUNT,
-        .change = CHANGE_NOTABLE,
+        .change = CHANGE_NOTABLE, .changes_often = true,
         .rank = 1, .key = "registers", .heading = "REGS", .limit_key = "max_registers",
         .has_threshold = true, .threshold = UNKNOWN, .per_thread = true},
     [METRIC_LOCAL_MEMORY] = {"local_memory", "Local memory", "bytes of local memory", SCALE_BYTES,
@@ -74,7 +74,7 @@ static const struct metric_info metrics[METRIC_COUNT] = {
         .read = read_cmem, .compare = compare_cmem, .change = CHANGE_MINOR,
         .rank = 5, .key = "cmem", .heading = "CMEM", .drop_order = 5, .limit_key = "max_cmem"},
     [METRIC_CODE_SIZE] = {"code_size", "Code size", "bytes of code", SCALE_BYTES,
-        .change = CHANGE_MINOR,
+        .change = CHANGE_MINOR, .changes_often = true,
         .rank = 6, .key = "code_size", .heading = "CODE", .drop_order = 4,
         .limit_key = "max_code_size", .has_threshold = true, .threshold = UNKNOWN,
         .has_total = true},

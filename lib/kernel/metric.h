@@ -69,6 +69,7 @@ struct metric_info {
     /* Where two records state it in ways that must first be made comparable. */
     struct figures (*compare)(const struct record *before, const struct record *after);
     enum metric_change change;
+    bool changes_often; /* the database keeps it in `record`, and the others in `figures` */
 
     /* The rest is for headline metrics: those that tables show and sort by, and a policy bounds. */
     int rank;              /* its place among them, from 1; 0 for any other metric */

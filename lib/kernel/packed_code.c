@@ -21,22 +21,26 @@ static uint8_t *put_number(uint8_t *out, uint32_t number)
     return out;
 }
 
+static uint8_t *put_masked(uint8_t *out, const uint32_t *numbers, int count)
+{
+    for (int first = 0; first < count; first += COUNTS_PER_MASK) {
+        uint8_t *mask = out++;
+        *mask = 0;
+        for (int i = 0; i < MIN(COUNTS_PER_MASK, count - first); i++)
+            if (numbers[first + i]) {
+                *mask |= 1 << i;
+                out = put_number(out, numbers[first + i]);
+            }
+    }
+    return out;
+}
+
 static uint8_t *put_counts(uint8_t *out, const int32_t *counts)
 {
     int known = CODE_COUNTS;
     while (known && counts[known - 1] == UNKNOWN)
         known--;
-    out = put_number(out, known);
-    for (int first = 0; first < known; first += COUNTS_PER_MASK) {
-        uint8_t *mask = out++;
-        *mask = 0;
-        for (int i = 0; i < MIN(COUNTS_PER_MASK, known - first); i++)
-            if (counts[first + i]) {
-                *mask |= 1 << i;
-                out = put_number(out, (uint32_t)counts[first + i]);
-            }
-    }
-    return out;
+    return put_masked(put_number(out, known), (const uint32_t *)counts, known);
 }
 
 static const struct packed_code *keep(struct facts *facts, const uint8_t *length_and_bytes)
@@ -88,12 +92,20 @@ static void take_counts(struct cursor *cursor, int32_t *counts)
     }
 }
 
-bool code_unpack(const struct packed_code *code, struct code_summary *summary)
+static uint64_t read_fingerprint(const void *bytes)
 {
-    *summary = code_summary_blank(code ? code_fingerprint(code) : 0);
-    if (!code)
+    uint64_t fingerprint;
+    memcpy(&fingerprint, bytes, sizeof fingerprint);
+    return GUINT64_FROM_BE(fingerprint);
+}
+
+static bool unpack_bytes(const uint8_t *bytes, size_t length, struct code_summary *summary)
+{
+    bool fits = length > FINGERPRINT_BYTES && length <= UINT8_MAX;
+    *summary = code_summary_blank(fits ? read_fingerprint(bytes) : 0);
+    if (!fits)
         return false;
-    struct cursor cursor = {code->bytes + FINGERPRINT_BYTES, code->bytes + code->length};
+    struct cursor cursor = {bytes + FINGERPRINT_BYTES, bytes + length};
     uint32_t flags = take_number(&cursor);
     for (int flag = 0; flag < COMPILE_FLAGS; flag++, flags >>= FLAG_BITS) {
         summary->flags[flag] = flags & ((1 << FLAG_BITS) - 1);
@@ -105,15 +117,68 @@ bool code_unpack(const struct packed_code *code, struct code_summary *summary)
     return !cursor.is_damaged && cursor.at == cursor.end;
 }
 
+bool code_unpack(const struct packed_code *code, struct code_summary *summary)
+{
+    return unpack_bytes(code ? code->bytes : NULL, code ? code->length : 0, summary);
+}
+
 const struct packed_code *code_from_bytes(struct facts *facts, const void *bytes, size_t length)
 {
-    if (length <= FINGERPRINT_BYTES || length > UINT8_MAX)
+    struct code_summary summary;
+    if (!unpack_bytes(bytes, length, &summary))
         return NULL;
     uint8_t packed[1 + UINT8_MAX];
     packed[0] = length;
     memcpy(packed + 1, bytes, length);
+    return keep(facts, packed);
+}
+
+/* Small steps in either direction become small numbers. */
+static uint32_t fold_sign(uint32_t step)
+{
+    return step >> 31 ? ~(step << 1) : step << 1;
+}
+
+static uint32_t unfold_sign(uint32_t number)
+{
+    return number & 1 ? ~(number >> 1) : number >> 1;
+}
+
+size_t code_make_patch(const void *base, size_t base_length, const struct packed_code *code,
+                       uint8_t patch[CODE_PATCH_BYTES_MAX])
+{
+    struct code_summary was, now;
+    if (!unpack_bytes(base, base_length, &was) || !code_unpack(code, &now) ||
+        was.max_registers != now.max_registers ||
+        memcmp(was.flags, now.flags, sizeof was.flags) != 0)
+        return 0;
+    uint32_t steps[CODE_COUNTS];
+    int count = 0;
+    for (int i = 0; i < CODE_COUNTS; i++) {
+        steps[i] = fold_sign((uint32_t)now.counts[i] - (uint32_t)was.counts[i]);
+        count = steps[i] ? i + 1 : count;
+    }
+    return put_masked(mempcpy(patch, code->bytes, FINGERPRINT_BYTES), steps, count) - patch;
+}
+
+const struct packed_code *code_from_patch(struct facts *facts, const void *base, size_t base_length,
+                                          const void *patch, size_t patch_length)
+{
     struct code_summary summary;
-    return code_unpack((const struct packed_code *)packed, &summary) ? keep(facts, packed) : NULL;
+    if (patch_length < FINGERPRINT_BYTES || !unpack_bytes(base, base_length, &summary))
+        return NULL;
+    summary.fingerprint = read_fingerprint(patch);
+    const uint8_t *bytes = patch;
+    struct cursor cursor = {bytes + FINGERPRINT_BYTES, bytes + patch_length};
+    uint32_t mask = 0;
+    for (int i = 0; i < CODE_COUNTS; i++, mask >>= 1) {
+        if (i % COUNTS_PER_MASK == 0)
+            mask = cursor.at < cursor.end ? take_number(&cursor) : 0;
+        if (mask & 1)
+            summary.counts[i] =
+                (int32_t)((uint32_t)summary.counts[i] + unfold_sign(take_number(&cursor)));
+    }
+    return cursor.is_damaged || cursor.at < cursor.end ? NULL : code_pack(facts, &summary);
 }
 
 const struct packed_code *code_copy(struct facts *facts, const struct packed_code *code)
@@ -123,9 +188,7 @@ const struct packed_code *code_copy(struct facts *facts, const struct packed_cod
 
 uint64_t code_fingerprint(const struct packed_code *code)
 {
-    uint64_t fingerprint;
-    memcpy(&fingerprint, code->bytes, sizeof fingerprint);
-    return GUINT64_FROM_BE(fingerprint);
+    return read_fingerprint(code->bytes);
 }
 
 int code_compare(const struct packed_code *left, const struct packed_code *right)

@@ -25,6 +25,16 @@ uint64_t code_fingerprint(const struct packed_code *code);
 /* A total order, with NULL first. */
 int code_compare(const struct packed_code *left, const struct packed_code *right);
 
+#define CODE_PATCH_BYTES_MAX UINT8_MAX
+
+/* Writes `code` as its difference from `base`: the fingerprint, then masks and steps for the counts
+ * that differ. Returns the length, or 0 if the two were compiled in different ways. */
+size_t code_make_patch(const void *base, size_t base_length, const struct packed_code *code,
+                       uint8_t patch[CODE_PATCH_BYTES_MAX]);
+/* NULL if the bytes are damaged. */
+const struct packed_code *code_from_patch(struct facts *facts, const void *base, size_t base_length,
+                                          const void *patch, size_t patch_length);
+
 enum code_change {
     CODE_UNKNOWN, /* the code of one or both was not seen */
     CODE_SAME,

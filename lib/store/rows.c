@@ -1,203 +1,39 @@
 #include "lib/store/rows.h"
 
-#include "lib/base/hash.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/packed_code.h"
 #include "lib/store/ids.h"
+#include "lib/store/row_columns.h"
 #include "lib/store/sql.h"
 
-#include <stdlib.h>
-
 /* Stepping over this many rows costs about as much as one search. */
-#define SCAN_GAP_MAX 6
+#define SCAN_GAP_MAX 4
 
-enum {
-    FLAG_AMBIGUOUS = 1,
-    FLAG_CARRIED = 2,
-    FLAG_TOOL_SHIFT = 2,
-    FLAG_TOOL_MASK = 3,
-    /* `object_read` is stored as its difference from having a code size. The two were equal in
-     * format 1, whose rows and fingerprints thus stay right. */
-    FLAG_OBJECT_READ_DIFFERS = 16,
-    FLAG_FROM_LINKED_CODE = 32,
+enum column {
+    COLUMN_ID,
+    COLUMN_KIND,
+    COLUMN_SYMBOL,
+    COLUMN_ARCH,
+    COLUMN_SOURCE,
+    COLUMN_SHARD,
+    COLUMN_FLAGS,
+    COLUMN_BANK_ZERO,
+    COLUMN_OTHER_BANKS,
+    COLUMN_DETAIL,
+    COLUMN_CODE,
+    COLUMN_CODE_PATCH,
+    COLUMN_FIRST_METRIC,
 };
 
-#define FIXED_COLUMNS                                                                              \
-    "id, kind, symbol_id, arch_id, source_id, shard_id, flags, cmem0, cmem_other, detail, code"
-#define FIXED_COLUMN_COUNT 11
-
-/* The statements that name a column for each stored metric. */
-struct statements {
-    char *insert;
-    char *select;
-};
-
-static const struct statements *row_statements(void)
+static void *make_select(G_GNUC_UNUSED void *unused)
 {
-    static struct statements statements;
-    static gsize are_made;
-    if (g_once_init_enter(&are_made)) {
-        g_autoptr(GString) columns = g_string_new(NULL);
-        g_autoptr(GString) marks = g_string_new(NULL);
-        for (int metric = 0; metric < METRIC_STORED_COUNT; metric++) {
-            g_string_append_printf(columns, ", %s", metric_info(metric)->id);
-            g_string_append(marks, ", ?");
-        }
-        statements.insert = g_strconcat(
-            "INSERT INTO record (replaces_id, fingerprint, " FIXED_COLUMNS, columns->str,
-            ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?", marks->str, ")", NULL);
-        statements.select = g_strconcat("SELECT " FIXED_COLUMNS, columns->str,
-                                        " FROM record WHERE id >= ? ORDER BY id", NULL);
-        g_once_init_leave(&are_made, true);
-    }
-    return &statements;
-}
-
-static bool has_code_size(const struct record *record)
-{
-    return record->metrics[METRIC_CODE_SIZE] != UNKNOWN;
-}
-
-static int32_t pack_flags(const struct record *record)
-{
-    return record->ambiguous * FLAG_AMBIGUOUS | record->carried * FLAG_CARRIED |
-           record->tool << FLAG_TOOL_SHIFT | record->from_linked_code * FLAG_FROM_LINKED_CODE |
-           (record->object_read != has_code_size(record)) * FLAG_OBJECT_READ_DIFFERS;
-}
-
-static uint64_t digest_numbers(int32_t *numbers, size_t count, uint64_t previous)
-{
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = GINT32_TO_LE(numbers[i]);
-    return digest_bytes(numbers, count * sizeof *numbers, previous);
-}
-
-uint64_t record_fingerprint(const struct record *record)
-{
-    int32_t numbers[2 + 2 * METRIC_STORED_COUNT + 2 * CMEM_BANKS_PER_RECORD] = {record->kind,
-                                                                                pack_flags(record)};
-    size_t count = 2;
-    for (int metric = 0; metric < METRICS_WITH_A_PLACE; metric++)
-        numbers[count++] = record->metrics[metric];
-    for (int metric = METRICS_WITH_A_PLACE; metric < METRIC_STORED_COUNT; metric++)
-        if (record->metrics[metric] != UNKNOWN) {
-            numbers[count++] = -metric; /* no bank's number is negative */
-            numbers[count++] = record->metrics[metric];
-        }
-    for (int i = 0; i < record->cmem.count; i++) {
-        numbers[count++] = record->cmem.bank[i];
-        numbers[count++] = record->cmem.bytes[i];
-    }
-    uint64_t digest = digest_text(record->symbol, digest_numbers(numbers, count, 0));
-    digest = digest_text(record->source, digest_text(record->arch, digest));
-    digest = digest_text(record->shard, digest);
-    if (record->code)
-        digest = digest_bytes(record->code->bytes, record->code->length, digest);
-    const struct record_detail *detail = record->detail;
-    if (!detail)
-        return digest;
-    int32_t details[] = {detail->smem_parts[0],
-                         detail->smem_parts[1],
-                         detail->lmem_parts[0],
-                         detail->lmem_parts[1],
-                         (int32_t)detail->gmem_bytes,
-                         (int32_t)(detail->gmem_bytes >> 32),
-                         detail->severity,
-                         detail->line};
-    digest = digest_numbers(details, G_N_ELEMENTS(details), digest);
-    if (detail->configuration || detail->assembled_from)
-        digest = digest_text(detail->configuration, digest_text(detail->assembled_from, digest));
-    return digest_text(detail->file, digest_text(detail->message, digest));
-}
-
-static char *encode_other_banks(const struct cmem *cmem)
-{
-    GString *text = NULL;
-    for (int i = 0; i < cmem->count; i++) {
-        if (cmem->bank[i] == 0)
-            continue;
-        text = text ? g_string_append_c(text, ',') : g_string_new("{");
-        g_string_append_printf(text, "\"%u\":%d", cmem->bank[i], cmem->bytes[i]);
-    }
-    return text ? g_string_free(g_string_append_c(text, '}'), false) : NULL;
-}
-
-/* Most sm_80 kernels have such banks, and a JSON parser would double the time to load them. */
-static void decode_other_banks(const char *text, struct cmem *cmem)
-{
-    while (text && (text = strchr(text, '"'))) {
-        char *end;
-        unsigned long bank = strtoul(text + 1, &end, 10);
-        if (end[0] != '"' || end[1] != ':')
-            return;
-        cmem_set(cmem, bank, (int32_t)strtol(end + 2, &end, 10));
-        text = end;
-    }
-}
-
-static char *encode_detail(const struct record_detail *detail)
-{
-    if (!detail)
-        return NULL;
-    g_autoptr(json_t) object = json_object();
-    if (detail->configuration)
-        json_put_text(object, "configuration", detail->configuration);
-    if (detail->assembled_from)
-        json_put_text(object, "assembled_from", detail->assembled_from);
-    if (detail->smem_parts[0] != UNKNOWN)
-        json_put(object, "smem", json_pack("[ii]", detail->smem_parts[0], detail->smem_parts[1]));
-    if (detail->lmem_parts[0] != UNKNOWN)
-        json_put(object, "lmem", json_pack("[ii]", detail->lmem_parts[0], detail->lmem_parts[1]));
-    if (detail->gmem_bytes >= 0)
-        json_put_int(object, "gmem", detail->gmem_bytes);
-    if (detail->message) {
-        json_put_int(object, "severity", detail->severity);
-        json_put_text(object, "message", detail->message);
-    }
-    if (detail->file)
-        json_put_text(object, "file", detail->file);
-    if (detail->line != UNKNOWN)
-        json_put_int(object, "line", detail->line);
-    return json_dumps(object, JSON_COMPACT);
-}
-
-static const struct record_detail *decode_detail(const char *text, struct facts *facts)
-{
-    g_autoptr(json_t) object = text ? json_loads(text, 0, NULL) : NULL;
-    if (!object)
-        return NULL;
-    struct record_detail detail = record_detail_blank();
-    json_unpack(object, "{s?[ii] s?[ii]}", "smem", &detail.smem_parts[0], &detail.smem_parts[1],
-                "lmem", &detail.lmem_parts[0], &detail.lmem_parts[1]);
-    detail.gmem_bytes = json_get_int(object, "gmem", -1);
-    detail.severity = CLAMP(json_get_int(object, "severity", 0), SEVERITY_INFO, SEVERITY_ERROR);
-    detail.message = json_get_text(object, "message");
-    detail.file = json_get_text(object, "file");
-    detail.configuration = json_get_text(object, "configuration");
-    detail.assembled_from = json_get_text(object, "assembled_from");
-    detail.line = (int32_t)json_get_int(object, "line", UNKNOWN);
-    return facts_detail(facts, &detail);
-}
-
-void store_insert_row(struct session *session, const struct row *row)
-{
-    const struct record *record = row->record;
-    if (!record) {
-        sql_run(session,
-                "INSERT INTO record (id, replaces_id, symbol_id, flags) VALUES (?, ?, ?, 0)", "iir",
-                row->id, row->replaces_id, row->symbol_id);
-        return;
-    }
-    g_autofree char *other_banks = encode_other_banks(&record->cmem);
-    g_autofree char *detail = encode_detail(record->detail);
-    const struct packed_code *code = record->code;
-    g_auto(query_t) insert = sql_query(
-        session, row_statements()->insert, "riinrrrrnnttb", row->replaces_id,
-        (int64_t)record_fingerprint(record), row->id, (int32_t)record->kind, row->symbol_id,
-        row->arch_id, row->source_id, row->shard_id, pack_flags(record), cmem_get(&record->cmem, 0),
-        other_banks, detail, code ? code->bytes : NULL, code ? (size_t)code->length : 0);
-    sql_bind_last_numbers(&insert, record->metrics, METRIC_STORED_COUNT);
-    sql_next(&insert);
+    GString *sql = g_string_new("SELECT r.id, kind, symbol_id, arch_id, source_id, shard_id, flags,"
+                                " cmem0, cmem_other, detail, code, code_patch");
+    for (enum metric metric = 0; metric < METRIC_STORED_COUNT; metric++)
+        g_string_append_printf(sql, ", %s", metric_info(metric)->id);
+    g_string_append(sql, " FROM record r CROSS JOIN figures f ON f.id = ifnull(figures_id, r.id)"
+                         " WHERE r.id >= ? ORDER BY r.id");
+    return g_string_free(sql, false);
 }
 
 /* Moves a query of the rows from some id upward to the row `id`. `*at` is where it stands. */
@@ -216,7 +52,7 @@ static bool seek(struct query *query, const char *sql, int64_t *at, int64_t id)
 
 uint64_t *store_load_fingerprints(struct session *session, const GArray *ids)
 {
-    static const char sql[] = "SELECT id, fingerprint FROM record WHERE id >= ? ORDER BY id";
+    static const char sql[] = "SELECT id, digest FROM record WHERE id >= ? ORDER BY id";
     uint64_t *fingerprints = g_new0(uint64_t, ids->len + 1);
     g_auto(query_t) query = {session};
     int64_t at = 0;
@@ -273,40 +109,43 @@ static const struct named_symbol *load_symbol(struct loader *loader, int64_t id)
     return named;
 }
 
+/* False if it is damaged. */
+static bool load_code(const struct query *row, struct facts *facts, struct record *record)
+{
+    size_t length, patch_length;
+    const void *code = sql_bytes(row, COLUMN_CODE, &length);
+    const void *patch = sql_bytes(row, COLUMN_CODE_PATCH, &patch_length);
+    record->code = patch ? code_from_patch(facts, code, length, patch, patch_length)
+                         : code_from_bytes(facts, code, length);
+    return record->code || (!code && !patch);
+}
+
 static void load_row(struct loader *loader, const struct query *row)
 {
-    int32_t kind = sql_number(row, 1);
-    int64_t flags = sql_int(row, 6);
-    size_t code_length;
-    const void *code = sql_bytes(row, 10, &code_length);
+    int32_t kind = sql_number(row, COLUMN_KIND);
     struct record record = {
-        .id = sql_int(row, 0),
+        .id = sql_int(row, COLUMN_ID),
         .kind = kind,
-        .arch = load_label(loader, sql_int(row, 3)),
-        .source = load_label(loader, sql_int(row, 4)),
-        .shard = load_label(loader, sql_int(row, 5)),
-        .ambiguous = flags & FLAG_AMBIGUOUS,
-        .carried = flags & FLAG_CARRIED,
-        .from_linked_code = flags & FLAG_FROM_LINKED_CODE,
-        .tool = flags >> FLAG_TOOL_SHIFT & FLAG_TOOL_MASK,
-        .detail = decode_detail(sql_text(row, 9), loader->facts),
-        .code = code_from_bytes(loader->facts, code, code_length),
+        .arch = load_label(loader, sql_int(row, COLUMN_ARCH)),
+        .source = load_label(loader, sql_int(row, COLUMN_SOURCE)),
+        .shard = load_label(loader, sql_int(row, COLUMN_SHARD)),
+        .detail = row_decode_detail(sql_text(row, COLUMN_DETAIL), loader->facts),
     };
-    if (kind == UNKNOWN || (code && !record.code) ||
+    if (kind == UNKNOWN || !load_code(row, loader->facts, &record) ||
         (kind == RECORD_DIAGNOSTIC && !(record.detail && record.detail->message))) {
         session_fail_damaged(loader->session, "a record is malformed");
         return;
     }
-    int32_t bank_zero = sql_number(row, 7);
+    int32_t bank_zero = sql_number(row, COLUMN_BANK_ZERO);
     if (bank_zero != UNKNOWN)
         cmem_set(&record.cmem, 0, bank_zero);
-    decode_other_banks(sql_text(row, 8), &record.cmem);
+    row_decode_other_banks(sql_text(row, COLUMN_OTHER_BANKS), &record.cmem);
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
-        record.metrics[metric] = sql_number(row, FIXED_COLUMN_COUNT + metric);
-    record.object_read = has_code_size(&record) != !!(flags & FLAG_OBJECT_READ_DIFFERS);
+        record.metrics[metric] = sql_number(row, COLUMN_FIRST_METRIC + metric);
+    row_unpack_flags(sql_int(row, COLUMN_FLAGS), &record);
     if (loader->wanted && !loader->wanted(&record, loader->data))
         return;
-    const struct named_symbol *named = load_symbol(loader, sql_int(row, 2));
+    const struct named_symbol *named = load_symbol(loader, sql_int(row, COLUMN_SYMBOL));
     record.symbol = named ? named->symbol : NULL;
     record.name = named ? &named->name : NULL;
     facts_add(loader->facts, &record);
@@ -320,7 +159,8 @@ void store_load_records(struct session *session, const GArray *ids, struct facts
 void store_load_records_if(struct session *session, const GArray *ids, record_filter *wanted,
                            void *data, struct facts *facts)
 {
-    const char *sql = row_statements()->select;
+    static GOnce once = G_ONCE_INIT;
+    const char *sql = g_once(&once, make_select, NULL);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL);
     struct loader loader = {session, facts, labels, symbols, g_new(struct named_symbol, ids->len),

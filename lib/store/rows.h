@@ -1,4 +1,4 @@
-/* Records to and from rows of the `record` table. */
+/* Records to and from rows of the tables `record` and `figures`. */
 #pragma once
 #include "lib/kernel/facts.h"
 #include "lib/store/store.h"

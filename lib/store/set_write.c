@@ -66,8 +66,9 @@ struct writer {
     int64_t project_id;
     int64_t next_id;
     GHashTable *symbol_ids;
-    GHashTable *gone; /* symbol id to a GArray of the base's records that are not kept */
-    GArray *members;  /* of the new set */
+    GHashTable
+        *gone;       /* symbol id to a GArray of the base's records that are not kept, last first */
+    GArray *members; /* of the new set */
     GHashTable *label_ids[3];
 };
 
@@ -93,7 +94,7 @@ static void note_gone(struct writer *writer, int64_t record_id)
 }
 
 /* A row replaces one of the same symbol, so a symbol's rows tell its whole history. Which one does
- * not matter: the pairing only saves a row. */
+ * not matter, but the first is the likeliest to have figures to share: both come in one order. */
 static void write_record(struct writer *writer, const struct record *record)
 {
     void *symbol_key =
@@ -180,12 +181,12 @@ int64_t store_write_set(struct session *session, int64_t project_id, int64_t bas
                             .symbol_ids = symbol_ids,
                             .gone = gone,
                             .members = members};
-    for (size_t i = 0; i < base->len; i++) {
+    for (size_t i = 0; i < base->len; i++)
         if (kept[i])
             ids_add(members, ids_at(base, i));
-        else
+    for (size_t i = base->len; i-- > 0;)
+        if (!kept[i])
             note_gone(&writer, ids_at(base, i));
-    }
     bool same = base_id && !fresh->len && members->len == base->len;
     int64_t set_id = same ? base_id : write_set(&writer, base_id, fresh);
     return session_check(session, error) ? set_id : 0;
