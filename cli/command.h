@@ -40,5 +40,12 @@ struct command {
     int (*run)(struct invocation *invocation, GError **error);
 };
 
-/* Ended by NULL. */
-const struct command *const *commands_all(void);
+struct command_group {
+    const char *title;
+    const struct command *const *commands; /* ended by NULL */
+};
+
+/* Ended by one without a title. */
+const struct command_group *command_groups(void);
+/* NULL if there is none. */
+const struct command *command_find(const char *name);

@@ -34,15 +34,18 @@ extern const struct command prune_command;
 extern const struct command delete_command;
 extern const struct command doctor_command;
 
-const struct command *const *commands_all(void)
-{
-    // clang-format off
-    static const struct command *const all[] = {
+// clang-format off
+#define COMMANDS(...) (const struct command *const[]){__VA_ARGS__, NULL}
+
+static const struct command_group groups[] = {
+    {"Every day", COMMANDS(
         &ingest_command,
         &check_command,
         &diff_command,
         &explain_command,
-        &tune_command,
+        &tune_command
+    )},
+    {"History", COMMANDS(
         &history_command,
         &blame_command,
         &regressions_command,
@@ -50,28 +53,47 @@ const struct command *const *commands_all(void)
         &show_command,
         &builds_command,
         &projects_command,
+        &bisect_command,
+        &backfill_command,
+        &site_command
+    )},
+    {"Kernels and GPUs", COMMANDS(
         &parse_command,
         &occupancy_command,
         &gpus_command,
         &policy_command,
-        &profile_command,
+        &profile_command
+    )},
+    {"In a build", COMMANDS(
         &cc_command,
         &run_command,
-        &backfill_command,
-        &bisect_command,
-        &site_command,
-        &settings_command,
-        &tag_command,
         &spool_command,
+        &tag_command
+    )},
+    {"Administration", COMMANDS(
+        &settings_command,
         &token_command,
         &backup_command,
         &export_command,
         &import_command,
         &prune_command,
         &delete_command,
-        &doctor_command,
-        NULL,
-    };
-    // clang-format on
-    return all;
+        &doctor_command
+    )},
+    {0},
+};
+// clang-format on
+
+const struct command_group *command_groups(void)
+{
+    return groups;
+}
+
+const struct command *command_find(const char *name)
+{
+    for (const struct command_group *group = groups; group->title; group++)
+        for (const struct command *const *each = group->commands; *each; each++)
+            if (g_str_equal((*each)->name, name))
+                return *each;
+    return NULL;
 }

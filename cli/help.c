@@ -43,11 +43,14 @@ static void print_description(const char *description)
 void help_print_commands(FILE *stream)
 {
     fputs("Usage: ptxtrack COMMAND [OPTION...] [ARGUMENT...]\n\n"
-          "Remembers what every CUDA kernel costs in every build, and stops the change that\n"
-          "makes one worse.\n\nCommands:\n",
+          "Says which CUDA kernels changed, which changes look costly, and whether they are\n"
+          "slower. It remembers every build, and stops the change that makes a kernel worse.\n",
           stream);
-    for (const struct command *const *each = commands_all(); *each; each++)
-        fprintf(stream, "  %-12s %s\n", (*each)->name, (*each)->summary);
+    for (const struct command_group *group = command_groups(); group->title; group++) {
+        fprintf(stream, "\n%s:\n", group->title);
+        for (const struct command *const *each = group->commands; *each; each++)
+            fprintf(stream, "  %-12s %s\n", (*each)->name, (*each)->summary);
+    }
     fputs("\n'ptxtrack COMMAND --help' explains one.\n"
           "Exit status: 0 done (pass or warn), 1 fail, 2 error.\n",
           stream);

@@ -8,11 +8,10 @@
 
 static const struct command *find_command(const char *name)
 {
-    for (const struct command *const *each = commands_all(); *each; each++)
-        if (strcmp((*each)->name, name) == 0)
-            return *each;
-    output_message("there is no command '%s'; 'ptxtrack --help' lists them", name);
-    return NULL;
+    const struct command *command = command_find(name);
+    if (!command)
+        output_message("there is no command '%s'; 'ptxtrack --help' lists them", name);
+    return command;
 }
 
 static bool is_help(const char *word)

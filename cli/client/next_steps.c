@@ -2,6 +2,7 @@
 
 #include "cli/vcs/ci.h"
 #include "cli/vcs/git.h"
+#include "lib/base/url.h"
 #include "lib/report/offered_commands.h"
 #include "lib/report/source_lines_json.h"
 
@@ -24,9 +25,9 @@ static void repeat_option(GString *command, const struct invocation *invocation,
     g_autofree char *text =
         json_is_integer(value) ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value))
                                : g_strdup(json_string_value(value));
-    /* The report may be posted, and such an address holds a password. */
-    if (!(text && g_str_equal(name, "server") && strpbrk(text, "@?#")))
-        command_append_option(command, name, text);
+    /* The report may be posted. */
+    g_autofree char *shown = text && g_str_equal(name, "server") ? url_without_secrets(text) : NULL;
+    command_append_option(command, name, shown ? shown : text);
 }
 
 static bool is_command(const struct invocation *invocation, const char *name)

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
+#include "lib/base/url.h"
 #include "lib/history/ancestry.h"
 #include "lib/input/input.h"
 
@@ -143,8 +144,9 @@ static int run(struct invocation *invocation, GError **error)
     const char *url = json_get_text(invocation->options, "url");
     /* JSON stays the same with --db and with --server. */
     g_autoptr(json_t) extras = json_object();
+    g_autofree char *shown = url || server ? url_without_secrets(url ? url : server) : NULL;
     if (url || (server && !g_str_equal(invocation->format, "json")))
-        json_put_text(extras, "url", url ? url : server);
+        json_put_text(extras, "url", shown);
     g_autoptr(verdict_printer_t) printer = verdict_printer_new(invocation, extras);
     g_autoptr(json_t) comparison = invocation->arguments[0]
                                        ? check_fresh(invocation, printer, error)
