@@ -1,8 +1,7 @@
 #include "cli/hook/device_link.h"
 
-#include "lib/input/binary/copies.h"
 #include "lib/input/binary/kernel_index.h"
-#include "lib/input/input.h"
+#include "lib/kernel/link.h"
 
 /* File times lag the clock by up to a tick. */
 #define CLOCK_SLACK_US 20000
@@ -41,7 +40,7 @@ static const struct record *find_final(const GPtrArray *indexes, const struct re
         const GPtrArray *alike = kernel_index_find(indexes->pdata[i], kernel);
         for (guint j = 0; alike && j < alike->len; j++) {
             const struct record *linked = alike->pdata[j];
-            if (linked->tool == TOOL_LINKER && (!final || copies_is_costlier(linked, final)))
+            if (linked->tool == TOOL_LINKER && (!final || link_is_costlier(linked, final)))
                 final = linked;
         }
     }
@@ -50,20 +49,12 @@ static const struct record *find_final(const GPtrArray *indexes, const struct re
 
 static void finalise(struct record_file *object, const GPtrArray *indexes)
 {
-    size_t count = facts_count(object->facts, RECORD_KERNEL);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < facts_count(object->facts, RECORD_KERNEL); i++) {
         struct record *kernel = facts_at(object->facts, RECORD_KERNEL, i);
         const struct record *found = find_final(indexes, kernel);
-        if (!found)
-            continue;
-        struct record final = *found;
-        final.arch = kernel->arch;
-        /* To be merged anew, also where the link compiled the kernel too. */
-        final.linked = kernel->linked = false;
-        kernel->tool = TOOL_PTXAS;
-        facts_add_copy(object->facts, &final);
+        if (found)
+            link_apply(kernel, found);
     }
-    input_finish(object->facts);
 }
 
 static bool is_outdated(const struct record_file *link, const GPtrArray *files,
@@ -108,7 +99,7 @@ static void note_provisional(const GPtrArray *files, struct facts *notes)
         count += kernels;
         example = example ? example : facts_at(object->facts, RECORD_KERNEL, 0)->source;
     }
-    copies_note_unlinked(notes, count, example);
+    link_note_missing(notes, count, example);
 }
 
 void device_link_apply(const GPtrArray *files, const GPtrArray *stale, struct facts *notes)

@@ -11,5 +11,5 @@ bool device_link_is_missing(const GPtrArray *files, const struct record_file *ob
 
 /* Gives the kernels of relocatable objects their final numbers, and notes those that stay
  * provisional. A link keeps only the kernels that no object accounts for, and not even those if
- * it was made from one of the `stale` files. */
+ * it was made from one of the `stale` files. Objects then borrow from their links. */
 void device_link_apply(const GPtrArray *files, const GPtrArray *stale, struct facts *notes);

@@ -1,12 +1,10 @@
 #include "cli/hook/ptxas.h"
 
 #include "cli/files.h"
-#include "lib/base/disk.h"
 #include "lib/base/system.h"
+#include "lib/base/temporary.h"
 #include "lib/input/binary/ptx.h"
 #include "lib/input/input.h"
-
-#include <glib/gstdio.h>
 
 #define PTX_NAME "code.ptx"
 #define CUBIN_NAME "code.cubin"
@@ -173,17 +171,11 @@ static bool assemble_in(const char *folder, char **command, const struct code *p
 static struct facts *assemble(char **command, const struct code *ptx, const char *arch,
                               GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp("ptxtrack-XXXXXX", NULL);
+    g_autoptr(temporary_folder_t) folder = temporary_folder_new(NULL, error);
     if (!folder)
-        return fail_null(error, ERROR_IO, "cannot make a folder in %s", g_get_tmp_dir());
+        return NULL;
     g_autoptr(facts_t) facts = facts_new();
     bool done = assemble_in(folder, command, ptx, arch, facts, error);
-    for (const char *const *name = (const char *[]){PTX_NAME, CUBIN_NAME, LOG_NAME, NULL}; *name;
-         name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
     facts_drop_repeats(facts);
     return done ? g_steal_pointer(&facts) : NULL;
 }
@@ -224,17 +216,31 @@ static struct facts *assemble_once(struct ptxas *ptxas, const struct code *ptx, 
     return facts;
 }
 
+static bool complains_of(const GError *error, const char *words)
+{
+    return error && strstr(error->message, words);
+}
+
 struct facts *ptxas_assemble(const struct code *ptx, const char *arch, void *ptxas, GError **error)
 {
     if (!locate(ptxas, error))
         return NULL;
     g_autofree char *own = ptx_machine_arch(ptx->arch, NULL);
+    const char *chosen = arch ? arch : own;
     g_autoptr(GError) cause = NULL;
-    struct facts *facts = assemble_once(ptxas, ptx, arch ? arch : own, &cause);
+    struct facts *facts = assemble_once(ptxas, ptx, chosen, &cause);
     /* Each toolkit drops old architectures. Its default is the oldest that it has. */
-    if (!facts && !arch && strstr(cause->message, "not defined for option") &&
-        (facts = assemble_once(ptxas, ptx, NULL, NULL)))
-        return facts;
+    if (!arch && complains_of(cause, "not defined for option")) {
+        g_clear_error(&cause);
+        facts = assemble_once(ptxas, ptx, chosen = NULL, &cause);
+    }
+    if (complains_of(cause, "Unresolved extern")) {
+        struct code unlinked = *ptx;
+        unlinked.relocatable = true;
+        g_clear_error(&cause);
+        if ((facts = assemble_once(ptxas, &unlinked, chosen, &cause)))
+            json_put_bool(facts->header, HEADER_RELOCATABLE, true);
+    }
     if (!facts)
         g_propagate_error(error, g_steal_pointer(&cause));
     return facts;

@@ -1,7 +1,10 @@
 #include "lib/input/content.h"
 
+#include "lib/input/binary/container.h"
+#include "lib/input/binary/elf_file.h"
 #include "lib/input/binary/fatbin.h"
 #include "lib/input/binary/ptx.h"
+#include "lib/input/thin_archive.h"
 
 #define TAR_MAGIC_OFFSET 257
 /* A file in CuPy's cache starts with the SHA-1 of the rest, in hexadecimal. */
@@ -10,8 +13,20 @@
 #define ELF64_MAGIC "\177ELF\2\1"
 #define ELF32_MAGIC "\177ELF\1\1"
 
+#define COFF_X64 0x8664
+#define COFF_ARM64 0xaa64
+#define COFF_BIG_OBJECT 0xffff0000
+#define COFF_BIG_MACHINE_OFFSET 6
+#define COFF_HEADER_BYTES 20
+/* Offset and width, for span_number. */
+#define COFF_OPTIONAL_HEADER_SIZE 16, 2
+#define PE_HEADER_OFFSET 60, 4
+
 static const char *const packed_magics[] = {
-    "PK\3\4", "PK\5\6", "!<arch>\n", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", "\3757zXZ",
+    "PK\3\4",
+    "PK\5\6",
+    "!<arch>\n",
+    "\3757zXZ",
 };
 
 bool content_is_tar(struct span head)
@@ -30,6 +45,30 @@ static bool is_packed(struct span head)
                                     span_starts(head, "AY&SY"));
 }
 
+bool content_is_packed(enum content content)
+{
+    return content == CONTENT_GZIP || content == CONTENT_ZSTD || content == CONTENT_PACKED;
+}
+
+/* A COFF object has no magic number. It starts with its machine, and has no optional header. */
+static bool is_for_windows(struct span head)
+{
+    struct span signature;
+    if (span_starts(head, "MZ"))
+        return span_part(head, span_number(head, PE_HEADER_OFFSET), 4, &signature) &&
+               memcmp(signature.at, "PE\0", 4) == 0;
+    bool is_big = span_number(head, 0, 4) == COFF_BIG_OBJECT;
+    uint64_t machine = span_number(head, is_big ? COFF_BIG_MACHINE_OFFSET : 0, 2);
+    return span_length(head) >= COFF_HEADER_BYTES &&
+           (machine == COFF_X64 || machine == COFF_ARM64) &&
+           (is_big || span_number(head, COFF_OPTIONAL_HEADER_SIZE) == 0);
+}
+
+bool content_has_windows_code(struct span head)
+{
+    return span_find(head, ".nv_fatb") || span_find(head, ".nvFatBi");
+}
+
 static size_t measure_checksum(struct span head)
 {
     size_t digits = 0;
@@ -44,11 +83,17 @@ enum content content_of(struct span head, size_t *skipped)
     *skipped = 0;
     if (span_starts(head, "\x1f\x8b"))
         return CONTENT_GZIP;
-    if (span_starts(head, "!<thin>\n"))
+    /* pzstd starts with a frame that is to be skipped. */
+    if (span_starts(head, "\x28\xb5\x2f\xfd") || span_starts(head, "\x50\x2a\x4d\x18"))
+        return CONTENT_ZSTD;
+    if (is_for_windows(head))
+        return CONTENT_WINDOWS;
+    if (span_starts(head, THIN_ARCHIVE_MAGIC))
         return CONTENT_THIN_ARCHIVE;
     struct span rest = {head.at + measure_checksum(head), head.end};
     bool is_binary = span_starts(rest, ELF64_MAGIC) || span_starts(rest, ELF32_MAGIC) ||
-                     span_starts(rest, FATBIN_MAGIC);
+                     span_starts(rest, FATBIN_MAGIC) || span_starts(rest, CUPY_NAMES_MAGIC) ||
+                     span_starts(rest, LTO_IR_MAGIC);
     if (!is_binary && is_packed(head))
         return CONTENT_PACKED;
     span_take(&rest, UTF8_BYTE_ORDER_MARK);

@@ -3,14 +3,19 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
+#include "lib/input/binary/container.h"
 #include "lib/input/binary/spool_file.h"
 #include "lib/input/content.h"
+#include "lib/input/file_name.h"
+#include "lib/input/text/notebook.h"
 #include "lib/input/text_reader.h"
+#include "lib/input/thin_archive.h"
 #include "lib/input/unpack.h"
 #include "lib/kernel/diagnostic.h"
 #include "lib/kernel/gap.h"
 #include "lib/kernel/provisional.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +25,10 @@
 #define HEADER_CAUSE "without_kernels"
 #define NO_KERNEL_IN_CODE "it is compiled code, and holds no CUDA kernel with machine code"
 #define NOT_TEXT "it is neither a compiler's log, nor a CUDA binary, nor an archive of them"
+
+#define FOR_WINDOWS                                                                                \
+    "is compiled for Windows (COFF), which ptxtrack does not read. Give it the log of a build "    \
+    "with -Xptxas=-v, or the cubins"
 
 enum job_log_form {
     JOB_LOG_WHOLE = 1,
@@ -49,6 +58,7 @@ struct stream {
     int64_t size;          /* 0 for a pipe */
     GError *text_error;    /* of a member, which does not matter if this is a package */
     GHashTable *job_forms; /* a CI job's name to the enum job_log_form in which it was read */
+    char *code_label;      /* of the last file that had device code */
 
     /* The current file within it. */
     struct origin file;
@@ -56,6 +66,7 @@ struct stream {
     enum content content;
     size_t unskipped;
     int64_t text_bytes;
+    bool is_notebook;
     struct text_reader *text; /* NULL unless it is read as text */
     struct extent before_file;
 };
@@ -123,6 +134,38 @@ static bool add_code(struct input *input, enum content content, struct file_part
                                   : binary_reader_add(input->binaries, file, origin, error);
 }
 
+static void add_damaged(struct input *input, const struct origin *origin, const GError *damage)
+{
+    g_autofree char *reason = g_strconcat("cannot be read: ", damage->message, NULL);
+    binary_reader_add_unread(input->binaries, origin, reason);
+}
+
+/* Why a file that is neither code nor an archive leaves a gap, or NULL if it does not. A compile
+ * that is killed leaves an empty object, and a crash of the machine one of zeros. */
+static const char *explain_lack_of_code(enum content content, struct span head, const char *name)
+{
+    bool is_device_code = file_name_is_of_device_code(name);
+    if (content == CONTENT_WINDOWS)
+        return is_device_code || content_has_windows_code(head) ? FOR_WINDOWS : NULL;
+    bool is_blank = span_begins(head, "\177ELF\2") || span_begins(head, "!<arch>") ||
+                    (span_length(head) > 8 && memcmp(head.at, head.at + 1, 8) == 0 && !*head.at);
+    if (content != CONTENT_OTHER ||
+        !(is_device_code || (is_blank && file_name_allows_device_code(name))))
+        return NULL;
+    return span_empty(head) ? "is empty" : "is damaged, or in a form that ptxtrack does not know";
+}
+
+/* Takes note of a file that lies beside device code. Returns whether it leaves a gap. */
+static bool add_neighbour(struct input *input, enum content content, struct span head,
+                          const struct origin *origin)
+{
+    const char *reason = explain_lack_of_code(content, head, origin->label);
+    if (reason)
+        binary_reader_add_unread(input->binaries, origin, reason);
+    binary_reader_add_neighbour(input->binaries, origin->label, head);
+    return reason;
+}
+
 static bool begin_file(void *context, const char *path, const char *place, struct span head,
                        GError **error)
 {
@@ -141,12 +184,18 @@ static bool begin_file(void *context, const char *path, const char *place, struc
                     "a thin archive holds only the names of its objects: give their folder");
 
     head.end = head.at + MIN(span_length(head), CONTENT_HEAD_BYTES);
-    binary_reader_add_neighbour(input->binaries, stream->label, head);
-    if (stream->origin->in_folder || input->options->visit)
+    bool is_named = !place && !stream->origin->in_folder;
+    if (is_named && stream->content == CONTENT_WINDOWS)
+        return fail(error, ERROR_UNUSABLE, "it " FOR_WINDOWS);
+    if ((!is_named && add_neighbour(input, stream->content, head, &stream->file)) ||
+        stream->origin->in_folder || input->options->visit)
         return true;
+    if (is_named)
+        binary_reader_add_neighbour(input->binaries, stream->label, head);
     if (!place && content_is_foreign(head))
         json_put_text(input->facts->header, HEADER_CAUSE, NOT_TEXT);
     stream->text_bytes = 0;
+    stream->is_notebook = notebook_starts(head);
     stream->before_file = extent_of(input->facts);
     stream->text = text_reader_new(input->facts);
     return true;
@@ -178,6 +227,22 @@ static bool give_up_text(struct stream *stream, GError *cause, GError **error)
     return true;
 }
 
+static bool check_text_size(const struct stream *stream, int64_t bytes, GError **error)
+{
+    if (bytes > LIMIT_INPUT_BYTES)
+        return fail(error, ERROR_TOO_LARGE,
+                    "too large: the limit for a log is 1 GB, once expanded");
+    return !stream->is_notebook || notebook_check_size(bytes, error);
+}
+
+static bool expect_file(void *context, int64_t bytes, GError **error)
+{
+    struct stream *stream = context;
+    GError *cause = NULL;
+    return !stream->text || check_text_size(stream, bytes, &cause) ||
+           give_up_text(stream, cause, error);
+}
+
 static bool feed_file(void *context, struct span piece, GError **error)
 {
     struct stream *stream = context;
@@ -187,11 +252,24 @@ static bool feed_file(void *context, struct span piece, GError **error)
     if (holds_code(stream->content))
         return spool_file_append(&stream->input->spool, piece, NULL, error);
     GError *cause = NULL;
-    if (stream->text && (stream->text_bytes += (int64_t)span_length(piece)) > LIMIT_INPUT_BYTES)
-        fail(&cause, ERROR_TOO_LARGE, "too large: the limit for a log is 1 GB, once expanded");
-    else if (stream->text)
+    if (stream->text &&
+        check_text_size(stream, stream->text_bytes += (int64_t)span_length(piece), &cause))
         text_reader_feed(stream->text, piece, &cause);
     return !cause || give_up_text(stream, cause, error);
+}
+
+static bool end_code(struct stream *stream, GError **error)
+{
+    struct input *input = stream->input;
+    size_t count_before = input_count_binaries(input);
+    if (!add_code(input, stream->content, input->spool.contents, &stream->file, error))
+        return false;
+    if (input_count_binaries(input) > count_before) {
+        g_free(stream->code_label);
+        stream->code_label = g_strdup(stream->label);
+    }
+    stream->content = CONTENT_OTHER;
+    return true;
 }
 
 static bool end_file(void *context, GError **error)
@@ -199,8 +277,7 @@ static bool end_file(void *context, GError **error)
     struct stream *stream = context;
     struct facts *facts = stream->input->facts;
     if (holds_code(stream->content))
-        return add_code(stream->input, stream->content, stream->input->spool.contents,
-                        &stream->file, error);
+        return end_code(stream, error);
     g_autoptr(text_reader_t) text = g_steal_pointer(&stream->text);
     if (!text)
         return true;
@@ -212,21 +289,72 @@ static bool end_file(void *context, GError **error)
     return true;
 }
 
+/* Whether device code may be lost with the rest of the damaged file or archive of this label. */
+static bool may_lose_code(const struct stream *stream, const char *label)
+{
+    return file_name_allows_device_code(label) ||
+           (stream->code_label && g_str_has_prefix(stream->code_label, label)) ||
+           (holds_code(stream->content) && (container_shows_code(stream->input->spool.contents) ||
+                                            file_name_allows_device_code(stream->label)));
+}
+
+/* A named archive with damaged code is refused. Other damage is as a text that cannot be read. */
+static bool pass_over_member(void *context, const char *path, const char *place,
+                             const GError *damage)
+{
+    struct stream *stream = context;
+    g_autofree char *label = g_strjoin(": ", stream->origin->label, place, NULL);
+    struct origin member = *stream->origin;
+    member.label = label;
+    member.member = path;
+    bool loses_code = may_lose_code(stream, label);
+    if (loses_code && !member.in_folder)
+        return false;
+    if (loses_code)
+        add_damaged(stream->input, &member, damage);
+    else if (!member.in_folder && !stream->text_error)
+        g_propagate_prefixed_error(&stream->text_error, g_error_copy(damage), "%s: ", place);
+    g_clear_pointer(&stream->text, text_reader_free);
+    stream->content = CONTENT_OTHER;
+    return true;
+}
+
+/* A folder holds all kinds of files, so damage to one of them does not stop the reading. */
+static bool take_damage(struct input *input, const struct origin *origin, bool loses_code,
+                        GError *damage, GError **error)
+{
+    if (!origin->in_folder || (damage->code != ERROR_INVALID && damage->code != ERROR_TOO_LARGE)) {
+        g_propagate_error(error, damage);
+        return false;
+    }
+    if (loses_code)
+        add_damaged(input, origin, damage);
+    else
+        facts_note(input->facts, "Passed over %s, which shows no device code: %s.", origin->label,
+                   damage->message);
+    g_error_free(damage);
+    return true;
+}
+
 static bool read_stream(struct input *input, int fd, int64_t size, const struct origin *origin,
                         GError **error)
 {
     struct extent before = extent_of(input->facts);
     size_t binaries_before = input_count_binaries(input);
     struct stream stream = {input, origin, fd, size};
-    const struct unpack_visitor visitor = {begin_file, feed_file, end_file, &stream};
-    bool done =
-        unpack(fd, input->options->is_local ? LOCAL_MAX_BYTES : LIMIT_INPUT_BYTES, &visitor, error);
+    const struct unpack_visitor visitor = {begin_file, feed_file,   end_file,
+                                           &stream,    expect_file, pass_over_member};
+    GError *damage = NULL;
+    bool done = unpack(fd, input->options->is_local ? LOCAL_MAX_BYTES : LIMIT_INPUT_BYTES, &visitor,
+                       &damage) ||
+                take_damage(input, origin, may_lose_code(&stream, origin->label), damage, error);
+    g_free(stream.code_label);
     g_clear_pointer(&stream.text, text_reader_free);
     g_clear_pointer(&stream.job_forms, g_hash_table_unref);
     g_free(stream.label);
     /* A package's sources and documents may quote a compiler's errors. */
-    bool is_package =
-        input_count_binaries(input) > binaries_before && !has_new_kernels(input->facts, &before);
+    bool is_package = !origin->in_folder && input_count_binaries(input) > binaries_before &&
+                      !has_new_kernels(input->facts, &before);
     if (done && !is_package && stream.text_error) {
         g_propagate_error(error, g_steal_pointer(&stream.text_error));
         done = false;
@@ -235,6 +363,56 @@ static bool read_stream(struct input *input, int fd, int64_t size, const struct 
     if (!done || is_package)
         roll_back(input->facts, &before);
     return done;
+}
+
+static bool read_code_file(struct input *input, enum content content, struct file_part file,
+                           const struct origin *origin, GError **error)
+{
+    GError *damage = NULL;
+    return add_code(input, content, file, origin, &damage) ||
+           take_damage(input, origin,
+                       file_name_allows_device_code(origin->label) || container_shows_code(file),
+                       damage, error);
+}
+
+static bool read_input(struct input *input, int fd, const struct origin *origin, GError **error);
+
+static bool read_thin_member(struct input *input, const char *name, const struct origin *archive,
+                             GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(archive->path);
+    g_autofree char *path =
+        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *label = g_strjoin(": ", archive->label, name, NULL);
+    struct origin member = *archive;
+    member.label = label;
+    member.path = path;
+    member.member = name;
+    member.in_folder = true;
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0) {
+        if (file_name_allows_device_code(name))
+            binary_reader_add_unread(input->binaries, &member,
+                                     "is missing: a thin archive holds only its name");
+        return true;
+    }
+    bool done = read_input(input, fd, &member, error);
+    close(fd);
+    return done;
+}
+
+static bool read_thin_archive(struct input *input, struct file_part file,
+                              const struct origin *origin, GError **error)
+{
+    GError *damage = NULL;
+    g_autoptr(GPtrArray) names = thin_archive_members(file, &damage);
+    if (!names)
+        return take_damage(input, origin, true, damage, error);
+    json_put_text(input->facts->header, HEADER_CAUSE, NO_KERNEL_IN_CODE);
+    for (guint i = 0; i < names->len; i++)
+        if (!read_thin_member(input, names->pdata[i], origin, error))
+            return false;
+    return true;
 }
 
 static bool read_input(struct input *input, int fd, const struct origin *origin, GError **error)
@@ -248,13 +426,16 @@ static bool read_input(struct input *input, int fd, const struct origin *origin,
     size_t skipped;
     struct span head = {buffer, buffer + MAX(length, 0)};
     enum content content = content_of(head, &skipped);
+    struct file_part file = {fd, skipped, status.st_size - skipped};
     if (holds_code(content))
-        return add_code(input, content, (struct file_part){fd, skipped, status.st_size - skipped},
-                        origin, error);
-    /* What the launcher saw built is in objects, so packages beside them are not worth opening. */
-    bool is_packed = content == CONTENT_GZIP || content == CONTENT_PACKED;
+        return read_code_file(input, content, file, origin, error);
+    if (content == CONTENT_THIN_ARCHIVE && input->options->is_local && origin->path &&
+        !origin->member)
+        return read_thin_archive(input, file, origin, error);
+    bool is_packed = content_is_packed(content);
     if (origin->in_folder && !is_packed)
-        binary_reader_add_neighbour(input->binaries, origin->label, head);
+        add_neighbour(input, content, head, origin);
+    /* What the launcher saw built is in objects, so packages beside them are not worth opening. */
     if (origin->in_folder && (!is_packed || origin->launcher_built))
         return true;
     return read_stream(input, fd, status.st_size, origin, error);

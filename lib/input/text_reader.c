@@ -60,9 +60,7 @@ static bool read_text(void *context, struct span text, GError **error)
     if (!reader->notebook)
         return read_lines(reader, text, error);
     span_append(reader->notebook, text);
-    return reader->notebook->len <= NOTEBOOK_BYTES_MAX ||
-           fail(error, ERROR_TOO_LARGE, "the notebook is over %d MB: save the build's output alone",
-                NOTEBOOK_BYTES_MAX >> 20);
+    return notebook_check_size((int64_t)reader->notebook->len, error);
 }
 
 struct text_reader *text_reader_new(struct facts *facts)

@@ -1,19 +1,26 @@
 #include "lib/input/unpack.h"
 
 #include "lib/base/error.h"
+#include "lib/base/limits.h"
 #include "lib/input/content.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #define BLOCK_BYTES (64 * 1024)
 /* Of archives, and again of compression. A conda package in a zip is zip, zip, zst, tar and ar. */
 #define MAX_NESTING 4
 #define MAX_MEMBERS 200000
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+/* The window is held in memory, so an upload gets only zstd's own default, 128 MB. */
+#define ZSTD_WINDOW_BITS 31
+#define ZSTD_UPLOAD_WINDOW_BITS 27
 
 struct unpacking {
     const struct unpack_visitor *visitor;
@@ -32,7 +39,10 @@ struct layer {
     /* Like read(2), and sets unpacking->error. */
     ssize_t (*read)(struct layer *layer, char *buffer, size_t size);
     void *source;
+    int64_t size; /* 0 if unknown */
     char *block;
+    GError *late_error; /* follows the block that was last handed out */
+    bool is_broken;     /* reading it failed */
     struct span unread; /* a block that was looked at but not consumed */
 };
 
@@ -40,6 +50,13 @@ struct gzip {
     struct layer *packed;
     z_stream stream;
     bool between_members;
+};
+
+struct zstd {
+    struct layer *packed;
+    ZSTD_DCtx *stream;
+    ZSTD_inBuffer input;
+    bool between_frames;
 };
 
 static bool unpack_layer(struct layer *layer);
@@ -65,7 +82,8 @@ static bool within_limit(struct unpacking *unpacking, int64_t bytes)
     return bytes <= unpacking->max_bytes;
 }
 
-/* A full block, unless the stream ends; an empty one at its end. */
+/* A full block, unless the stream ends or breaks; an empty one at its end. What precedes damage is
+ * handed out first, as it tells what the file was. */
 static bool next_block(struct layer *layer, struct span *block)
 {
     if (!span_empty(layer->unread)) {
@@ -73,10 +91,20 @@ static bool next_block(struct layer *layer, struct span *block)
         layer->unread.at = layer->unread.end;
         return true;
     }
+    GError **error = &layer->unpacking->error;
     size_t filled = 0;
-    for (ssize_t got = 1; got > 0 && filled < BLOCK_BYTES; filled += got)
-        if ((got = layer->read(layer, layer->block + filled, BLOCK_BYTES - filled)) < 0)
-            return false;
+    for (ssize_t got = 1; got > 0 && filled < BLOCK_BYTES && !layer->is_broken;) {
+        got = layer->read(layer, layer->block + filled, BLOCK_BYTES - filled);
+        filled += MAX(got, 0);
+        layer->is_broken = got < 0;
+        if (layer->is_broken)
+            layer->late_error = g_steal_pointer(error);
+    }
+    if (layer->is_broken && filled == 0) {
+        if (!*error)
+            *error = g_steal_pointer(&layer->late_error);
+        return false;
+    }
     *block = (struct span){layer->block, layer->block + filled};
     int depth = layer->archive_depth + layer->compression_depth;
     return within_limit(layer->unpacking,
@@ -122,10 +150,41 @@ static ssize_t read_gzip(struct layer *layer, char *buffer, size_t size)
     struct gzip *gzip = layer->source;
     gzip->stream.next_out = (Bytef *)buffer;
     gzip->stream.avail_out = size;
-    for (bool at_end = false; gzip->stream.avail_out && !at_end;)
+    for (bool at_end = false; gzip->stream.avail_out == size && !at_end;)
         if (!inflate_some(gzip, layer->unpacking, &at_end))
             return -1;
     return size - gzip->stream.avail_out;
+}
+
+static ssize_t read_zstd(struct layer *layer, char *buffer, size_t size)
+{
+    struct zstd *zstd = layer->source;
+    ZSTD_outBuffer output = {buffer, size};
+    for (bool at_end = false; output.pos == 0;) {
+        if (at_end) {
+            refuse_damaged(layer->unpacking, NULL);
+            return -1;
+        }
+        if (zstd->input.pos == zstd->input.size) {
+            struct span block;
+            if (!next_block(zstd->packed, &block))
+                return -1;
+            zstd->input = (ZSTD_inBuffer){block.at, span_length(block)};
+            at_end = span_empty(block);
+        }
+        if (at_end && zstd->between_frames)
+            return 0;
+        size_t status = ZSTD_decompressStream(zstd->stream, &output, &zstd->input);
+        if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
+            refuse(layer->unpacking, ERROR_TOO_LARGE, "zstd's window is too large for an upload",
+                   "compress it without --long, or read it with the ptxtrack command");
+        if (ZSTD_isError(status)) {
+            refuse_damaged(layer->unpacking, ZSTD_getErrorName(status));
+            return -1;
+        }
+        zstd->between_frames = status == 0;
+    }
+    return (ssize_t)output.pos;
 }
 
 static ssize_t read_member(struct layer *layer, char *buffer, size_t size)
@@ -160,11 +219,27 @@ static bool unpack_gzip(struct layer *packed)
     return done;
 }
 
+/* libarchive does not let the window be set. */
+static bool unpack_zstd(struct layer *packed)
+{
+    struct zstd zstd = {packed, ZSTD_createDCtx()};
+    if (!zstd.stream)
+        g_error("out of memory");
+    bool is_upload = packed->unpacking->max_bytes <= LIMIT_INPUT_BYTES;
+    ZSTD_DCtx_setParameter(zstd.stream, ZSTD_d_windowLogMax,
+                           is_upload ? ZSTD_UPLOAD_WINDOW_BITS : ZSTD_WINDOW_BITS);
+    bool done = unpack_expanded(packed, read_zstd, &zstd);
+    ZSTD_freeDCtx(zstd.stream);
+    return done;
+}
+
 static bool visit_file(struct layer *layer)
 {
     const struct unpack_visitor *visitor = layer->unpacking->visitor;
     GError **error = &layer->unpacking->error;
-    if (!visitor->begin(visitor->context, layer->path, layer->place, layer->unread, error))
+    if (!visitor->begin(visitor->context, layer->path, layer->place, layer->unread, error) ||
+        (visitor->expect && layer->size > 0 &&
+         !visitor->expect(visitor->context, layer->size, error)))
         return false;
     for (struct span piece; next_block(layer, &piece) && !*error;) {
         if (span_empty(piece))
@@ -189,9 +264,17 @@ static bool visit_member(struct layer *outer, struct archive *archive, struct ar
         outer->place ? g_strconcat(outer->place, ": ", path, NULL) : g_strdup(path);
     struct layer layer = {
         unpacking, outer->archive_depth + 1, outer->compression_depth, path, place, read_member,
-        archive};
-    if (within_limit(unpacking, archive_entry_size(entry)) && unpack_layer(&layer))
+        archive,   archive_entry_size(entry)};
+    if (unpack_layer(&layer))
         return true;
+    const struct unpack_visitor *visitor = unpacking->visitor;
+    if (!layer.is_broken && !outer->is_broken && visitor->pass_over &&
+        g_error_matches(unpacking->error, PTX_ERROR, ERROR_INVALID) &&
+        visitor->pass_over(visitor->context, path, place, unpacking->error)) {
+        g_clear_error(&unpacking->error);
+        unpacking->error_is_placed = false;
+        return true;
+    }
     if (!unpacking->error_is_placed)
         g_prefix_error(&unpacking->error, "%s: ", place);
     unpacking->error_is_placed = true;
@@ -226,7 +309,6 @@ static void choose_format(struct archive *archive, struct span head)
             archive_read_support_filter_bzip2(archive);
         if (archive_liblzma_version())
             archive_read_support_filter_xz(archive);
-        archive_read_support_filter_zstd(archive);
         archive_read_support_format_raw(archive);
         archive_read_support_format_empty(archive);
     }
@@ -261,6 +343,16 @@ static bool unpack_archive(struct layer *layer)
     return !layer->unpacking->error;
 }
 
+static bool unpack_content(struct layer *layer)
+{
+    size_t skipped;
+    enum content content = content_of(layer->unread, &skipped);
+    return content == CONTENT_GZIP     ? unpack_gzip(layer)
+           : content == CONTENT_ZSTD   ? unpack_zstd(layer)
+           : content == CONTENT_PACKED ? unpack_archive(layer)
+                                       : visit_file(layer);
+}
+
 static bool unpack_layer(struct layer *layer)
 {
     if (MAX(layer->archive_depth, layer->compression_depth) > MAX_NESTING)
@@ -268,19 +360,24 @@ static bool unpack_layer(struct layer *layer)
                       "unpack the outer ones");
     g_autofree char *block = g_malloc(BLOCK_BYTES);
     layer->block = block;
-    if (!next_block(layer, &layer->unread))
-        return false;
-    size_t skipped;
-    enum content content = content_of(layer->unread, &skipped);
-    return content == CONTENT_GZIP     ? unpack_gzip(layer)
-           : content == CONTENT_PACKED ? unpack_archive(layer)
-                                       : visit_file(layer);
+    bool done = within_limit(layer->unpacking, layer->size) && next_block(layer, &layer->unread) &&
+                unpack_content(layer);
+    /* Damage to the stream is the cause of whatever its reader found wrong. */
+    if (layer->late_error) {
+        g_clear_error(&layer->unpacking->error);
+        layer->unpacking->error = g_steal_pointer(&layer->late_error);
+        layer->unpacking->error_is_placed = done = false;
+    }
+    return done;
 }
 
 bool unpack(int fd, int64_t max_bytes, const struct unpack_visitor *visitor, GError **error)
 {
     struct unpacking unpacking = {visitor, max_bytes};
     struct layer layer = {&unpacking, .read = read_descriptor, .source = &fd};
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        layer.size = status.st_size - lseek(fd, 0, SEEK_CUR);
     if (unpack_layer(&layer))
         return true;
     g_propagate_error(error, unpacking.error);

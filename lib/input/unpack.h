@@ -11,6 +11,10 @@ struct unpack_visitor {
     span_sink *feed;
     bool (*end)(void *context, GError **error);
     void *context;
+    /* These two may be NULL. The first follows `begin`, where the file's size is known. The second
+     * is told of a damaged member in a sound archive, and returns whether to go on. */
+    bool (*expect)(void *context, int64_t bytes, GError **error);
+    bool (*pass_over)(void *context, const char *path, const char *place, const GError *damage);
 };
 
 /* Input that is not packed is one file. Damage and truncation are errors, and so is expanding

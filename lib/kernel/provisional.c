@@ -1,6 +1,7 @@
 #include "lib/kernel/provisional.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/link.h"
 
 /* A kernel of a symbol that the linker reported. */
 struct member {
@@ -13,21 +14,6 @@ struct linking {
     bool *merged; /* by index: a linker's record that now lives in the compile step's place */
     GPtrArray *compiled, *linked;
 };
-
-static void merge(struct record *out, const struct record *compiled, const struct record *linked)
-{
-    struct record merged = *compiled;
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
-        if (linked->metrics[metric] != UNKNOWN)
-            merged.metrics[metric] = linked->metrics[metric];
-    merged.cmem = linked->cmem.count ? linked->cmem : compiled->cmem;
-    merged.detail = linked->detail;
-    merged.tool = TOOL_LINKER;
-    merged.linked = true;
-    merged.object_read |= linked->object_read;
-    merged.ambiguous |= linked->ambiguous;
-    *out = merged;
-}
 
 static int compare_numbers(const struct record *left, const struct record *right)
 {
@@ -72,13 +58,16 @@ static void replace(struct linking *linking)
     const struct record *first = facts_at(linking->facts, RECORD_KERNEL, 0);
     for (size_t i = linked->len; i-- > 0;) {
         struct record *record = linked->pdata[i];
-        if (i < compiled->len || links_agree)
+        if (i < compiled->len || links_agree) {
             linking->merged[record - first] = true;
-        else
-            merge(record, compiled->pdata[compiled->len - 1], record);
+            continue;
+        }
+        struct record further_link = *record;
+        *record = *(const struct record *)compiled->pdata[compiled->len - 1];
+        link_apply(record, &further_link);
     }
     for (size_t i = 0; i < compiled->len; i++)
-        merge(compiled->pdata[i], compiled->pdata[i], linked->pdata[MIN(i, linked->len - 1)]);
+        link_apply(compiled->pdata[i], linked->pdata[MIN(i, linked->len - 1)]);
 }
 
 static struct record *kernel_of(const struct linking *linking, const struct member *member)

@@ -58,7 +58,7 @@ static const struct family {
 static const char packaging_words[] =
     "\\b(?:nvidia|geforce|tesla|sxm\\d?|pcie|nvl|dgxs|fhhl|hbm\\de?|\\d+ ?gb?|mig \\d+g\\.\\d+gb|"
     "laptop|gpu|generation|(?:with )?max-q(?: design)?|blackwell|server|workstation|edition|sff|"
-    "nvgpu)\\b|[-_ ()]";
+    "nvgpu|ac|3e)\\b|[-_ ()]";
 
 /* Built once and never changed. */
 struct catalog {

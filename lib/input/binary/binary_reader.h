@@ -16,6 +16,9 @@ struct code {
     bool relocatable;
 };
 
+/* An assembler sets this in the header of its facts, if the PTX calls code of another module. */
+#define HEADER_RELOCATABLE "relocatable"
+
 typedef bool code_visitor(const struct code *code, void *data, GError **error);
 /* The records of PTX compiled for `arch`; or if that is NULL, for the oldest that it can be. Fails
  * with ERROR_NOT_FOUND if there is no ptxas. */
@@ -63,11 +66,15 @@ bool binary_reader_add(struct binary_reader *reader, struct file_part file,
                        const struct origin *origin, GError **error);
 bool binary_reader_add_ptx(struct binary_reader *reader, struct file_part file,
                            const struct origin *origin, GError **error);
+/* A file that may hold device code, and cannot be read. `reason` is as a gap's. */
+void binary_reader_add_unread(struct binary_reader *reader, const struct origin *origin,
+                              const char *reason);
 /* `head` is the start of any other file, which may tell how a cubin beside it is launched. */
 void binary_reader_add_neighbour(struct binary_reader *reader, const char *label, struct span head);
 
 /* How many files with device code there have been. */
 size_t binary_reader_count(const struct binary_reader *reader);
 
-/* Adds the records to `facts`, less those that it has from a log or from the launcher. */
+/* Adds the records to `facts`, less those that it has from a log or from the launcher, and a gap
+ * for what was not read. */
 bool binary_reader_finish(struct binary_reader *reader, struct facts *facts, GError **error);

@@ -18,6 +18,8 @@ bool file_part_read(struct file_part part, uint64_t offset, void *bytes, size_t 
 enum code_kind {
     CODE_CUBIN,
     CODE_PTX,
+    CODE_LTO,     /* the input of link-time optimisation */
+    CODE_FOREIGN, /* in no form that is known here */
 };
 
 enum code_compression {
@@ -34,6 +36,7 @@ struct code_entry {
     struct file_part stored;
     enum code_compression compression;
     uint64_t expanded_bytes;
+    bool relocatable;          /* by the section that it lies in */
     unsigned fatbin;           /* the entries of a fat binary hold one source's kernels */
     const char *source;        /* as the file names it: "k.cu" or a path; or NULL */
     const char *ptxas_options; /* those that PTX is to be assembled with, or NULL */

@@ -14,11 +14,10 @@ struct code_collector {
     const struct read_options *options;
     struct job_queue *queue;
     struct facts *found;
+    struct unread_list *unread;
     uint64_t code_bytes, names_bytes;
     const struct code_file *current_file;
     GPtrArray *unassembled; /* the targets whose PTX had no ptxas */
-    size_t refused_count;   /* optional PTX that ptxas refused */
-    char *first_refusal;
     GError *error;
 };
 
@@ -52,32 +51,73 @@ static bool add_records(struct code_collector *collector, const struct code_job 
                         (int)(MAX_NAMES_BYTES >> 20));
     }
     collector->current_file = file;
-    file->relocatable |= job->code.relocatable;
+    guint8 relocatable = job->code.relocatable;
+    file->relocatable |= relocatable;
+    for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
+        g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
     if (!found->toolkit)
         found->toolkit = facts_text(found, job->facts->toolkit, -1);
     return true;
 }
 
-static void lack_assembler(struct code_collector *collector, const struct gpu *target)
+static const char *remedy_for_no_ptxas(const struct read_options *options)
 {
-    if (!g_ptr_array_find(collector->unassembled, target, NULL))
-        g_ptr_array_add(collector->unassembled, (void *)target);
+    return options->assemble ? "Put the CUDA toolkit's ptxas on PATH, or name it in PTXTRACK_PTXAS"
+                             : "A server runs no ptxas: read the file with the ptxtrack command";
 }
 
+/* Takes over `kernels`. */
+static void leave_unread(struct code_collector *collector, const struct code_task *task,
+                         const char *reason, char **kernels)
+{
+    unread_list_add(collector->unread,
+                    (struct unread_code){task->file, reason, task->source,
+                                         task->target ? task->target->arch : NULL, kernels});
+}
+
+static void lack_assembler(struct code_collector *collector, const struct code_task *task,
+                           char **kernels)
+{
+    if (task->target && !g_ptr_array_find(collector->unassembled, task->target, NULL))
+        g_ptr_array_add(collector->unassembled, (void *)task->target);
+    g_autofree char *reason = g_strdup_printf(
+        "has kernels only as PTX%s%s. %s", task->target ? " for " : "",
+        task->target ? task->target->name : "", remedy_for_no_ptxas(collector->options));
+    leave_unread(collector, task, reason, kernels);
+}
+
+/* `kernels` are those of PTX, or NULL; it takes them over. */
 static void take_error(struct code_collector *collector, const struct code_task *task,
-                       GError **error)
+                       GError **error, char **kernels)
 {
     bool is_ptx = task->entry.kind == CODE_PTX;
+    if (is_ptx && (*error)->code == ERROR_NOT_FOUND) {
+        lack_assembler(collector, task, kernels);
+        return;
+    }
     if (task->file->role != ROLE_BARE_CODE || task->entry.stored.offset > 0)
         g_prefix_error(error, "its %s%s%s: ", is_ptx ? "PTX" : "cubin",
                        *task->entry.arch ? " for " : "", task->entry.arch);
+    if (task->is_optional &&
+        ((*error)->code == ERROR_INVALID || (*error)->code == ERROR_UNUSABLE)) {
+        g_autofree char *reason = g_strconcat("cannot be read: ", (*error)->message, NULL);
+        leave_unread(collector, task, reason, kernels);
+        return;
+    }
+    g_strfreev(kernels);
     g_prefix_error(error, "%s: ", task->file->label);
-    if (is_ptx && (*error)->code == ERROR_NOT_FOUND)
-        lack_assembler(collector, task->target);
-    else if (!task->is_optional)
-        collector->error = g_steal_pointer(error);
-    else if (collector->refused_count++ == 0)
-        collector->first_refusal = g_strdup((*error)->message);
+    collector->error = g_steal_pointer(error);
+}
+
+static void take_result(struct code_collector *collector, const struct code_task *task,
+                        struct code_job *job)
+{
+    if (job->error || (job->facts && !add_records(collector, job, task->file, &job->error)))
+        take_error(collector, task, &job->error, g_steal_pointer(&job->kernels));
+    else if (task->why_unassembled)
+        leave_unread(collector, task, task->why_unassembled, g_steal_pointer(&job->kernels));
+    else if (job->lists_only)
+        lack_assembler(collector, task, g_steal_pointer(&job->kernels));
 }
 
 static void finish_job(void *data)
@@ -90,16 +130,17 @@ static void finish_job(void *data)
         options->report_progress(job->code.label, whole->task.position, options->progress);
     if (!collector->error && !job->error && options->visit)
         options->visit(&job->code, options->visitor, &collector->error);
-    else if (!collector->error &&
-             (job->error || !add_records(collector, job, whole->task.file, &job->error)))
-        take_error(collector, &whole->task, &job->error);
+    else if (!collector->error)
+        take_result(collector, &whole->task, job);
     code_job_clear(job);
 }
 
-struct code_collector *code_collector_new(const struct read_options *options)
+struct code_collector *code_collector_new(const struct read_options *options,
+                                          struct unread_list *unread)
 {
     struct code_collector *collector = g_new0(struct code_collector, 1);
     collector->options = options;
+    collector->unread = unread;
     collector->queue = job_queue_new(options->threads, run_job, finish_job);
     collector->found = facts_new();
     collector->unassembled = g_ptr_array_new();
@@ -114,7 +155,6 @@ void code_collector_free(struct code_collector *collector)
     job_queue_free(collector->queue);
     facts_free(collector->found);
     g_ptr_array_unref(collector->unassembled);
-    g_free(collector->first_refusal);
     g_error_free(collector->error);
     g_free(collector);
 }
@@ -134,11 +174,6 @@ static GBytes *load(struct code_collector *collector, const struct code_entry *e
 void code_collector_add(struct code_collector *collector, const struct code_task *task)
 {
     const struct read_options *options = collector->options;
-    bool assembles = task->entry.kind == CODE_PTX && !options->visit;
-    if (assembles && !options->assemble) {
-        lack_assembler(collector, task->target);
-        return;
-    }
     /* Reading frees the expanded bytes at once, but any job may be running. */
     uint64_t cost = task->entry.stored.length + MIN(task->entry.expanded_bytes, INT32_MAX);
     job_queue_make_room(collector->queue, cost);
@@ -147,7 +182,7 @@ void code_collector_add(struct code_collector *collector, const struct code_task
     g_autoptr(GError) error = NULL;
     GBytes *bytes = load(collector, &task->entry, &error);
     if (!bytes) {
-        take_error(collector, task, &error);
+        take_error(collector, task, &error, NULL);
         return;
     }
     struct facts *texts = collector->found;
@@ -160,8 +195,9 @@ void code_collector_add(struct code_collector *collector, const struct code_task
                  .path = facts_label(texts, task->path),
                  .source = facts_label(texts, task->source),
                  .ptxas_options = facts_label(texts, task->entry.ptxas_options),
-                 .relocatable = task->file->relocatable},
+                 .relocatable = task->entry.relocatable},
         .bytes = bytes,
+        .lists_only = task->entry.kind == CODE_PTX && (task->why_unassembled || !options->assemble),
         .assemble_for = task->target ? ptx_machine_arch(task->entry.arch, task->target) : NULL};
     job_queue_add(collector->queue, whole, cost);
 }
@@ -186,21 +222,13 @@ struct facts *code_collector_finish(struct code_collector *collector, const stru
                                     GError **error)
 {
     struct facts *found = code_collector_wait(collector, error);
-    const char *remedy = collector->options->assemble
-                             ? "Put the CUDA toolkit's ptxas on PATH, or name it in PTXTRACK_PTXAS"
-                             : "A server runs no ptxas: read the file with the ptxtrack command";
     for (guint i = 0; found && i < collector->unassembled->len; i++) {
         const struct gpu *target = collector->unassembled->pdata[i];
-        if (target && !runs_any(target, found) && !runs_any(target, printed))
+        if (!runs_any(target, found) && !runs_any(target, printed))
             return fail_null(error, ERROR_UNUSABLE,
                              "%s would run this build from PTX, which has no figures until ptxas "
                              "assembles it. %s",
-                             target->name, remedy);
-        facts_note(found, "Kernels that %s%s only as PTX are missing. %s.",
-                   target ? target->name : "are there", target ? " has" : "", remedy);
+                             target->name, remedy_for_no_ptxas(collector->options));
     }
-    if (found && collector->refused_count > 0)
-        facts_note(found, "Left out %zu PTX file(s) that could not be assembled, such as %s.",
-                   collector->refused_count, collector->first_refusal);
     return found ? g_steal_pointer(&collector->found) : NULL;
 }

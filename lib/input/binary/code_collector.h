@@ -1,9 +1,11 @@
 /* Has cubins read and PTX assembled in parallel, and collects their records file by file. */
 #pragma once
 #include "lib/input/binary/binary_reader.h"
-#include "lib/input/binary/copies.h"
+#include "lib/input/binary/unread.h"
 
-struct code_collector *code_collector_new(const struct read_options *options);
+/* Borrows `unread`, which gets the code that gives no records. */
+struct code_collector *code_collector_new(const struct read_options *options,
+                                          struct unread_list *unread);
 void code_collector_free(struct code_collector *collector);
 
 struct code_task {
@@ -12,8 +14,9 @@ struct code_task {
     const char *path;
     const char *source;
     double position;
-    const struct gpu *target; /* for PTX; NULL for its own architecture */
-    bool is_optional;         /* PTX that may not be meant for ptxas */
+    const struct gpu *target;    /* for PTX; NULL for its own architecture */
+    bool is_optional;            /* if it cannot be read, it is a gap and no error */
+    const char *why_unassembled; /* for PTX of which only the kernels are to be listed */
 };
 
 /* Reads the entry's bytes before it returns. After a failure, further tasks are ignored. */

@@ -1,6 +1,7 @@
 #include "lib/input/binary/code_job.h"
 
 #include "lib/input/binary/cubin.h"
+#include "lib/input/binary/ptx.h"
 
 static void read_cubin(struct code_job *job)
 {
@@ -25,6 +26,7 @@ static void assemble(struct code_job *job)
 {
     struct facts *facts = job->facts =
         job->options->assemble(&job->code, job->assemble_for, job->options->assembler, &job->error);
+    job->code.relocatable |= facts && json_get_bool(facts->header, HEADER_RELOCATABLE);
     for (int kind = RECORD_KERNEL; facts && kind <= RECORD_FUNCTION; kind++) {
         for (size_t i = 0; i < facts_count(facts, kind); i++) {
             struct record *record = facts_at(facts, kind, i);
@@ -47,8 +49,10 @@ void code_job_run(struct code_job *job)
     job->code.arch = job->entry.arch;
     if (job->entry.kind == CODE_CUBIN)
         read_cubin(job);
-    else if (!job->options->visit)
+    else if (!job->options->visit && !job->lists_only)
         assemble(job);
+    if (job->entry.kind == CODE_PTX && !job->options->visit && !job->facts)
+        job->kernels = ptx_list_kernels(job->code.bytes);
     if (!job->options->visit)
         g_clear_pointer(&job->bytes, g_bytes_unref);
 }
@@ -58,5 +62,6 @@ void code_job_clear(struct code_job *job)
     g_clear_pointer(&job->bytes, g_bytes_unref);
     g_clear_error(&job->error);
     g_free(job->assemble_for);
+    g_strfreev(job->kernels);
     facts_free(job->facts);
 }

@@ -2,12 +2,17 @@
 
 #include "lib/base/error.h"
 #include "lib/input/binary/elf_file.h"
+#include "lib/input/binary/embedded.h"
 #include "lib/input/binary/fatbin.h"
 
 #define SYMBOLS_PER_READ 1024
 #define FILE_NAME_BYTES 512
 #define MAX_MODULE_NAMES_BYTES (16 << 20)
 #define ELF_MACHINE 18, 2
+#define FINAL_CODE_SECTION ".nv_fatbin"
+#define RELOCATABLE_CODE_SECTION "__nv_relfatbin"
+/* No kernel fits in less, even as PTX. */
+#define SMALLEST_CODE_BYTES 64
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
@@ -69,10 +74,11 @@ static char *read_source_name(struct file_part names, uint64_t offset)
 }
 
 /* Names the source of the first fat binary that starts at or after `offset` in the file. */
-static void name_fatbin(struct container *container, uint64_t offset, const char *source)
+static void name_fatbin(struct container *container, guint first_entry, uint64_t offset,
+                        const char *source)
 {
     struct code_entry *entries = (void *)container->entries->data;
-    guint low = 0, count = container->entries->len;
+    guint low = first_entry, count = container->entries->len;
     for (guint high = count; low < high;) {
         guint middle = (low + high) / 2;
         if (entries[middle].stored.offset < offset)
@@ -88,7 +94,7 @@ static void name_fatbin(struct container *container, uint64_t offset, const char
 /* Unless the file is stripped, each fat binary has a local symbol, and local symbols follow the
  * name of their file. A large library's tables are too large to load whole. */
 static void name_sources(struct container *container, struct file_part file, const GArray *sections,
-                         guint code_number)
+                         guint code_number, guint first_entry)
 {
     const GElf_Shdr *code = &g_array_index(sections, struct elf_section, code_number).header;
     const GElf_Shdr *symbols_header = find_section(sections, ".symtab", NULL);
@@ -113,9 +119,49 @@ static void name_sources(struct container *container, struct file_part file, con
             continue;
         g_autofree char *source = read_source_name(names, file_name);
         if (source)
-            name_fatbin(container, container->code.offset + symbol->st_value - code->sh_addr,
-                        source);
+            name_fatbin(container, first_entry,
+                        container->code.offset + symbol->st_value - code->sh_addr, source);
         file_name = 0;
+    }
+}
+
+static bool read_code(struct container *container, struct file_part file, const GArray *sections,
+                      guint number, GError **error)
+{
+    guint first = container->entries->len;
+    if (!locate(file, &g_array_index(sections, struct elf_section, number).header, &container->code,
+                error) ||
+        !fatbin_list(container->code, container->entries, container->texts, error))
+        return false;
+    /* The header of linked code lists the sources of all that went into it. */
+    for (guint i = first; container->links && i < container->entries->len; i++)
+        g_array_index(container->entries, struct code_entry, i).source = NULL;
+    name_sources(container, file, sections, number, first);
+    return true;
+}
+
+/* Assembly that names no section puts its data in ".text". */
+static bool may_hold_data(const struct elf_section *section)
+{
+    return (section->header.sh_type == SHT_PROGBITS ||
+            g_str_equal(section->name, ".llvm.offloading")) &&
+           section->header.sh_size >= SMALLEST_CODE_BYTES &&
+           !g_str_has_prefix(section->name, ".debug") &&
+           !g_str_has_prefix(section->name, ".text.") && !g_str_equal(section->name, ".eh_frame") &&
+           !g_str_equal(section->name, FINAL_CODE_SECTION) &&
+           !g_str_equal(section->name, RELOCATABLE_CODE_SECTION);
+}
+
+/* Sections that overlap are damage, and must not multiply the work. */
+static void list_data(struct container *container, struct file_part file, const GArray *sections)
+{
+    uint64_t budget = file.length;
+    for (guint i = 0; i < sections->len; i++) {
+        const struct elf_section *section = &g_array_index(sections, struct elf_section, i);
+        struct file_part data;
+        if (may_hold_data(section) && locate(file, &section->header, &data, NULL) &&
+            budget_spend(&budget, data.length, NULL))
+            g_array_append_val(container->data, data);
     }
 }
 
@@ -136,20 +182,21 @@ static bool read_host_file(struct container *container, struct file_part file, G
     const GElf_Shdr *modules = find_section(sections, "__nv_module_id", NULL);
     if (modules && !(locate(file, modules, &names, error) && read_modules(container, names, error)))
         return false;
-    /* A program still holds the relocatable code from which its final code was linked. */
+    list_data(container, file, sections);
     guint number;
-    const GElf_Shdr *code = find_section(sections, ".nv_fatbin", &number);
-    if (!code && (code = find_section(sections, "__nv_relfatbin", &number)))
-        container->relocatable = true;
-    if (!code)
-        return true;
-    if (!locate(file, code, &container->code, error) ||
-        !fatbin_list(container->code, container->entries, container->texts, error))
+    if (find_section(sections, FINAL_CODE_SECTION, &number) &&
+        !read_code(container, file, sections, number, error))
         return false;
-    /* The header of linked code lists the sources of all that went into it. */
-    for (guint i = 0; container->links && i < container->entries->len; i++)
-        g_array_index(container->entries, struct code_entry, i).source = NULL;
-    name_sources(container, file, sections, number);
+    /* A program still holds the relocatable code from which its final code was linked. */
+    guint final_count = container->entries->len;
+    if ((final_count > 0 && (container->links || container->is_host_program)) ||
+        !find_section(sections, RELOCATABLE_CODE_SECTION, &number))
+        return true;
+    container->relocatable = true;
+    if (!read_code(container, file, sections, number, error))
+        return false;
+    for (guint i = final_count; i < container->entries->len; i++)
+        g_array_index(container->entries, struct code_entry, i).relocatable = true;
     return true;
 }
 
@@ -157,6 +204,7 @@ struct container *container_open(struct file_part file, GError **error)
 {
     g_autoptr(container_t) container = g_new0(struct container, 1);
     container->entries = g_array_new(false, false, sizeof(struct code_entry));
+    container->data = g_array_new(false, false, sizeof(struct file_part));
     container->modules = g_ptr_array_new_with_free_func(g_free);
     container->texts = g_string_chunk_new(FILE_NAME_BYTES);
 
@@ -168,6 +216,13 @@ struct container *container_open(struct file_part file, GError **error)
     if (span_starts(head, FATBIN_MAGIC)) {
         container->code = file;
         done = fatbin_list(file, container->entries, container->texts, error);
+    } else if (span_starts(head, CUPY_NAMES_MAGIC)) {
+        container->code = file;
+        done =
+            embedded_list(file, container->entries, container->texts, error) &&
+            (container->entries->len > 0 || fail(error, ERROR_INVALID, "it is damaged or cut off"));
+    } else if (span_starts(head, LTO_IR_MAGIC)) {
+        g_array_append_val(container->entries, ((struct code_entry){CODE_LTO}));
     } else if (!span_starts(head, ELFMAG)) {
         done = fail(error, ERROR_INVALID, "it is neither an ELF file nor a fat binary");
     } else if (span_number(head, ELF_MACHINE) == EM_CUDA) {
@@ -180,11 +235,31 @@ struct container *container_open(struct file_part file, GError **error)
     return done ? g_steal_pointer(&container) : NULL;
 }
 
+GArray *container_find_embedded(struct container *container, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct code_entry));
+    for (guint i = 0; i < container->data->len; i++)
+        if (!embedded_list(g_array_index(container->data, struct file_part, i), entries,
+                           container->texts, error))
+            return NULL;
+    return g_steal_pointer(&entries);
+}
+
+bool container_shows_code(struct file_part file)
+{
+    char buffer[sizeof(Elf64_Ehdr)];
+    struct span head = {buffer, buffer + MIN(sizeof buffer, file.length)};
+    return file_part_read(file, 0, buffer, span_length(head), NULL) && !span_empty(head) &&
+           (!span_starts(head, ELFMAG) || span_number(head, ELF_MACHINE) == EM_CUDA ||
+            embedded_has_trace(file));
+}
+
 void container_free(struct container *container)
 {
     if (!container)
         return;
     g_array_unref(container->entries);
+    g_array_unref(container->data);
     g_ptr_array_unref(container->modules);
     g_string_chunk_free(container->texts);
     g_free(container);

@@ -2,6 +2,8 @@
 
 #include "lib/base/hash.h"
 #include "lib/input/binary/kernel_index.h"
+#include "lib/kernel/gap.h"
+#include "lib/kernel/link.h"
 #include "lib/kernel/provisional.h"
 #include "lib/kernel/source_name.h"
 
@@ -10,6 +12,7 @@
 
 struct merging {
     struct facts *facts;
+    struct facts *found;
     GHashTable *index;  /* the records that count, of one kind */
     GHashTable *files;  /* from each of those to its struct code_file, unless it was printed */
     GHashTable *linked; /* those that have been given a link's figures */
@@ -50,29 +53,21 @@ static bool agree_on(const struct record *left, const struct record *right, enum
            left->metrics[metric] == right->metrics[metric];
 }
 
-/* A link adds the registers and stack of callees, and leaves the kernel's own code alone. */
-static bool is_link_of(const struct record *linked, const struct record *compiled)
-{
-    return agree_on(linked, compiled, METRIC_CODE_SIZE) &&
-           agree_on(linked, compiled, METRIC_STACK_FRAME) &&
-           agree_on(linked, compiled, METRIC_SPILL_STORES) &&
-           linked->metrics[METRIC_REGISTERS] >= compiled->metrics[METRIC_REGISTERS];
-}
-
-bool copies_is_costlier(const struct record *left, const struct record *right)
-{
-    if (left->metrics[METRIC_REGISTERS] != right->metrics[METRIC_REGISTERS])
-        return left->metrics[METRIC_REGISTERS] > right->metrics[METRIC_REGISTERS];
-    return record_local_memory(left) > record_local_memory(right);
-}
-
 static void take_link(struct merging *merging, struct record *compiled, const struct record *linked)
 {
-    if (!g_hash_table_add(merging->linked, compiled) && !copies_is_costlier(linked, compiled))
-        return;
-    const char *source = compiled->source;
-    *compiled = *linked;
-    compiled->source = source;
+    if (g_hash_table_add(merging->linked, compiled) || link_is_costlier(linked, compiled))
+        link_apply(compiled, linked);
+}
+
+/* One file may hold relocatable cubins among others. */
+static bool is_relocatable(const struct merging *merging, const struct record *record,
+                           const struct code_file *file)
+{
+    if (record->kind != RECORD_KERNEL)
+        return false;
+    const struct record *first =
+        facts_at(merging->found, RECORD_KERNEL, file->first[RECORD_KERNEL]);
+    return file->relocatable_kernels->data[record - first];
 }
 
 void copies_complete(struct record *printed, const struct record *read)
@@ -95,8 +90,8 @@ static void absorb_in_printed(struct merging *merging, struct record *printed,
         printed->lines = record->lines;
     if (record->kind != RECORD_KERNEL || printed->object_read)
         return;
-    if (printed->tool == TOOL_PTXAS && file->role == ROLE_PROGRAM && is_link_of(record, printed) &&
-        copies_is_costlier(record, printed)) {
+    if (printed->tool == TOOL_PTXAS && file->role == ROLE_PROGRAM && link_fits(record, printed) &&
+        link_is_costlier(record, printed)) {
         take_link(merging, printed, record);
         g_ptr_array_remove(merging->facts->notes,
                            (char *)facts_label(merging->facts, PROVISIONAL_NOTE));
@@ -118,14 +113,14 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
         absorb_in_printed(merging, known, record, file);
         return true;
     }
-    if (record->kind == RECORD_KERNEL && known_file->relocatable && !file->relocatable &&
-        file->role >= ROLE_BARE_CODE && is_link_of(record, known)) {
+    if (is_relocatable(merging, known, known_file) && !is_relocatable(merging, record, file) &&
+        file->role >= ROLE_BARE_CODE && link_fits(record, known)) {
         take_link(merging, known, record);
         return true;
     }
     return have_same_figures(known, record) ||
-           (file->relocatable && g_hash_table_contains(merging->linked, known) &&
-            is_link_of(known, record));
+           (is_relocatable(merging, record, file) &&
+            g_hash_table_contains(merging->linked, known) && link_fits(known, record));
 }
 
 static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes,
@@ -148,14 +143,25 @@ static bool is_copy(struct merging *merging, const struct record *record,
             absorb_in_any(merging, kernel_index_find(merging->index, &as_printed), record, file));
 }
 
+static void report_left_out(struct facts *facts, const struct code_file *file, size_t kernel_count)
+{
+    g_autofree char *label = g_utf8_make_valid(file->label, -1);
+    facts_add_gap(
+        facts,
+        &(struct gap){GAP_UNREAD, label,
+                      "has kernels that the launcher did not see compiled, and "
+                      "that name no source here. To judge them, name that file as an input too",
+                      file->library, .kernel_count = (int32_t)kernel_count});
+}
+
 /* Within one file every kernel counts, as cuobjdump and a log count them. */
-static void merge_file(struct merging *merging, struct facts *found, enum record_kind kind,
-                       const struct code_file *file, GPtrArray *kept)
+static void merge_file(struct merging *merging, enum record_kind kind, const struct code_file *file,
+                       GPtrArray *kept)
 {
     guint indexed = kept->len;
     size_t left_out = 0;
     for (size_t i = file->first[kind]; !file->left_out && i < file->end[kind]; i++) {
-        struct record *record = facts_at(found, kind, i);
+        struct record *record = facts_at(merging->found, kind, i);
         record->from_linked_code = file->links && kind == RECORD_KERNEL;
         if (is_copy(merging, record, file))
             continue;
@@ -169,24 +175,10 @@ static void merge_file(struct merging *merging, struct facts *found, enum record
         g_hash_table_insert(merging->files, kept->pdata[indexed], (void *)file);
     }
     if (kind == RECORD_KERNEL && left_out > 0)
-        facts_note(
-            merging->facts,
-            "Left out %zu kernel(s) of %s, which the launcher did not see compiled and which "
-            "name no source here. To count them, name that file as an input too.",
-            left_out, file->label);
+        report_left_out(merging->facts, file, left_out);
 }
 
-void copies_note_unlinked(struct facts *facts, size_t kernel_count, const char *example)
-{
-    if (kernel_count > 0)
-        facts_note(facts,
-                   "The numbers of %zu kernel(s) compiled with -rdc, as in %s, are provisional: no "
-                   "device link of them was found, and it can raise registers and stack. Build the "
-                   "program that links them too.",
-                   kernel_count, example ? example : "an unknown file");
-}
-
-static GHashTable *list_linked_modules(const GPtrArray *files)
+GHashTable *copies_linked_modules(const GPtrArray *files)
 {
     GHashTable *modules = hash_table_of_text(NULL, NULL);
     for (guint i = 0; i < files->len; i++) {
@@ -197,33 +189,53 @@ static GHashTable *list_linked_modules(const GPtrArray *files)
     return modules;
 }
 
-/* A link drops the kernels that nothing launches, so their absence from it says nothing. */
-static bool awaits_link(const struct code_file *file, GHashTable *linked_modules)
+bool copies_is_linked(const struct code_file *file, GHashTable *linked_modules)
 {
-    return file->relocatable && !(file->modules && file->modules->len &&
-                                  g_hash_table_contains(linked_modules, file->modules->pdata[0]));
+    return file->relocatable && file->modules && file->modules->len &&
+           g_hash_table_contains(linked_modules, file->modules->pdata[0]);
 }
 
 static void note_limits(const struct merging *merging, const GPtrArray *kernels,
                         const GPtrArray *files)
 {
-    g_autoptr(GHashTable) linked_modules = list_linked_modules(files);
+    g_autoptr(GHashTable) linked_modules = copies_linked_modules(files);
     size_t provisional = 0, without_spills = 0;
     const char *example = NULL;
     for (guint i = 0; i < kernels->len; i++) {
         const struct record *kernel = kernels->pdata[i];
         const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
         without_spills += kernel->metrics[METRIC_SPILL_STORES] == UNKNOWN;
-        if (awaits_link(file, linked_modules) && !g_hash_table_contains(merging->linked, kernel) &&
-            provisional++ == 0)
+        /* A link drops the kernels that nothing launches, so their absence says nothing. */
+        if (is_relocatable(merging, kernel, file) && !copies_is_linked(file, linked_modules) &&
+            !g_hash_table_contains(merging->linked, kernel) && provisional++ == 0)
             example = kernel->source ? kernel->source : file->label;
     }
-    copies_note_unlinked(merging->facts, provisional, example);
+    link_note_missing(merging->facts, provisional, example);
     if (without_spills > 0)
         facts_note(merging->facts,
                    "The spills of %zu kernel(s) with a stack are unknown, as cubins mark them only "
                    "from CUDA 12.6 on. The launcher (ptxtrack cc) or a log would tell.",
                    without_spills);
+}
+
+/* Beside other kernels, those of a library that nothing here was compiled into may be another
+ * project's. Its name as their source lets a report tell so, and a policy leave them out. */
+static void name_libraries(const struct merging *merging, const GPtrArray *kept)
+{
+    bool has_objects = facts_count(merging->facts, RECORD_KERNEL) > 0, has_others = has_objects;
+    const struct code_file *previous = NULL;
+    for (guint i = 0; i < kept->len; i++) {
+        const struct code_file *file = g_hash_table_lookup(merging->files, kept->pdata[i]);
+        has_objects |= file->role == ROLE_OBJECT;
+        has_others |= previous && g_strcmp0(previous->library, file->library) != 0;
+        previous = file;
+    }
+    for (guint i = 0; has_others && i < kept->len; i++) {
+        struct record *kernel = kept->pdata[i];
+        const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
+        if (file->library && !file->has_own_source && (has_objects || !kernel->source))
+            kernel->source = facts_label(merging->facts, file->library);
+    }
 }
 
 static int compare_roles(const void *left, const void *right)
@@ -242,13 +254,15 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
         g_autoptr(GHashTable) file_of = g_hash_table_new(NULL, NULL);
         g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
         g_autoptr(GPtrArray) kept = g_ptr_array_new();
-        struct merging merging = {facts, index, file_of, linked};
+        struct merging merging = {facts, found, index, file_of, linked};
         for (size_t i = 0; i < facts_count(facts, kind); i++)
             kernel_index_put(index, facts_at(facts, kind, i));
         for (guint i = 0; i < files->len; i++)
-            merge_file(&merging, found, kind, files->pdata[i], kept);
-        if (kind == RECORD_KERNEL)
+            merge_file(&merging, kind, files->pdata[i], kept);
+        if (kind == RECORD_KERNEL) {
             note_limits(&merging, kept, files);
+            name_libraries(&merging, kept);
+        }
         for (guint i = 0; i < kept->len; i++)
             facts_add(facts, kept->pdata[i]);
     }

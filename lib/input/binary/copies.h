@@ -14,7 +14,10 @@ enum file_role {
 struct code_file {
     char *label;
     enum file_role role;
-    bool relocatable;
+    bool relocatable;                /* some of its code is */
+    GByteArray *relocatable_kernels; /* for each of its kernels, whether that is */
+    char *library;       /* "libdemo.so", if it is or lies in a library that was not named */
+    bool has_own_source; /* one of its sources is in the project */
     bool links;          /* it holds the result of a device link */
     GPtrArray *modules;  /* as its container's, or NULL */
     bool needs_source;   /* its kernels count only if they name one */
@@ -31,7 +34,6 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files);
 /* Completes what ptxas printed of a kernel with what its cubin says. */
 void copies_complete(struct record *printed, const struct record *read);
 
-/* A library's kernel may call other code in each program. The costliest link counts. */
-bool copies_is_costlier(const struct record *left, const struct record *right);
-/* Says that so many kernels have no device link. `example` names a file of theirs, or is NULL. */
-void copies_note_unlinked(struct facts *facts, size_t kernel_count, const char *example);
+/* The set of modules that went into the device links among `files`; and whether a file is one. */
+GHashTable *copies_linked_modules(const GPtrArray *files);
+bool copies_is_linked(const struct code_file *file, GHashTable *linked_modules);

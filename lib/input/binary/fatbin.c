@@ -11,6 +11,7 @@
 #define PADDING_BYTES_READ 512
 #define ENTRY_IS_PTX 1
 #define ENTRY_IS_CUBIN 2
+#define ENTRY_IS_LTO 8
 
 /* Offset and width, for span_number. */
 #define FATBIN_HEADER_SIZE 6, 2
@@ -89,6 +90,14 @@ static bool describe_entry(struct span header, struct code_entry *entry, GString
     return take_part(&padded, span_number(header, ENTRY_COMPRESSED_SIZE), &entry->stored);
 }
 
+static enum code_kind kind_of(uint64_t number)
+{
+    return number == ENTRY_IS_CUBIN ? CODE_CUBIN
+           : number == ENTRY_IS_PTX ? CODE_PTX
+           : number == ENTRY_IS_LTO ? CODE_LTO
+                                    : CODE_FOREIGN;
+}
+
 static bool list_entries(struct file_part rest, unsigned fatbin, GArray *entries,
                          GStringChunk *texts, GError **error)
 {
@@ -97,18 +106,14 @@ static bool list_entries(struct file_part rest, unsigned fatbin, GArray *entries
         struct span header;
         if (!peek(rest, buffer, sizeof buffer, &header, error))
             return false;
-        uint64_t kind = span_number(header, ENTRY_KIND);
-        struct code_entry entry = {kind == ENTRY_IS_PTX ? CODE_PTX : CODE_CUBIN, .fatbin = fatbin};
+        struct code_entry entry = {kind_of(span_number(header, ENTRY_KIND)), .fatbin = fatbin};
         struct file_part whole_header;
         if (!take_part(&rest, span_number(header, ENTRY_HEADER_SIZE), &whole_header) ||
             whole_header.length < ENTRY_HEADER_BYTES ||
             !take_part(&rest, span_number(header, ENTRY_PAYLOAD_SIZE), &entry.stored))
             return fail_damaged(error);
-        /* The other kinds, such as the input of link-time optimisation, have no figures. */
-        if (kind != ENTRY_IS_PTX && kind != ENTRY_IS_CUBIN)
-            continue;
         header.end = header.at + MIN(span_length(header), whole_header.length);
-        if (!describe_entry(header, &entry, texts))
+        if (entry.kind != CODE_FOREIGN && !describe_entry(header, &entry, texts))
             return fail_damaged(error);
         if (entries->len >= LIMIT_RECORDS)
             return fail(error, ERROR_TOO_LARGE, "it has over %d cubins", LIMIT_RECORDS);
@@ -117,9 +122,25 @@ static bool list_entries(struct file_part rest, unsigned fatbin, GArray *entries
     return true;
 }
 
+unsigned fatbin_next_number(const GArray *entries)
+{
+    return entries->len ? g_array_index(entries, struct code_entry, entries->len - 1).fatbin + 1
+                        : 0;
+}
+
+uint64_t fatbin_measure(struct file_part rest)
+{
+    char buffer[FATBIN_HEADER_BYTES];
+    if (!file_part_read(rest, 0, buffer, sizeof buffer, NULL))
+        return 0;
+    uint64_t length =
+        span_number((struct span){buffer, buffer + sizeof buffer}, FATBIN_ENTRIES_SIZE);
+    return length <= rest.length - sizeof buffer ? length + sizeof buffer : 0;
+}
+
 bool fatbin_list(struct file_part part, GArray *entries, GStringChunk *texts, GError **error)
 {
-    for (unsigned fatbin = 0; part.length > 0;) {
+    while (part.length > 0) {
         char buffer[PADDING_BYTES_READ];
         struct span header;
         if (!peek(part, buffer, sizeof buffer, &header, error))
@@ -136,7 +157,7 @@ bool fatbin_list(struct file_part part, GArray *entries, GStringChunk *texts, GE
             skipped.length < FATBIN_HEADER_BYTES ||
             !take_part(&part, span_number(header, FATBIN_ENTRIES_SIZE), &contents))
             return fail_damaged(error);
-        if (!list_entries(contents, fatbin++, entries, texts, error))
+        if (!list_entries(contents, fatbin_next_number(entries), entries, texts, error))
             return false;
     }
     return true;

@@ -9,6 +9,10 @@ bool ptx_begins(struct span head);
 bool ptx_read_arch(struct span text, char arch[CODE_ARCH_BYTES]);
 /* The name of its first kernel, or NULL. */
 char *ptx_first_kernel(struct span text);
+/* The names of all. Free them with g_strfreev. */
+char **ptx_list_kernels(struct span text);
+/* Whether a compiler wrote it. */
+bool ptx_is_generated(struct span text);
 
 /* Of the entries of one fat binary, the PTX that the driver would compile for `gpu`. NULL if a
  * cubin runs there, or nothing does. */

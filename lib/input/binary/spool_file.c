@@ -1,6 +1,6 @@
 #include "lib/input/binary/spool_file.h"
 
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,11 +9,10 @@
 
 static bool open_file(struct spool_file *file, GError **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ptxtrack-XXXXXX", NULL);
-    file->contents.fd = g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+    file->contents.fd = temporary_file_open(NULL, error);
     if (file->contents.fd < 0)
-        return fail_writing(error, WHAT);
-    unlink(path);
+        return false;
+    fcntl(file->contents.fd, F_SETFL, O_APPEND);
     return file->is_open = true;
 }
 

@@ -7,6 +7,7 @@
 #define METADATA_START "{\"hash\":"
 #define MAX_WARPS 1024
 #define MAX_TILE_SIZES 8
+#define MAX_SHAPE_BYTES 32
 #define MAX_SPECIALISATION_BYTES 160
 
 struct triton_cache {
@@ -114,13 +115,34 @@ static void append_tile_sizes(GString *out, struct span text)
         g_string_append_printf(out, "%s%d", count ? "," : " tiles=", size);
 }
 
+/* A kernel that loads through tensor descriptors makes no ranges. Its tiles are in their types:
+ * "!tt.tensordesc<tensor<64x32xf16>>", or without the inner "tensor<". */
+static void append_descriptor_shapes(GString *out, struct span text)
+{
+    g_autoptr(GPtrArray) shapes = g_ptr_array_new_with_free_func(g_free);
+    while (shapes->len < MAX_TILE_SIZES && span_take_past(&text, "!tt.tensordesc<")) {
+        span_take(&text, "tensor<");
+        struct span shape = {text.at, text.at};
+        while (shape.end < text.end && g_ascii_isalnum(*shape.end) &&
+               span_length(shape) < MAX_SHAPE_BYTES)
+            shape.end++;
+        g_autofree char *word = span_dup(shape);
+        if (!*word || g_ptr_array_find_with_equal_func(shapes, word, g_str_equal, NULL))
+            continue;
+        g_string_append_printf(out, "%s%s", shapes->len ? "," : " descriptors=", word);
+        g_ptr_array_add(shapes, g_steal_pointer(&word));
+    }
+}
+
 static void read_ttir(struct triton_cache *cache, const char *path, struct span text)
 {
     if (!span_take_past(&text, "tt.func public @"))
         return;
     GString *words = g_string_new(NULL);
+    struct span whole = text;
     append_argument_types(words, span_take_field(&text, '\n'));
     append_tile_sizes(words, text);
+    append_descriptor_shapes(words, whole);
     struct triton_compile *compile = compile_at(cache, path);
     g_free(compile->specialisation);
     compile->specialisation = g_string_free(words, false);

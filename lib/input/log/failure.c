@@ -139,6 +139,19 @@ static bool read_nvcc_error(struct span rest, struct failure *failure)
     return is_error && !span_starts(rest, "No input files");
 }
 
+/* "error   : 'ptxas' died with status 0xC00000FD". On Windows, nvcc leaves its own name out. */
+static bool read_death(struct span rest, struct failure *failure)
+{
+    if (!span_take(&rest, "error"))
+        return false;
+    span_skip_blanks(&rest);
+    if (!span_take(&rest, ": ") || !span_starts(rest, "'") || !span_find(rest, "' died "))
+        return false;
+    failure->type = FAILURE_COMPILER_ERROR;
+    failure->message = rest;
+    return true;
+}
+
 bool failure_read(struct span line, const char *cue, struct failure *failure)
 {
     struct span before = {line.at, cue}, rest = span_trim((struct span){cue, line.end});
@@ -153,6 +166,8 @@ bool failure_read(struct span line, const char *cue, struct failure *failure)
         failure->type = FAILURE_ERROR_COUNT;
         return true;
     }
+    if (read_death(rest, failure))
+        return true;
     if (span_starts(rest, "error"))
         return read_compiler_error(before, rest, failure);
     if (span_is(rest, "(ignored)")) {

@@ -52,3 +52,10 @@ bool notebook_read(struct span notebook, span_sink *sink, void *context, GError 
     }
     return sink(context, span_of_string(printed), error);
 }
+
+bool notebook_check_size(int64_t bytes, GError **error)
+{
+    return bytes <= NOTEBOOK_BYTES_MAX ||
+           fail(error, ERROR_TOO_LARGE, "the notebook is over %d MB: save the build's output alone",
+                NOTEBOOK_BYTES_MAX >> 20);
+}

@@ -9,3 +9,4 @@ bool notebook_starts(struct span text);
 
 /* Gives `sink` what the cells printed, and none of their source. */
 bool notebook_read(struct span notebook, span_sink *sink, void *context, GError **error);
+bool notebook_check_size(int64_t bytes, GError **error);
