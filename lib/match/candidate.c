@@ -1,6 +1,7 @@
 /* The identities by which a record can be recognised in another build. */
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/source_name.h"
 #include "lib/kernel/spelling.h"
 #include "lib/kernel/usage.h"
 #include "lib/match/pairing.h"
@@ -19,7 +20,7 @@ static void cut_at_last(GString *text, char mark)
  * in its own way. What they share is the base name. */
 static uint64_t file_identity(const struct record *record, GString *stem)
 {
-    if (record->source) {
+    if (record->source && !source_names_library(record->source)) {
         const char *base = record->source;
         for (const char *slash; (slash = strpbrk(base, "/\\"));)
             base = slash + 1;
@@ -93,6 +94,62 @@ struct candidate candidate_make(const struct record *record, size_t rank, GStrin
     identify_unnumbered(&candidate, scratch->str);
     candidate.instance = hash_text(scratch->str, candidate.family + candidate.position);
     return candidate;
+}
+
+struct candidates candidates_make(const GPtrArray *before, const GPtrArray *after)
+{
+    size_t count = before->len + after->len;
+    struct candidate *all = g_new(struct candidate, count);
+    struct candidate **members = g_new(struct candidate *, count);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        all[i] = candidate_make(i < before->len ? before->pdata[i] : after->pdata[i - before->len],
+                                i, scratch);
+        members[i] = &all[i];
+    }
+    return (struct candidates){all, {{members, members + before->len}, {before->len, after->len}}};
+}
+
+void candidates_clear(struct candidates *candidates)
+{
+    g_free(candidates->all);
+    g_free(candidates->group.members[SIDE_BEFORE]);
+}
+
+bool candidate_is_file_local(const struct candidate *candidate)
+{
+    const char *symbol = candidate->record->symbol;
+    return !symbol || symbol_origin(symbol).at || symbol_core(symbol).at != symbol ||
+           g_str_has_prefix(symbol, "_ZL") || strstr(symbol, "_GLOBAL__N_") ||
+           strstr(symbol, ANONYMOUS_SCOPE);
+}
+
+const char *build_configuration(const struct record *record)
+{
+    return record->source ? record_configuration(record) : NULL;
+}
+
+static void add_element(GArray *elements, const char *text, size_t length)
+{
+    uint64_t hash = hash_bytes(text, length, 0);
+    g_array_append_val(elements, hash);
+}
+
+GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *text)
+{
+    GArray *elements = g_array_new(false, false, sizeof(uint64_t));
+    struct span list = candidate->parts.arguments, argument;
+    while (signature_next_argument(&list, &argument)) {
+        spelling_append_loose(g_string_truncate(text, 0), argument, NAMESPACES_KEPT);
+        if (!nested)
+            add_element(elements, text->str, text->len);
+        for (const char *at = text->str; nested && *at; at += strspn(at, "<>, ")) {
+            size_t length = strcspn(at, "<>,");
+            add_element(elements, at, length);
+            at += length;
+        }
+    }
+    return elements;
 }
 
 uint64_t candidate_distance(const struct candidate *left, const struct candidate *right)

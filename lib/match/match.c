@@ -3,6 +3,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/usage.h"
 #include "lib/match/pairing.h"
 #include "lib/match/same_symbol.h"
@@ -30,6 +31,7 @@ enum identity {
     IDENTITY_INSTANCE,
     IDENTITY_FAMILY,
     IDENTITY_ARGUMENTS,
+    IDENTITY_CODE,
     IDENTITY_ANY,
 };
 
@@ -88,6 +90,8 @@ static uint64_t identify_name(const struct candidate *candidate, enum side side 
         return candidate->family;
     case IDENTITY_ARGUMENTS:
         return arguments.at ? hash_bytes(arguments.at, span_length(arguments), 0) : 1;
+    case IDENTITY_CODE:
+        return record->kind == RECORD_KERNEL && record->code ? code_fingerprint(record->code) : 0;
     default:
         return 1;
     }
@@ -165,6 +169,17 @@ static void match_aliases(struct group group, const GArray *aliases)
     }
 }
 
+/* Files share an external kernel, or a template. Any other name that recurs is a static kernel's.
+ */
+static void pair_if_external(struct group group, void *data)
+{
+    const struct candidate *first = group.members[SIDE_BEFORE][0];
+    bool is_single = group.count[SIDE_BEFORE] == 1 && group.count[SIDE_AFTER] == 1;
+    if (!candidate_is_file_local(first) && !first->unnumbered &&
+        (is_single || first->parts.arguments.at))
+        pair_namesakes(group, data);
+}
+
 static void match_candidates(struct group group, const struct policy *policy)
 {
     /* Lambda numbers come first: after an insertion, the same symbol means another kernel. */
@@ -177,16 +192,50 @@ static void match_candidates(struct group group, const struct policy *policy)
     };
     static const struct step nested[] = {
         {IDENTITY_FAMILY, pair_nested_instantiations, MATCH_TEMPLATE}, {0}};
+    static const struct step external[] = {{IDENTITY_KEY, pair_if_external, MATCH_KEY}, {0}};
+    static const struct step renamed[] = {{IDENTITY_CODE, pair_renamed, MATCH_CODE}, {0}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tiers); i++)
         match_nearby(group, tiers[i]);
     if (policy)
         match_aliases(group, policy->aliases);
     match_nearby(group, nested);
-    /* A kernel that moved looks just like a static one removed here and another added there. */
+    match_across_files(group, external);
+    /* Any other kernel that moved looks just like one removed here and another added there. */
     group.unproven = true;
     for (size_t i = 0; i < G_N_ELEMENTS(tiers); i++)
         match_across_files(group, tiers[i]);
+    group.unproven = false;
+    match_nearby(group, renamed);
+    match_across_files(group, renamed);
+}
+
+struct configuration_pass {
+    const struct policy *policy;
+    bool is_exact;
+    enum side unstated; /* otherwise, the side whose records state none, and so may be of any */
+};
+
+static uint64_t identify_configuration(const struct candidate *candidate, enum side side,
+                                       void *data)
+{
+    const struct configuration_pass *pass = data;
+    const char *configuration = build_configuration(candidate->record);
+    return pass->is_exact ? hash_text(configuration, 0) | 1
+                          : (side == pass->unstated) == !configuration;
+}
+
+static void match_in_configuration(struct group group, void *data)
+{
+    match_candidates(group, ((const struct configuration_pass *)data)->policy);
+}
+
+static void match_configurations(struct group group, const struct policy *policy)
+{
+    struct configuration_pass passes[] = {
+        {policy, true}, {policy, false, SIDE_BEFORE}, {policy, false, SIDE_AFTER}};
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        group_divide(group, identify_configuration, match_in_configuration, &passes[i]);
 }
 
 static int compare_records(const void *left, const void *right)
@@ -236,25 +285,16 @@ GArray *match_records(const GPtrArray *before, const GPtrArray *after, const str
     match_equal_records(before, after, matches, rest);
     match_same_symbols(rest, matches);
 
-    size_t count = earlier->len + later->len;
-    if (count == 0)
+    if (earlier->len + later->len == 0)
         return matches;
-    g_autofree struct candidate *candidates = g_new(struct candidate, count);
-    g_autofree struct candidate **members = g_new(struct candidate *, count);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++) {
-        candidates[i] = candidate_make(
-            i < earlier->len ? earlier->pdata[i] : later->pdata[i - earlier->len], i, scratch);
-        members[i] = &candidates[i];
-    }
-    match_candidates((struct group){{members, members + earlier->len}, {earlier->len, later->len}},
-                     policy);
+    g_auto(candidates_t) candidates = candidates_make(earlier, later);
+    match_configurations(candidates.group, policy);
 
-    for (size_t i = 0; i < count; i++) {
-        struct match removal = {.before = candidates[i].record};
+    for (size_t i = 0; i < earlier->len + later->len; i++) {
+        struct match removal = {.before = candidates.all[i].record};
         if (i >= earlier->len)
-            g_array_append_val(matches, candidates[i].match);
-        else if (!candidates[i].paired)
+            g_array_append_val(matches, candidates.all[i].match);
+        else if (!candidates.all[i].paired)
             g_array_append_val(matches, removal);
     }
     return matches;
@@ -276,6 +316,7 @@ void match_carry_profile(const GArray *matches, struct profile *profile)
 
 const char *match_tier_name(enum match_tier tier)
 {
-    static const char *const names[] = {NULL, "symbol", "key", "parameters", "template", "alias"};
+    static const char *const names[] = {
+        NULL, "symbol", "key", "parameters", "template", "alias", "code", "instantiation", "file"};
     return names[tier];
 }

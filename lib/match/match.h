@@ -10,6 +10,10 @@ enum match_tier {
     MATCH_PARAMETERS,
     MATCH_TEMPLATE,
     MATCH_ALIAS,
+    MATCH_CODE,
+    /* match_records does not give these, which are only likely. */
+    MATCH_INSTANTIATION,
+    MATCH_FILE,
 };
 
 struct match {
@@ -32,5 +36,5 @@ void match_equal_records(const GPtrArray *before, const GPtrArray *after, GArray
 /* Ties a profile of the earlier build to the later, by an array from match_records. */
 void match_carry_profile(const GArray *matches, struct profile *profile);
 
-/* "symbol", "key", "parameters", "template", "alias"; NULL for MATCH_NONE. */
+/* "symbol", "key" and so on; NULL for MATCH_NONE. */
 const char *match_tier_name(enum match_tier tier);

@@ -1,7 +1,6 @@
 /* A template that gains or loses arguments does so at the same positions in every instantiation.
  * So the positions are chosen once, by how many records they pair, and the pairing is a join. */
 #include "lib/base/hash.h"
-#include "lib/kernel/spelling.h"
 #include "lib/match/pairing.h"
 
 #include <string.h>
@@ -152,29 +151,6 @@ static size_t list_lengths(struct group group, enum side side, size_t lengths[LE
     return count;
 }
 
-static void add_element(GArray *elements, const char *text, size_t length)
-{
-    uint64_t hash = hash_bytes(text, length, 0);
-    g_array_append_val(elements, hash);
-}
-
-static GArray *list_elements(const struct candidate *candidate, bool nested, GString *text)
-{
-    GArray *elements = g_array_new(false, false, sizeof(uint64_t));
-    struct span list = candidate->parts.arguments, argument;
-    while (signature_next_argument(&list, &argument)) {
-        spelling_append_loose(g_string_truncate(text, 0), argument, NAMESPACES_KEPT);
-        if (!nested)
-            add_element(elements, text->str, text->len);
-        for (const char *at = text->str; nested && *at; at += strspn(at, "<>, ")) {
-            size_t length = strcspn(at, "<>,");
-            add_element(elements, at, length);
-            at += length;
-        }
-    }
-    return elements;
-}
-
 static void pair_by_elements(struct group group, bool nested)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -183,7 +159,7 @@ static void pair_by_elements(struct group group, bool nested)
     for (int side = SIDE_BEFORE; side <= SIDE_AFTER; side++) {
         for (size_t i = 0; i < group.count[side]; i++) {
             struct candidate *member = group.members[side][i];
-            member->elements = list_elements(member, nested, text);
+            member->elements = candidate_list_arguments(member, nested, text);
             g_ptr_array_add(lists, member->elements);
         }
         counts[side] = list_lengths(group, side, lengths[side]);

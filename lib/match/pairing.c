@@ -10,6 +10,9 @@
 /* No record is held against more rivals than this, which keeps matching near linear. */
 #define RIVALS_MAX 32
 #define SETTINGS_MAX 64
+/* Unrelated kernels of up to 32 instructions, such as fills and copies, often have the same code.
+ */
+#define TRIVIAL_CODE_BYTES 512
 
 #define ORDER(left, right) (((left) > (right)) - ((left) < (right)))
 
@@ -102,6 +105,11 @@ static void group_sort(struct group group, GCompareFunc compare)
 {
     for (int side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
         qsort(group.members[side], group.count[side], sizeof(struct candidate *), compare);
+}
+
+void group_sort_by_weight(struct group group)
+{
+    group_sort(group, compare_weights);
 }
 
 /* Pairs the members in their order, passing over the least alike of the side that has more. */
@@ -233,7 +241,7 @@ static void pair_copies(struct group group)
 
 static void pair_by_usage(struct group group, void *data)
 {
-    group_sort(group, compare_weights);
+    group_sort_by_weight(group);
     group_divide(group, identify_by_numbers, pair_in_order, data);
     group_divide(group, identify_by_smem, pair_if_even, data);
     group_divide(group, identify_all, pair_remaining_namesakes, data);
@@ -291,16 +299,19 @@ void pair_namesakes(struct group group, void *data)
     group_divide(group, identify_configured, pair_reconfigured, data);
 }
 
-/* The length of what two parameter lists share at their two ends. */
-static size_t likeness(const struct candidate *left, const struct candidate *right)
+size_t shared_at_ends(struct span first, struct span second)
 {
-    struct span first = left->parts.parameters, second = right->parts.parameters;
     size_t shorter = MIN(span_length(first), span_length(second)), head = 0, tail = 0;
     while (head < shorter && first.at[head] == second.at[head])
         head++;
     while (head + tail < shorter && *--first.end == *--second.end)
         tail++;
     return head + tail;
+}
+
+static size_t likeness(const struct candidate *left, const struct candidate *right)
+{
+    return shared_at_ends(left->parts.parameters, right->parts.parameters);
 }
 
 void pair_overloads(struct group group, void *data)
@@ -389,7 +400,7 @@ void pair_successors(struct group group, void *data)
         return;
     }
     /* Where several became one, that one is worse only if it is worse than the heaviest of them. */
-    group_sort(group, compare_weights);
+    group_sort_by_weight(group);
     size_t count = MIN(group.count[SIDE_BEFORE], RIVALS_MAX);
     struct candidate **rivals = group.members[SIDE_BEFORE] + group.count[SIDE_BEFORE] - count;
     for (size_t i = 0; i < group.count[SIDE_AFTER]; i++) {
@@ -410,4 +421,27 @@ void pair_successors(struct group group, void *data)
         if (best)
             group_pair(group, best, after, doubtful);
     }
+}
+
+static void pair_if_alone(struct group group, void *data G_GNUC_UNUSED)
+{
+    struct candidate *before = group.members[SIDE_BEFORE][0], *after = group.members[SIDE_AFTER][0];
+    bool is_telling = after->record->metrics[METRIC_CODE_SIZE] > TRIVIAL_CODE_BYTES ||
+                      (after->file && after->file == before->file);
+    if (is_telling && group.count[SIDE_BEFORE] == 1 && group.count[SIDE_AFTER] == 1)
+        group_pair(group, before, after, false);
+}
+
+static uint64_t identify_by_arguments(const struct candidate *candidate,
+                                      enum side side G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    struct span arguments = candidate->parts.arguments;
+    return arguments.at ? hash_bytes(arguments.at, span_length(arguments), 0) : 0;
+}
+
+/* Instantiations for int and for float may have the same code, too. */
+void pair_renamed(struct group group, void *data)
+{
+    group_divide(group, identify_by_arguments, pair_if_alone, data);
+    group_divide(group, identify_all, pair_if_alone, data);
 }

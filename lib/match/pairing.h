@@ -33,6 +33,29 @@ struct group {
 
 struct candidate candidate_make(const struct record *record, size_t rank, GString *scratch);
 
+/* A candidate for each record of two arrays, and the group of them all. */
+struct candidates {
+    struct candidate *all; /* those of the earlier side first */
+    struct group group;
+};
+
+struct candidates candidates_make(const GPtrArray *before, const GPtrArray *after);
+void candidates_clear(struct candidates *candidates);
+typedef struct candidates candidates_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(candidates_t, candidates_clear)
+
+/* Whether its symbol shows that no other file can define the same kernel. */
+bool candidate_is_file_local(const struct candidate *candidate);
+/* A hash for each template argument; if `nested`, for each of the arguments within those. */
+GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *scratch);
+
+/* "Debug" or "Release" for a kernel of a build folder, or NULL. Those of two are never paired. A
+ * JIT kernel's configuration is another matter: it has no source, and may change. */
+const char *build_configuration(const struct record *record);
+
+/* The length of what two texts share at their two ends. */
+size_t shared_at_ends(struct span first, struct span second);
+
 /* Orders records by spills, then registers, then local memory. */
 uint64_t candidate_weight(const struct record *record);
 
@@ -43,6 +66,8 @@ typedef void group_func(struct group group, void *data);
 /* Calls `visit` for each set of unpaired members, from both sides, that share an identity. Members
  * keep their order. */
 void group_divide(struct group group, identity_func *identify, group_func *visit, void *data);
+
+void group_sort_by_weight(struct group group);
 
 /* How unlike the numbers of two records are. */
 uint64_t candidate_distance(const struct candidate *left, const struct candidate *right);
@@ -60,6 +85,9 @@ group_func pair_successors;
 group_func pair_instantiations;
 /* The same where the arguments are those of an argument: Tile<128> becomes Tile<128, true>. */
 group_func pair_nested_instantiations;
+
+/* Records that have the same machine code under other names. */
+group_func pair_renamed;
 
 /* Whether one side's members all have the same signature. */
 bool group_is_uniform(struct group group, enum side side);

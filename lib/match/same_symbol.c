@@ -1,7 +1,7 @@
 #include "lib/match/same_symbol.h"
 
 #include "lib/kernel/name.h"
-#include "lib/kernel/signature.h"
+#include "lib/match/pairing.h"
 
 #include <string.h>
 
@@ -34,7 +34,8 @@ void match_same_symbols(GPtrArray *rest[2], GArray *matches)
         struct match match = {rest[0]->pdata[i], rest[1]->pdata[k], MATCH_SYMBOL};
         int order = compare_places(match.before, match.after);
         if (order == 0 && is_alone(rest[0], i) && is_alone(rest[1], k) &&
-            !may_be_numbered(match.after))
+            !may_be_numbered(match.after) &&
+            g_strcmp0(build_configuration(match.before), build_configuration(match.after)) == 0)
             g_array_append_val(matches, match);
         i += order <= 0;
         k += order >= 0;

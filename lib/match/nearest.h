@@ -1,0 +1,19 @@
+/* An added kernel may be another's copy or successor, though no tier of matching proves it. */
+#pragma once
+#include "lib/match/match.h"
+
+/* The kernels of `after` whose symbol and architecture it has more often than `before`. Leaving out
+ * records that are equal in both does not change the result. */
+GPtrArray *match_list_surplus(const struct facts *before, const struct facts *after);
+
+/* Each of these returns a struct match for the added kernels among `matches` that have such a
+ * relative. */
+
+/* Another copy of its symbol, which both builds have. Equal records of the `surplus` kernels'
+ * symbols must be among the matches. */
+GArray *match_nearest_copies(const GArray *matches, const GPtrArray *surplus);
+/* A removed instantiation of its template, or else the only kernel that left its file. */
+GArray *match_nearest_removed(const GArray *matches);
+
+/* Whether it is a guess of match_nearest_removed. */
+bool match_is_likely(const struct match *match);

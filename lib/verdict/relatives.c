@@ -1,0 +1,112 @@
+#include "lib/verdict/relatives.h"
+
+#include "lib/kernel/name.h"
+#include "lib/kernel/usage.h"
+#include "lib/match/nearest.h"
+#include "lib/verdict/gap_rules.h"
+
+#include <string.h>
+
+/* Two instantiations differ in their instructions as a matter of course, so a mere warning counts
+ * only if it is about resources. */
+static bool is_telling(const struct finding *finding)
+{
+    if (!finding_is_regression(finding) || finding_is_of(finding, RULE_BUDGET))
+        return false;
+    return finding->severity == VERDICT_FAIL || finding_is_of(finding, RULE_OCCUPANCY) ||
+           finding_is_of(finding, RULE_SPILLS) || finding_is_of(finding, RULE_LOCAL_MEMORY);
+}
+
+static bool both_spill(const struct match *match)
+{
+    return usage_is_spilling(match->before) && usage_is_spilling(match->after);
+}
+
+static bool is_worse(struct assessor *assessor, const char *today, const struct match *match)
+{
+    g_autoptr(GArray) findings = judge_pair(assessor, today, match->before, match->after);
+    for (guint i = 0; i < findings->len; i++)
+        if (is_telling(finding_at(findings, i)) || finding_at(findings, i)->waived)
+            return true;
+    return false;
+}
+
+/* Takes over `relatives`. Spills that the relative had too are no new kernel's. */
+static void adopt(struct assessor *assessor, const struct judge_request *request, GArray *relatives,
+                  GArray *matches)
+{
+    g_autoptr(GArray) owned = relatives;
+    g_autoptr(GHashTable) by_added = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) succeeded = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < owned->len; i++) {
+        struct match *match = &g_array_index(owned, struct match, i);
+        if (match_is_likely(match) &&
+            kernel_is_unseen(request->before, request->after, match->before))
+            continue;
+        if (both_spill(match) || is_worse(assessor, request->today, match)) {
+            g_hash_table_insert(by_added, (void *)match->after, match);
+            g_hash_table_add(succeeded, (void *)match->before);
+        }
+    }
+    if (g_hash_table_size(by_added) == 0)
+        return;
+    guint kept = 0;
+    for (guint i = 0; i < matches->len; i++) {
+        struct match match = g_array_index(matches, struct match, i);
+        const struct match *adopted =
+            match.before ? NULL : g_hash_table_lookup(by_added, match.after);
+        if (match.after || !g_hash_table_contains(succeeded, match.before))
+            g_array_index(matches, struct match, kept++) = adopted ? *adopted : match;
+    }
+    g_array_set_size(matches, kept);
+}
+
+static bool has_added(const GArray *matches)
+{
+    for (guint i = 0; i < matches->len; i++)
+        if (!g_array_index(matches, struct match, i).before)
+            return true;
+    return false;
+}
+
+void relatives_follow(struct assessor *assessor, const struct judge_request *request,
+                      GArray *matches)
+{
+    if (!request->before || !has_added(matches))
+        return;
+    g_autoptr(GPtrArray) surplus = match_list_surplus(request->before, request->after);
+    adopt(assessor, request, match_nearest_copies(matches, surplus), matches);
+    adopt(assessor, request, match_nearest_removed(matches), matches);
+}
+
+/* A key stands in for a name that the policy's reader would not take as it is. */
+static void append_pattern(GString *out, const struct kernel_name *name)
+{
+    const char *text = name->short_name;
+    if (g_str_is_ascii(text) && !strpbrk(text, "#;[`") && !strstr(text, "->"))
+        kernel_pattern_append_literal(out, text);
+    else
+        g_string_append(out, name->key);
+}
+
+void relatives_offer_alias(const struct judge_request *request, struct change *change)
+{
+    const struct match *match = &change->match;
+    if (!match_is_likely(match))
+        return;
+    struct settings settings = policy_settings(request->policy, match->after);
+    /* Alone, a new kernel that spills would fail. A guess is not enough to pass it in silence. */
+    if (change->findings->len == 0 && both_spill(match) && !settings.ignore)
+        findings_add(change->findings, RULE_SPILLS,
+                     MIN(VERDICT_WARN, settings.severities[RULE_SPILLS]),
+                     "it spills %d bytes, which is no more than the kernel that it may replace",
+                     record_spills(match->after));
+    if (findings_sort(change->findings) == VERDICT_PASS)
+        return;
+    g_autoptr(GString) alias = g_string_new(NULL);
+    append_pattern(alias, match->before->name);
+    append_pattern(g_string_append(alias, " -> "), match->after->name);
+    finding_remark(finding_at(change->findings, 0),
+                   "if it is the same kernel, add `%s` under [aliases] in " POLICY_FILE_NAME,
+                   alias->str);
+}
