@@ -1,7 +1,7 @@
 #include "lib/advice/explanation.h"
 
+#include "lib/code/stack_access.h"
 #include "lib/input/binary/code.h"
-#include "lib/input/binary/instruction.h"
 
 #include <stdlib.h>
 

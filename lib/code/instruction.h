@@ -39,7 +39,7 @@ enum instruction_kind {
     KIND_BARRIER,    /* BAR, as of __syncthreads() */
     KIND_FENCE,      /* MEMBAR, as of __threadfence() */
     KIND_WAIT,       /* any other synchronization, and control of caches */
-    KIND_BRANCH,
+    KIND_BRANCH,     /* from here on, kinds change the flow of control */
     KIND_CALL,
     KIND_RETURN,
     KIND_EXIT,
@@ -64,6 +64,7 @@ enum instruction_trait {
     TRAIT_COLD = 1 << 11,
     TRAIT_LISTED_AS_CALL = 1 << 12, /* a far branch, which the compiler encodes as a CALL */
     TRAIT_DIVERGENT = 1 << 13,      /* a branch that is taken only if the warp has diverged */
+    TRAIT_CONVERGENT = 1 << 14,     /* one that is taken unless it has */
 };
 
 struct instruction {
@@ -81,8 +82,13 @@ struct instruction {
 /* `arch` is a number such as 90. */
 bool instruction_arch_is_known(int arch);
 
-/* Decodes `count` instructions. Loops, coldness and the targets of calls are left for routine.h. */
+/* Decodes `count` instructions of a known architecture. Loops and coldness are left for flow.h, and
+ * the target of a call is still an index, which may lie outside these instructions. */
 void instructions_decode(const char *bytes, uint32_t count, int arch, struct instruction *out);
 
 /* As the disassembler names it, without modifiers: "FFMA". NULL for an unknown one. */
 const char *instruction_name(const struct instruction *instruction, int arch);
+
+/* For an instruction of a routine with `count` of them: makes a branch of a call into the routine's
+ * middle, and forgets the target of a branch that leaves the routine. */
+void instruction_settle_branch(struct instruction *instruction, uint32_t count);

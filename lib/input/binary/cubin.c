@@ -2,23 +2,14 @@
 
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/input/binary/cubin_code.h"
 #include "lib/input/binary/cubin_function.h"
+#include "lib/input/binary/cubin_origin.h"
 #include "lib/input/binary/line_uses.h"
 
-#define OLD_ABI 7
 #define OLD_ABI_ARCH_SPECIFIC 0x800
 /* Routines such as division, which ptxas adds by itself and leaves out of its report. */
 #define BUILT_IN_PREFIX "__cuda_"
-
-/* Holds the tool's version, "Cuda compilation tools, release 13.0, V13.0.88", and its options. */
-static bool find_in_tool_note(const struct elf_file *file, const char *text, struct span *after)
-{
-    const struct elf_section *note = elf_file_find(file, ".note.nv.tkinfo");
-    if (!note || span_empty(note->contents))
-        return false;
-    *after = note->contents;
-    return span_take_past(after, text);
-}
 
 char *cubin_arch(const struct elf_file *file)
 {
@@ -26,9 +17,9 @@ char *cubin_arch(const struct elf_file *file)
     g_autofree char *option = g_strdup_printf("-arch sm_%d", number);
     const char *suffix = "";
     struct span rest;
-    if (file->header.e_ident[EI_ABIVERSION] <= OLD_ABI)
+    if (file->header.e_ident[EI_ABIVERSION] <= LAST_OLD_ABI)
         suffix = file->header.e_flags & OLD_ABI_ARCH_SPECIFIC ? "a" : "";
-    else if (find_in_tool_note(file, option, &rest))
+    else if (cubin_find_in_tool_note(file, option, &rest))
         suffix = span_starts(rest, "a") ? "a" : span_starts(rest, "f") ? "f" : "";
     return g_strdup_printf("sm_%d%s", number, suffix);
 }
@@ -36,18 +27,6 @@ char *cubin_arch(const struct elf_file *file)
 int32_t cubin_reserved_smem(const char *arch)
 {
     return arch_number(arch) >= 90 ? 1024 : 0;
-}
-
-static void read_toolkit(const struct elf_file *file, struct facts *facts)
-{
-    struct span rest;
-    if (facts->toolkit || !find_in_tool_note(file, ", V", &rest))
-        return;
-    const char *version = rest.at;
-    while (span_at_digit(rest) || span_starts(rest, "."))
-        rest.at++;
-    if (rest.at > version && rest.at - version < LIMIT_LABEL_BYTES)
-        facts->toolkit = facts_text(facts, version, rest.at - version);
 }
 
 static int32_t as_bytes(uint64_t number)
@@ -105,6 +84,7 @@ static bool add_functions(const struct elf_file *file, const GArray *functions, 
                           struct facts *facts, size_t *kernels, GError **error)
 {
     g_autoptr(line_table_t) table = line_table_read(file);
+    g_autoptr(cubin_code_t) code = cubin_code_new(file);
     const struct cubin_function *all = (const void *)functions->data;
     for (guint i = 0; i < functions->len; i++) {
         const struct cubin_function *function = &all[i];
@@ -122,6 +102,7 @@ static bool add_functions(const struct elf_file *file, const GArray *functions, 
         record.metrics[METRIC_SPILL_LOADS] = spill_bytes(function, all + functions->len, false);
         if (function->is_kernel) {
             describe_kernel(&record, function);
+            record.code = cubin_code_pack(code, function->section, facts);
             kernels[function->section] = facts_count(facts, RECORD_KERNEL) + 1;
         }
         facts_add(facts, &record);
@@ -166,6 +147,7 @@ bool cubin_read(const struct elf_file *file, const char *arch, struct facts *fac
     if (!functions || !add_functions(file, functions, arch, facts, kernels, error))
         return false;
     add_memory(file, arch, facts, kernels);
-    read_toolkit(file, facts);
+    if (!facts->toolkit)
+        facts->toolkit = cubin_toolkit(file, facts);
     return true;
 }

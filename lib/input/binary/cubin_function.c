@@ -1,13 +1,12 @@
 #include "lib/input/binary/cubin_function.h"
 
 #include "lib/base/error.h"
+#include "lib/code/stack_access.h"
 #include "lib/input/binary/attribute.h"
-#include "lib/input/binary/instruction.h"
 #include "lib/input/binary/saved_registers.h"
 #include "lib/kernel/metric.h"
 
 #define FIRST_NEW_ABI 8 /* moved the architecture within e_flags */
-#define SYMBOL_IS_ENTRY 0x10
 #define FIRST_TOOLKIT_MARKING_SPILLS 126
 #define ANNOTATION_BYTES 8 /* a kind and an offset */
 #define ANNOTATION_IS_SPILL 1

@@ -2,6 +2,8 @@
 #pragma once
 #include "lib/input/binary/elf_file.h"
 
+#define SYMBOL_IS_ENTRY 0x10 /* in st_other, of a kernel */
+
 struct spill {
     uint32_t offset; /* in the section */
     uint8_t bytes;

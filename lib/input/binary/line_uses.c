@@ -1,6 +1,6 @@
 #include "lib/input/binary/line_uses.h"
 
-#include "lib/input/binary/loops.h"
+#include "lib/code/flow.h"
 
 static int compare_places(struct source_line left, struct source_line right)
 {
@@ -83,7 +83,8 @@ GArray *line_uses_sum(struct line_table *table, const struct cubin_function *fun
     struct by_line sums = {g_array_new(false, false, sizeof(struct line_use))};
     if (!accesses || accesses->len == 0)
         return sums.lines;
-    g_autofree bool *in_loop = loops_find(function->code, function->start, function->end, arch);
+    struct span own_code = {function->code.at + function->start, function->code.at + function->end};
+    g_auto(routine_t) routine = flow_decode_alone(own_code, arch);
     g_autoptr(GTree) calls = g_tree_new_full(compare_calls, NULL, g_free, NULL);
     for (guint i = 0; i < accesses->len; i++) {
         const struct spill *access = &g_array_index(accesses, struct spill, i);
@@ -96,9 +97,9 @@ GArray *line_uses_sum(struct line_table *table, const struct cubin_function *fun
         use.place =
             choice == LINE_USERS ? inline_chain_users_line(&use.chain) : use.chain.frames[0];
         *(access->is_store ? &use.store_bytes : &use.load_bytes) = access->bytes;
-        if (in_loop)
-            use.loop_bytes =
-                in_loop[(access->offset - function->start) / INSTRUCTION_BYTES] ? access->bytes : 0;
+        uint32_t index = (access->offset - function->start) / INSTRUCTION_BYTES;
+        if (index < routine.instruction_count)
+            use.loop_bytes = routine.instructions[index].depth > 0 ? access->bytes : 0;
         struct line_use *call = g_tree_lookup(calls, &use);
         if (call) {
             add_bytes(call, &use);

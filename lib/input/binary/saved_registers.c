@@ -1,6 +1,6 @@
 #include "lib/input/binary/saved_registers.h"
 
-#include "lib/input/binary/instruction.h"
+#include "lib/code/stack_access.h"
 
 #define MAX_INSTRUCTIONS_BEFORE_FRAME 8
 #define REGISTER_BYTES 4

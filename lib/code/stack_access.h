@@ -1,5 +1,5 @@
-/* Decodes the few machine instructions that spills are made of, from sm_50 on. NVIDIA does not
- * document the encodings, so the tests hold the sums against ptxas's own report. */
+/* The registers and widths of the few instructions that spills are made of, from sm_50 on. NVIDIA
+ * does not document the encodings, so the tests hold the sums against ptxas's own report. */
 #pragma once
 #include "lib/base/span.h"
 

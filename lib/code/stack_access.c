@@ -1,6 +1,6 @@
-#include "lib/input/binary/instruction.h"
+#include "lib/code/stack_access.h"
 
-#include "lib/input/binary/elf_file.h"
+#include "lib/code/encoding.h"
 
 #define FIRST_NARROW_ARCH 50 /* instructions of 8 bytes */
 #define FIRST_WIDE_ARCH 70   /* of 16 */
@@ -22,9 +22,13 @@ enum opcode {
 
 static const uint8_t access_bytes[] = {1, 1, 2, 2, 4, 8, 16, 16};
 
-static uint32_t bits(uint64_t word, int first, int count)
+/* 0 if it does not lie within the code. */
+static uint64_t word_at(struct span code, uint64_t offset)
 {
-    return (uint32_t)(word >> first & ((UINT64_C(1) << count) - 1));
+    uint64_t word = 0;
+    if (offset < span_length(code) && span_length(code) - offset >= sizeof word)
+        memcpy(&word, code.at + offset, sizeof word);
+    return GUINT64_FROM_LE(word);
 }
 
 uint64_t instruction_first(uint64_t offset, int arch)
@@ -39,52 +43,52 @@ uint64_t instruction_next(uint64_t offset, int arch)
 
 static bool read_narrow_access(uint64_t word, struct access *access)
 {
-    uint32_t opcode = bits(word, 51, 13);
+    uint32_t opcode = bit_field(word, 51, 13);
     *access = (struct access){.is_store = opcode == NARROW_STORE_LOCAL,
-                              .bytes = access_bytes[bits(word, 48, 3)],
-                              .value_register = bits(word, 0, 8),
-                              .address_register = bits(word, 8, 8),
-                              .displacement = bits(word, 20, 24)};
+                              .bytes = access_bytes[bit_field(word, 48, 3)],
+                              .value_register = bit_field(word, 0, 8),
+                              .address_register = bit_field(word, 8, 8),
+                              .displacement = bit_field(word, 20, 24)};
     return access->is_store || opcode == NARROW_LOAD_LOCAL;
 }
 
 bool instruction_read_access(struct span code, uint64_t offset, int arch, struct access *access)
 {
-    uint64_t word = span_number(code, offset, 8);
+    uint64_t word = word_at(code, offset);
     if (arch < FIRST_WIDE_ARCH)
         return arch >= FIRST_NARROW_ARCH && read_narrow_access(word, access);
-    uint32_t opcode = bits(word, 0, 12);
+    uint32_t opcode = bit_field(word, 0, 12);
     bool is_store = opcode == WIDE_STORE_LOCAL || opcode == WIDE_STORE_SHARED;
     if (!is_store && opcode != WIDE_LOAD_LOCAL && opcode != WIDE_LOAD_SHARED)
         return false;
     *access =
         (struct access){.is_store = is_store,
                         .is_shared = opcode == WIDE_STORE_SHARED || opcode == WIDE_LOAD_SHARED,
-                        .bytes = access_bytes[bits(span_number(code, offset + 8, 8), 9, 3)],
-                        .value_register = bits(word, is_store ? 32 : 16, 8),
-                        .address_register = bits(word, 24, 8),
-                        .displacement = bits(word, 40, 24)};
+                        .bytes = access_bytes[bit_field(word_at(code, offset + 8), 9, 3)],
+                        .value_register = bit_field(word, is_store ? 32 : 16, 8),
+                        .address_register = bit_field(word, 24, 8),
+                        .displacement = bit_field(word, 40, 24)};
     return true;
 }
 
 int32_t instruction_read_frame(struct span code, uint64_t offset, int arch)
 {
-    uint64_t word = span_number(code, offset, 8);
+    uint64_t word = word_at(code, offset);
     bool is_wide = arch >= FIRST_WIDE_ARCH;
-    uint32_t opcode = bits(word, is_wide ? 0 : 52, 12);
+    uint32_t opcode = bit_field(word, is_wide ? 0 : 52, 12);
     bool adds = is_wide ? opcode == WIDE_IADD3 || opcode == WIDE_IADD || opcode == WIDE_VIADD
                         : opcode == NARROW_IADD32I;
     int registers = is_wide ? 16 : 0;
-    if (!adds || bits(word, registers, 8) != STACK_POINTER_REGISTER ||
-        bits(word, registers + 8, 8) != STACK_POINTER_REGISTER)
+    if (!adds || bit_field(word, registers, 8) != STACK_POINTER_REGISTER ||
+        bit_field(word, registers + 8, 8) != STACK_POINTER_REGISTER)
         return 0;
-    uint32_t lowered = 0 - bits(word, is_wide ? 32 : 20, 32);
+    uint32_t lowered = 0 - bit_field(word, is_wide ? 32 : 20, 32);
     return lowered <= INT32_MAX ? (int32_t)lowered : 0;
 }
 
 bool instruction_read_barrier_copy(struct span code, uint64_t offset, int arch, uint8_t *target)
 {
-    uint64_t word = span_number(code, offset, 8);
-    *target = bits(word, 16, 8);
-    return arch >= FIRST_WIDE_ARCH && bits(word, 0, 12) == WIDE_BARRIER_TO_REGISTER;
+    uint64_t word = word_at(code, offset);
+    *target = bit_field(word, 16, 8);
+    return arch >= FIRST_WIDE_ARCH && bit_field(word, 0, 12) == WIDE_BARRIER_TO_REGISTER;
 }

@@ -1,0 +1,12 @@
+/* A digest of a kernel's code, its callees and the constant data that they read. It depends neither
+ * on where the compiler placed things, nor on the names of functions. */
+#pragma once
+#include "lib/code/module.h"
+
+/* Borrows the module. */
+struct fingerprinter *fingerprinter_new(const struct code_module *module);
+void fingerprinter_free(struct fingerprinter *fingerprinter);
+
+/* False if the section holds no code, or if the module's kernels share so much that going through
+ * it for each would take too long. */
+bool fingerprint_kernel(struct fingerprinter *fingerprinter, uint32_t section, uint64_t *digest);

@@ -1,0 +1,6 @@
+/* What a routine is for, as its symbol shows. */
+#pragma once
+#include "lib/code/module.h"
+#include "lib/code/routine.h"
+
+enum routine_role role_of_symbol(const struct code_symbol *symbol);

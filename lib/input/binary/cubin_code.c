@@ -1,0 +1,51 @@
+#include "lib/input/binary/cubin_code.h"
+
+#include "lib/code/fingerprint.h"
+#include "lib/code/program.h"
+#include "lib/code/summary.h"
+#include "lib/input/binary/cubin_module.h"
+#include "lib/input/binary/cubin_origin.h"
+
+struct cubin_code {
+    struct code_module *module;
+    struct fingerprinter *fingerprinter;
+    struct program *program; /* NULL if the architecture is unknown */
+    struct code_summary flags;
+};
+
+struct cubin_code *cubin_code_new(const struct elf_file *file)
+{
+    struct cubin_code *code = g_new0(struct cubin_code, 1);
+    code->module = cubin_module_read(file);
+    if (!code->module)
+        return code;
+    code->fingerprinter = fingerprinter_new(code->module);
+    code->program = program_new(code->module);
+    code->flags = cubin_flags(file);
+    return code;
+}
+
+void cubin_code_free(struct cubin_code *code)
+{
+    if (!code)
+        return;
+    program_free(code->program);
+    fingerprinter_free(code->fingerprinter);
+    code_module_free(code->module);
+    g_free(code);
+}
+
+const struct packed_code *cubin_code_pack(struct cubin_code *code, unsigned section,
+                                          struct facts *facts)
+{
+    struct code_summary summary = code->flags;
+    if (!code->module || !fingerprint_kernel(code->fingerprinter, section, &summary.fingerprint))
+        return NULL;
+    const struct kernel_code *kernel =
+        code->program ? program_kernel(code->program, section) : NULL;
+    if (kernel) {
+        code_summarize(kernel, &summary);
+        summary.flags[COMPILED_FAST_MATH] = kernel_fast_math(kernel->reached[0].routine);
+    }
+    return code_pack(facts, &summary);
+}
