@@ -1,6 +1,7 @@
-/* The library that the CUDA driver loads into each process under `ptxtrack profile`. It sums
- * CUPTI's kernel records by launch shape and keeps the sums in a file. It needs only libc: CUPTI is
- * found at run time, and the little of its interface that is used is declared here. */
+/* The library that the CUDA driver loads into each process under `ptxtrack profile` or `measure`.
+ * It sums CUPTI's kernel records by launch shape and keeps the sums in a file; if asked, also each
+ * launch and each cubin. It needs only libc: CUPTI is found at run time, and the little of its
+ * interface that is used is declared here. */
 #include "cli/profiler/variables.h"
 
 #include <dlfcn.h>
@@ -21,6 +22,8 @@
 
 #define ACTIVITY_CONCURRENT_KERNEL 10
 #define FLUSH_FORCED 1
+#define DOMAIN_RESOURCE 3
+#define RESOURCE_MODULE_LOADED 6
 #define ATTRIBUTE_SM_COUNT 16
 #define ATTRIBUTE_CAPABILITY_MAJOR 75
 #define ATTRIBUTE_CAPABILITY_MINOR 76
@@ -31,6 +34,8 @@
 #define SAVE_INTERVAL_NS_PER_SHAPE 100000
 #define LAST_SAVE_MS_MAX 10000
 #define DEVICES_MAX 64
+#define CODE_BYTES_MAX ((size_t)2 << 30)
+#define CANNOT_WRITE "a process could not write to the temporary folder, so launches are missing"
 
 /* How a kernel record starts in each CUPTI of `cupti_versions`. What follows differs. */
 struct kernel_record {
@@ -47,6 +52,16 @@ struct kernel_record {
     const char *name;
 };
 
+/* What CUPTI says of a module that was loaded. */
+struct resource_event {
+    void *context, *stream;
+    const struct {
+        uint32_t id;
+        size_t size;
+        const char *cubin;
+    } * module;
+};
+
 /* Newest first, as in the library's file name. */
 static const char *const cupti_versions[] = {"13",   "12",   "11.8", "11.7", "11.6", "11.5",
                                              "11.4", "11.3", "11.2", "11.1", "11.0"};
@@ -59,12 +74,14 @@ struct shape {
         int64_t device;
     } key;
     uint64_t launches, total_ns;
+    size_t number; /* in order of first launch */
     struct shape *next;
 };
 
 typedef void buffer_request(uint8_t **buffer, size_t *size, size_t *most_records);
 typedef void buffer_return(void *context, uint32_t stream, uint8_t *buffer, size_t size,
                            size_t used);
+typedef void event_handler(void *data, int domain, uint32_t id, const struct resource_event *event);
 
 /* CUPTI's callbacks take no pointer of their own, so this has to be global. */
 static struct {
@@ -74,6 +91,8 @@ static struct {
     int (*count_dropped)(void *context, uint32_t stream, size_t *dropped);
     int (*flush)(uint32_t flags);
     int (*result_text)(int result, const char **text);
+    int (*subscribe)(void **subscriber, event_handler *handler, void *data);
+    int (*enable_event)(uint32_t enable, void *subscriber, int domain, uint32_t id);
     int (*driver_version)(int *version);
     int (*device_name)(char *name, int size, int device);
     int (*device_attribute)(int *value, int attribute, int device);
@@ -82,12 +101,14 @@ static struct {
     char stem[PATH_MAX - 16]; /* of this process's files */
     sem_t ending;
     _Atomic bool is_saving;
+    _Atomic size_t code_bytes;
     char devices[DEVICES_MAX][160]; /* the last cells of a row */
 
     pthread_mutex_t lock; /* for the rest */
     void *names, *shapes; /* search trees */
     struct shape *first;
-    size_t shape_count, lost;
+    size_t shape_count, launch_count, lost;
+    FILE *sequence; /* NULL unless each launch is wanted */
     bool changed;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -131,6 +152,18 @@ static void *find_or_add(void **tree, const void *item, size_t size,
     return NULL;
 }
 
+static void list_launch(const struct shape *shape, const struct kernel_record *record)
+{
+    if (!state.sequence || state.launch_count++ >= SEQUENCE_LAUNCHES_MAX)
+        return;
+    if (shape->launches == 1)
+        fprintf(state.sequence, SEQUENCE_SHAPE "%" PRId64 " %d %d %d %d %s\n",
+                shape->key.grid_blocks, shape->key.block_size, shape->key.dynamic_smem,
+                shape->key.static_smem, shape->key.registers, shape->key.name);
+    fprintf(state.sequence, "%zu %" PRIu64 " %" PRIu64 "\n", shape->number, record->start_ns,
+            record->end_ns - record->start_ns);
+}
+
 static bool count_launch(const struct kernel_record *record)
 {
     struct shape wanted = {{
@@ -149,9 +182,10 @@ static bool count_launch(const struct kernel_record *record)
     if (shape->launches++ == 0) {
         shape->next = state.first;
         state.first = shape;
-        state.shape_count++;
+        shape->number = state.shape_count++;
     }
     shape->total_ns += record->end_ns - record->start_ns;
+    list_launch(shape, record);
     return true;
 }
 
@@ -178,8 +212,30 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
         state.changed = true;
     }
     state.lost += dropped;
+    /* A forked child would write out again whatever was left in the buffer. */
+    if (state.sequence && fflush(state.sequence) != 0)
+        report_problem(CANNOT_WRITE, "");
     pthread_mutex_unlock(&state.lock);
     free(buffer);
+}
+
+/* A cubin that cannot be kept only leaves its kernels' code unknown. */
+static void keep_module(void *data, int domain, uint32_t id, const struct resource_event *event)
+{
+    (void)data;
+    if (domain != DOMAIN_RESOURCE || id != RESOURCE_MODULE_LOADED || !event->module ||
+        !event->module->cubin || !event->module->size)
+        return;
+    size_t size = event->module->size, total = state.code_bytes += size;
+    char draft[PATH_MAX + 32], path[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s-%zx.draft", state.stem, total);
+    snprintf(path, sizeof path, "%s-%zx" SUFFIX_CODE, state.stem, total);
+    FILE *file = total <= CODE_BYTES_MAX ? fopen(draft, "we") : NULL;
+    if (!file)
+        return;
+    bool written = fwrite(event->module->cubin, 1, size, file) == size;
+    if (fclose(file) != 0 || !written || rename(draft, path) != 0)
+        unlink(draft);
 }
 
 static const char *describe_device(int device)
@@ -233,8 +289,7 @@ static size_t save(bool is_last)
     pthread_mutex_unlock(&state.lock);
 
     if (first && !write_shapes(first))
-        report_problem("a process could not write to the temporary folder, so launches are missing",
-                       "");
+        report_problem(CANNOT_WRITE, "");
     else if (lost)
         report_problem(
             "CUPTI lost some launches, or they were still running when their process ended", "");
@@ -346,20 +401,32 @@ static void *open_cupti(void)
 
 #define LOOK_UP(library, member, name) (*(void **)&state.member = dlsym(library, name))
 
-static bool find_functions(void)
+static bool find_driver_functions(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!driver || !LOOK_UP(driver, driver_version, "cuDriverGetVersion") ||
-        !LOOK_UP(driver, device_name, "cuDeviceGetName") ||
-        !LOOK_UP(driver, device_attribute, "cuDeviceGetAttribute"))
-        return false;
-    void *cupti = open_cupti();
+    return driver && LOOK_UP(driver, driver_version, "cuDriverGetVersion") &&
+           LOOK_UP(driver, device_name, "cuDeviceGetName") &&
+           LOOK_UP(driver, device_attribute, "cuDeviceGetAttribute");
+}
+
+static bool find_cupti_functions(void *cupti)
+{
     return cupti && LOOK_UP(cupti, register_callbacks, "cuptiActivityRegisterCallbacks") &&
            LOOK_UP(cupti, enable, "cuptiActivityEnable") &&
            LOOK_UP(cupti, next_record, "cuptiActivityGetNextRecord") &&
            LOOK_UP(cupti, count_dropped, "cuptiActivityGetNumDroppedRecords") &&
            LOOK_UP(cupti, flush, "cuptiActivityFlushAll") &&
            LOOK_UP(cupti, result_text, "cuptiGetResultString");
+}
+
+/* CUPTI takes one subscriber. If another tool is that, the launches are still timed. */
+static void watch_modules(void *cupti)
+{
+    void *subscriber;
+    if (LOOK_UP(cupti, subscribe, "cuptiSubscribe") &&
+        LOOK_UP(cupti, enable_event, "cuptiEnableCallback") &&
+        state.subscribe(&subscriber, keep_module, NULL) == 0)
+        state.enable_event(1, subscriber, DOMAIN_RESOURCE, RESOURCE_MODULE_LOADED);
 }
 
 /* The driver calls this by name when the process first uses CUDA. The program goes on whatever
@@ -379,13 +446,20 @@ int InitializeInjection(void)
     close(marker);
     state.stem[strlen(state.stem) - strlen(SUFFIX_RUNNING)] = '\0';
 
-    if (!find_functions()) {
+    void *cupti = find_driver_functions() ? open_cupti() : NULL;
+    if (!find_cupti_functions(cupti)) {
         report_problem(
             "CUPTI is missing: no libcupti.so of CUDA 11 to 13 that suits the driver was "
             "found. Install the toolkit's cuda-cupti package, or give its folder with --cupti",
             "");
         return 1;
     }
+    char path[PATH_MAX];
+    if (getenv(VARIABLE_KEEP_SEQUENCE) &&
+        !(state.sequence = fopen(path_of(path, SUFFIX_SEQUENCE), "we")))
+        report_problem(CANNOT_WRITE, "");
+    if (getenv(VARIABLE_KEEP_CODE))
+        watch_modules(cupti);
     int result = state.register_callbacks(give_buffer, take_buffer);
     if (result == 0)
         result = state.enable(ACTIVITY_CONCURRENT_KERNEL);

@@ -3,6 +3,7 @@
 #include "lib/kernel/name.h"
 #include "lib/kernel/signature.h"
 #include "lib/kernel/spelling.h"
+#include "lib/profile/measurement.h"
 #include "lib/profile/runs.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ struct index {
 struct matching {
     struct profile *profile;
     struct index builds[2]; /* the build, and the one before it */
-    GHashTable *launches;   /* a place to a GArray of struct launch */
+    GHashTable *launches;   /* a place to its struct gathered_runs */
     GHashTable *unsure;     /* of places */
 };
 
@@ -146,6 +147,26 @@ static bool has_registers(const struct record *kernel, const struct clue *clue)
     return clue->observation->registers != UNKNOWN &&
            MAX(clue->observation->registers, REPORTED_REGISTERS_MIN) ==
                MAX(kernel->metrics[METRIC_REGISTERS], REPORTED_REGISTERS_MIN);
+}
+
+static bool has_fingerprint(const struct record *kernel, const struct clue *clue)
+{
+    uint64_t seen = clue->observation->fingerprint;
+    return seen && seen == timed_code_of(kernel).fingerprint;
+}
+
+/* Whether the tool states something that this version of the kernel cannot have had. Code for
+ * another generation of GPU is not what ran, so its figures prove nothing. */
+static bool is_other_code(const struct record *kernel, const struct clue *clue, int gpu_arch)
+{
+    const struct observation *seen = clue->observation;
+    struct timed_code own = timed_code_of(kernel);
+    if (gpu_arch && own.arch && gpu_arch / 10 != own.arch / 10)
+        return false;
+    if (seen->fingerprint && own.fingerprint)
+        return seen->fingerprint != own.fingerprint;
+    return !has_smem(kernel, clue) ||
+           (seen->registers != UNKNOWN && own.registers != UNKNOWN && !has_registers(kernel, clue));
 }
 
 static const struct record *first_of(const GPtrArray *kernels)
@@ -270,6 +291,8 @@ struct resolution {
     char *place;           /* NULL if it could be several */
     bool is_namesake;      /* other kernels have its key */
     bool figures_agree;
+    bool may_have_run;      /* nothing that the tool states speaks against it */
+    const GPtrArray *named; /* all that have the name, on every architecture */
 };
 
 static void resolution_clear(struct resolution *resolution)
@@ -285,18 +308,22 @@ static struct resolution resolve(struct matching *matching, const struct index *
 {
     GPtrArray *named = g_hash_table_lookup(index->by_reported, clue.reported->name);
     GPtrArray *candidates = named->len ? g_ptr_array_copy(named, NULL, NULL) : NULL;
-    struct resolution found = {candidates};
+    struct resolution found = {candidates, .named = named};
     if (!candidates || !share_key(candidates))
         return found;
 
     clue.arch = arch_that_ran(candidates, matching->profile->arch);
     narrow(candidates, has_arch, &clue);
     found.is_namesake = !are_one_kernel(candidates);
-    static clue_test *const tests[] = {has_symbol, has_block_size, has_smem, has_registers};
+    static clue_test *const tests[] = {has_fingerprint, has_symbol, has_block_size, has_smem,
+                                       has_registers};
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
         narrow(candidates, tests[i], &clue);
     const struct record *kernel = first_of(candidates);
-    found.figures_agree = has_smem(kernel, &clue) && has_registers(kernel, &clue);
+    found.may_have_run = !is_other_code(kernel, &clue, matching->profile->arch);
+    found.figures_agree =
+        has_fingerprint(kernel, &clue) ||
+        (found.may_have_run && has_smem(kernel, &clue) && has_registers(kernel, &clue));
     if (!found.is_namesake)
         found.place = g_strdup(kernel->name->key);
     else if (are_one_kernel(candidates))
@@ -329,6 +356,49 @@ static int32_t static_smem_that_ran(const struct resolution *now, const struct r
     return MIN(later, earlier);
 }
 
+static void add_code(GArray *codes, const struct record *kernel)
+{
+    struct timed_code code = timed_code_of(kernel);
+    for (guint i = 0; i < codes->len; i++)
+        if (memcmp(&g_array_index(codes, struct timed_code, i), &code, sizeof code) == 0)
+            return;
+    g_array_append_val(codes, code);
+}
+
+/* The kernel's records for other architectures are of the same source as the one that ran. */
+static void add_codes(GArray *codes, const struct resolution *resolution)
+{
+    if (!resolution->place || !resolution->may_have_run)
+        return;
+    const struct record *ran = first_of(resolution->candidates);
+    add_code(codes, ran);
+    for (guint i = 0; i < resolution->named->len; i++) {
+        const struct record *other = resolution->named->pdata[i];
+        if (!resolution->is_namesake || g_strcmp0(other->arch, ran->arch) != 0)
+            add_code(codes, other);
+    }
+}
+
+static struct gathered_runs *gather_at(struct matching *matching, const char *place)
+{
+    struct gathered_runs *gathered = g_hash_table_lookup(matching->launches, place);
+    if (gathered)
+        return gathered;
+    gathered = g_new0(struct gathered_runs, 1);
+    gathered->launches = g_array_new(false, false, sizeof(struct launch));
+    gathered->codes = g_array_new(false, false, sizeof(struct timed_code));
+    g_hash_table_insert(matching->launches, g_strdup(place), gathered);
+    return gathered;
+}
+
+static void gathered_free(void *pointer)
+{
+    struct gathered_runs *gathered = pointer;
+    g_array_unref(gathered->launches);
+    g_array_unref(gathered->codes);
+    g_free(gathered);
+}
+
 static void match_observation(struct matching *matching, struct clue clue)
 {
     g_auto(resolution_t) now = resolve(matching, &matching->builds[0], clue);
@@ -351,11 +421,15 @@ static void match_observation(struct matching *matching, struct clue clue)
     int32_t total = clue.observation->total_smem;
     if (total != UNKNOWN)
         launch.dynamic_smem = MAX(total - static_smem_that_ran(&now, &was, total), 0);
-    GArray *launches = g_hash_table_lookup(matching->launches, place);
-    if (!launches)
-        g_hash_table_insert(matching->launches, g_strdup(place),
-                            launches = g_array_new(false, false, sizeof launch));
-    g_array_append_val(launches, launch);
+    struct gathered_runs *gathered = gather_at(matching, place);
+    g_array_append_val(gathered->launches, launch);
+    add_codes(gathered->codes, &now);
+    add_codes(gathered->codes, &was);
+    if (!now.may_have_run && !was.may_have_run)
+        matching->profile->other_code_ns += launch.total_ns;
+    const struct timing *timing = profile_timing(matching->profile, clue.observation);
+    if (timing && (!gathered->timing || timing->time.low > gathered->timing->time.low))
+        gathered->timing = timing;
 }
 
 static void file_runs(struct matching *matching)
@@ -364,8 +438,8 @@ static void file_runs(struct matching *matching)
     GHashTableIter places;
     const char *place;
     g_hash_table_iter_init(&places, matching->launches);
-    for (GArray *launches; g_hash_table_iter_next(&places, (void **)&place, (void **)&launches);) {
-        runs_put(profile, place, launches);
+    for (void *gathered; g_hash_table_iter_next(&places, (void **)&place, &gathered);) {
+        runs_put(profile, place, gathered);
         const struct kernel_runs *runs = g_hash_table_lookup(profile->runs, place);
         bool is_unsure = g_hash_table_contains(matching->unsure, place);
         *(is_unsure ? &profile->unsure_ns : &profile->matched_ns) += runs->total_ns;
@@ -404,7 +478,7 @@ bool profile_match(struct profile *profile, const GPtrArray *kernels, const GPtr
         g_hash_table_add(functions, (char *)spell(text, facts_at(reported, RECORD_KERNEL, i)->name,
                                                   FORM_FUNCTION));
 
-    g_autoptr(GHashTable) launches = hash_table_of_text(g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) launches = hash_table_of_text(g_free, gathered_free);
     g_autoptr(GHashTable) unsure = hash_table_of_text(g_free, NULL);
     struct matching matching = {profile, .launches = launches, .unsure = unsure};
     for (int side = 0; side < 2; side++) {

@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/profile/measurement.h"
 
 #include <string.h>
 
@@ -15,14 +16,14 @@
 
 /* Everything but the count and the time. Equal names share an address. */
 struct shape_key {
-    int64_t fields[7];
+    int64_t fields[8];
 };
 
 static struct shape_key shape_key(const struct observation *each)
 {
     return (struct shape_key){{(int64_t)(intptr_t)each->name, each->launch.block_size,
                                each->launch.dynamic_smem, each->launch.grid_blocks, each->registers,
-                               each->static_smem, each->total_smem}};
+                               each->static_smem, each->total_smem, (int64_t)each->fingerprint}};
 }
 
 static guint hash_shape(const void *observation)
@@ -44,6 +45,8 @@ struct profile *profile_new(void)
     profile->distinct = g_hash_table_new(hash_shape, shapes_equal);
     profile->texts = hash_table_of_text(g_free, NULL);
     profile->runs = hash_table_of_text(g_free, NULL);
+    profile->measurements = g_ptr_array_new_with_free_func((GDestroyNotify)measurement_free);
+    profile->timings = hash_table_of_text(g_free, NULL);
     profile->owned = g_ptr_array_new_with_free_func(g_free);
     return profile;
 }
@@ -56,6 +59,8 @@ void profile_free(struct profile *profile)
     g_ptr_array_unref(profile->observations);
     g_hash_table_unref(profile->texts);
     g_hash_table_unref(profile->runs);
+    g_hash_table_unref(profile->timings);
+    g_ptr_array_unref(profile->measurements);
     g_ptr_array_unref(profile->owned);
     g_free(profile);
 }
@@ -121,6 +126,12 @@ void profile_add_tool(struct profile *profile, const char *tool)
 {
     profile->tool = profile_text(
         profile, !profile->tool || g_str_equal(profile->tool, tool) ? tool : SEVERAL_TOOLS);
+}
+
+void profile_add_missing(struct profile *profile, const char *reason)
+{
+    if (!profile->missing)
+        profile->missing = profile_text(profile, reason);
 }
 
 void profile_add_gpu(struct profile *profile, const char *name, int arch, int sm_count)

@@ -17,8 +17,22 @@ struct observation {
     struct launch launch;
     int32_t registers;
     int32_t static_smem;
-    int32_t total_smem; /* static plus dynamic, from a tool that does not tell them apart */
+    int32_t total_smem;   /* static plus dynamic, from a tool that does not tell them apart */
+    uint64_t fingerprint; /* of the code that ran; 0 if unknown */
 };
+
+/* What tells one version of a kernel from another. */
+struct timed_code {
+    int arch;
+    int32_t registers;
+    uint64_t fingerprint; /* 0 if unknown */
+};
+
+struct timed_code timed_code_of(const struct record *kernel);
+/* By fingerprints where both have one, and else by registers. What is unknown fits. */
+bool timed_code_fits(const struct timed_code *code, const struct record *kernel);
+
+struct timing;
 
 /* What a profile says of one kernel of a build. */
 struct kernel_runs {
@@ -26,7 +40,14 @@ struct kernel_runs {
     size_t launch_count;
     int64_t total_ns;
     double time_share; /* of the profile's GPU time, from 0 to 1 */
+    /* The kernel, on each architecture, in the builds that agree with what the tool saw. */
+    const struct timed_code *codes;
+    size_t code_count;
+    const struct timing *timing; /* against an earlier build, or NULL */
 };
+
+/* Whether they are launches of this version of the kernel. False for NULL. */
+bool kernel_runs_are_of(const struct kernel_runs *runs, const struct record *kernel);
 
 struct profile {
     const char *gpu;  /* "NVIDIA H100 80GB HBM3"; NULL if unknown or of several models */
@@ -34,8 +55,10 @@ struct profile {
     int sm_count;     /* the fewest, if the GPUs differ; 0 if unknown */
     const char *tool; /* "ptxtrack", "ncu", "nsys", "pytorch", "csv" or "several" */
     int64_t total_ns;
-    int64_t matched_ns; /* the part that profile_match tied to kernels of the build */
-    int64_t unsure_ns;  /* the part whose names fit several of them */
+    int64_t matched_ns;    /* the part that profile_match tied to kernels of the build */
+    int64_t unsure_ns;     /* the part whose names fit several of them */
+    int64_t other_code_ns; /* the part of the matched that is of another version of its kernel */
+    const char *missing;   /* why it lacks some of the program's GPU time, or NULL */
     /* Of a stored profile: its build's commit, when it was stored, and how many builds later the
      * one being judged is. NULL and 0 for a file. */
     const char *commit;
@@ -48,7 +71,9 @@ struct profile {
     GHashTable *texts;
     size_t text_bytes;
     bool has_gpu;
-    GHashTable *runs; /* by kernel: see runs.h */
+    GHashTable *runs;        /* by kernel: see runs.h */
+    GPtrArray *measurements; /* see measurement.h */
+    GHashTable *timings;
     GPtrArray *owned;
 };
 
@@ -64,6 +89,8 @@ const char *profile_text(struct profile *profile, const char *text);
 bool profile_add(struct profile *profile, const struct observation *observation, GError **error);
 /* Reports a tool that measured some of them. */
 void profile_add_tool(struct profile *profile, const char *tool);
+/* Reports GPU time that the tool did not see. NULL reports none. */
+void profile_add_missing(struct profile *profile, const char *reason);
 /* Reports a GPU that ran some of them. NULL and 0 mean unknown. */
 void profile_add_gpu(struct profile *profile, const char *name, int arch, int sm_count);
 
@@ -96,6 +123,9 @@ void profile_follow(struct profile *profile, const struct succession *succession
 struct time_change {
     double before_ns, after_ns; /* per launch */
     int64_t launches;           /* the fewer of the two sides' counts, for judging noise */
+    /* Only from `ptxtrack measure`: the interval of the ratio, and all else that it found. */
+    double low, high;
+    const struct timing *timing;
 };
 
 /* Whether the times of two profiles compare: both name the same GPU model and the same tool. */

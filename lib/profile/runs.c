@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/signature.h"
 
 #include <stdlib.h>
@@ -20,8 +21,36 @@ char *runs_own_place(const struct record *kernel)
     struct span mark = configuration    ? span_of(configuration)
                        : kernel->source ? span_of(kernel->source)
                                         : symbol_origin(kernel->symbol);
-    return mark.at ? g_strdup_printf("%s %.*s", kernel->name->key, (int)span_length(mark), mark.at)
-                   : NULL;
+    if (mark.at)
+        return g_strdup_printf("%s %.*s", kernel->name->key, (int)span_length(mark), mark.at);
+    return kernel->code ? g_strdup_printf("%s %" G_GINT64_MODIFIER "x", kernel->name->key,
+                                          code_fingerprint(kernel->code))
+                        : NULL;
+}
+
+struct timed_code timed_code_of(const struct record *kernel)
+{
+    return (struct timed_code){arch_number(kernel->arch), kernel->metrics[METRIC_REGISTERS],
+                               kernel->code ? code_fingerprint(kernel->code) : 0};
+}
+
+bool timed_code_fits(const struct timed_code *code, const struct record *kernel)
+{
+    struct timed_code own = timed_code_of(kernel);
+    if (own.arch && code->arch && own.arch != code->arch)
+        return false;
+    if (own.fingerprint && code->fingerprint)
+        return own.fingerprint == code->fingerprint;
+    return own.registers == UNKNOWN || code->registers == UNKNOWN ||
+           own.registers == code->registers;
+}
+
+bool kernel_runs_are_of(const struct kernel_runs *runs, const struct record *kernel)
+{
+    for (size_t i = 0; runs && kernel && i < runs->code_count; i++)
+        if (timed_code_fits(&runs->codes[i], kernel))
+            return true;
+    return false;
 }
 
 static int compare_shapes(const void *left_launch, const void *right_launch)
@@ -39,8 +68,9 @@ static int compare_costs(const void *left_launch, const void *right_launch)
     return order ? order : compare_shapes(left, right);
 }
 
-void runs_put(struct profile *profile, const char *place, GArray *launches)
+void runs_put(struct profile *profile, const char *place, const struct gathered_runs *gathered)
 {
+    GArray *launches = gathered ? gathered->launches : NULL;
     size_t most = launches ? launches->len : 0, count = 0;
     struct filed_runs *filed = g_malloc0(sizeof *filed + most * sizeof(struct launch));
     if (launches)
@@ -59,6 +89,14 @@ void runs_put(struct profile *profile, const char *place, GArray *launches)
     filed->runs.launches = filed->launches;
     filed->runs.launch_count = count;
     filed->runs.time_share = (double)filed->runs.total_ns / (double)MAX(profile->total_ns, 1);
+    if (gathered) {
+        void *codes =
+            g_memdup2(gathered->codes->data, gathered->codes->len * sizeof(struct timed_code));
+        g_ptr_array_add(profile->owned, codes);
+        filed->runs.codes = codes;
+        filed->runs.code_count = gathered->codes->len;
+        filed->runs.timing = gathered->timing;
+    }
     g_ptr_array_add(profile->owned, filed);
     g_hash_table_insert(profile->runs, g_strdup(place), filed);
 }

@@ -8,5 +8,12 @@
 /* The place of this record alone, or NULL if nothing tells it from its namesakes. Free it. */
 char *runs_own_place(const struct record *kernel);
 
-/* Files `launches`, an array of struct launch that it sorts. NULL marks the place unsure. */
-void runs_put(struct profile *profile, const char *place, GArray *launches);
+/* What has been found for one place. */
+struct gathered_runs {
+    GArray *launches; /* struct launch */
+    GArray *codes;    /* struct timed_code */
+    const struct timing *timing;
+};
+
+/* Files a copy, and sorts the launches. NULL marks the place unsure. */
+void runs_put(struct profile *profile, const char *place, const struct gathered_runs *gathered);

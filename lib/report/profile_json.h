@@ -6,6 +6,10 @@
 
 /* The schema ProfileUse, for a matched profile; JSON null for NULL. */
 json_t *profile_use_json(const struct profile *profile);
+/* The schema TimeChange. */
+json_t *time_change_json(const struct time_change *time);
+/* The schema Launches; empty for NULL. */
+json_t *launches_json(const struct kernel_runs *runs);
 
 /* The text of a profile file that has the comparison's launches under the symbols that the kernels
  * of `after` have now. JSON null if it was judged without a profile. */

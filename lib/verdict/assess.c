@@ -1,6 +1,7 @@
 #include "lib/verdict/assess.h"
 
 #include "lib/base/hash.h"
+#include "lib/profile/measurement.h"
 #include "lib/verdict/loaded_code.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ struct assessor {
     struct launch_overrides overrides;
     const struct gpu *asked[2];
     struct code_index *code;
-    const struct profile *profile;
+    const struct profile *profile, *earlier_profile;
     GHashTable *answers; /* a set of struct answer */
     GHashTable *bounds;  /* struct question to the most registers or smem */
 };
@@ -76,6 +77,11 @@ void assessor_use_profile(struct assessor *assessor, const struct profile *profi
     assessor->profile = profile;
 }
 
+void assessor_use_earlier_profile(struct assessor *assessor, const struct profile *profile)
+{
+    assessor->earlier_profile = profile;
+}
+
 const struct policy *assessor_policy(const struct assessor *assessor)
 {
     return assessor->policy;
@@ -101,6 +107,21 @@ const struct kernel_runs *assessor_runs(const struct assessor *assessor,
                                         const struct record *record)
 {
     return record ? runs_of(assessor, record) : NULL;
+}
+
+const struct kernel_runs *assessor_earlier_runs(const struct assessor *assessor,
+                                                const struct record *before,
+                                                const struct kernel_runs *later)
+{
+    if (!before || !later || !assessor->profile || assessor->profile->builds_behind)
+        return later;
+    if (later->timing && timed_code_fits(&later->timing->before_code, before))
+        return &later->timing->before_runs;
+    /* A program may choose its launches by the GPU. */
+    const struct profile *earlier = assessor->earlier_profile;
+    const struct kernel_runs *own = profile_find(earlier, before);
+    return kernel_runs_are_of(own, before) && earlier->arch == assessor->profile->arch ? own
+                                                                                       : later;
 }
 
 size_t assessor_gpus(const struct assessor *assessor, const struct record *record,
@@ -283,6 +304,10 @@ bool assessor_may_break_budget(struct assessor *assessor, const struct record *r
 {
     const int32_t *limits = assessor->policy->tightest_limits;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        /* A budget that cannot be judged is reported too. */
+        if (limits[metric] != UNKNOWN && metric != METRIC_OCCUPANCY &&
+            record->kind == RECORD_KERNEL && metric_read_limited(record, metric) == UNKNOWN)
+            return true;
         int32_t value = limits[metric] == UNKNOWN ? UNKNOWN : metric_read_limited(record, metric);
         if (value != UNKNOWN && !metric_is_within(metric, value, limits[metric]))
             return true;

@@ -43,6 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(assessor_t, assessor_free)
  * the code that it would load. With a profile, kernels are launched as it says. */
 void assessor_use_build(struct assessor *assessor, const struct facts *facts);
 void assessor_use_profile(struct assessor *assessor, const struct profile *profile);
+/* The earlier build's own profile, given only where the later has its own too. */
+void assessor_use_earlier_profile(struct assessor *assessor, const struct profile *profile);
 
 /* For the first target GPU that loads the record, or else for its own architecture; at its
  * costliest launch. */
@@ -59,6 +61,10 @@ const struct gpu *const *assessor_targets(const struct assessor *assessor);
 /* What the profile says of a kernel, or NULL. `record` may be NULL. */
 const struct kernel_runs *assessor_runs(const struct assessor *assessor,
                                         const struct record *record);
+/* How the earlier record of a pair was launched: its build's own runs, or else `later`. */
+const struct kernel_runs *assessor_earlier_runs(const struct assessor *assessor,
+                                                const struct record *before,
+                                                const struct kernel_runs *later);
 /* The same as assessor_assess with the runs given, for a kernel that the profile knows by its name
  * in another build. */
 struct assessment assessor_assess_at(struct assessor *assessor, const struct record *record,

@@ -1,5 +1,6 @@
 /* One launch of a kernel in two builds, and the words that describe it. */
 #pragma once
+#include "lib/match/match.h"
 #include "lib/verdict/kernel_rules.h"
 
 struct launch_pair {
@@ -15,8 +16,12 @@ struct launch_pair launch_pair_make(const struct kernel_check *check,
                                     const struct launch *recorded);
 
 /* Of struct launch_pair, without their GPU: one for each distinct shape in the profile, the
- * costliest first, or else the one that is assumed. */
+ * costliest first. The shape that is assumed stands in for a profile, or joins one in doubt. */
 GArray *launch_pairs_list(const struct kernel_check *check);
+
+/* Whether each build has its own launches of the kernel, and the later has a new block size or
+ * dynamic shared memory in place of an earlier one. */
+bool launches_differ(const struct assessor *assessor, const struct match *match);
 
 /* "40 -> 48 registers", or the later figures where none changed. */
 GString *launch_pair_describe_change(const struct launch_pair *pair);

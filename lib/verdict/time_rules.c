@@ -1,35 +1,106 @@
 #include "lib/verdict/time_rules.h"
 
+#include "lib/base/hash.h"
+#include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
+#include "lib/kernel/usage.h"
+#include "lib/profile/measurement.h"
+
 #include <math.h>
 
-/* A change in time that is below either of these is taken for noise. */
+/* Between two plain profiles, a change in time that is below either of these is taken for noise. */
 #define NOISE_FRACTION 0.05
 #define NOISE_NS 1000
 #define LAUNCHES_TO_FAIL_MIN 3
+#define NAMES_SHOWN 3
+
+/* The measurement that was made of the later build, and not of one before it. */
+static const struct measurement *own_measurement(const struct profile *profile)
+{
+    return profile && !profile->builds_behind ? profile_measurement(profile) : NULL;
+}
 
 bool request_has_times(const struct judge_request *request)
 {
-    return request->profile_before && request->profile_after &&
-           profiles_compare(request->profile_before, request->profile_after);
+    return request->profile_after &&
+           (request->profile_before || profile_measurement(request->profile_after));
 }
 
-bool profile_ran(const struct profile *profile, const struct record *record)
+static const struct timing *timing_of(const struct judge_request *request,
+                                      const struct record *kernel)
 {
-    g_autofree char *arch = g_strdup_printf("sm_%d", profile->arch);
-    const struct gpu *gpu = profile->arch ? gpu_find(arch, NULL) : NULL;
-    return !gpu || !record->arch || gpu_runs(gpu, record->arch);
+    const struct kernel_runs *runs = profile_find(request->profile, kernel);
+    return runs && kernel->kind == RECORD_KERNEL && profile_ran(request->profile, kernel)
+               ? runs->timing
+               : NULL;
+}
+
+/* Fingerprints prove that a timing is of this change, whichever build it came with. */
+static bool timing_applies(const struct judge_request *request, const struct timing *timing,
+                           const struct match *match)
+{
+    bool is_proven = match->before->code && match->after->code && timing->before_code.fingerprint &&
+                     timing->after_code.fingerprint;
+    return (is_proven || request->profile == request->profile_after) &&
+           timed_code_fits(&timing->before_code, match->before) &&
+           timed_code_fits(&timing->after_code, match->after);
+}
+
+void time_pair_measured(const struct judge_request *request, GArray *matches)
+{
+    if (!profile_measurement(request->profile))
+        return;
+    g_autoptr(GHashTable) removed = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < matches->len; i++) {
+        struct match *match = &g_array_index(matches, struct match, i);
+        if (!match->after && match->before->symbol && profile_ran(request->profile, match->before))
+            g_hash_table_insert(removed, (char *)match->before->symbol, match);
+    }
+    for (guint i = 0; i < matches->len; i++) {
+        struct match *match = &g_array_index(matches, struct match, i);
+        const struct timing *timing = match->before ? NULL : timing_of(request, match->after);
+        struct match *gone = timing ? g_hash_table_lookup(removed, timing->before_symbol) : NULL;
+        struct match joined = {gone ? gone->before : NULL, match->after, MATCH_ALIAS};
+        if (joined.before && timing_applies(request, timing, &joined)) {
+            *match = joined;
+            gone->before = NULL;
+        }
+    }
+    guint kept = 0;
+    for (guint i = 0; i < matches->len; i++) {
+        struct match match = g_array_index(matches, struct match, i);
+        if (match.before || match.after)
+            g_array_index(matches, struct match, kept++) = match;
+    }
+    g_array_set_size(matches, kept);
+}
+
+static struct time_change compare_profiles(const struct judge_request *request,
+                                           const struct match *match)
+{
+    const struct kernel_runs *before = profile_find(request->profile_before, match->before),
+                             *after = profile_find(request->profile_after, match->after);
+    struct time_change time;
+    bool is_timed = profiles_compare(request->profile_before, request->profile_after) &&
+                    kernel_runs_time_change(before, after, &time) && time.before_ns > 0 &&
+                    profile_ran(request->profile_after, match->after) &&
+                    kernel_runs_are_of(before, match->before) &&
+                    kernel_runs_are_of(after, match->after);
+    return is_timed ? time : (struct time_change){0};
 }
 
 struct time_change time_measure(const struct judge_request *request, const struct match *match)
 {
-    struct time_change time;
-    bool is_measured =
-        match->before && match->after && match->after->kind == RECORD_KERNEL &&
-        request_has_times(request) &&
-        kernel_runs_time_change(profile_find(request->profile_before, match->before),
-                                profile_find(request->profile_after, match->after), &time) &&
-        time.before_ns > 0 && profile_ran(request->profile_after, match->after);
-    return is_measured ? time : (struct time_change){0};
+    if (!match->before || !match->after || match->after->kind != RECORD_KERNEL)
+        return (struct time_change){0};
+    const struct timing *timing = timing_of(request, match->after);
+    if (timing && timing_applies(request, timing, match))
+        return (struct time_change){timing->time.before_ns, timing->time.after_ns,
+                                    timing->paired_count,   timing->time.low,
+                                    timing->time.high,      timing};
+    /* A single run from another day says less than the measurement that failed to apply. */
+    return profile_measurement(request->profile_after) ? (struct time_change){0}
+                                                       : compare_profiles(request, match);
 }
 
 static double slowdown(const struct time_change *time)
@@ -37,29 +108,93 @@ static double slowdown(const struct time_change *time)
     return time->after_ns / time->before_ns - 1;
 }
 
+static bool launches_changed(const struct timing *timing)
+{
+    return timing->shapes_differ || timing->before_count != timing->after_count;
+}
+
 bool time_is_notable(const struct time_change *time)
 {
+    if (time->timing)
+        return !timing_is_control(time->timing) || launches_changed(time->timing) ||
+               time->low > 1 + NOISE_FRACTION || time->high < 1 / (1 + NOISE_FRACTION);
     return time->launches > 0 && fabs(time->after_ns - time->before_ns) >= NOISE_NS &&
            fabs(slowdown(time)) >= NOISE_FRACTION;
 }
 
-void time_append(GString *out, const struct time_change *time)
+bool time_is_restored(const struct time_change *regressed, const struct time_change *later)
 {
-    g_string_append_printf(out, "%.1f -> %.1f us a launch, %.0f%% %s time", time->before_ns / 1000,
-                           time->after_ns / 1000, 100 * fabs(slowdown(time)),
-                           slowdown(time) < 0 ? "less" : "more");
+    bool is_faster = later->timing ? later->high < 1 && !timing_is_control(later->timing)
+                                   : time_is_notable(later) && slowdown(later) < 0;
+    return is_faster && later->after_ns <= regressed->before_ns * (1 + NOISE_FRACTION);
+}
+
+double time_threshold(const struct settings *settings)
+{
+    return settings->time_threshold == UNKNOWN ? MEASURED_THRESHOLD
+                                               : (double)settings->time_threshold / OCCUPANCY_FULL;
+}
+
+static struct finding *report_slowdown(const struct kernel_check *check,
+                                       const struct time_change *time)
+{
+    GString *message = g_string_new(NULL);
+    g_string_printf(message, "measured %.1f -> %.1f us a launch, %.0f%% more time",
+                    time->before_ns / 1000, time->after_ns / 1000, 100 * slowdown(time));
+    return check_add(check, RULE_TIME, check->settings.severities[RULE_TIME], message, METRIC_COUNT,
+                     0, 100 * slowdown(time));
+}
+
+static void remark_on_launches(struct finding *finding, const struct timing *timing)
+{
+    if (timing->before_count != timing->after_count)
+        finding_remark(finding,
+                       "the number of launches differs: %" G_GINT64_FORMAT " -> %" G_GINT64_FORMAT,
+                       timing->before_count, timing->after_count);
+    if (timing->shapes_differ)
+        finding_remark(finding, "the launch shapes differ");
+}
+
+static struct finding *report_outcome(const struct kernel_check *check,
+                                      const struct time_change *time)
+{
+    const struct timing *timing = time->timing;
+    GArray *findings = check->findings;
+    enum verdict unjudged = check->settings.severities[RULE_NOT_JUDGED];
+    double threshold = time_threshold(&check->settings);
+    enum timing_outcome outcome = timing_outcome(timing, threshold);
+    if (timing_is_control(timing))
+        return findings_add(
+            findings, RULE_DRIFT, VERDICT_PASS,
+            "the same code ran otherwise: the GPU is noisy, or the workload differs");
+    if (outcome == TIMING_SLOWER || outcome == TIMING_SLOWER_BUT_MINOR) {
+        struct finding *finding = report_slowdown(check, time);
+        if (outcome == TIMING_SLOWER_BUT_MINOR)
+            finding_soften(finding, "that adds little to the total GPU time");
+        return finding;
+    }
+    if (outcome == TIMING_NO_SLOWER)
+        return findings_add(findings, RULE_DRIFT, VERDICT_PASS,
+                            time->high < 1 ? "measured faster" : "measured no slower, within %g%%",
+                            100 * threshold);
+    if (outcome == TIMING_CONFOUNDED)
+        return findings_add(findings, RULE_NOT_JUDGED, unjudged,
+                            "undecided: it took longer, but kernels with the same code ran "
+                            "otherwise too");
+    return findings_add(
+        findings, RULE_NOT_JUDGED, outcome == TIMING_MINOR ? VERDICT_PASS : unjudged,
+        "undecided after %d runs of each: it may be over %g%% slower%s", timing->measurement->runs,
+        100 * threshold, outcome == TIMING_MINOR ? ", which would add little to the total" : "");
 }
 
 void judge_time(const struct kernel_check *check, const struct time_change *time)
 {
-    int32_t threshold = check->settings.time_threshold;
-    if (threshold == UNKNOWN || !time_is_notable(time) ||
-        slowdown(time) * OCCUPANCY_FULL < threshold)
+    if (time->timing && time_is_notable(time))
+        remark_on_launches(report_outcome(check, time), time->timing);
+    if (time->timing || check->settings.time_threshold == UNKNOWN || !time_is_notable(time) ||
+        slowdown(time) < time_threshold(&check->settings))
         return;
-    GString *message = g_string_new("measured ");
-    time_append(message, time);
-    struct finding *finding = check_add(check, RULE_TIME, check->settings.severities[RULE_TIME],
-                                        message, METRIC_COUNT, 0, 100 * slowdown(time));
+    struct finding *finding = report_slowdown(check, time);
     if (time->launches < LAUNCHES_TO_FAIL_MIN)
         finding_soften(finding, "too few launches were timed to rule out noise");
 }
@@ -68,8 +203,7 @@ void soften_by_time_share(const struct kernel_check *check)
 {
     const struct profile *profile = assessor_profile(check->assessor);
     int32_t least = check->settings.min_time_share;
-    if (least == UNKNOWN || !profile || profile->matched_ns == 0 ||
-        check->after->kind != RECORD_KERNEL)
+    if (least == UNKNOWN || profile->matched_ns == 0)
         return;
     /* A new kernel may be missing only because the profile is older. */
     if (!check->runs && (!check->before || profile_is_unsure(profile, check->before) ||
@@ -86,4 +220,127 @@ void soften_by_time_share(const struct kernel_check *check)
     for (size_t i = 0; i < check->findings->len; i++)
         if (!finding_is_of(finding_at(check->findings, i), RULE_LAUNCH))
             finding_soften(finding_at(check->findings, i), reason->str);
+}
+
+/* A budget is a promise of its own, and a kernel must launch wherever it is judged. */
+static void soften_by_timing(const struct kernel_check *check, const struct timing *timing)
+{
+    if (timing_outcome(timing, time_threshold(&check->settings)) != TIMING_NO_SLOWER)
+        return;
+    g_autoptr(GString) reason = g_string_new("it was measured no slower: ");
+    time_ratio_append(reason, &timing->time);
+    for (size_t i = 0; i < check->findings->len; i++) {
+        struct finding *finding = finding_at(check->findings, i);
+        if (finding_is_regression(finding) && !finding_is_of(finding, RULE_LAUNCH) &&
+            !finding_is_of(finding, RULE_BUDGET))
+            finding_soften(finding, reason->str);
+    }
+}
+
+static bool was_never_launched(const struct profile *profile, const struct change *change)
+{
+    const struct match *match = &change->match;
+    return own_measurement(profile) && match->before && match->after && !change->runs &&
+           match->after->kind == RECORD_KERNEL && profile_ran(profile, match->after) &&
+           !profile_is_unsure(profile, match->after) &&
+           (code_change_between(match->before, match->after) == CODE_CHANGED ||
+            usage_differs(match->before, match->after, NULL));
+}
+
+static void say_why_untimed(const struct kernel_check *check, const struct change *change)
+{
+    const struct profile *profile = assessor_profile(check->assessor);
+    if (was_never_launched(profile, change))
+        findings_add(check->findings, RULE_NOT_JUDGED, VERDICT_PASS,
+                     "it changed, but was never launched, so it was not timed");
+    else if (own_measurement(profile) && check->runs && check->before &&
+             profile_ran(profile, check->after) && record_compare(check->before, check->after) != 0)
+        findings_add(check->findings, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED],
+                     check->runs->timing
+                         ? "not timed: the measurement compared other code than these two builds'"
+                         : "not timed: it was not launched in every run of both commands");
+}
+
+void weigh_by_profile(struct assessor *assessor, struct change *change)
+{
+    const struct match *match = &change->match;
+    if (!assessor_profile(assessor) || !match->after || match->after->kind != RECORD_KERNEL)
+        return;
+    struct kernel_check check = check_open(assessor, match->before, match->after, change->findings);
+    if (check.settings.ignore)
+        return;
+    const struct timing *timing = change->time.timing;
+    if (!timing)
+        say_why_untimed(&check, change);
+    const char *doubt = profile_doubt(&check);
+    if (doubt && findings_sort(check.findings) == VERDICT_FAIL)
+        finding_remark(finding_at(check.findings, 0), "the profile softens nothing: %s", doubt);
+    if (!doubt && timing)
+        soften_by_timing(&check, timing);
+    if (!doubt)
+        soften_by_time_share(&check);
+}
+
+static void report_never_launched(struct comparison *comparison, const struct profile *profile,
+                                  enum verdict severity)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = 0;
+    for (guint i = 0; i < comparison->changes->len; i++) {
+        const struct change *change = &g_array_index(comparison->changes, struct change, i);
+        if (was_never_launched(profile, change) && change->match.after->name &&
+            count++ < NAMES_SHOWN)
+            g_string_append_printf(names, "%s%.100s", count > 1 ? ", " : "",
+                                   change->match.after->name->short_name);
+    }
+    if (count)
+        findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                     "%d changed kernel%s never launched, and so not timed: %s%s", count,
+                     count == 1 ? " was" : "s were", names->str,
+                     count > NAMES_SHOWN ? ", ..." : "");
+}
+
+static bool has_time_finding(const struct comparison *comparison)
+{
+    for (guint i = 0; i < comparison->changes->len; i++) {
+        const GArray *findings = g_array_index(comparison->changes, struct change, i).findings;
+        for (guint j = 0; j < findings->len; j++)
+            if (finding_is_of(finding_at(findings, j), RULE_TIME))
+                return true;
+    }
+    return false;
+}
+
+void judge_measurement(struct comparison *comparison, const struct judge_request *request)
+{
+    const struct profile *profile = request->profile;
+    if (profile && profile->missing)
+        g_ptr_array_add(comparison->notes,
+                        g_strconcat("the profile softens nothing: ", profile->missing, NULL));
+    if (!own_measurement(profile) || profile != request->profile_after)
+        return;
+    const struct settings *settings = &request->policy->defaults;
+    enum verdict severity = settings->severities[RULE_NOT_JUDGED];
+    report_never_launched(comparison, profile, severity);
+    for (guint i = 0; i < profile->measurements->len; i++) {
+        const struct measurement *measurement = profile->measurements->pdata[i];
+        bool moved = measurement_control_moved(measurement);
+        g_autoptr(GString) change = g_string_new(NULL);
+        time_ratio_append(change, moved ? &measurement->control : &measurement->total);
+        if (moved)
+            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                         "kernels with the same code moved by %s: the GPU is noisy, or the "
+                         "workload differs. No kernel is blamed for that much",
+                         change->str);
+        else if (measurement->control_shapes_differ)
+            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                         "kernels with the same code were launched in other shapes: the workload "
+                         "differs");
+        else if (measurement->total.low > 1 + time_threshold(settings) &&
+                 !has_time_finding(comparison))
+            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                         "the total GPU time grew by %s, though no kernel is surely slower: see "
+                         "those that are new, or launched more often",
+                         change->str);
+    }
 }

@@ -1,23 +1,32 @@
-/* The rules that rest on GPU time from profiles. */
+/* The rules that rest on GPU time: from a measurement, or from a profile of each build. */
 #pragma once
 #include "lib/verdict/judge.h"
-#include "lib/verdict/kernel_rules.h"
+#include "lib/verdict/launch_pair.h"
+#include "lib/verdict/profile_doubt.h"
 
-/* Whether the two builds have profiles of their own whose times compare. */
+/* Whether a kernel whose records are equal could still have changed in its time or launches. */
 bool request_has_times(const struct judge_request *request);
 
-/* Whether the profiled GPU runs this code. Time does not belong to the kernel's other records. */
-bool profile_ran(const struct profile *profile, const struct record *record);
+/* Makes one match of a removed and an added kernel that were timed against each other. */
+void time_pair_measured(const struct judge_request *request, GArray *matches);
 
-/* All zero unless both builds timed the same launches of the kernel. */
+/* All zero unless this very change of the kernel was timed. */
 struct time_change time_measure(const struct judge_request *request, const struct match *match);
 
-/* Whether the change is too large to be noise. */
+/* Whether it is worth a line, though the kernel's figures are the same. */
 bool time_is_notable(const struct time_change *time);
-/* "12.0 -> 15.5 us a launch, 29% slower" */
-void time_append(GString *out, const struct time_change *time);
+/* Whether `later` is surely faster, and back at the time from before `regressed`. */
+bool time_is_restored(const struct time_change *regressed, const struct time_change *later);
 
+/* The fraction by which a measured kernel may be slower. */
+double time_threshold(const struct settings *settings);
 void judge_time(const struct kernel_check *check, const struct time_change *time);
 
-/* Turns failures into warnings where the kernel takes less GPU time than the policy cares for. */
+/* Comes after all other rules. Turns failures into warnings where the kernel was measured no
+ * slower, or takes less GPU time than the policy cares for; or says why the profile does not. */
+void weigh_by_profile(struct assessor *assessor, struct change *change);
+
 void soften_by_time_share(const struct kernel_check *check);
+
+/* What the profile and its measurement say of the build as a whole. */
+void judge_measurement(struct comparison *comparison, const struct judge_request *request);

@@ -4,21 +4,14 @@
 #include "lib/base/json.h"
 
 #include "lib/base/error.h"
-#include "lib/input/profile/profile_file.h"
+#include "lib/input/profile/own_file.h"
 #include "lib/input/profile/readers.h"
 
 #include <math.h>
 
-#define FORMAT_MARKER "ptxtrack_profile"
-#define FORMAT_VERSION 1
 #define PIECE_MB_MAX 32
 #define DEVICES_MAX 64
 #define LOAD_FLAGS (JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL)
-#define EXACT_NUMBER_MAX 9e18
-
-#define COLUMNS                                                                                    \
-    "grid_blocks", "block_size", "dynamic_smem", "launches", "total_ns", "registers",              \
-        "static_smem", "total_smem"
 
 struct scanner {
     struct profile *profile;
@@ -32,24 +25,11 @@ struct scanner {
     uint64_t devices_used; /* a bit for each id */
 };
 
-/* `otherwise` for anything but a number from 0 to `most`. */
-static int64_t number_of(const json_t *value, double most, int64_t otherwise)
-{
-    double number = json_is_number(value) ? json_number_value(value) : -1;
-    return number >= 0 && number <= most ? llround(number) : otherwise;
-}
-
-/* A figure that is there but out of range is -1, which profile_add refuses. */
-static int32_t figure_of(const json_t *value)
-{
-    return !value || json_is_null(value) ? UNKNOWN : (int32_t)number_of(value, INT32_MAX, -1);
-}
-
 static int64_t volume_of(const json_t *dimensions, double most)
 {
     double volume = json_array_size(dimensions) > 0;
     for (size_t i = 0; i < json_array_size(dimensions); i++)
-        volume *= (double)number_of(json_array_get(dimensions, i), most, 0);
+        volume *= (double)json_count_of(json_array_get(dimensions, i), most, 0);
     return volume <= most ? (int64_t)volume : 0;
 }
 
@@ -66,35 +46,13 @@ static bool read_event(struct scanner *scanner, const json_t *event, GError **er
                    .grid_blocks = volume_of(json_object_get(arguments, "grid"), EXACT_NUMBER_MAX),
                    .count = 1,
                    .total_ns = fabs(nanoseconds) < EXACT_NUMBER_MAX ? llround(nanoseconds) : -1},
-        .registers = figure_of(json_object_get(arguments, "registers per thread")),
+        .registers = json_figure_of(json_object_get(arguments, "registers per thread")),
         .static_smem = UNKNOWN,
-        .total_smem = figure_of(json_object_get(arguments, "shared memory")),
+        .total_smem = json_figure_of(json_object_get(arguments, "shared memory")),
     };
-    scanner->devices_used |= UINT64_C(1)
-                             << number_of(json_object_get(arguments, "device"), DEVICES_MAX - 1, 0);
+    scanner->devices_used |=
+        UINT64_C(1) << json_count_of(json_object_get(arguments, "device"), DEVICES_MAX - 1, 0);
     return profile_add(scanner->profile, &seen, error);
-}
-
-static bool read_kernel(struct scanner *scanner, const json_t *kernel, GError **error)
-{
-    const json_t *shapes = json_object_get(kernel, "shapes");
-    for (size_t i = 0; i < json_array_size(shapes); i++) {
-        const json_t *row = json_array_get(shapes, i);
-        struct observation seen = {
-            .name = json_get_text(kernel, "name"),
-            .launch = {.grid_blocks = number_of(json_array_get(row, 0), EXACT_NUMBER_MAX, 0),
-                       .block_size = figure_of(json_array_get(row, 1)),
-                       .dynamic_smem = figure_of(json_array_get(row, 2)),
-                       .count = number_of(json_array_get(row, 3), EXACT_NUMBER_MAX, 0),
-                       .total_ns = number_of(json_array_get(row, 4), EXACT_NUMBER_MAX, -1)},
-            .registers = figure_of(json_array_get(row, 5)),
-            .static_smem = figure_of(json_array_get(row, 6)),
-            .total_smem = figure_of(json_array_get(row, 7)),
-        };
-        if (!profile_add(scanner->profile, &seen, error))
-            return false;
-    }
-    return true;
 }
 
 static bool read_element(struct scanner *scanner, GError **error)
@@ -102,22 +60,29 @@ static bool read_element(struct scanner *scanner, GError **error)
     /* Most of a trace is about the CPU, and is not worth parsing. */
     struct span text = span_of_string(scanner->element);
     if (!span_find(text, "ernel\"") && !span_find(text, "\"shapes\"") &&
-        !span_find(text, "\"computeMajor\""))
+        !span_find(text, "\"timings\"") && !span_find(text, "\"computeMajor\""))
         return true;
     json_error_t reason;
     g_autoptr(json_t) element = json_loadb(text.at, span_length(text), LOAD_FLAGS, &reason);
+    /* Such a frame's name may hold any word. */
+    if (!element && span_find(text, "\"python_function\""))
+        return true;
     if (!element)
         return fail(error, ERROR_INVALID, "the profile is damaged: %s", reason.text);
     if (json_object_get(element, "computeMajor") && json_array_size(scanner->devices) < DEVICES_MAX)
         json_array_append(scanner->devices, element);
-    return read_event(scanner, element, error) && read_kernel(scanner, element, error);
+    return read_event(scanner, element, error) &&
+           own_file_read_entry(scanner->profile, element, error);
 }
 
-/* Follows strings. False for a byte that is part of one. */
+/* Follows strings. False for a byte that is part of one. PyTorch leaves the quotes in a Python
+ * frame's name unescaped, so the end of a line, which no string may hold, also ends one. */
 static inline bool is_structure(struct scanner *scanner, char byte)
 {
     bool was_in_string = scanner->in_string;
-    if (scanner->escaped)
+    if (byte == '\n')
+        scanner->in_string = scanner->escaped = false;
+    else if (scanner->escaped)
         scanner->escaped = false;
     else if (byte == '"')
         scanner->in_string = !was_in_string;
@@ -181,12 +146,14 @@ static void describe_devices(const struct scanner *scanner)
 {
     for (size_t i = 0; i < json_array_size(scanner->devices); i++) {
         const json_t *device = json_array_get(scanner->devices, i);
-        if (scanner->devices_used >> number_of(json_object_get(device, "id"), DEVICES_MAX - 1, 0) &
+        if (scanner->devices_used >>
+                json_count_of(json_object_get(device, "id"), DEVICES_MAX - 1, 0) &
             1)
-            profile_add_gpu(scanner->profile, json_get_text(device, "name"),
-                            (int)(number_of(json_object_get(device, "computeMajor"), 999, 0) * 10 +
-                                  number_of(json_object_get(device, "computeMinor"), 9, 0)),
-                            (int)number_of(json_object_get(device, "numSms"), INT32_MAX, 0));
+            profile_add_gpu(
+                scanner->profile, json_get_text(device, "name"),
+                (int)(json_count_of(json_object_get(device, "computeMajor"), 999, 0) * 10 +
+                      json_count_of(json_object_get(device, "computeMinor"), 9, 0)),
+                (int)json_count_of(json_object_get(device, "numSms"), INT32_MAX, 0));
     }
 }
 
@@ -198,16 +165,8 @@ static bool finish(void *state, GError **error)
     if (!outline || scanner->element_depth)
         return fail(error, ERROR_INVALID,
                     "the profile is damaged or cut short: it is not whole JSON");
-    int64_t version = number_of(json_object_get(outline, FORMAT_MARKER), INT32_MAX, 0);
-    if (version > FORMAT_VERSION)
-        return fail(error, ERROR_INVALID, "the profile is from a newer ptxtrack: upgrade this one");
-    if (version) {
-        profile_add_tool(scanner->profile, json_get_text_or(outline, "tool", "ptxtrack"));
-        profile_add_gpu(scanner->profile, json_get_text(outline, "gpu"),
-                        (int)number_of(json_object_get(outline, "arch"), INT32_MAX, 0),
-                        (int)number_of(json_object_get(outline, "sm_count"), INT32_MAX, 0));
-        return true;
-    }
+    if (json_object_get(outline, OWN_FILE_MARKER))
+        return own_file_read_outline(scanner->profile, outline, error);
     profile_add_tool(scanner->profile, "pytorch");
     describe_devices(scanner);
     return json_is_array(outline) || json_object_get(outline, "traceEvents") ||
@@ -231,36 +190,3 @@ static void free_scanner(void *state)
 }
 
 const struct profile_reader json_reader = {begin, feed, finish, free_scanner};
-
-static json_t *figure_json(int32_t figure)
-{
-    return figure == UNKNOWN ? json_null() : json_integer(figure);
-}
-
-char *profile_format(const struct profile *profile)
-{
-    g_autoptr(json_t) document =
-        json_pack("{s:i, s:o, s:o, s:i, s:i, s:[ssssssss], s:[]}", FORMAT_MARKER, FORMAT_VERSION,
-                  "tool", json_text(profile->tool), "gpu", json_text(profile->gpu), "arch",
-                  profile->arch, "sm_count", profile->sm_count, "columns", COLUMNS, "kernels");
-    g_autoptr(GHashTable) shapes_by_name = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < profile->observations->len; i++) {
-        const struct observation *seen = profile->observations->pdata[i];
-        json_t *shapes = g_hash_table_lookup(shapes_by_name, seen->name);
-        if (!shapes) {
-            g_hash_table_insert(shapes_by_name, (char *)seen->name, shapes = json_array());
-            json_array_append_new(
-                json_object_get(document, "kernels"),
-                json_pack("{s:o, s:o}", "name", json_text(seen->name), "shapes", shapes));
-        }
-        const struct launch *launch = &seen->launch;
-        json_array_append_new(
-            shapes, json_pack("[IioIIooo]", (json_int_t)launch->grid_blocks, launch->block_size,
-                              figure_json(launch->dynamic_smem), (json_int_t)launch->count,
-                              (json_int_t)launch->total_ns, figure_json(seen->registers),
-                              figure_json(seen->static_smem), figure_json(seen->total_smem)));
-    }
-    GString *text = g_string_new(NULL);
-    json_append(text, document);
-    return g_string_free(g_string_append_c(text, '\n'), false);
-}

@@ -1,0 +1,114 @@
+#include "lib/profile/measurement.h"
+
+#include <math.h>
+
+/* Kernels with the same code differ by this much from one program to the next on a quiet GPU. */
+#define CONTROL_TOLERANCE 1.02
+/* The part of the total GPU time that a kernel must add to matter on its own. */
+#define ADDED_SHARE_MIN 0.005
+
+struct measurement *measurement_new(void)
+{
+    struct measurement *measurement = g_new0(struct measurement, 1);
+    measurement->timings = g_array_new(false, false, sizeof(struct timing));
+    return measurement;
+}
+
+void measurement_free(struct measurement *measurement)
+{
+    g_array_unref(measurement->timings);
+    g_free(measurement);
+}
+
+static char *timing_key(const char *symbol, uint64_t fingerprint)
+{
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", fingerprint, symbol);
+}
+
+void profile_add_measurement(struct profile *profile, struct measurement *measurement)
+{
+    g_ptr_array_add(profile->measurements, measurement);
+    for (guint i = 0; i < measurement->timings->len; i++) {
+        struct timing *timing = &g_array_index(measurement->timings, struct timing, i);
+        timing->measurement = measurement;
+        g_autofree char *key = timing_key(timing->after_symbol, timing->after_code.fingerprint);
+        const struct timing *known = g_hash_table_lookup(profile->timings, key);
+        if (!known || timing->time.low > known->time.low)
+            g_hash_table_insert(profile->timings, g_steal_pointer(&key), timing);
+    }
+}
+
+const struct measurement *profile_measurement(const struct profile *profile)
+{
+    return profile && profile->measurements->len ? profile->measurements->pdata[0] : NULL;
+}
+
+const struct timing *profile_timing(const struct profile *profile, const struct observation *seen)
+{
+    if (!profile_measurement(profile))
+        return NULL;
+    g_autofree char *key = timing_key(seen->name, seen->fingerprint);
+    return g_hash_table_lookup(profile->timings, key);
+}
+
+bool measurement_control_moved(const struct measurement *measurement)
+{
+    const struct time_ratio *control = &measurement->control;
+    return control->before_ns > 0 &&
+           (control->low > CONTROL_TOLERANCE || control->high < 1 / CONTROL_TOLERANCE);
+}
+
+static void append_percent(GString *out, double ratio)
+{
+    double percent = 100 * (ratio - 1);
+    g_string_append_printf(out, "%+.*f%%", fabs(percent) < 9.95, percent);
+}
+
+void time_ratio_append(GString *out, const struct time_ratio *time)
+{
+    append_percent(out, time->after_ns / time->before_ns);
+    g_string_append(out, " (");
+    append_percent(out, time->low);
+    g_string_append(out, " to ");
+    append_percent(out, time->high);
+    g_string_append_c(out, ')');
+}
+
+bool timing_is_control(const struct timing *timing)
+{
+    return timing->after_code.fingerprint &&
+           timing->after_code.fingerprint == timing->before_code.fingerprint;
+}
+
+/* Many small kernels can slow a program together. Then each matters that adds its part. */
+static bool would_matter(const struct timing *timing, double ratio, double limit)
+{
+    const struct measurement *measurement = timing->measurement;
+    const struct time_ratio *total = &measurement->total;
+    double added_ns = timing->time.before_ns * (ratio - 1) * (double)timing->after_count;
+    double part_ns = (total->after_ns - total->before_ns) / measurement->timings->len;
+    return added_ns >= ADDED_SHARE_MIN * total->before_ns ||
+           (total->low > limit && added_ns >= part_ns / 2);
+}
+
+enum timing_outcome timing_outcome(const struct timing *timing, double threshold)
+{
+    const struct measurement *measurement = timing->measurement;
+    const struct time_ratio *time = &timing->time;
+    double limit = 1 + threshold;
+    /* What moved the control may have moved this kernel as far, and either way. */
+    bool is_control = timing_is_control(timing), moved = measurement_control_moved(measurement);
+    double slower_from = limit * (moved ? MAX(measurement->control.high, 1) : 1);
+    double no_slower_to = limit * (moved ? MIN(measurement->control.low, 1) : 1);
+    bool has_other_work = timing->shapes_differ && measurement->control_shapes_differ;
+    if (time->high <= no_slower_to && (is_control || !has_other_work))
+        return TIMING_NO_SLOWER;
+    if (time->low > limit && (is_control || has_other_work || time->low <= slower_from))
+        return TIMING_CONFOUNDED;
+    if (time->low > limit)
+        return would_matter(timing, time->after_ns / time->before_ns, limit)
+                   ? TIMING_SLOWER
+                   : TIMING_SLOWER_BUT_MINOR;
+    return would_matter(timing, time->high / no_slower_to * limit, limit) ? TIMING_UNDECIDED
+                                                                          : TIMING_MINOR;
+}
