@@ -56,7 +56,6 @@ struct junit_report *junit_report_begin(GString *out, const struct verdict_view 
     /* An empty suite is an error to some services. */
     g_autoptr(GPtrArray) lines = verdict_opening(view);
     g_ptr_array_insert(lines, 0, verdict_counts(view));
-    g_ptr_array_add(lines, verdict_evidence(view));
     g_ptr_array_add(lines, NULL);
     g_autofree char *summary = g_strjoinv("\n", (char **)lines->pdata);
     add_case(report, &(struct finding_view){0}, "ptxtrack", "builds compared", "", summary);

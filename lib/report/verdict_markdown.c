@@ -135,9 +135,6 @@ static void append_summary(GString *out, const struct verdict_view *view)
         append_text(out, opening->pdata[i]);
         g_string_append(out, ". ");
     }
-    g_autofree char *evidence = verdict_evidence(view);
-    if (evidence)
-        g_string_append_printf(out, "%s. ", evidence);
     g_string_append_printf(out, "Kernels: %s.", counts);
     g_autofree char *link = verdict_link(view);
     g_autofree char *target = link_target(link);

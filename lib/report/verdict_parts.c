@@ -41,7 +41,7 @@ char *verdict_counts(const struct verdict_view *view)
     return g_string_free(out, false);
 }
 
-char *verdict_evidence(const struct verdict_view *view)
+static char *describe_evidence(const struct verdict_view *view)
 {
     struct counts_view counts = view->counts;
     int seen = counts.same_code + counts.changed_code;
@@ -145,7 +145,8 @@ GPtrArray *verdict_opening(const struct verdict_view *view)
     for (size_t i = 0; i < view->causes->len; i++)
         g_ptr_array_add(opening, g_strconcat("Flags changed: ", view->causes->pdata[i], NULL));
     char *sentences[] = {describe_architectures(view), verdict_basis(view),
-                         describe_variants(view->variants), profile_describe(view->profile)};
+                         describe_variants(view->variants), profile_describe(view->profile),
+                         describe_evidence(view)};
     for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
         if (sentences[i])
             g_ptr_array_add(opening, sentences[i]);

@@ -12,12 +12,11 @@ int verdict_change_count(const struct verdict_view *view);
 char *verdict_headline(const struct verdict_view *view);
 /* "12 changed, 3 added, 0 removed, 140 unchanged". */
 char *verdict_counts(const struct verdict_view *view);
-/* How many kernels have the same code, and how many were timed; NULL if none were compared. */
-char *verdict_evidence(const struct verdict_view *view);
 /* Which builds were compared and why; NULL if they are not stored builds. */
 char *verdict_basis(const struct verdict_view *view);
 /* The sentences that a report begins with: likely causes, architectures that came or went, the
- * basis, the other variants and the profile. The array frees them. */
+ * basis, the other variants, the profile, and how many kernels have the same code. The array frees
+ * them. */
 GPtrArray *verdict_opening(const struct verdict_view *view);
 /* Which profile, how old, and how well it fits; NULL if none is used. */
 char *profile_describe(struct profile_view profile);

@@ -229,12 +229,9 @@ static void append_waivers(struct page page, const GPtrArray *waivers)
 
 static void append_conclusion(struct page page, const struct verdict_view *view)
 {
-    g_autofree char *evidence = verdict_evidence(view);
     g_autofree char *headline = verdict_headline(view);
     g_autofree char *counts = verdict_counts(view);
     g_autofree char *link = verdict_link(view);
-    if (evidence)
-        append_line(page, "%s.", evidence);
     append_label(page, 0, view->verdict, true);
     append_line(page, "%s (%s)", headline, counts);
     if (link)
