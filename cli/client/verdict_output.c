@@ -109,7 +109,8 @@ static void tell_build_findings(struct verdict_printer *printer)
 
 static bool may_have_new_code(const struct change_view *change)
 {
-    return !change->is_function && change->status <= STATUS_ADDED && change->code != CODE_SAME;
+    return !change->is_function && change->status <= STATUS_ADDED &&
+           (change->code != CODE_SAME || change->is_doubtful);
 }
 
 static void list_once(struct verdict_printer *printer, const char *line)

@@ -11,7 +11,9 @@
 #include "lib/verdict/code_tally.h"
 #include "lib/verdict/diagnostic_rules.h"
 #include "lib/verdict/gap_rules.h"
+#include "lib/verdict/relatives.h"
 #include "lib/verdict/release_summary.h"
+#include "lib/verdict/stated_arch.h"
 #include "lib/verdict/time_rules.h"
 #include "lib/verdict/waiver.h"
 
@@ -242,6 +244,7 @@ static void conclude_change(const struct match_context *context, struct change *
         if (doubt)
             finding_soften(finding, doubt);
     }
+    relatives_offer_alias(request, change);
     if (change->findings->len == 0) {
         describe_drift(assessor, change);
     } else if (assessor_profile(assessor)) {
@@ -335,6 +338,8 @@ struct comparison *judge_builds(const struct judge_request *request)
 
     g_autoptr(GArray) kernel_matches = match_kind(request, RECORD_KERNEL);
     follow_loaded_code(comparison->assessor, request, kernel_matches);
+    relatives_follow(comparison->assessor, request, kernel_matches);
+    comparison->stand_ins = share_stated_archs(kernel_matches);
     struct match_context context = {request, comparison, input_kind_changed(kernel_matches)};
     add_changes(context, kernel_matches);
     size_t listed = 0;
@@ -376,6 +381,7 @@ void comparison_free(struct comparison *comparison)
     g_array_unref(comparison->findings);
     g_ptr_array_unref(comparison->notes);
     g_ptr_array_unref(comparison->causes);
+    g_ptr_array_unref(comparison->stand_ins);
     release_summary_free(comparison->summary);
     g_ptr_array_unref(comparison->added_archs);
     g_ptr_array_unref(comparison->dropped_archs);

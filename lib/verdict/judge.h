@@ -69,6 +69,7 @@ struct comparison {
     GPtrArray *added_archs;          /* each in order of number */
     GPtrArray *dropped_archs;
     struct assessor *assessor;
+    GPtrArray *stand_ins; /* records that its changes point to, and that no build has */
 };
 
 /* Given a request with only the records that differ: whether the others bear on the comparison,

@@ -34,6 +34,7 @@ def awkward(cli):
 def test_the_terminal_report_groups_and_ends_with_the_verdict(cli):
     old = k("k<1>()", 40) + k("j", 20) + k("gone", 8)
     assert report(cli, "text", old, k("k<1, 2>()", 69) + k("j", 22)) == (
+        "The code was not seen in both builds, so only figures were compared\n\n"
         "FAIL  k on sm_80\n"
         "  fail  k<1, 2>  (was k<1>, matched by template)\n"
         "        40 -> 69 registers: occupancy 75% -> 44% on sm_80; 40 would keep 75% "
@@ -43,6 +44,7 @@ def test_the_terminal_report_groups_and_ends_with_the_verdict(cli):
         "To see the lines, and to try launch bounds:\n\n"
         "  ptxtrack explain 'k<1, 2>' . --arch sm_80 --against old.log\n"
         "  ptxtrack tune 'k<1, 2>' . --against old.log\n\n"
+        "To time both builds on a GPU: ptxtrack measure 'OLD COMMAND' 'NEW COMMAND'\n\n"
         "If this is meant, add to .ptxtrack:\n\n"
         "[waiver k<1, 2>]\narch = sm_80\nmin_occupancy = 43.75%\n"
         "reason = TODO: say why this is acceptable\n\n"
