@@ -1,5 +1,6 @@
 #include "daemon/access.h"
 
+#include "daemon/peer.h"
 #include "daemon/routes.h"
 #include "lib/api/token.h"
 #include "lib/base/error.h"
@@ -58,20 +59,36 @@ bool access_check_origin(const struct request *request, GError **error)
     return true;
 }
 
-/* Only someone on this machine can have sent it, and meant to. */
-static bool is_trusted(const struct request *request)
+bool access_trusts_own_user(const struct settings *settings, const struct listener *listener)
 {
-    if (!request->listener->loopback || request->service->settings->public_url)
-        return false;
-    /* A proxy that the daemon was not told of usually gives itself away. */
-    static const char *const proxy_headers[] = {"Forwarded", "X-Forwarded-For", "X-Forwarded-Host",
-                                                "X-Real-IP", "Via"};
+    return listener->loopback && !settings->public_url && !settings->always_needs_token;
+}
+
+/* A proxy that runs as the daemon's user, and that the daemon was not told of, usually gives itself
+ * away. nginx adds no header unless told to, but asks in HTTP/1.0 for the connection to close. */
+static bool came_through_proxy(const struct request *request)
+{
+    static const char *const proxy_headers[] = {"Forwarded",         "X-Forwarded-For",
+                                                "X-Forwarded-Host",  "X-Forwarded-Proto",
+                                                "X-Real-IP",         "Via"};
     for (size_t i = 0; i < G_N_ELEMENTS(proxy_headers); i++)
         if (request_header(request, proxy_headers[i]))
-            return false;
+            return true;
+    return request->is_http_1_0 && g_strcmp0(request_header(request, "Connection"), "close") == 0;
+}
+
+/* Only the daemon's own user can have sent it, and meant to. */
+static bool is_trusted(const struct request *request)
+{
+    if (!access_trusts_own_user(request->service->settings, request->listener) ||
+        came_through_proxy(request))
+        return false;
     /* An image or a link on another site sends no Origin. */
     const char *site = request_header(request, "Sec-Fetch-Site");
-    return !site || g_str_equal(site, "same-origin") || g_str_equal(site, "none");
+    return (!site || g_str_equal(site, "same-origin") || g_str_equal(site, "none")) &&
+           peer_is_own_user(
+               MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                   ->connect_fd);
 }
 
 /* A bearer token, or for feed readers the password of Basic authentication. Other credentials are
@@ -105,8 +122,9 @@ bool access_identify(struct request *request, GError **error)
     if (request->listener->local)
         return identify_local(request, token, error);
     if (!token) {
-        request->caller.allowed = !request->service->settings->private_reads;
-        request->caller.access = is_trusted(request) ? ACCESS_ADMIN : ACCESS_READ;
+        bool trusted = is_trusted(request);
+        request->caller.allowed = trusted || request->service->settings->public_read;
+        request->caller.access = trusted ? ACCESS_ADMIN : ACCESS_READ;
         return true;
     }
     g_autoptr(json_t) found = token_identify(request->service->api, token, error);
@@ -143,6 +161,7 @@ bool access_check(const struct request *request, GError **error)
                     access_name(needed), caller->token_name, access_name(caller->access));
     return fail(error, ERROR_UNAUTHORIZED,
                 "this needs a token with %s access: set PTXTRACK_TOKEN, or send 'Authorization: "
-                "Bearer TOKEN'; 'ptxtrack token create' on the server makes one",
-                access_name(needed));
+                "Bearer TOKEN'; 'ptxtrack token create' on the server makes one%s",
+                access_name(needed),
+                needed == ACCESS_READ ? ", and 'ptxtrackd --public-read' lets anyone read" : "");
 }

@@ -13,7 +13,7 @@ bool handle_session(struct request *request, G_GNUC_UNUSED GError **error)
     json_put_text(session, "access", caller->allowed ? access_name(caller->access) : "none");
     json_put_text(session, "project", caller->project);
     json_put_text(session, "name", caller->token_name);
-    json_put_bool(session, "private", request->service->settings->private_reads);
+    json_put_bool(session, "private", !request->service->settings->public_read);
     json_put_bool(session, "signed_in", caller->token_name != NULL);
     return reply_json(request, MHD_HTTP_OK, session);
 }

@@ -1,4 +1,5 @@
 /* ptxtrackd: serves one database until SIGTERM or SIGINT. */
+#include "daemon/access.h"
 #include "daemon/deadlines.h"
 #include "daemon/log.h"
 #include "daemon/server.h"
@@ -44,9 +45,10 @@ static void finish_requests(struct service *service)
 static void announce(const struct settings *settings, const struct listener *listener)
 {
     log_line("ptxtrackd " PACKAGE_VERSION " serves %s", settings->database);
-    if (settings->private_reads || settings->public_url || !listener->loopback)
-        log_line("%s need a token: 'ptxtrack token create NAME --db %s' makes one",
-                 settings->private_reads ? "reads and writes" : "writes", settings->database);
+    g_autofree char *database = g_shell_quote(settings->database);
+    log_line("%s a token to %s. To make one: ptxtrack token create NAME --access write --db %s",
+             access_trusts_own_user(settings, listener) ? "other users need" : "everyone needs",
+             settings->public_read ? "write" : "read or write", database);
     if (!listener->loopback && !listener->tls)
         log_line("tokens cross the network unencrypted: use --tls-cert and --tls-key, or a proxy");
     printf("listening on %s\n", listener->url);

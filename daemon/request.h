@@ -20,6 +20,7 @@ struct request {
     const char *method; /* that of the route: GET for HEAD, and after an override */
     char *path;         /* still escaped */
     char *summary;      /* the peer, method and path, for the log */
+    bool is_http_1_0;
     gint64 start_microseconds;
 
     const struct route *route; /* NULL if none matches */

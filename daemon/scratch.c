@@ -1,9 +1,7 @@
 #include "daemon/scratch.h"
 
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define INFIX "-scratch-"
@@ -16,13 +14,8 @@ char *scratch_path(const char *database_path)
 
 int scratch_open(const char *database_path, GError **error)
 {
-    g_autofree char *path = scratch_path(database_path);
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        fail_writing(error, "a temporary file on the server");
-    else
-        unlink(path);
-    return fd;
+    g_autofree char *folder = g_path_get_dirname(database_path);
+    return temporary_file_open(folder, error);
 }
 
 void scratch_sweep(const char *database_path)

@@ -121,13 +121,15 @@ static enum MHD_Result on_body(struct request *request, const char *bytes, size_
 
 /* Called for the headers, for each piece of the body, and once more at its end. */
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
-                                  const char *method, G_GNUC_UNUSED const char *version,
+                                  const char *method, const char *version,
                                   const char *bytes, size_t *length, void **state)
 {
     const struct server *server = data;
     if (!*state) {
-        *state = request_new(server->service, server->listener, connection, method, path);
-        return on_headers(*state);
+        struct request *request = *state =
+            request_new(server->service, server->listener, connection, method, path);
+        request->is_http_1_0 = g_str_equal(version, MHD_HTTP_VERSION_1_0);
+        return on_headers(request);
     }
     if (*length == 0)
         return answer(*state);

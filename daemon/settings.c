@@ -3,6 +3,7 @@
 #include "lib/api/lock.h"
 #include "lib/base/error.h"
 #include "lib/base/system.h"
+#include "lib/base/url.h"
 
 /* Files that the command line names. */
 struct secret_files {
@@ -20,9 +21,11 @@ static bool parse_arguments(struct settings *settings, struct secret_files *file
         {"listen", 0, 0, G_OPTION_ARG_STRING, &settings->listen,
          "Where to listen; port 0 takes any free one (" DEFAULT_LISTEN ")", "HOST:PORT"},
         {"public-url", 0, 0, G_OPTION_ARG_STRING, &settings->public_url,
-         "The address users see, as behind a proxy; writes then need a token", "URL"},
-        {"private", 0, 0, G_OPTION_ARG_NONE, &settings->private_reads, "Reads need a token too",
-         NULL},
+         "The address users see, as behind a proxy; your own user then needs a token too", "URL"},
+        {"public-read", 0, 0, G_OPTION_ARG_NONE, &settings->public_read,
+         "Let anyone who can reach it read without a token", NULL},
+        {"private", 0, 0, G_OPTION_ARG_NONE, &settings->always_needs_token,
+         "Your own user needs a token too, even on loopback", NULL},
         {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &files->certificate,
          "Serve HTTPS with this PEM certificate chain", "FILE"},
         {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &files->key, "The certificate's PEM key", "FILE"},
@@ -46,13 +49,16 @@ static bool parse_arguments(struct settings *settings, struct secret_files *file
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, "Serves ptxtrack's dashboard and HTTP API.");
     g_option_context_set_description(
-        context, "On loopback it needs no set-up. On any other address, or with --public-url,\n"
-                 "writes need a token: see 'ptxtrack token --help'.\n");
+        context, "On loopback, the user that it runs as needs no token. Everyone else\n"
+                 "does: see 'ptxtrack token --help'.\n");
     g_option_context_add_main_entries(context, entries, NULL);
     g_auto(GStrv) rest = g_strdupv(arguments);
     if (!g_option_context_parse_strv(context, &rest, error))
         return false;
-    return !rest[1] || fail(error, ERROR_INVALID, "unexpected argument '%s'", rest[1]);
+    if (settings->public_read && settings->always_needs_token)
+        return fail(error, ERROR_INVALID, "give --public-read or --private, not both");
+    g_autofree char *extra = url_without_secrets(rest[1]);
+    return !extra || fail(error, ERROR_INVALID, "unexpected argument '%s'", extra);
 }
 
 static bool is_web_url(const char *url, bool may_have_query)

@@ -17,7 +17,8 @@ struct settings {
     int max_uploads;
     int upload_workers;
     int upload_timeout_seconds;
-    gboolean private_reads;
+    gboolean public_read;
+    gboolean always_needs_token;
     gboolean quiet;
     gboolean show_version;
 };

@@ -2,7 +2,7 @@
 
 #include "cli/client/http.h"
 #include "cli/client/reply_reader.h"
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 #include "lib/input/facts/facts_file.h"
 
 /* Proxies commonly refuse a request line of 8 KB. */
@@ -78,12 +78,10 @@ json_t *remote_call(const char *server, const char *token, const struct operatio
     if (!append_path(target, operation->path, rest, error))
         return NULL;
     bool in_query = operation->body == BODY_NONE && append_query(target, rest);
-    g_autoptr(FILE) body = in_query ? NULL : tmpfile();
-    g_autoptr(FILE) reply = tmpfile();
-    if (!reply || (!in_query && !body)) {
-        fail_writing(error, "a temporary file");
+    g_autoptr(FILE) reply = temporary_stream_open(error);
+    g_autoptr(FILE) body = reply && !in_query ? temporary_stream_open(error) : NULL;
+    if (!reply || (!in_query && !body))
         return NULL;
-    }
     bool sends_facts = operation->body == BODY_FACTS;
     if (sends_facts && !write_facts(body, call.facts, rest, error))
         return NULL;

@@ -1,7 +1,7 @@
 #include "cli/client/branch_move.h"
 #include "cli/output.h"
 #include "lib/api/lock.h"
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 #include "lib/input/text/encoding.h"
 #include "lib/store/snapshot.h"
 
@@ -24,9 +24,11 @@ static bool write_decoded(void *file, struct span bytes, GError **error)
 static FILE *open_decoded(const char *path, GError **error)
 {
     g_autoptr(FILE) input = g_str_equal(path, "-") ? stdin : fopen(path, "re");
-    g_autoptr(FILE) copy = input ? tmpfile() : NULL;
-    if (!copy)
+    if (!input)
         return fail_null(error, ERROR_IO, "%s", g_strerror(errno));
+    g_autoptr(FILE) copy = temporary_stream_open(error);
+    if (!copy)
+        return NULL;
     g_autoptr(decoder_t) decoder = decoder_new(write_decoded, copy);
     char buffer[BUFSIZ];
     for (size_t length; (length = fread(buffer, 1, sizeof buffer, input)) > 0;)

@@ -16,6 +16,11 @@ bool tokens_remove(struct session *session, const char *name)
     return sql_run(session, "DELETE FROM token WHERE name = ? RETURNING id", "t", name) != 0;
 }
 
+void tokens_remove_of_project(struct session *session, const char *project)
+{
+    sql_run(session, "DELETE FROM token WHERE project = ?", "t", project);
+}
+
 json_t *tokens_list(struct session *session, const char *digest_or_null)
 {
     json_t *tokens = json_array();

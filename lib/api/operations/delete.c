@@ -5,6 +5,7 @@
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/projects.h"
+#include "lib/store/tokens.h"
 
 /* Returns what was, or would be, deleted. */
 static json_t *delete_builds(struct session *session, int64_t project_id, const GArray *ids,
@@ -84,6 +85,8 @@ static json_t *delete_project(const struct api_request *request, GError **error)
         return NULL;
     json_int_t count = store_count_builds(request->session, project_id, NULL, NULL);
     store_delete_project(request->session, project_id);
+    /* A token names its project, so it would open the next one to take that name. */
+    tokens_remove_of_project(request->session, json_get_text(request->params, "project"));
     return json_pack("{sI}", "build_count", count);
 }
 
@@ -91,7 +94,7 @@ const struct operation delete_project_operation = {
     .name = "delete_project",
     .method = "DELETE",
     .path = "/api/v1/projects/{project}",
-    .summary = "Delete a project and all its history",
+    .summary = "Delete a project and all its history, and revoke its tokens",
     .access = ACCESS_ADMIN,
     .transaction = TRANSACTION_WRITE,
     .parameters = (const struct parameter[]){PROJECT_PARAMETER, {0}},
