@@ -52,14 +52,10 @@ static bool is_about_one_entry(const GError *error)
             error->code == ERROR_UNUSABLE || error->code == ERROR_TOO_LARGE);
 }
 
-bool branch_move(struct store_branch *branch, const struct invocation *destination,
-                 struct branch_move_counts *counts, GError **error)
+static bool move_entries(struct journal *journal, size_t first, struct client *client,
+                         struct branch_move_counts *counts, GError **error)
 {
-    struct journal *journal = store_branch_journal(branch);
-    if (journal_length(journal) == 0)
-        return fail(error, ERROR_NOT_FOUND, "there is no %s", store_branch_label(branch));
-    g_autoptr(client_t) client = client_open(destination, true, error);
-    for (size_t i = 0; client && i < journal_length(journal); i++) {
+    for (size_t i = first; i < journal_length(journal); i++) {
         g_auto(journal_entry_t) entry = {0};
         g_autoptr(GError) cause = NULL;
         if (!journal_read(journal, i, &entry, error))
@@ -77,5 +73,30 @@ bool branch_move(struct store_branch *branch, const struct invocation *destinati
             return false;
         }
     }
-    return client != NULL;
+    return true;
+}
+
+bool branch_move(struct store_branch *branch, const struct invocation *destination,
+                 struct branch_move_counts *counts, GError **error)
+{
+    struct journal *journal = store_branch_journal(branch);
+    if (journal_length(journal) == 0)
+        return fail(error, ERROR_NOT_FOUND, "there is no %s", store_branch_label(branch));
+    g_autoptr(client_t) client = client_open(destination, true, error);
+    return client && move_entries(journal, 0, client, counts, error);
+}
+
+struct store_branch *branch_restore(const char *name, struct branch_move_counts *counts,
+                                    GError **error)
+{
+    g_autoptr(journal_t) replaced = NULL;
+    g_autoptr(store_branch_t) branch = store_branch_begin_restoring(name, &replaced, error);
+    if (!branch)
+        return NULL;
+    size_t first_new = journal_count_common(replaced, store_branch_journal(branch));
+    counts->sent = journal_length(store_branch_journal(branch));
+    return move_entries(replaced, first_new, &(struct client){.branch = branch}, counts, error) &&
+                   store_branch_finish_restoring(branch, error)
+               ? g_steal_pointer(&branch)
+               : NULL;
 }

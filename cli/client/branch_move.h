@@ -1,4 +1,4 @@
-/* Repeats a store branch's journal on a server or database. */
+/* Repeats a store branch's journal on a server, a database or the branch itself. */
 #pragma once
 #include "cli/client/client.h"
 
@@ -11,3 +11,8 @@ struct branch_move_counts {
  * running it again stores no build twice. */
 bool branch_move(struct store_branch *branch, const struct invocation *destination,
                  struct branch_move_counts *counts, GError **error);
+
+/* Gives a branch back the journal that this machine last saw, and repeats on top of that what has
+ * been stored since it was lost. One push does it, without force. Returns the open branch. */
+struct store_branch *branch_restore(const char *name, struct branch_move_counts *counts,
+                                    GError **error);

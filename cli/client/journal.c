@@ -1,14 +1,16 @@
 #include "cli/client/journal.h"
 
-#include "lib/base/disk.h"
+#include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/input/facts/facts_delta.h"
 #include "lib/input/facts/facts_file.h"
 #include "lib/input/input.h"
+#include "lib/input/text_reader.h"
 
 #include <string.h>
 
-#define LAYOUT_VERSION 1
+/* Layout 2 added files in pieces. */
+#define LAYOUT_VERSION 2
 #define MANIFEST "ptxtrack-store.json"
 #define CHECKPOINT "checkpoint.db"
 #define ENTRIES "journal/"
@@ -42,7 +44,8 @@ struct entry_file {
 
 struct journal {
     struct mirror *mirror;
-    char **listing;
+    char *commit;
+    GArray *listing; /* struct listed_file */
     GArray *files;
     const char *checkpoint_hash;
     size_t checkpoint_length;
@@ -68,22 +71,14 @@ GBytes *journal_entry_encode(const struct journal_entry *entry, GError **error)
     }
     struct facts written = *entry->facts;
     written.header = header;
-    g_autoptr(FILE) file = tmpfile();
-    if (!file)
-        return fail_writing(error, "a temporary file"), NULL;
-    g_autoptr(GMappedFile) mapped =
-        facts_file_write(fileno(file), &written, FACTS_FILE_PLAIN, error)
-            ? g_mapped_file_new_from_fd(fileno(file), false, error)
-            : NULL;
-    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    return facts_file_bytes(&written, error);
 }
 
 static json_t *decode_facts(const char *bytes, size_t length, struct facts *facts, GError **error)
 {
-    g_autoptr(FILE) file = tmpfile();
-    if (!file || fwrite(bytes, 1, length, file) != length || fseeko(file, 0, SEEK_SET) != 0)
-        return fail_writing(error, "a temporary file"), NULL;
-    if (!input_read(fileno(file), "the upload", facts, error))
+    g_autoptr(text_reader_t) reader = text_reader_new(facts);
+    if (!text_reader_feed(reader, (struct span){bytes, bytes + length}, error) ||
+        !text_reader_finish(reader, error))
         return NULL;
     input_finish(facts);
     json_t *header = json_copy(facts->header);
@@ -117,7 +112,7 @@ bool journal_entry_replay(const struct journal_entry *entry, journal_target *tar
             target(data, entry->operation, entry->params, entry->facts, error);
         return result != NULL;
     }
-    /* What `prune` chooses depends on the day, so its choice is repeated and not its question. */
+    /* Replay the deletions themselves, since the age cutoff of `prune` moves. */
     const json_t *builds = json_object_get(entry->result, "builds");
     for (size_t i = 0; i < json_array_size(builds); i++) {
         const json_t *build = json_array_get(builds, i);
@@ -183,7 +178,8 @@ static bool read_manifest(struct journal *journal, const char *hash, GError **er
     g_autoptr(json_t) manifest =
         json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, NULL);
     size_t length = (size_t)json_get_int(manifest, "checkpoint", -1);
-    if (json_get_int(manifest, "layout", 0) != LAYOUT_VERSION || length > journal->files->len)
+    json_int_t layout = json_get_int(manifest, "layout", 0);
+    if (layout < 1 || layout > LAYOUT_VERSION || length > journal->files->len)
         return fail(error, ERROR_INVALID, MANIFEST " is damaged, or from a newer ptxtrack");
     journal->checkpoint_length = journal->checkpoint_hash ? length : 0;
     return true;
@@ -192,26 +188,27 @@ static bool read_manifest(struct journal *journal, const char *hash, GError **er
 static bool read_listing(struct journal *journal, GError **error)
 {
     const char *manifest_hash = NULL;
-    for (char **line = journal->listing; *line; line++) {
-        char *path = strchr(*line, '\t');
-        *path++ = '\0';
+    for (size_t i = 0; i < journal->listing->len; i++) {
+        const struct listed_file *file = &g_array_index(journal->listing, struct listed_file, i);
+        const char *path = file->path;
         if (g_str_equal(path, MANIFEST))
-            manifest_hash = *line;
+            manifest_hash = file->id;
         else if (g_str_equal(path, CHECKPOINT))
-            journal->checkpoint_hash = *line;
-        else if (g_str_has_prefix(path, ENTRIES) && !add_file(journal, *line, path, error))
+            journal->checkpoint_hash = file->id;
+        else if (g_str_has_prefix(path, ENTRIES) && !add_file(journal, file->id, path, error))
             return false;
     }
-    return !mirror_tip(journal->mirror) || read_manifest(journal, manifest_hash, error);
+    return !journal->commit || read_manifest(journal, manifest_hash, error);
 }
 
-struct journal *journal_open(struct mirror *mirror, GError **error)
+struct journal *journal_open(struct mirror *mirror, const char *commit, GError **error)
 {
     g_autoptr(journal_t) journal = g_new0(struct journal, 1);
     journal->mirror = mirror;
     journal->files = g_array_new(false, false, sizeof(struct entry_file));
     g_array_set_clear_func(journal->files, clear_file);
-    journal->listing = mirror_list(mirror, error);
+    journal->commit = g_strdup(commit);
+    journal->listing = mirror_list(mirror, commit, error);
     if (journal->listing && read_listing(journal, error))
         return g_steal_pointer(&journal);
     g_prefix_error(error, "%s: ", mirror_label(mirror));
@@ -223,13 +220,35 @@ void journal_close(struct journal *journal)
     if (!journal)
         return;
     g_array_unref(journal->files);
-    g_strfreev(journal->listing);
+    g_clear_pointer(&journal->listing, g_array_unref);
+    g_free(journal->commit);
     g_free(journal);
 }
 
 size_t journal_length(const struct journal *journal)
 {
     return journal->files->len;
+}
+
+size_t journal_count_common(const struct journal *left, const struct journal *right)
+{
+    size_t count = 0;
+    while (count < MIN(left->files->len, right->files->len) &&
+           g_str_equal(file_at(left, count)->hash, file_at(right, count)->hash))
+        count++;
+    return count;
+}
+
+size_t journal_count_lost(const struct journal *earlier, const struct journal *later)
+{
+    /* Any path counts, as restoring a branch sets aside the entries that it has repeated. */
+    g_autoptr(GHashTable) present = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < later->listing->len; i++)
+        g_hash_table_add(present, g_array_index(later->listing, struct listed_file, i).id);
+    size_t lost = 0;
+    for (size_t i = 0; i < earlier->files->len; i++)
+        lost += !g_hash_table_contains(present, file_at(earlier, i)->hash);
+    return lost;
 }
 
 char *journal_digest(const struct journal *journal, size_t count)
@@ -300,8 +319,8 @@ static char *series_of(const struct journal_entry *entry)
     return g_strdup_printf("%0*x", SERIES_DIGITS, (unsigned)digest);
 }
 
-static bool push(const struct journal *journal, const struct journal_entry *entry,
-                 struct mirror_file file, const char *database, GError **error)
+static bool commit_entry(const struct journal *journal, const struct journal_entry *entry,
+                         struct mirror_file file, const char *database, GError **error)
 {
     bool with_checkpoint = wants_checkpoint(journal, entry);
     g_autoptr(GMappedFile) mapped =
@@ -321,7 +340,7 @@ static bool push(const struct journal *journal, const struct journal_entry *entr
     g_autofree char *message =
         g_strdup_printf("ptxtrack %s %.12s\n\n[skip ci]\n", entry->operation->name,
                         json_get_text_or(entry->params, "commit", ""));
-    return mirror_push(journal->mirror, files, message, error);
+    return mirror_commit(journal->mirror, files, message, error);
 }
 
 bool journal_append(struct journal *journal, const struct journal_entry *entry, GBytes *text,
@@ -344,5 +363,6 @@ bool journal_append(struct journal *journal, const struct journal_entry *entry, 
                                         : base        ? DELTA
                                                       : WHOLE,
                                         NULL);
-    return stored && push(journal, entry, (struct mirror_file){path, stored}, database, error);
+    return stored &&
+           commit_entry(journal, entry, (struct mirror_file){path, stored}, database, error);
 }

@@ -1,5 +1,5 @@
 /* What a store branch holds: a file for each operation that changed the history, in order, and a
- * database that saves replaying the older ones. docs/store-branch.md describes the layout. */
+ * database that saves replaying the older ones. docs/ci.md describes the layout. */
 #pragma once
 #include "cli/vcs/mirror.h"
 #include "lib/api/api.h"
@@ -29,13 +29,17 @@ bool journal_entry_replay(const struct journal_entry *entry, journal_target *tar
 
 struct journal;
 
-/* As of the mirror's tip. Refuses a branch that ptxtrack did not make. */
-struct journal *journal_open(struct mirror *mirror, GError **error);
+/* As of a commit; NULL gives an empty one. Refuses a branch that ptxtrack did not make. */
+struct journal *journal_open(struct mirror *mirror, const char *commit, GError **error);
 void journal_close(struct journal *journal);
 typedef struct journal journal_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(journal_t, journal_close)
 
 size_t journal_length(const struct journal *journal);
+/* How many entries both start with. */
+size_t journal_count_common(const struct journal *left, const struct journal *right);
+/* How many entries of `earlier` are nowhere in the commit of `later`. */
+size_t journal_count_lost(const struct journal *earlier, const struct journal *later);
 /* Equal for two journals whose first `count` entries are. Free it. */
 char *journal_digest(const struct journal *journal, size_t count);
 /* Quickest in order. */
@@ -46,7 +50,7 @@ bool journal_read(struct journal *journal, size_t index, struct journal_entry *e
 size_t journal_checkpoint_length(const struct journal *journal);
 GBytes *journal_read_checkpoint(struct journal *journal, GError **error);
 
-/* Pushes an entry, as mirror_push does, unless it only repeats the last one. `text` is its
+/* Commits an entry to the mirror, unless it only repeats the last one. `text` is its
  * encoding, and `database` the closed database that has it applied. Open the journal again
  * afterwards. */
 bool journal_append(struct journal *journal, const struct journal_entry *entry, GBytes *text,

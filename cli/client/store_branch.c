@@ -21,6 +21,8 @@
 #define LONGEST_PAUSE_SECONDS 5.0
 
 struct store_branch {
+    char *name;
+    bool is_restoring; /* changes are committed, but not yet pushed */
     struct mirror *mirror;
     struct journal *journal;
     struct api *api; /* NULL until it is needed; then as of the journal's end */
@@ -138,17 +140,79 @@ struct api *store_branch_api(struct store_branch *branch, GError **error)
 static bool reopen_journal(struct store_branch *branch, GError **error)
 {
     journal_close(branch->journal);
-    branch->journal = journal_open(branch->mirror, error);
+    branch->journal = journal_open(branch->mirror, mirror_tip(branch->mirror), error);
     return branch->journal != NULL;
+}
+
+/* Counts the entries that this machine has seen, and that the branch no longer has. */
+static bool fetch_journal(struct store_branch *branch, size_t *lost, GError **error)
+{
+    *lost = 0;
+    if (!mirror_fetch(branch->mirror, error) || !reopen_journal(branch, error))
+        return false;
+    const char *kept = mirror_kept_tip(branch->mirror);
+    if (!kept || g_strcmp0(kept, mirror_tip(branch->mirror)) == 0)
+        return true;
+    g_autoptr(journal_t) earlier = journal_open(branch->mirror, kept, NULL);
+    *lost = earlier ? journal_count_lost(earlier, branch->journal) : 0;
+    return true;
+}
+
+static bool fetch_whole_journal(struct store_branch *branch, GError **error)
+{
+    size_t lost;
+    if (!fetch_journal(branch, &lost, error))
+        return false;
+    if (!lost)
+        return mirror_keep_tip(branch->mirror, error);
+    g_autofree char *name = g_shell_quote(branch->name);
+    g_autofree char *folder = g_shell_quote(mirror_folder(branch->mirror));
+    return fail(error, ERROR_CONFLICT,
+                "%s was %s, and has lost %zu upload%s or other change%s that this machine still "
+                "has. To restore it, run `ptxtrack import --restore --store-branch %s`. To go on "
+                "without, run `rm -r %s`",
+                mirror_label(branch->mirror),
+                mirror_tip(branch->mirror) ? "rewound or started again" : "deleted", lost,
+                lost == 1 ? "" : "s", lost == 1 ? "" : "s", name, folder);
+}
+
+static struct store_branch *open_mirror(const char *name, GError **error)
+{
+    g_autoptr(store_branch_t) branch = g_new0(struct store_branch, 1);
+    branch->name = g_strdup(name);
+    branch->mirror = mirror_open(environment_get("PTXTRACK_STORE_REMOTE"), name, error);
+    return branch->mirror ? g_steal_pointer(&branch) : NULL;
 }
 
 struct store_branch *store_branch_open(const char *name, GError **error)
 {
-    g_autoptr(store_branch_t) branch = g_new0(struct store_branch, 1);
-    branch->mirror = mirror_open(environment_get("PTXTRACK_STORE_REMOTE"), name, error);
-    return branch->mirror && mirror_fetch(branch->mirror, error) && reopen_journal(branch, error)
+    g_autoptr(store_branch_t) branch = open_mirror(name, error);
+    return branch && fetch_whole_journal(branch, error) ? g_steal_pointer(&branch) : NULL;
+}
+
+struct store_branch *store_branch_begin_restoring(const char *name, struct journal **replaced,
+                                                  GError **error)
+{
+    g_autoptr(store_branch_t) branch = open_mirror(name, error);
+    size_t lost;
+    if (!branch || !fetch_journal(branch, &lost, error))
+        return NULL;
+    if (!lost)
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "this machine has nothing that %s lacks: restore it where the loss was "
+                         "reported, as the same user",
+                         mirror_label(branch->mirror));
+    *replaced = g_steal_pointer(&branch->journal);
+    branch->is_restoring = true;
+    return mirror_commit_kept_files(branch->mirror, error) && reopen_journal(branch, error)
                ? g_steal_pointer(&branch)
                : NULL;
+}
+
+bool store_branch_finish_restoring(struct store_branch *branch, GError **error)
+{
+    branch->is_restoring = false;
+    return mirror_push(branch->mirror, error);
 }
 
 void store_branch_close(struct store_branch *branch)
@@ -158,6 +222,7 @@ void store_branch_close(struct store_branch *branch)
     api_close(branch->api);
     journal_close(branch->journal);
     mirror_close(branch->mirror);
+    g_free(branch->name);
     g_free(branch);
 }
 
@@ -187,9 +252,19 @@ static json_t *try_change(struct store_branch *branch, const struct operation *o
         return NULL;
     g_autoptr(GBytes) text = upload ? g_bytes_ref(upload) : journal_entry_encode(&entry, error);
     g_autofree char *database = cache_path(branch, DATABASE);
-    if (!journal_append(branch->journal, &entry, text, database, error) ||
-        !reopen_journal(branch, error))
+    g_autofree char *parent = g_strdup(mirror_tip(branch->mirror));
+    if (!journal_append(branch->journal, &entry, text, database, error))
         return NULL;
+    bool must_push = !branch->is_restoring && g_strcmp0(parent, mirror_tip(branch->mirror)) != 0;
+    if (must_push && !mirror_push(branch->mirror, error)) {
+        g_prefix_error(error, "nothing was stored: ");
+        return NULL;
+    }
+    if (!reopen_journal(branch, error))
+        return NULL;
+    if (!parent)
+        output_message("there was no %s, so a new history starts there",
+                       mirror_label(branch->mirror));
     write_stamp(branch);
     return json_incref(entry.result);
 }
@@ -213,7 +288,7 @@ static json_t *change(struct store_branch *branch, const struct operation *opera
         double pause =
             g_random_double_range(0, MIN(0.1 * attempt * attempt, LONGEST_PAUSE_SECONDS));
         g_usleep((gulong)(pause * G_USEC_PER_SEC));
-        if (!mirror_fetch(branch->mirror, error) || !reopen_journal(branch, error))
+        if (!fetch_whole_journal(branch, error))
             return NULL;
     }
 }

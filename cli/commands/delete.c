@@ -15,19 +15,33 @@ static int run(struct invocation *invocation, GError **error)
     g_autoptr(json_t) result =
         query_run(invocation, all ? "delete_project" : "delete_build", NULL, NULL, error);
     json_int_t count = json_get_int(result, "build_count", 0);
-    if (result && !output_data(invocation, NULL, result))
-        output_line("Deleted %s%lld build%s.", all ? "the project and its " : "", count,
-                    count == 1 ? "" : "s");
+    if (!result)
+        return EXIT_ERROR;
+    g_autofree char *server = NULL;
+    g_autofree char *database = NULL;
+    client_target(invocation, &server, &database);
+    bool in_branch = !server && !database;
+    if (!output_data(invocation, NULL, result))
+        output_line("%s %s%lld build%s%s.", in_branch ? "Withdrew" : "Deleted",
+                    all ? "the project and its " : "", count, count == 1 ? "" : "s",
+                    all && !in_branch ? ", and revoked its tokens" : "");
+    if (in_branch)
+        output_message(
+            "no command shows or uses that data any more, but it stays in the store "
+            "branch's files and git history, where whoever can fetch the branch can read "
+            "it. Only deleting the branch erases it");
     return EXIT_DONE;
 }
 
 const struct command delete_command = {
     .name = "delete",
     .summary = "Delete a build or a project",
-    .description = "Deletes one build, or a project with all its history, for good. On a server it "
-                   "needs an admin token.\n\n"
-                   "  ptxtrack delete --commit 63d8a6ba --variant debug\n"
-                   "  ptxtrack delete --project scratch --all",
+    .description =
+        "Deletes one build, or a project with all its history and tokens. On a server it "
+        "needs an admin token. A store branch is only ever added to, so there the data "
+        "is withdrawn from every answer, and stays in the branch's git history.\n\n"
+        "  ptxtrack delete --commit 63d8a6ba --variant debug\n"
+        "  ptxtrack delete --project scratch --all",
     .options = {project_options,
                 (const struct option_spec[]){
                     {"commit", PARAMETER_LABEL, "SHA", "The build to delete"},

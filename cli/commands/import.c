@@ -11,6 +11,7 @@ static const struct option_spec options[] = {
     {"db", PARAMETER_TEXT, "FILE", "The database to fill (or PTXTRACK_DB)"},
     {"store-branch", PARAMETER_LABEL, "NAME", "In place of FILE: take the history in this branch"},
     {"server", PARAMETER_TEXT, "URL", "With --store-branch: add it to this ptxtrackd"},
+    {"restore", PARAMETER_FLAG, NULL, "With --store-branch: give it back what it has lost"},
     {0},
 };
 
@@ -55,15 +56,17 @@ static int import_branch(struct invocation *invocation, GError **error)
     g_autofree char *name = g_strdup(json_get_text(invocation->options, "store_branch"));
     json_object_del(invocation->options, "store_branch");
     g_unsetenv("PTXTRACK_STORE_BRANCH");
-    g_autoptr(store_branch_t) branch = store_branch_open(name, error);
+    bool restores = json_get_bool(invocation->options, "restore");
     struct branch_move_counts counts = {0};
-    if (!branch || !branch_move(branch, invocation, &counts, error))
+    g_autoptr(store_branch_t) branch =
+        restores ? branch_restore(name, &counts, error) : store_branch_open(name, error);
+    if (!branch || (!restores && !branch_move(branch, invocation, &counts, error)))
         return EXIT_ERROR;
     g_autoptr(json_t) result = json_pack("{sI sI}", "entries", (json_int_t)counts.sent, "refused",
                                          (json_int_t)counts.refused);
     if (!output_data(invocation, NULL, result))
-        output_line("Imported %zu uploads and other changes from %s.", counts.sent,
-                    store_branch_label(branch));
+        output_line("%s %zu uploads and other changes %s %s.", restores ? "Restored" : "Imported",
+                    counts.sent, restores ? "to" : "from", store_branch_label(branch));
     if (counts.refused)
         fail(error, ERROR_CONFLICT, "%zu more were refused, as said above", counts.refused);
     return EXIT_DONE;
@@ -74,6 +77,12 @@ static int run(struct invocation *invocation, GError **error)
     const char *branch = json_get_text(invocation->options, "store_branch");
     if (!branch == !invocation->arguments[0]) {
         fail(error, ERROR_INVALID, "give either an exported FILE or --store-branch NAME");
+        return EXIT_ERROR;
+    }
+    if (json_get_bool(invocation->options, "restore") &&
+        (!branch || json_object_get(invocation->options, "db") ||
+         json_object_get(invocation->options, "server"))) {
+        fail(error, ERROR_INVALID, "--restore takes --store-branch NAME, and nothing else");
         return EXIT_ERROR;
     }
     if (branch)
@@ -109,6 +118,8 @@ const struct command import_command = {
         "With --store-branch it adds that branch's builds, tags, profiles and accepted "
         "regressions to a server or database, which may hold others. The branch stays "
         "as it is.\n\n"
+        "With --restore, a store branch that was deleted or rewound gets back what this machine "
+        "last saw in it, and keeps what was stored since.\n\n"
         "  ptxtrack import --db new.db everything.jsonl\n"
         "  ptxtrack import --store-branch ptxtrack --server https://ptxtrack.example.com",
     .options = {options},

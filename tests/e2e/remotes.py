@@ -13,12 +13,28 @@ def git(cli, *arguments):
                           check=True, capture_output=True, text=True).stdout.strip()
 
 
+def stored_answers(job):
+    """What every release must say alike of the same history."""
+    def pick(rows, *keys):
+        return [[row.get(key) for key in keys] for row in rows]
+
+    builds = job.json("builds")["builds"]
+    return {
+        "builds": pick(builds, "commit", "branch", "time", "status", "kernel_count", "tags"),
+        "kernels": [sorted(pick(job.json("show", "--commit", build["commit"])["kernels"],
+                                "name", "registers")) for build in builds],
+        "regressions": sorted(pick(job.json("regressions", "--status", "all")["regressions"],
+                                   "name", "status", "note"), key=str),
+    }
+
+
 class GitOverHttp(BaseHTTPRequestHandler):
     """Anyone may fetch. A push needs the header that a CI service's checkout configures, once."""
 
     def do_GET(self):
         path, _, query = self.path.partition("?")
-        if "receive-pack" in self.path and self.headers.get_all("Authorization") != ["Basic job"]:
+        allowed = self.headers.get_all("Authorization") == [self.server.host.authorization]
+        if "receive-pack" in self.path and not allowed:
             return self.send_error(403)
         variables = {"GIT_PROJECT_ROOT": str(self.server.host.folder), "GIT_HTTP_EXPORT_ALL": "1",
                      "REQUEST_METHOD": self.command, "PATH_INFO": path, "QUERY_STRING": query,
@@ -35,6 +51,7 @@ class Host:
     def __init__(self, folder, environment):
         self.folder = folder
         self.environment = environment
+        self.authorization = "Basic job"
         self.jobs = itertools.count()
         self.bare = Cli(folder / "kernels.git", environment)
         self.author = Cli(folder / "author", environment)
@@ -60,10 +77,13 @@ class Host:
                      if not name.startswith(("GIT_AUTHOR", "GIT_COMMITTER"))}
         return Cli(home / "kernels", inherited | {"HOME": str(home)} | variables)
 
-    def refuse_pushes(self):
+    def on_push(self, script):
         hook = self.bare.folder / "hooks/pre-receive"
-        hook.write_text("#!/bin/sh\necho no write access\nexit 1\n")
+        hook.write_text(f"#!/bin/sh\n{script}\n")
         hook.chmod(0o755)
+
+    def refuse_pushes(self):
+        self.on_push("echo no write access; exit 1")
 
     @contextmanager
     def over_http(self):

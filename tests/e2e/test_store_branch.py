@@ -2,7 +2,6 @@
 import fcntl
 import hashlib
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -160,7 +159,7 @@ def test_a_rejected_push_is_an_error_and_leaves_no_trace(host):
     assert len(job.json("builds")["builds"]) == 1
 
 
-def test_a_long_history_is_read_from_its_checkpoint_and_a_new_branch_from_scratch(host):
+def test_a_long_history_is_read_from_its_checkpoint(host):
     job = host.job(**BRANCH)
     for number in range(35):
         store(job, 32 + number, "--commit", f"c{number}", "--parent", f"c{number - 1}",
@@ -168,12 +167,6 @@ def test_a_long_history_is_read_from_its_checkpoint_and_a_new_branch_from_scratc
     fresh = host.job(**BRANCH)
     assert fresh.json("history", "grows") == job.json("history", "grows")
     assert len(fresh.json("builds", "--limit", 100)["builds"]) == 35
-
-    git(host.bare, "branch", "--delete", "--force", "history")
-    store(host.job(**BRANCH), 32)
-    assert len(job.json("builds")["builds"]) == 1
-    shutil.rmtree(Path(job.environment["HOME"], ".cache"))
-    assert len(job.json("builds")["builds"]) == 1
 
 
 def test_the_clones_own_settings_reach_the_remote_and_no_secret_is_written_down(host):
