@@ -1,6 +1,7 @@
 #include "cli/client/client.h"
 
 #include "cli/client/remote.h"
+#include "cli/vcs/ci_job.h"
 #include "lib/api/lock.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
@@ -48,6 +49,17 @@ void client_target(const struct invocation *invocation, char **server, char **da
     struct target target = find_target(invocation);
     *server = g_strdup(target.server);
     *database = database_of(target);
+}
+
+bool client_require_lasting_history(const struct invocation *invocation, GError **error)
+{
+    struct target target = find_target(invocation);
+    return target.server || target.branch || target.database || !ci_job_is_running() ||
+           fail(
+               error, ERROR_INVALID,
+               "a CI job must say where its history is kept, or every build would pass as the "
+               "first: set PTXTRACK_STORE_BRANCH=ptxtrack, or PTXTRACK_SERVER, or PTXTRACK_DB to a "
+               "file that outlives the job");
 }
 
 static bool require_one_target(const json_t *options, GError **error)
@@ -133,6 +145,10 @@ json_t *client_stream(const struct invocation *invocation, const char *operation
     g_autoptr(json_t) checked = parameters_check(found, params, error);
     bool create = found->access != ACCESS_READ && g_str_equal(found->method, "POST") &&
                   !json_get_bool(checked, "dry_run");
+    bool stores_or_judges = found->body == BODY_FACTS || g_str_equal(operation, "check") ||
+                            g_str_equal(operation, "variants");
+    if (checked && stores_or_judges && !client_require_lasting_history(invocation, error))
+        return NULL;
     g_autoptr(client_t) client = checked ? client_open(invocation, create, error) : NULL;
     json_t *result = client ? client_ask(client, found, call, error) : NULL;
     /* A refused command leaves no empty database, which would hide a mistyped path from then on. */

@@ -20,6 +20,9 @@ json_t *client_stream(const struct invocation *invocation, const char *operation
 /* The server's URL or the database's path, or neither for a store branch. Free both. */
 void client_target(const struct invocation *invocation, char **server, char **database);
 
+/* Fails in a CI job that names no place, and so would get the default database. */
+bool client_require_lasting_history(const struct invocation *invocation, GError **error);
+
 /* For many calls in a row: it keeps the database locked, or fetches the branch once. Exactly one
  * of `server`, `api` and `branch` is set. */
 struct client {

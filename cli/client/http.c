@@ -1,9 +1,12 @@
 #include "cli/client/http.h"
 
 #include "cli/client/libcurl.h"
+#include "cli/retry.h"
+#include "cli/vcs/ci_job.h"
 #include "lib/api/lock.h"
 #include "lib/api/problem.h"
 #include "lib/base/system.h"
+#include "lib/base/url.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -12,8 +15,6 @@
 #define SILENCE_SECONDS 900L /* an upload may wait its turn behind large ones */
 #define UNREACHABLE_PATIENCE_SECONDS 4
 #define BUSY_PATIENCE_SECONDS 600
-#define FIRST_PAUSE_SECONDS 0.25
-#define LONGEST_PAUSE_SECONDS 10.0
 
 typedef struct curl_slist curl_headers_t;
 
@@ -31,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_headers_t, free_headers)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, free_handle)
 
 /* What a failed attempt says about another. */
-struct retry {
+struct prospect {
     bool safe;
     curl_off_t after_seconds;
 };
@@ -46,8 +47,7 @@ static char *server_label(const char *server)
 {
     if (is_local(server))
         return g_strdup("the ptxtrackd that holds the database");
-    g_autoptr(GUri) uri = g_uri_parse(server, G_URI_FLAGS_ENCODED, NULL);
-    return uri ? g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO) : g_strdup(server);
+    return url_without_secrets(server);
 }
 
 /* The relocatable archive's libcurl names a file of the machine that built it. NULL if libcurl's
@@ -155,19 +155,40 @@ static bool fail_status(CURL *curl, long status, const char *label, GError **err
 {
     const char *location = NULL;
     libcurl()->easy_getinfo(curl, CURLINFO_REDIRECT_URL, &location);
-    if (location)
+    g_autofree char *destination = url_without_secrets(location);
+    if (destination)
         return fail(error, ERROR_INVALID, "%s redirects to %s; give the server's final address",
-                    label, location);
+                    label, destination);
+    if (status == 401 || status == 403 || status == 407)
+        return fail(error, ERROR_FORBIDDEN, "a proxy before %s refused the request with HTTP %ld",
+                    label, status);
     if (status == 413)
         return fail(error, ERROR_TOO_LARGE,
                     "%s answered HTTP 413: raise the proxy's limit on request bodies", label);
-    if (status == 429 || status == 502 || status == 503 || status == 504)
+    /* Besides 502 to 504, proxies say 500 for a server that is down, and Cloudflare 520 to 530. */
+    if (status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505))
         return fail(error, status == 429 ? ERROR_BUSY : ERROR_UNREACHABLE,
                     "cannot reach %s: a proxy answered HTTP %ld", label, status);
     return fail(error, ERROR_IO, "%s answered HTTP %ld, and not as ptxtrackd does", label, status);
 }
 
-static bool attempt(const struct http_request *request, struct retry *retry, GError **error)
+/* Cloudflare says 521 or 523 where it could not connect. */
+static bool was_not_handled(long status)
+{
+    return status == 408 || status == 429 || status == 503 || status == 521 || status == 523;
+}
+
+/* A gateway may answer in JSON too, with codes of its own. */
+static bool is_own_problem(const json_t *problem)
+{
+    g_autoptr(json_t) codes = problem_codes();
+    for (size_t i = 0; i < json_array_size(codes); i++)
+        if (json_equal(json_array_get(codes, i), json_object_get(problem, "code")))
+            return true;
+    return false;
+}
+
+static bool attempt(const struct http_request *request, struct prospect *prospect, GError **error)
 {
     g_autoptr(curl_headers_t) headers = NULL;
     char reason[CURL_ERROR_SIZE] = "";
@@ -188,9 +209,13 @@ static bool attempt(const struct http_request *request, struct retry *retry, GEr
 
     g_autofree char *label = server_label(request->server);
     CURLcode code = libcurl()->easy_perform(curl);
-    retry->safe = request->repeatable || code == CURLE_COULDNT_CONNECT;
-    if (code != CURLE_OK)
-        return fail_transfer(code, *reason ? reason : libcurl()->easy_strerror(code), label, error);
+    prospect->safe = request->repeatable || code == CURLE_COULDNT_CONNECT ||
+                     code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY;
+    if (code != CURLE_OK) {
+        g_autofree char *cause = url_remove_secrets_from_text(
+            *reason ? reason : libcurl()->easy_strerror(code), request->server);
+        return fail_transfer(code, cause, label, error);
+    }
     if (fflush(request->reply) != 0)
         return fail_reply_file(error);
     rewind(request->reply);
@@ -199,43 +224,35 @@ static bool attempt(const struct http_request *request, struct retry *retry, GEr
     libcurl()->easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     if (status / 100 == 2)
         return true;
-    retry->safe |= status == 429 || status == 503;
-    libcurl()->easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry->after_seconds);
+    prospect->safe |= was_not_handled(status);
+    libcurl()->easy_getinfo(curl, CURLINFO_RETRY_AFTER, &prospect->after_seconds);
     g_autoptr(json_t) problem = json_loadf(request->reply, 0, NULL);
-    return !problem_to_error(problem, error) && fail_status(curl, status, label, error);
+    return !(is_own_problem(problem) && problem_to_error(problem, error)) &&
+           fail_status(curl, status, label, error);
 }
 
 static double patience_seconds(const GError *failure)
 {
-    if (failure->code != ERROR_BUSY && failure->code != ERROR_UNREACHABLE)
-        return 0;
-    const char *setting = environment_get("PTXTRACK_RETRY_SECONDS");
-    if (setting)
-        return g_ascii_strtod(setting, NULL);
-    return failure->code == ERROR_BUSY ? BUSY_PATIENCE_SECONDS : UNREACHABLE_PATIENCE_SECONDS;
+    if (failure->code == ERROR_BUSY)
+        return BUSY_PATIENCE_SECONDS;
+    return ci_job_is_running() ? RETRY_OUTAGE_SECONDS : UNREACHABLE_PATIENCE_SECONDS;
 }
 
 bool http_send(const struct http_request *request, GError **error)
 {
     if (!libcurl_load(error))
         return false;
-    g_autoptr(GTimer) since_first_failure = NULL;
-    double backoff = FIRST_PAUSE_SECONDS;
-    while (true) {
+    for (struct retry retry = {0};;) {
         g_autoptr(GError) failure = NULL;
-        struct retry retry = {0};
-        if (attempt(request, &retry, &failure))
+        struct prospect prospect = {0};
+        if (attempt(request, &prospect, &failure))
             return true;
-        if (!since_first_failure)
-            since_first_failure = g_timer_new();
-        double left = patience_seconds(failure) - g_timer_elapsed(since_first_failure, NULL);
-        if (!retry.safe || left <= 0) {
+        bool may_pass = failure->code == ERROR_BUSY || failure->code == ERROR_UNREACHABLE;
+        if (!may_pass || !prospect.safe ||
+            !retry_wait(&retry, failure, patience_seconds(failure),
+                        (double)prospect.after_seconds)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        /* At random, so that jobs refused together do not come back together. */
-        double pause = MAX(backoff, (double)retry.after_seconds) * g_random_double_range(1, 1.5);
-        g_usleep((gulong)(MIN(pause, left) * G_USEC_PER_SEC));
-        backoff = MIN(backoff * 2, LONGEST_PAUSE_SECONDS);
     }
 }

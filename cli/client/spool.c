@@ -3,9 +3,11 @@
 #include "cli/client/client.h"
 #include "cli/files.h"
 #include "cli/output.h"
+#include "cli/vcs/ci_job.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/base/system.h"
+#include "lib/base/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +26,11 @@ static char *spool_folder(void)
     const char *chosen = environment_get("PTXTRACK_SPOOL");
     return chosen ? g_strdup(chosen)
                   : g_build_filename(g_get_user_state_dir(), "ptxtrack", "spool", NULL);
+}
+
+bool spool_outlives_job(void)
+{
+    return environment_get("PTXTRACK_SPOOL") || !ci_job_is_running();
 }
 
 static char *digest_or_wildcard(const char *text)
@@ -94,9 +101,7 @@ char *spool_add(const char *server, const json_t *params, struct facts *facts, G
     g_autofree char *name = entry_name(order, server, json_get_text(params, "project"),
                                        json_get_text(params, "commit"), WAITING);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autoptr(GUri) address = g_uri_parse(server, G_URI_FLAGS_HAS_PASSWORD, NULL);
-    g_autofree char *shown =
-        address ? g_uri_to_string_partial(address, G_URI_HIDE_USERINFO) : g_strdup(server);
+    g_autofree char *shown = url_without_secrets(server);
     json_put_text(facts->header, "server", shown);
     json_put(facts->header, "params", json_deep_copy(params));
     return files_write(path, facts, FILES_DURABLE, error) ? g_steal_pointer(&path) : NULL;

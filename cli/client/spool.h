@@ -6,6 +6,9 @@
 /* Whether an upload that failed so may succeed later as it is. */
 bool spool_is_worth_waiting(const GError *error);
 
+/* False in a CI job that names no folder for the spool. */
+bool spool_outlives_job(void);
+
 /* Returns the new file's path. */
 char *spool_add(const char *server, const json_t *params, struct facts *facts, GError **error);
 

@@ -3,7 +3,6 @@
 #include "cli/client/client.h"
 #include "cli/client/spool.h"
 #include "cli/output.h"
-#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
 #include "lib/report/record_json.h"
@@ -37,19 +36,24 @@ const struct option_spec upload_options[] = {
 
 json_t *upload_params(const struct invocation *invocation, GError **error)
 {
+    if (!client_require_lasting_history(invocation, error))
+        return NULL;
     g_autoptr(json_t) params = invocation_params(invocation, "ingest", error);
     if (!params || !upload_describe(params, ".", error) ||
         !params_add_checked_in_policy(params, ".", error))
         return NULL;
     upload_describe_branch_head(params, ".");
-    if (!json_get_text(invocation->options, "commit") && git_has_changes("."))
-        output_message("the work tree has uncommitted changes, yet this build counts as HEAD's");
     return g_steal_pointer(&params);
 }
 
 static json_t *spool_for_later(const char *server, const json_t *params, struct facts *facts,
                                const GError *cause, GError **error)
 {
+    if (!spool_outlives_job())
+        return fail_null(error, cause->code,
+                         "%s. The build is NOT stored: run the job again, or set PTXTRACK_SPOOL to "
+                         "a folder that outlives it",
+                         cause->message);
     g_autofree char *path = spool_add(server, params, facts, error);
     if (!path) {
         g_prefix_error(error, "%s; and ", cause->message);

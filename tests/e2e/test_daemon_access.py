@@ -1,13 +1,15 @@
 """Who may do what."""
 import base64
 import json
+import os
 import re
 import subprocess
 
 import pytest
 
 from serving import (
-    LOG, SPILLING_LOG, bearer, builds_path, make_token, problem, sha, upload, wait_until,
+    LOG, SPILLING_LOG, bearer, builds_path, connect, make_token, problem, read_response, sha,
+    upload, wait_until,
 )
 
 PUBLIC_URL = "https://ptxtrack.invalid/prefix"
@@ -15,8 +17,9 @@ LEVELS = ["none", "read", "write", "admin"]
 MODES = {
     "loopback": ((), "admin"),
     "private": (("--private",), "none"),
-    "proxied": (("--public-url", PUBLIC_URL), "read"),
-    "exposed": (("--listen", "0.0.0.0:0"), "read"),
+    "proxied": (("--public-url", PUBLIC_URL), "none"),
+    "public": (("--public-url", PUBLIC_URL, "--public-read"), "read"),
+    "exposed": (("--listen", "0.0.0.0:0"), "none"),
 }
 
 
@@ -43,7 +46,7 @@ def test_every_route_holds_every_caller_to_its_level(start_daemon, cli, mode):
     for token, level in {**callers, None: MODES[mode][1]}.items():
         assert session(daemon, bearer(token)) == {
             "name": token and f"{level}-all",
-            "access": level, "project": None, "private": mode == "private",
+            "access": level, "project": None, "private": mode != "public",
             "signed_in": bool(token),
         }
         for method, path, operation in every_route(daemon):
@@ -68,7 +71,7 @@ def test_routes_need_the_access_that_is_documented(daemon):
 
 
 def test_a_write_token_cannot_replace_by_query_or_by_body(start_daemon, cli):
-    daemon = start_in_mode(start_daemon, "exposed")
+    daemon = start_in_mode(start_daemon, "public")
     writer, admin = (make_token(cli, daemon, level) for level in ("write", "admin"))
     assert upload(daemon, 1, headers=bearer(writer)).status == 201
     problem(upload(daemon, 1, SPILLING_LOG, headers=bearer(writer)), 409)
@@ -176,11 +179,40 @@ def test_the_dashboards_own_page_may_write(daemon):
 @pytest.mark.parametrize("name, value", [("X-Forwarded-For", "192.0.2.1"),
                                          ("Sec-Fetch-Site", "cross-site")])
 def test_a_request_relayed_to_loopback_is_not_trusted(daemon, name, value):
-    assert session(daemon, {name: value})["access"] == "read"
+    assert session(daemon, {name: value})["access"] == "none"
+
+
+def test_nginx_is_not_trusted_even_as_the_daemons_user_and_with_no_header_of_its_own(daemon):
+    with connect(daemon) as connection:
+        connection.sendall(b"GET /api/v1/projects HTTP/1.0\r\nHost: 127.0.0.1\r\n"
+                           b"Connection: close\r\n\r\n")
+        assert read_response(connection).status == 401
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+@pytest.mark.parametrize("flags, access", [((), "none"), (("--public-read",), "read")])
+def test_another_user_of_the_machine_needs_a_token(start_daemon, cli, flags, access):
+    daemon = start_daemon(*flags)
+
+    def ask(user, *more):
+        command = ["curl", "-q", "--noproxy", "*", *more, daemon.url + "/api/v1/session"]
+        return json.loads(subprocess.run(command, user=user, capture_output=True).stdout)["access"]
+
+    assert (ask(0), ask(12345)) == ("admin", access)
+    assert ask(12345, "--oauth2-bearer", make_token(cli, daemon, "write")) == "write"
+    assert "ptxtrack token create" in daemon.log.read_text()
+
+
+def test_deleting_a_project_revokes_its_tokens_alone(daemon, cli):
+    upload(daemon, 1)
+    tokens = [make_token(cli, daemon, "read", project) for project in ("demo", "other", None)]
+    cli.run("delete", "--project", "demo", "--all", "--db", daemon.database)
+    assert [session(daemon, bearer(token)).get("access") for token in tokens] == [
+        None, "read", "read"]
 
 
 def test_a_public_url_is_accepted_as_host_and_origin(start_daemon):
-    daemon = start_in_mode(start_daemon, "proxied")
+    daemon = start_in_mode(start_daemon, "public")
     origin = {"Origin": "https://ptxtrack.invalid"}
     assert session(daemon, origin)["access"] == "read"
     assert session(daemon, {"Host": "ptxtrack.invalid", **origin})["access"] == "read"
