@@ -4,6 +4,10 @@ inputs:
   path:
     description: Build folders, libraries or logs, one on each line
     default: build
+  working-directory:
+    description: >-
+      The folder in the checkout where the .ptxtrack policy applies; other paths are relative to it.
+      By default they are relative to the workspace, and the checkout is looked for.
   store-branch:
     description: The branch that keeps the history; a push needs 'contents' write access
     default: ptxtrack
@@ -31,47 +35,53 @@ inputs:
     description: >-
       Whether the first build of a variant passes. By default it does with a store branch, unless it
       comes from a fork.
+  changed-kernels:
+    description: A file to write the names of new and changed kernels into; sets `code-changed`
   comment:
     description: Whether to keep a comment on the pull request
     default: "true"
   github-token:
-    description: For the comment; needs write access to pull requests
+    description: For the comment, and for the store branch if the checkout kept no credentials
     default: ${{ github.token }}
 outputs:
   verdict:
     description: pass (warnings included), fail or error; empty if the build was not judged
     value: ${{ steps.report.outputs.verdict }}
-# integrations/github/action.yml links here, for workflows that name that folder.
+  code-changed:
+    description: With `changed-kernels`, true unless every kernel's code is known to be the same
+    value: ${{ steps.report.outputs.code-changed }}
 runs:
   using: composite
   steps:
     - id: find
       shell: bash
-      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/provide.sh" find
+      run: bash "$GITHUB_ACTION_PATH/integrations/github/provide.sh" find
     - id: cache
       if: steps.find.outputs.key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: ${{ steps.find.outputs.folder }}
         key: ${{ steps.find.outputs.key }}
     - if: steps.find.outputs.key != ''
       shell: bash
-      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/provide.sh" install
+      run: bash "$GITHUB_ACTION_PATH/integrations/github/provide.sh" install
     # Saved now, since a job that fails its check saves nothing at its end.
     - if: steps.find.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: ${{ steps.find.outputs.folder }}
         key: ${{ steps.find.outputs.key }}
     - id: report
       shell: bash
-      run: bash "${GITHUB_ACTION_PATH%/integrations/github}/integrations/github/report.sh"
+      run: bash "$GITHUB_ACTION_PATH/integrations/github/report.sh"
       env:
         INPUT_STORE_BRANCH: ${{ inputs.store-branch }}
         INPUT_SITE: ${{ inputs.site }}
-        PTXTRACK_SERVER: ${{ inputs.server }}
-        PTXTRACK_TOKEN: ${{ inputs.token }}
+        INPUT_SERVER: ${{ inputs.server }}
+        INPUT_TOKEN: ${{ inputs.token }}
         INPUT_PATH: ${{ inputs.path }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_CHANGED_KERNELS: ${{ inputs.changed-kernels }}
         INPUT_PROJECT: ${{ inputs.project }}
         INPUT_VARIANT: ${{ inputs.variant }}
         INPUT_SHARD: ${{ inputs.shard }}

@@ -68,9 +68,9 @@ bool access_trusts_own_user(const struct settings *settings, const struct listen
  * away. nginx adds no header unless told to, but asks in HTTP/1.0 for the connection to close. */
 static bool came_through_proxy(const struct request *request)
 {
-    static const char *const proxy_headers[] = {"Forwarded",         "X-Forwarded-For",
-                                                "X-Forwarded-Host",  "X-Forwarded-Proto",
-                                                "X-Real-IP",         "Via"};
+    static const char *const proxy_headers[] = {"Forwarded",        "X-Forwarded-For",
+                                                "X-Forwarded-Host", "X-Forwarded-Proto",
+                                                "X-Real-IP",        "Via"};
     for (size_t i = 0; i < G_N_ELEMENTS(proxy_headers); i++)
         if (request_header(request, proxy_headers[i]))
             return true;

@@ -121,8 +121,8 @@ static enum MHD_Result on_body(struct request *request, const char *bytes, size_
 
 /* Called for the headers, for each piece of the body, and once more at its end. */
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version,
-                                  const char *bytes, size_t *length, void **state)
+                                  const char *method, const char *version, const char *bytes,
+                                  size_t *length, void **state)
 {
     const struct server *server = data;
     if (!*state) {

@@ -19,9 +19,17 @@ cache_key() {
 
 # The runner unpacks an action into _actions/OWNER/REPOSITORY/REF.
 download_release() {
-    [[ $source =~ /_actions/([^/]+/[^/]+)/(v[0-9][^/]*)$ ]] &&
-        curl --silent --fail --location --retry 2 --output "$1/$archive" \
-            "$GITHUB_SERVER_URL/${BASH_REMATCH[1]}/releases/download/${BASH_REMATCH[2]}/$archive"
+    [[ $source =~ /_actions/([^/]+/[^/]+)/(v[0-9][^/]*)$ ]] || return
+    local release=$GITHUB_SERVER_URL/${BASH_REMATCH[1]}/releases/download/${BASH_REMATCH[2]} file
+    for file in SHA256SUMS "$archive"; do
+        curl --silent --fail --location --retry 2 --output "$1/$file" "$release/$file" || return
+    done
+    local digest
+    digest=$(sha256sum <"$1/$archive")
+    if ! grep -qx "${digest%% *} [ *]$archive" "$1/SHA256SUMS"; then
+        echo "::error::$archive does not have the checksum that the release's SHA256SUMS gives"
+        exit 2
+    fi
 }
 
 install_program() {

@@ -2,48 +2,77 @@
 # The body of the GitHub Action: stores the build, judges it, and publishes the report.
 set -euo pipefail
 
-for tool in ptxtrack curl jq; do
-    command -v "$tool" >/dev/null || { echo "::error::$tool is not on the PATH"; exit 2; }
+refuse() {
+    echo "::error::$*"
+    echo "verdict=error" >>"$GITHUB_OUTPUT"
+    exit 2
+}
+
+for tool in ptxtrack curl jq git; do
+    command -v "$tool" >/dev/null || refuse "$tool is not on the PATH"
 done
-if [[ ! ${PTXTRACK_SERVER:-} ]]; then
-    [[ ! ${PTXTRACK_TOKEN:-} ]] || { echo "::error::there is a 'token' but no 'server'"; exit 2; }
+export PTXTRACK_SERVER=${INPUT_SERVER:-${PTXTRACK_SERVER:-}}
+export PTXTRACK_TOKEN=${INPUT_TOKEN:-${PTXTRACK_TOKEN:-}}
+if [[ ! $PTXTRACK_SERVER ]]; then
+    [[ ! $PTXTRACK_TOKEN ]] || refuse "there is a 'token' but no 'server'"
     export PTXTRACK_STORE_BRANCH=${INPUT_STORE_BRANCH:-ptxtrack}
 fi
-# In a container the checkout belongs to another user, and git would refuse to read it.
-git rev-parse >/dev/null 2>&1 || git config --global --add safe.directory "$PWD" || true
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+# shellcheck source=integrations/github/checkout.sh
+. "$(dirname "$0")/checkout.sh"
+
+cd -- "${INPUT_WORKING_DIRECTORY:-.}" || refuse "'working-directory' names no folder"
+mapfile -t paths < <(grep . <<<"$INPUT_PATH")
+site=${INPUT_SITE:+$(realpath -ms -- "$INPUT_SITE")}
+changed_kernels=${INPUT_CHANGED_KERNELS:+$(realpath -ms -- "$INPUT_CHANGED_KERNELS")}
+[[ ${INPUT_WORKING_DIRECTORY:-} ]] || enter_checkout
+trust_checkout
+require_policy
+[[ $PTXTRACK_SERVER ]] || give_git_the_token
+
 event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
 request=$(event .pull_request.number)
 from_fork=
 [[ ! $request || $(event .pull_request.head.repo.full_name) == "$GITHUB_REPOSITORY" ]] || from_fork=yes
 # What is not merged yet stays out of a store branch, and GitHub gives a fork no secrets.
 unstored=
-[[ ! $request$(event .merge_group.head_sha) || ${PTXTRACK_TOKEN:-} ]] || unstored=yes
+[[ ! $request$(event .merge_group.head_sha) || $PTXTRACK_TOKEN ]] || unstored=yes
 # Shards that are not stored cannot meet, so each job judges its own.
 own_shard=${unstored:+$INPUT_SHARD}
 [[ ! $own_shard ]] || INPUT_CHECK=true
 # A fork that finds no history may be looking in the wrong place, as it does not get `vars`.
-[[ $INPUT_ALLOW_FIRST || ${PTXTRACK_SERVER:-} || $from_fork ]] || INPUT_ALLOW_FIRST=true
+[[ $INPUT_ALLOW_FIRST || $PTXTRACK_SERVER || $from_fork ]] || INPUT_ALLOW_FIRST=true
 
-mapfile -t paths < <(grep . <<<"$INPUT_PATH")
 project=(${INPUT_PROJECT:+"--project=$INPUT_PROJECT"})
 build=("${project[@]}" "--variant=${INPUT_VARIANT:-default}")
 # One comment for each project and variant, and for each shard that is judged alone.
 marker="<!-- ptxtrack $(jq -rn '$ARGS.positional | map(@uri) | join(" ")' --args \
     "project:$INPUT_PROJECT" "variant:$INPUT_VARIANT" ${own_shard:+"shard:$own_shard"}) -->"
 
+check=(check "${build[@]}")
+[[ $INPUT_ALLOW_FIRST != true ]] || check+=(--allow-first)
+if [[ $unstored ]]; then
+    check+=(${own_shard:+--partial} "${paths[@]}")
+else
+    check+=("--wait=$INPUT_WAIT")
+fi
+
 store_and_judge() {
-    local check=(check "${build[@]}" --format=markdown)
-    [[ $INPUT_ALLOW_FIRST != true ]] || check+=(--allow-first)
-    if [[ $unstored ]]; then
-        [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" ${own_shard:+--partial} "${paths[@]}"
-        return
+    if [[ ! $unstored ]]; then
+        ptxtrack ingest --retry "${build[@]}" ${INPUT_SHARD:+"--shard=$INPUT_SHARD"} \
+            ${INPUT_SHARDS:+"--shards=$INPUT_SHARDS"} "${paths[@]}" >&2 || return
     fi
-    ptxtrack ingest --retry "${build[@]}" ${INPUT_SHARD:+"--shard=$INPUT_SHARD"} \
-        ${INPUT_SHARDS:+"--shards=$INPUT_SHARDS"} "${paths[@]}" >&2 || return
-    [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" "--wait=$INPUT_WAIT"
+    [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" --format=markdown
+}
+
+# A list that could not be made must not pass for an empty one.
+list_changed_kernels() {
+    local listed=0 changed=true
+    ptxtrack "${check[@]}" --format=kernels >"$changed_kernels" || listed=$?
+    [[ -s $changed_kernels || $listed != "$status" ]] || changed=false
+    echo "code-changed=$changed" >>"$GITHUB_OUTPUT"
 }
 
 # The token goes through a pipe, as arguments can be seen by other users.
@@ -85,13 +114,13 @@ keep_comment() {
 
 status=0
 store_and_judge >"$work/report.md" 2>"$work/messages" || status=$?
-if [[ $from_fork && ! ${PTXTRACK_SERVER:-} && $status == 2 ]]; then
+if [[ $from_fork && ! $PTXTRACK_SERVER && $status == 2 ]]; then
     echo "If the history is on a server, write its URL into the workflow: a fork gets no 'vars'." \
         >>"$work/messages"
 fi
 cat "$work/messages" >&2
-if [[ ${INPUT_SITE:-} && ! $request && $status != 2 ]]; then
-    ptxtrack site "${project[@]}" "--output=$INPUT_SITE"
+if [[ $site && ! $request && $status != 2 ]]; then
+    ptxtrack site "${project[@]}" "--output=$site"
 fi
 [[ $INPUT_CHECK == true ]] || exit "$status"
 
@@ -110,6 +139,7 @@ if [[ $own_shard ]]; then
         >>"$work/report.md"
 fi
 echo "verdict=$verdict" >>"$GITHUB_OUTPUT"
+[[ ! $changed_kernels || $verdict == error ]] || list_changed_kernels
 cat "$work/report.md" >>"$GITHUB_STEP_SUMMARY"
 
 # A fork's GITHUB_TOKEN cannot write.

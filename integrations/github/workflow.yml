@@ -18,8 +18,9 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 100
+          persist-credentials: false # so the build cannot push
       - run: cmake -B build && cmake --build build --parallel "$(nproc)"
-      - uses: OWNER/ptxtrack@v0.2.0
+      - uses: OWNER/ptxtrack@v0.3.0
         with:
           path: build
           site: kernel-history

@@ -2,7 +2,8 @@
 # branch `ptxtrack`: allow the job token to push (Settings, CI/CD, Job token permissions).
 #
 # For a server, write its URL below, since a fork's pipeline gets no project variables, and set
-# PTXTRACK_TOKEN as a masked variable. A merge request without the token is judged but not stored.
+# PTXTRACK_TOKEN as a masked variable. A merge request without the token is judged but not stored,
+# if the server has --public-read.
 kernels:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -11,11 +12,6 @@ kernels:
     GIT_DEPTH: "100"
     PTXTRACK_STORE_BRANCH: ptxtrack
     # PTXTRACK_SERVER: https://ptxtrack.example.com
-    PTXTRACK_SPOOL: $CI_PROJECT_DIR/.ptxtrack-spool
-  cache:
-    key: ptxtrack-spool
-    paths: [.ptxtrack-spool/]
-    when: always
   script:
     - cmake -B build
     - cmake --build build --parallel "$(nproc)"
@@ -36,11 +32,16 @@ kernels:
         set -- "$@" ${CI_NODE_INDEX:+--wait 1800}
       fi
     - ptxtrack check --format junit "$@" >ptxtrack.xml || true
+    - |
+      if [ -n "$CHANGED_KERNELS" ]; then
+        mkdir -p "$CHANGED_KERNELS"
+        ptxtrack check --format kernels "$@" >"$CHANGED_KERNELS/$CI_JOB_ID" || true
+      fi
     - ptxtrack check "$@"
   after_script:
     - if [ -z "$CI_MERGE_REQUEST_IID" ]; then ptxtrack site --output kernel-history; fi
   artifacts:
     when: always
-    paths: [kernel-history/]
+    paths: [kernel-history/, changed-kernels/]
     reports:
       junit: ptxtrack.xml

@@ -1,4 +1,6 @@
 """The CI recipes as shipped, with a bare repository, the daemon and a stand-in for GitHub."""
+import base64
+import hashlib
 import io
 import json
 import os
@@ -15,6 +17,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import coded
 from cuda import needs, tool, write
 from harness import BUILD, PTXTRACK, ROOT, kernel_log
 from remotes import Host, git
@@ -22,7 +25,19 @@ from remotes import Host, git
 pytestmark = needs("jq", "curl")
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-RELEASE = f"/someone/ptxtrack/releases/download/v9.9/ptxtrack-linux-{platform.machine()}.tar.gz"
+RELEASE = "/someone/ptxtrack/releases/download/v9.9/"
+ARCHIVE = f"ptxtrack-linux-{platform.machine()}.tar.gz"
+
+
+def make_release():
+    script = f'#!/bin/sh\nexec "{PTXTRACK}" "$@"\n'.encode()
+    member = tarfile.TarInfo("ptxtrack/bin/ptxtrack")
+    member.size, member.mode = len(script), 0o755
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(script))
+    digest = hashlib.sha256(packed.getvalue()).hexdigest()
+    return {ARCHIVE: packed.getvalue(), "SHA256SUMS": f"{digest}  {ARCHIVE}\n".encode()}
 
 
 class GitHub(BaseHTTPRequestHandler):
@@ -36,17 +51,13 @@ class GitHub(BaseHTTPRequestHandler):
         return json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
 
     def send_release(self):
-        self.server.downloads += 1
+        self.server.downloads += self.path.endswith(ARCHIVE)
         self.send_response(200)
         self.end_headers()
-        script = f'#!/bin/sh\nexec "{PTXTRACK}" "$@"\n'.encode()
-        member = tarfile.TarInfo("ptxtrack/bin/ptxtrack")
-        member.size, member.mode = len(script), 0o755
-        with tarfile.open(fileobj=self.wfile, mode="w|gz") as archive:
-            archive.addfile(member, io.BytesIO(script))
+        self.wfile.write(self.server.release[self.path.removeprefix(RELEASE)])
 
     def do_GET(self):
-        if self.path == RELEASE:
+        if self.path.startswith(RELEASE):
             return self.send_release()
         path, query = self.path.split("?")
         assert path == "/repos/team/kernels/issues/7/comments"
@@ -70,6 +81,7 @@ def github():
     with HTTPServer(("127.0.0.1", 0), GitHub) as server:
         server.comments = ["Looks good"] * 150
         server.downloads = 0
+        server.release = make_release()
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -89,6 +101,7 @@ class Runner:
         self.host = host
         self.url = f"http://127.0.0.1:{github.server_port}"
         self.action = ROOT
+        self.prepare = lambda job: None
         self.cache = host.folder / "actions-cache"
 
     def evaluate(self, text):
@@ -141,6 +154,7 @@ class Runner:
             "GITHUB_STEP_SUMMARY": str(home / "summary"), "GITHUB_OUTPUT": str(home / "output"),
             "GITHUB_PATH": str(home / "path"),
         }
+        self.prepare(job)
         self.context, self.messages = {"github.token": "secret"}, ""
         given = {"path": "a build.log\n"} | {k.replace("_", "-"): v for k, v in inputs.items()}
         assert set(given) <= set(ACTION["inputs"])
@@ -173,10 +187,72 @@ def test_with_only_a_path_main_is_stored_in_a_branch_and_gets_a_site(host, runne
     assert len(host.job().json("builds", "--store-branch", "ptxtrack")["builds"]) == 2
 
 
-def test_the_action_is_also_found_in_its_folder(runner):
-    runner.action = ROOT / "integrations" / "github"
-    assert yaml.safe_load((runner.action / "action.yml").read_text()) == ACTION
+def add_policy(host, path=".ptxtrack"):
+    write(host.author, {path: "max_registers = 40\n"})
+    git(host.author, "add", path)
+    host.commit("Add a budget")
+
+
+def leave_checkout(job):
+    """As after a checkout with `path: kernels`."""
+    job.folder = job.folder.parent
+    job.environment["GITHUB_WORKSPACE"] = str(job.folder)
+    shutil.copy(job.folder / "kernels/a build.log", job.folder / "outside.log")
+
+
+@pytest.mark.parametrize("inputs", [
+    {"path": "kernels/a build.log"}, {"path": "outside.log"}, {"working_directory": "kernels"},
+], ids=["build inside", "build outside", "named"])
+def test_the_policy_applies_where_the_checkout_has_a_path(host, runner, inputs):
+    add_policy(host)
+    runner.prepare = leave_checkout
+    assert runner.run(kernel_log("k", 120), 1, **inputs) == "fail"
+
+
+def test_nothing_is_judged_without_the_repositorys_policy(host, runner):
+    add_policy(host, "cuda/.ptxtrack")
+    log = kernel_log("k", 120)
+    assert runner.run(log, 2) == "error" and "cuda/.ptxtrack" in runner.messages
+    runner.prepare = lambda job: (job.folder / "cuda/.ptxtrack").unlink()
+    runner.run(log, 2, working_directory="cuda", path="../a build.log")
+    assert "sparse-checkout" in runner.messages
+    runner.prepare = lambda job: [shutil.rmtree(job.folder / name) for name in (".git", "cuda")]
+    assert runner.run(log, 2) == "error" and "no checkout" in runner.messages
+
+
+@pytest.mark.parametrize("persisted", [False, True])
+def test_the_token_pushes_whether_or_not_the_checkout_kept_it(host, runner, persisted):
+    host.authorization = "Basic " + base64.b64encode(b"x-access-token:secret").decode()
+    with host.over_http() as url:
+        def prepare(job):
+            job.environment["GITHUB_SERVER_URL"] = url.removesuffix("/kernels.git")
+            git(job, "remote", "set-url", "origin", url)
+            if persisted:
+                header = f"AUTHORIZATION: {host.authorization}"
+                git(job, "config", f"http.{url}.extraheader", header)
+
+        runner.prepare = prepare
+        runner.run(kernel_log("k", 32), 0)
+    assert "refs/heads/ptxtrack" in host.refs()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give the checkout to another user")
+def test_another_users_checkout_is_read_without_a_change_to_the_runners_settings(host, runner):
+    runner.prepare = lambda job: subprocess.run(["chown", "-R", "12345", job.folder], check=True)
     assert runner.run(kernel_log("k", 32), 0) == "pass"
+    assert not (runner.job.folder.parent / ".gitconfig").exists()
+
+
+def test_a_gpu_job_learns_whether_any_code_changed(host, runner):
+    def build(fingerprint):
+        return coded.facts(coded.row("same", 1), coded.row("edited", fingerprint))
+
+    runner.run(build(2), 0)
+    host.commit("Change", "topic")
+    for fingerprint, changed, names in ((2, "false", ""), (3, "true", "edited\n")):
+        runner.run(build(fingerprint), 0, "team/kernels", changed_kernels="changed")
+        assert runner.evaluate(ACTION["outputs"]["code-changed"]["value"]) == changed
+        assert (runner.job.folder / "changed").read_text() == names
 
 
 def test_one_comment_on_a_later_page_follows_the_verdict(host, runner, github):
@@ -196,7 +272,7 @@ def test_one_comment_on_a_later_page_follows_the_verdict(host, runner, github):
 def test_every_shard_of_a_fork_is_judged(host, runner, github, start_daemon, on_server):
     where, secrets = {}, {}
     if on_server:
-        daemon = start_daemon()
+        daemon = start_daemon("--public-url", "http://localhost", "--public-read")
         token = host.job().json("token", "create", "ci", "--access=write", "--db", daemon.database)
         where, secrets = {"server": daemon.url}, {"token": token["token"], "allow_first": "true"}
     shards = [{"shard": "1", "shards": "2", "check": "false"}, {"shard": "2", "shards": "2"}]
@@ -216,17 +292,21 @@ def test_a_fork_that_finds_no_history_does_not_pass_as_the_first_build(host, run
     assert "vars" in runner.summary
 
 
-def test_the_action_provides_ptxtrack_and_then_finds_it_in_the_cache(host, runner, github):
+def test_the_action_provides_a_verified_ptxtrack_and_caches_it(host, runner, github):
     folders = host.environment["PATH"].split(":")
     host.environment["PATH"] = ":".join(
         folder for folder in folders if not os.path.exists(f"{folder}/ptxtrack"))
     runner.action = host.folder / "_actions/someone/ptxtrack/v9.9"
     runner.action.parent.mkdir(parents=True)
     runner.action.symlink_to(ROOT)
+    github.release[ARCHIVE] += b"tampered"
+    runner.run(kernel_log("k", 32), 2)
+    assert "checksum" in runner.messages and not runner.cache.exists()
+    github.release = make_release()
     runner.run(kernel_log("k", 32), 0)
     host.commit("Grow")
     runner.run(kernel_log("k", 200), 1)
-    assert github.downloads == 1
+    assert github.downloads == 2
 
 
 def run_gitlab_job(job, log, status, **variables):
@@ -234,7 +314,7 @@ def run_gitlab_job(job, log, status, **variables):
     write(job, {"build": log})
     job.environment |= recipe["variables"] | {
         "GITLAB_CI": "true", "CI_COMMIT_SHA": git(job, "rev-parse", "HEAD"), "CI_PROJECT_ID": "1",
-        "CI_PROJECT_NAME": "kernels", "CI_DEFAULT_BRANCH": "main", "PTXTRACK_SPOOL": "spool",
+        "CI_PROJECT_NAME": "kernels", "CI_DEFAULT_BRANCH": "main",
     } | variables
     script = [line for line in recipe["script"] if not line.startswith("cmake")]
     tool(job, "sh", "-e", "-c", "\n".join(script), status=status)
