@@ -44,7 +44,9 @@ json_t *change_json(const struct comparison *comparison, const struct change *ch
     static const char *const identity[] = {"name",   "family", "key",   "signature",
                                            "symbol", "arch",   "source"};
     const struct match *match = &change->match;
-    json_t *before = kernel_json_at(match->before, comparison->assessor, change->runs),
+    json_t *before = kernel_json_at(
+               match->before, comparison->assessor,
+               assessor_earlier_runs(comparison->assessor, match->before, change->runs)),
            *after = kernel_json_at(match->after, comparison->assessor, change->runs);
     json_t *object = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
@@ -68,9 +70,7 @@ json_t *change_json(const struct comparison *comparison, const struct change *ch
         json_put(object, "time_share",
                  json_incref(json_object_get(match->after ? after : before, "time_share")));
     if (change->time.launches)
-        json_put(object, "time",
-                 json_pack("{sf sf sI}", "before_ns", change->time.before_ns, "after_ns",
-                           change->time.after_ns, "launches", (json_int_t)change->time.launches));
+        json_put(object, "time", time_change_json(&change->time));
     json_put(object, "before", before);
     json_put(object, "after", after);
     json_put(object, "findings", findings_json(change->findings));

@@ -79,7 +79,8 @@ static bool judge_match(struct match_context *context, struct change *change)
     struct assessor *assessor = context->comparison->assessor;
     const struct match *match = &change->match;
     bool is_kernel = change_subject(change)->kind == RECORD_KERNEL;
-    bool is_equal = match->before && match->after && is_equal_pair(match);
+    bool is_equal =
+        match->before && match->after && is_equal_pair(match) && !launches_differ(assessor, match);
     change->time = time_measure(request, match);
     change->code = code_change_of_match(request, match);
     context->comparison->measured_count += change->time.launches > 0;
@@ -245,13 +246,9 @@ static void conclude_change(const struct match_context *context, struct change *
             finding_soften(finding, doubt);
     }
     relatives_offer_alias(request, change);
-    if (change->findings->len == 0) {
+    if (change->findings->len == 0)
         describe_drift(assessor, change);
-    } else if (assessor_profile(assessor)) {
-        struct kernel_check check =
-            check_open(assessor, match->before, match->after, change->findings);
-        soften_by_time_share(&check);
-    }
+    weigh_by_profile(assessor, change);
     rank_change(change);
 }
 
@@ -334,10 +331,13 @@ struct comparison *judge_builds(const struct judge_request *request)
 
     assessor_use_build(comparison->assessor, request->after);
     assessor_use_profile(comparison->assessor, request->profile);
+    assessor_use_earlier_profile(comparison->assessor,
+                                 request->profile_after ? request->profile_before : NULL);
     architectures_compare(comparison, request);
 
     g_autoptr(GArray) kernel_matches = match_kind(request, RECORD_KERNEL);
     follow_loaded_code(comparison->assessor, request, kernel_matches);
+    time_pair_measured(request, kernel_matches);
     relatives_follow(comparison->assessor, request, kernel_matches);
     comparison->stand_ins = share_stated_archs(kernel_matches);
     struct match_context context = {request, comparison, input_kind_changed(kernel_matches)};
@@ -354,6 +354,7 @@ struct comparison *judge_builds(const struct judge_request *request)
     changes_sort(comparison->changes);
     judge_unmeasured_budgets(comparison->findings, request);
     judge_build(comparison, request, kernel_matches);
+    judge_measurement(comparison, request);
     comparison_conclude(comparison);
     return comparison;
 }
