@@ -10,6 +10,13 @@ const struct option_spec branch_options[] = {
     {0},
 };
 
+const struct option_spec own_branch_options[] = {
+    {"branch", PARAMETER_LABEL, "NAME",
+     "The branch (default: the one checked out if it has builds, else the main one)"},
+    {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture, such as sm_90"},
+    {0},
+};
+
 void query_resolve_commit(json_t *params, const char *key)
 {
     const char *given = json_get_text(params, key);
@@ -18,15 +25,37 @@ void query_resolve_commit(json_t *params, const char *key)
         json_put_text(params, key, commit);
 }
 
-json_t *query_run(const struct invocation *invocation, const char *operation, const char *key,
-                  const char *value, GError **error)
+static json_t *query_params(const struct invocation *invocation, const char *operation,
+                            const char *key, const char *value, GError **error)
 {
-    g_autoptr(json_t) params = invocation_params(invocation, operation, error);
+    json_t *params = invocation_params(invocation, operation, error);
     if (!params)
         return NULL;
     if (value)
         json_put_text(params, key, value);
     query_resolve_commit(params, "commit");
+    return params;
+}
+
+json_t *query_run(const struct invocation *invocation, const char *operation, const char *key,
+                  const char *value, GError **error)
+{
+    g_autoptr(json_t) params = query_params(invocation, operation, key, value, error);
+    return params ? client_call(invocation, operation, params, NULL, error) : NULL;
+}
+
+json_t *query_run_on_own_branch(const struct invocation *invocation, const char *operation,
+                                const char *key, const char *value, GError **error)
+{
+    g_autoptr(json_t) params = query_params(invocation, operation, key, value, error);
+    if (!params)
+        return NULL;
+    g_autofree char *branch =
+        json_object_get(params, "branch") || json_object_get(params, "commit")
+            ? NULL
+            : git_run(".", NULL, "symbolic-ref", "-q", "--short", "HEAD", NULL);
+    if (branch)
+        json_put_text(params, "checked_out", branch);
     return client_call(invocation, operation, params, NULL, error);
 }
 

@@ -33,16 +33,16 @@ const struct command accept_command = {
     .max_arguments = -1,
     .summary = "Accept regressions with a note, or reopen them",
     .description =
-        "Takes regressions off the list of open ones. The ids are those of 'ptxtrack regressions'. "
-        "All are changed or none, and earlier notes stay in a dated trail. This changes no "
-        "verdict: to let a build pass, add a waiver to the policy file.\n\n"
+        "An accepted regression warns, with its note, where it would have failed. That follows the "
+        "change through a rebase, squash or merge. The ids are those of 'ptxtrack regressions'. "
+        "All are changed or none, and earlier notes stay in a dated trail.\n\n"
         "  ptxtrack accept --note 'Spills, and is 8% faster' 41-9c1f03ab",
     .options = {whole_project_options,
                 (const struct option_spec[]){
                     {"note", PARAMETER_TEXT, "TEXT", "Why it is accepted"},
                     {"reopen", PARAMETER_FLAG, NULL, "Make it open again"},
                     {"undo", PARAMETER_FLAG, NULL,
-                     "Restore the status and note from before the last change"},
+                     "Restore the status and note from before the last change, if that was yours"},
                     {0},
                 },
                 connection_options},

@@ -10,7 +10,6 @@ static json_int_t build_id(const json_t *culprit, const char *which)
 
 static void print_culprits(const json_t *culprits)
 {
-    const json_t *unbuilt = NULL;
     for (size_t i = 0; i < json_array_size(culprits); i++) {
         const json_t *culprit = json_array_get(culprits, i);
         const json_t *above = i ? json_array_get(culprits, i - 1) : NULL;
@@ -31,18 +30,9 @@ static void print_culprits(const json_t *culprits)
                     source ? source : "", state ? state : "");
         if (json_get_text(culprit, "message"))
             output_line("        %s", json_get_text(culprit, "message"));
-        if (!unbuilt && json_get_int(culprit, "untested_commits", -1) != 0)
-            unbuilt = culprit;
+        if (json_get_text(culprit, "note"))
+            output_line("        accepted: %s", json_get_text(culprit, "note"));
     }
-    if (!unbuilt)
-        return;
-    g_autofree char *name = g_shell_quote(json_get_text(unbuilt, "name"));
-    g_autofree char *good =
-        g_shell_quote(json_get_text(json_object_get(unbuilt, "last_good"), "commit"));
-    g_autofree char *bad =
-        g_shell_quote(json_get_text(json_object_get(unbuilt, "introduced"), "commit"));
-    output_line("%s", "");
-    output_line("To find the commit: ptxtrack bisect %s %s %s -- BUILD-COMMAND", name, good, bad);
 }
 
 static int run(struct invocation *invocation, GError **error)
@@ -58,6 +48,10 @@ static int run(struct invocation *invocation, GError **error)
                     json_get_int(result, "build_count", 0), json_get_text(result, "branch"),
                     worst ? ". It last grew at:" : ", and nothing grew.");
     print_culprits(culprits);
+    if (json_get_text(result, "bisect")) {
+        output_line("%s", "");
+        output_line("To find the commit: %s", json_get_text(result, "bisect"));
+    }
     if ((json_int_t)json_array_size(culprits) < json_get_int(result, "total", 0))
         output_message("there are more; narrow the pattern");
     return EXIT_DONE;

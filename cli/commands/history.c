@@ -21,6 +21,8 @@ static const struct column point_columns[] = {
     {"static_smem"},
     {"cmem_total"},
     HEADLINE_METRIC_COLUMNS,
+    {"dynamic_smem", "DYNAMIC SMEM", COLUMN_NUMBER, 1},
+    {"instructions.total", "INSTRUCTIONS", COLUMN_NUMBER, 4},
     {"occupancy.occupancy", "OCC", COLUMN_PERCENT},
     {"occupancy.block_size", "BLOCK", COLUMN_NUMBER, 2},
     {"remark", "REMARK", COLUMN_NAME, 1},
@@ -32,6 +34,8 @@ static const struct column point_columns[] = {
     {"key"},
     {"gpu_time"},
     OTHER_METRIC_COLUMNS(""),
+    {"code"},
+    {"fingerprint"},
     {0},
 };
 
@@ -92,6 +96,11 @@ static char *first_and_last(const json_t *points, enum metric metric)
                            : g_strdup_printf("%.0f%s -> %.0f%s", first, unit, last, unit);
 }
 
+static bool has_new_code(const json_t *point)
+{
+    return g_strcmp0(json_get_text(point, "code"), "changed") == 0;
+}
+
 static char *remark_on(const json_t *point)
 {
     const json_t *renamed = json_object_get(point, "renamed");
@@ -99,6 +108,8 @@ static char *remark_on(const json_t *point)
     GString *remark = g_string_new(NULL);
     if (regression)
         g_string_append_printf(remark, "%s; ", json_get_text(regression, "severity"));
+    if (has_new_code(point))
+        g_string_append(remark, "new code; ");
     if (json_object_get(point, "gpu_time"))
         g_string_append_printf(remark, "%.1f us; ",
                                json_number_value(json_object_get(point, "gpu_time")));
@@ -126,7 +137,8 @@ static bool is_worth_a_row(const json_t *previous, const json_t *point)
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
         if (!same_member(previous, point, metric_info(*metric)->id))
             return true;
-    return !same_member(previous, point, "ambiguous") || json_object_get(point, "renamed") ||
+    return has_new_code(point) || !same_member(previous, point, "dynamic_smem") ||
+           !same_member(previous, point, "ambiguous") || json_object_get(point, "renamed") ||
            json_object_get(point, "regression") || json_object_get(point, "gpu_time");
 }
 
@@ -174,17 +186,27 @@ static const char *describe_block_size(const char *source)
     return "at the block size of the policy or flag";
 }
 
-static void print_open_regressions(const json_t *series)
+static void print_lasting_regressions(const json_t *series)
 {
     const json_t *regressions = json_object_get(series, "regressions");
     for (size_t i = 0; i < json_array_size(regressions); i++) {
         const json_t *regression = json_array_get(regressions, i);
         const char *commit = json_get_text(json_object_get(regression, "introduced"), "commit");
-        if (g_strcmp0(json_get_text(regression, "status"), "open") == 0)
+        const char *note = json_get_text(regression, "note");
+        if (!json_is_object(json_object_get(regression, "fixed")))
             output_line(
-                "  Open since %.*s: %s", SHOWN_COMMIT(commit),
-                json_get_text_or(regression, "advice", json_get_text(regression, "message")));
+                "  %s since %.*s: %s%s%s%s", note ? "Accepted" : "Open", SHOWN_COMMIT(commit),
+                json_get_text_or(regression, "advice", json_get_text(regression, "message")),
+                note ? " [" : "", note ? note : "", note ? "]" : "");
     }
+}
+
+/* NULL while the kernel lasts. */
+static const char *describe_end(const json_t *series)
+{
+    return json_get_bool(series, "arch_dropped") ? "dropped for this architecture"
+           : json_get_bool(series, "removed")    ? "removed"
+                                                 : NULL;
 }
 
 static void print_series(const json_t *series, const json_t *builds, bool every_build)
@@ -192,10 +214,11 @@ static void print_series(const json_t *series, const json_t *builds, bool every_
     const json_t *points = json_object_get(series, "points");
     const json_t *occupancy = json_object_get(last_of(points), "occupancy");
     const char *arch = json_get_text(series, "arch"), *source = json_get_text(series, "source");
-    output_line("%s  %s%s%s  (%zu builds%s)", json_get_text(series, "name"), arch ? arch : "",
+    const char *end = describe_end(series);
+    output_line("%s  %s%s%s  (%zu builds%s%s)", json_get_text(series, "name"), arch ? arch : "",
                 source ? "  " : "", source ? source : "", json_array_size(points),
-                json_get_bool(series, "removed") ? ", then removed" : "");
-    print_open_regressions(series);
+                end ? ", then " : "", end ? end : "");
+    print_lasting_regressions(series);
     int width = output_width() ? CLAMP(output_width() - SPARKLINE_MARGIN, 8, SPARKLINE_WIDTH_MAX)
                                : SPARKLINE_WIDTH_MAX;
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
@@ -245,7 +268,7 @@ static void print_summary(const json_t *all_series)
         json_put_int(row, "count", (json_int_t)json_array_size(points));
         if (has_namesake(all_series, i) && json_get_text(row, "source"))
             json_put_text(row, "file", basename(json_get_text(row, "source")));
-        json_put_text(row, "state", json_get_bool(row, "removed") ? "removed" : "");
+        json_put_text(row, "state", describe_end(row) ? describe_end(row) : "");
         put_trend(row, METRIC_REGISTERS, "registers_line");
         put_trend(row, METRIC_OCCUPANCY, "occupancy_line");
         json_array_append_new(rows, row);
@@ -257,7 +280,7 @@ static void print_summary(const json_t *all_series)
 static int run(struct invocation *invocation, GError **error)
 {
     g_autoptr(json_t) result =
-        query_run(invocation, "history", "pattern", invocation->arguments[0], error);
+        query_run_on_own_branch(invocation, "history", "pattern", invocation->arguments[0], error);
     if (!result)
         return EXIT_ERROR;
     const json_t *all_series = json_object_get(result, "series");
@@ -293,12 +316,13 @@ const struct command history_command = {
     .max_arguments = 1,
     .summary = "Show a kernel through the builds",
     .description =
-        "Shows how kernels changed along a branch, oldest build first, following them through new "
+        "Shows how kernels' figures and code changed along a branch, oldest build first, following "
+        "them through new "
         "parameters, template arguments and aliases. PATTERN is any name that a kernel has had, "
         "part of one, its key, or a name with * and ?.\n\n"
         "  ptxtrack history rms_norm_f32\n"
         "  ptxtrack history --arch sm_90 'attention<128, *>'",
-    .options = {project_options, branch_options,
+    .options = {project_options, own_branch_options,
                 (const struct option_spec[]){
                     {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
                     {"limit", PARAMETER_NUMBER, "N", "Only the newest N builds"},

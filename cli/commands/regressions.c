@@ -23,12 +23,27 @@ static void print_regression(const json_t *regression)
                 json_get_text(regression, "id"), json_get_text(regression, "name"),
                 arch ? arch : "", source ? "  " : "", source ? source : "");
     output_line("            %s: %s", json_get_text(regression, "severity"),
-                json_get_text(regression, "message"));
+                json_get_text_or(regression, "advice", json_get_text(regression, "message")));
     const json_t *trail = json_object_get(regression, "trail");
     for (size_t i = 0; i < json_array_size(trail); i++)
         print_entry(json_array_get(trail, i));
     if (fix)
         output_line("            %s in %.*s", culprit_status(regression), SHOWN_COMMIT(fix));
+}
+
+static void print_regressions(const json_t *regressions)
+{
+    json_int_t shown_build = 0;
+    for (size_t i = 0; i < json_array_size(regressions); i++) {
+        const json_t *regression = json_array_get(regressions, i);
+        json_int_t build = json_get_int(json_object_get(regression, "introduced"), "build", 0);
+        if (build != shown_build) {
+            output_line("%s", "");
+            query_print_origin(regression, "");
+        }
+        shown_build = build;
+        print_regression(regression);
+    }
 }
 
 static int run(struct invocation *invocation, GError **error)
@@ -45,20 +60,20 @@ static int run(struct invocation *invocation, GError **error)
     g_autofree char *removals = removed ? g_strdup_printf(", %lld removed", removed) : g_strdup("");
     output_line("%s: %lld open, %lld accepted, %lld fixed%s", json_get_text(result, "branch"),
                 json_get_int(counts, "open", 0), json_get_int(counts, "accepted", 0),
-                json_get_int(counts, "fixed", 0) - removed, removals);
-    json_int_t shown_build = 0;
-    for (size_t i = 0; i < json_array_size(regressions); i++) {
-        const json_t *regression = json_array_get(regressions, i);
-        json_int_t build = json_get_int(json_object_get(regression, "introduced"), "build", 0);
-        if (build != shown_build) {
-            output_line("%s", "");
-            query_print_origin(regression, "");
-        }
-        shown_build = build;
-        print_regression(regression);
-    }
+                json_get_int(counts, "fixed", 0), removals);
+    print_regressions(regressions);
     output_truncation(json_array_size(regressions), json_get_int(result, "total", 0),
                       "regressions");
+    const json_t *inherited = json_object_get(result, "inherited");
+    const char *status = json_get_text_or(invocation->options, "status", "open");
+    if (json_array_size(inherited) && (g_str_equal(status, "open") || g_str_equal(status, "all")) &&
+        !json_object_get(invocation->options, "search")) {
+        output_line("%s", "");
+        output_line("From before it left %s: %lld open. Accepting one accepts it there.",
+                    json_get_text(json_array_get(inherited, 0), "inherited_from"),
+                    json_get_int(result, "inherited_count", 0));
+        print_regressions(inherited);
+    }
     return EXIT_DONE;
 }
 
@@ -68,8 +83,7 @@ const struct command regressions_command = {
     .description =
         "Lists where kernels got worse from one build to the next, newest first. A regression is "
         "fixed as soon as a later build is no worse than before it, and removed while its kernel "
-        "is gone. 'ptxtrack "
-        "accept' takes the ids.\n\n"
+        "is gone. 'ptxtrack accept' takes the ids.\n\n"
         "  ptxtrack regressions --status open\n"
         "  ptxtrack regressions --since 2026-01-01 --severity warn --format csv",
     .options = {project_options, branch_options,

@@ -49,9 +49,10 @@ static int run(struct invocation *invocation, GError **error)
     bool grouped = json_object_get(invocation->options, "group");
     if (invocation->arguments[0] && g_str_equal(invocation->format, "text"))
         json_put_bool(invocation->options, "former", true);
-    g_autoptr(json_t) result =
-        diagnostics ? query_run(invocation, "build", NULL, NULL, error)
-                    : query_run(invocation, "kernels", "search", invocation->arguments[0], error);
+    g_autoptr(json_t) result = diagnostics
+                                   ? query_run_on_own_branch(invocation, "build", NULL, NULL, error)
+                                   : query_run_on_own_branch(invocation, "kernels", "search",
+                                                             invocation->arguments[0], error);
     if (!result)
         return EXIT_ERROR;
     const json_t *rows = json_object_get(result, diagnostics ? "diagnostics"
@@ -98,7 +99,7 @@ const struct command show_command = {
         "  ptxtrack show --sort registers --limit 10\n"
         "  ptxtrack show --commit HEAD~3 --arch sm_90 --only spilling\n"
         "  ptxtrack show --gpu H100 --block-size 256 attention",
-    .options = {project_options, branch_options,
+    .options = {project_options, own_branch_options,
                 (const struct option_spec[]){
                     {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
                     {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},

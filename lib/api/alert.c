@@ -1,6 +1,7 @@
 #include "lib/api/alert.h"
 
 #include "lib/base/commit.h"
+#include "lib/history/acceptance.h"
 #include "lib/history/branch_history.h"
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
@@ -25,20 +26,25 @@ static void add_regression(json_t *regressions, const struct record *kernel,
     json_array_append_new(regressions, regression);
 }
 
-/* Lists the first few failures, and returns how many there are. */
-static size_t list_regressions(const struct comparison *comparison, json_t *regressions)
+static bool is_failure(const struct finding *finding)
+{
+    return finding->severity == VERDICT_FAIL;
+}
+
+/* Lists the first few new findings that are wanted, and returns how many there are. */
+static size_t list_regressions(const struct comparison *comparison,
+                               bool (*is_wanted)(const struct finding *), json_t *regressions)
 {
     size_t count = 0;
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        if (change->severity == VERDICT_FAIL &&
-            (change_is_news(change) || finding_is_of(finding_at(change->findings, 0), RULE_TIME)) &&
-            ++count <= REGRESSIONS_LISTED)
-            add_regression(regressions, change->match.after, finding_at(change->findings, 0));
+        const struct finding *cause = change_cause(change, false);
+        if (cause && is_wanted(cause) && ++count <= REGRESSIONS_LISTED)
+            add_regression(regressions, change->match.after, cause);
     }
     for (size_t i = 0; i < comparison->findings->len; i++) {
         const struct finding *finding = finding_at(comparison->findings, i);
-        if (finding->severity == VERDICT_FAIL && ++count <= REGRESSIONS_LISTED)
+        if (is_wanted(finding) && ++count <= REGRESSIONS_LISTED)
             add_regression(regressions, finding->diagnostic, finding);
     }
     return count;
@@ -54,7 +60,7 @@ void alert_queue(struct session *session, const char *project, const struct buil
     g_autoptr(stored_verdict_t) verdict =
         stored_verdict_new(&(struct stored_request){session, build, previous.build, policy});
     g_autoptr(json_t) regressions = json_array();
-    size_t count = list_regressions(verdict->comparison, regressions);
+    size_t count = list_regressions(verdict->comparison, is_failure, regressions);
     if (!count)
         return;
 
@@ -69,6 +75,9 @@ void alert_queue(struct session *session, const char *project, const struct buil
     comparison_json_add_builds(event, build, &previous);
     json_put_int(event, "regression_count", (json_int_t)count);
     json_put(event, "regressions", json_incref(regressions));
+    json_t *accepted = json_array();
+    list_regressions(verdict->comparison, finding_is_accepted, accepted);
+    json_put(event, "accepted", accepted);
     g_autofree char *payload = json_dumps(event, JSON_COMPACT | JSON_OUTPUT_FLAGS);
     store_queue_webhook(session, payload);
 }

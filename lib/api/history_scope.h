@@ -1,14 +1,18 @@
 /* What a request about a branch's past names: its regression index, or some of its kernels. */
 #pragma once
 #include "lib/api/scope.h"
-#include "lib/history/lineage.h"
 #include "lib/history/regression_index.h"
+#include "lib/regressions/culprit.h"
 
 /* In a server, which finishes the work in the background, the index may still be deriving. */
 struct regression_index *scope_index_of(const struct api_request *request, int64_t project_id,
                                         const char *branch, const char *variant, GError **error);
 /* The same for BRANCH_PARAMETERS. It checks ARCH_PARAMETER too. */
 struct regression_index *scope_regression_index(const struct api_request *request, GError **error);
+/* The default branch's index, which has the builds before that of `index` forked. NULL if `index`
+ * is that one, or if there is none. Open it before reading, since it may move the session on. */
+struct regression_index *scope_trunk_index(const struct api_request *request,
+                                           const struct regression_index *index);
 
 // clang-format off
 #define LINEAGE_PARAMETERS \
@@ -22,7 +26,9 @@ struct regression_index *scope_regression_index(const struct api_request *reques
 
 /* What LINEAGE_PARAMETERS, and "limit" on the builds, ask for. */
 struct lineage_scope {
-    struct branch_history *history;
+    struct regression_index *index;
+    struct regression_index *trunk; /* as scope_trunk_index has it */
+    struct series_context context;
     struct policy *policy;
     struct launch_overrides overrides;
     struct lineage *lineage;

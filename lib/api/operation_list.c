@@ -33,7 +33,6 @@ extern const struct operation delete_tag_operation;
 extern const struct operation tokens_operation;
 extern const struct operation create_token_operation;
 extern const struct operation revoke_token_operation;
-extern const struct operation accept_operation;
 extern const struct operation triage_operation;
 
 const struct operation *const *api_operations(void)
@@ -72,7 +71,6 @@ const struct operation *const *api_operations(void)
         &tokens_operation,
         &create_token_operation,
         &revoke_token_operation,
-        &accept_operation,
         &triage_operation,
         NULL,
     };

@@ -47,11 +47,22 @@ GPtrArray *scope_commit_builds(const struct api_request *request, GError **error
                : NULL;
 }
 
+const char *scope_branch(const struct api_request *request, int64_t project_id)
+{
+    const char *named = json_get_text(request->params, "branch");
+    const char *checked_out = json_get_text(request->params, "checked_out");
+    return !named && checked_out &&
+                   store_count_builds(request->session, project_id, checked_out,
+                                      json_get_text(request->params, "variant"))
+               ? checked_out
+               : named;
+}
+
 struct branch_history *scope_branch_history(const struct api_request *request, GError **error)
 {
     int64_t project_id = scope_project(request, error);
     return project_id ? branch_history_load(request->session, project_id,
-                                            json_get_text(request->params, "branch"),
+                                            scope_branch(request, project_id),
                                             json_get_text(request->params, "variant"), error)
                       : NULL;
 }

@@ -16,6 +16,8 @@
     PROJECT_PARAMETER, \
     {"branch", PARAMETER_LABEL, "The branch (default: the project's)"}, \
     {"variant", PARAMETER_LABEL, "The build configuration"}
+#define CHECKED_OUT_PARAMETER \
+    {"checked_out", PARAMETER_LABEL, "The branch to take if none is named and this one has builds"}
 #define ANCESTRY_PARAMETERS \
     {"parent", PARAMETER_LIST, "The commit's parents, first parent first"}, \
     {"ancestry", PARAMETER_LIST, "Lines as from 'git rev-list --parents'"}, \
@@ -42,6 +44,8 @@ struct build *scope_build(const struct api_request *request, GError **error);
 /* The builds, of all variants, of the commit that BUILD_PARAMETERS name. */
 GPtrArray *scope_commit_builds(const struct api_request *request, GError **error);
 
+/* The branch that is named, or else by CHECKED_OUT_PARAMETER; NULL for the default one. */
+const char *scope_branch(const struct api_request *request, int64_t project_id);
 /* The branch and variant that BRANCH_PARAMETERS name. */
 struct branch_history *scope_branch_history(const struct api_request *request, GError **error);
 /* The stored ancestry with what ANCESTRY_PARAMETERS add to it. "parent" is of the build's commit.

@@ -16,7 +16,7 @@ struct view *view_open(const struct api_request *request, const struct build *bu
 {
     struct session *session = request->session;
     struct launch_overrides overrides;
-    const char *branch = json_get_text(request->params, "branch");
+    const char *branch = scope_branch(request, build->project_id);
     g_autoptr(branch_history_t) history = branch_history_load(
         session, build->project_id, branch ? branch : build->branch, build->variant, error);
     if (!history || !parameters_get_launch(request->params, &overrides, error))

@@ -2,8 +2,8 @@
  * nearest profile. */
 #pragma once
 #include "lib/api/api.h"
-#include "lib/history/branch_status.h"
 #include "lib/history/kernel_table.h"
+#include "lib/regressions/branch_status.h"
 #include "lib/verdict/assess.h"
 
 struct view {

@@ -57,13 +57,12 @@ struct build *build_lookup(struct session *session, int64_t project_id, const ch
     if (!builds)
         return NULL;
     guint index = 0;
-    if ((!variant && builds->len == 1) ||
-        builds_have_variant(builds, variant ? variant : DEFAULT_VARIANT, &index))
+    if (builds_have_variant(builds, variant ? variant : DEFAULT_VARIANT, &index) || !variant)
         return g_ptr_array_steal_index(builds, index);
     GPtrArray *variants = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < builds->len; i++)
         g_ptr_array_add(variants, g_strdup(((struct build *)builds->pdata[i])->variant));
     g_autofree char *choices = list_choices(variants);
     return fail_null(error, ERROR_NOT_FOUND, "commit %s has no build of variant '%s', only of: %s",
-                     commit, variant ? variant : DEFAULT_VARIANT, choices);
+                     commit, variant, choices);
 }

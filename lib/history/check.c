@@ -58,8 +58,8 @@ static bool choose_baseline(const struct check_request *request, const struct bu
 }
 
 /* The stored build of the commit itself, or else the nearest along first parents. */
-static struct build *find_carry_source(struct session *session, struct ancestry *ancestry,
-                                       const struct build *build)
+static struct build *find_nearest_stored(struct session *session, struct ancestry *ancestry,
+                                         const struct build *build)
 {
     const char *commit = build->commit;
     for (int step = 0; commit && step < LIMIT_ANCESTRY_COMMITS; step++) {
@@ -77,7 +77,7 @@ static bool prepare_fresh(const struct check_request *request, struct build *bui
     struct session *session = request->session;
     struct facts *facts = request->fresh;
     g_autoptr(build_t) source =
-        request->partial ? find_carry_source(session, request->ancestry, build) : NULL;
+        request->partial ? find_nearest_stored(session, request->ancestry, build) : NULL;
     g_autoptr(build_t) complete = store_nearest_complete(session, source ? source->id : 0, NULL);
     const struct build *from = complete ? source : baseline;
     if (!(request->partial && from
@@ -123,15 +123,19 @@ struct check *check_run(const struct check_request *request, struct build *build
     if (request->profile &&
         !(check->given_profile = profile_parse(request->profile, "the profile", error)))
         return NULL;
-    check->verdict = stored_verdict_new(&(struct stored_request){.session = session,
-                                                                 .build = build,
-                                                                 .baseline = baseline,
-                                                                 .policy = policy,
-                                                                 .overrides = request->overrides,
-                                                                 .extent = EXTENT_AUDIT,
-                                                                 .wishes = request->wishes,
-                                                                 .given = check->given_profile,
-                                                                 .fresh = request->fresh});
+    g_autoptr(build_t) nearest =
+        request->fresh ? find_nearest_stored(session, request->ancestry, build) : NULL;
+    check->verdict =
+        stored_verdict_new(&(struct stored_request){.session = session,
+                                                    .build = build,
+                                                    .baseline = baseline,
+                                                    .policy = policy,
+                                                    .overrides = request->overrides,
+                                                    .extent = EXTENT_AUDIT,
+                                                    .wishes = request->wishes,
+                                                    .given = check->given_profile,
+                                                    .fresh = request->fresh,
+                                                    .nearest_id = nearest ? nearest->id : 0});
     coverage_add_notes(session, request->ancestry, check);
     return g_steal_pointer(&check);
 }

@@ -86,7 +86,7 @@ static void count_in_group(struct kernel_group *group, struct assessor *assessor
     }
 }
 
-/* A group is sorted by the worst number of its kernels, or by their time together. A kernel's
+/* A group is sorted by what its row shows: a count, a sum, or its kernels' worst number. A kernel's
  * architectures share its runs, which `counted_runs` lets count once. */
 static void add_to_group(struct kernel_entry *entry, struct kernel_entry kernel,
                          struct assessor *assessor, const struct kernel_query *query,
@@ -98,6 +98,14 @@ static void add_to_group(struct kernel_entry *entry, struct kernel_entry kernel,
         entry->group->time_share += runs->time_share;
     if (query->sort == SORT_TIME_SHARE)
         entry->number = (int32_t)(entry->group->time_share * SHARE_PARTS);
+    else if (query->sort == SORT_KERNEL_COUNT)
+        entry->number = entry->group->kernel_count;
+    else if (query->sort == SORT_SPILLING_COUNT)
+        entry->number = entry->group->spilling_count;
+    else if (query->sort == SORT_METRIC && query->metric == METRIC_CODE_SIZE)
+        entry->number = entry->group->counts[METRIC_CODE_SIZE] == entry->group->kernel_count
+                            ? (int32_t)MIN(entry->group->sums[METRIC_CODE_SIZE], INT32_MAX)
+                            : UNKNOWN;
     else if (kernel.number != UNKNOWN &&
              (entry->number == UNKNOWN || (kernel.number > entry->number) == query->descending))
         entry->number = kernel.number;

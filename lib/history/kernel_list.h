@@ -24,6 +24,8 @@ enum kernel_sort {
     SORT_ARCH,
     SORT_HEADROOM,
     SORT_TIME_SHARE,
+    SORT_KERNEL_COUNT, /* this and the next are for groups */
+    SORT_SPILLING_COUNT,
     SORT_METRIC,
 };
 

@@ -142,7 +142,7 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     const GArray *changes = verdict->comparison->changes;
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (change_is_news(change))
+        if (change->match.after)
             g_hash_table_insert(links->findings, ID_KEY(change->match.after->id),
                                 g_array_ref(change->findings));
     }
@@ -409,14 +409,16 @@ struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
                               assessor_runs(lineage->assessor, end->record));
 }
 
-/* A plain step is judged alone, which is quick. Any other needs the rest of its build. */
+/* A plain step is judged alone, which is quick. Any other needs the rest of its build, and so does
+ * one that may have been timed. */
 static GArray *judge_node(struct lineage *lineage, const struct node *node)
 {
     const struct run *run = &node->run;
     struct node *pair[2];
     if (run->first == 0)
         return findings_new();
-    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor)) {
+    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor) &&
+        !lineage->timeline->moments[run->first].has_profile) {
         if (record_compare(pair[0]->run.record, run->record) == 0)
             return findings_new();
         g_autofree char *today = judge_today();
@@ -436,6 +438,27 @@ const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
     if (!node->findings)
         node->findings = judge_node(lineage, node);
     return node->findings;
+}
+
+const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
+                                    bool has_budget_regression)
+{
+    struct change change = {.match = {run->before ? run->before->record : NULL, run->record},
+                            .findings = (GArray *)lineage_findings(lineage, run)};
+    return change_cause(&change, has_budget_regression);
+}
+
+bool lineage_lives_on_elsewhere(const struct lineage *lineage, const struct run *end)
+{
+    const GPtrArray *namesakes = ((const struct node *)end)->namesakes;
+    for (size_t i = 0; i < namesakes->len; i++) {
+        const struct run *other = namesakes->pdata[i];
+        if (other->last == lineage->timeline->length - 1 &&
+            other->record->source == end->record->source &&
+            other->record->arch != end->record->arch)
+            return true;
+    }
+    return false;
 }
 
 int lineage_removal(const struct lineage *lineage, const struct run *end)

@@ -4,6 +4,7 @@
 #include "lib/match/match.h"
 #include "lib/store/timeline.h"
 #include "lib/verdict/assess.h"
+#include "lib/verdict/finding.h"
 
 /* The consecutive builds in which a kernel stayed exactly the same. */
 struct run {
@@ -45,6 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
  */
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
 
+/* The one of those that makes it a regression, as change_cause has it; or NULL. */
+const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
+                                    bool has_budget_regression);
+
 /* The profile that the build at this position is judged with, or NULL. The lineage keeps it. */
 const struct profile *lineage_profile(const struct lineage *lineage, int position);
 
@@ -58,6 +63,9 @@ struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
 
 /* The position of the first finished build after a kernel's last run, or 0 if there is none. */
 int lineage_removal(const struct lineage *lineage, const struct run *end);
+
+/* Whether the newest build has that kernel for another architecture. */
+bool lineage_lives_on_elsewhere(const struct lineage *lineage, const struct run *end);
 
 /* The runs up to `end`, oldest first. */
 GPtrArray *run_list_to(const struct run *end);

@@ -1,11 +1,12 @@
 #include "lib/history/regression_step.h"
 
 #include "lib/base/hash.h"
+#include "lib/history/acceptance.h"
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
-#include "lib/history/triage.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/store/ids.h"
 #include "lib/store/regressions.h"
 #include "lib/store/rows.h"
@@ -33,7 +34,9 @@ struct stepper {
     GHashTable *continuing;
     /* From the id of a diagnostic's regression to its state should the diagnostic be gone, where
      * that does not mean fixed. */
-    GHashTable *excuses;
+    GHashTable *state_if_diagnostic_absent;
+    GHashTable *timed_changes;       /* by the id of the new record */
+    struct acceptances *acceptances; /* or NULL */
 };
 
 /* A kernel can become several, and its regression lasts if it does in any of them. */
@@ -52,6 +55,25 @@ static struct outcome outcome_of_absence(const struct stepper *stepper, enum reg
                                                                          : state};
 }
 
+/* Figures say nothing of time. It is fixed by the old code, or by measurements that undo it. */
+static bool slowdown_persists(struct stepper *stepper, const struct regression *regression,
+                              const struct worsening *worsening, const struct record *later)
+{
+    if (code_change_between(worsening->before, later) == CODE_SAME &&
+        code_change_between(worsening->before, worsening->after) == CODE_CHANGED)
+        return false;
+    const struct change *timed = g_hash_table_lookup(stepper->timed_changes, ID_KEY(later->id));
+    if (!timed)
+        return true;
+    store_add_time_ratio(stepper->session, stepper->index_id, regression->id, stepper->position,
+                         change_time_ratio(timed));
+    g_autoptr(GArray) ratios = store_time_ratios(stepper->session, regression->id);
+    double product = 1;
+    for (size_t i = 0; i < ratios->len; i++)
+        product *= (double)ids_at(ratios, i) / TIME_RATIO_ONE;
+    return time_ratio_exceeds(product, 1);
+}
+
 static void follow_worsening(struct stepper *stepper, const struct regression *regression,
                              const struct record *regressed, const struct match *match)
 {
@@ -60,14 +82,19 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
         store_load_record(stepper->session, regression->before_record_id, facts), regressed,
         regression->failing ? VERDICT_FAIL : VERDICT_WARN};
     /* Another configuration under the same name may be the one that regressed. */
-    if (match->before && !worsening_persists(&worsening, match->before, stepper->assessor) &&
+    if (match->before && !regression_is_of_time(regression) &&
+        !worsening_persists(&worsening, match->before, stepper->assessor) &&
         store_set_has_twin(stepper->session, stepper->previous_set_id, match->before->id))
         return;
     if (!match->after) {
         note_outcome(stepper, regression->id, outcome_of_absence(stepper, REGRESSION_REMOVED));
         return;
     }
-    enum persistence persistence = worsening_persists(&worsening, match->after, stepper->assessor);
+    enum persistence persistence =
+        !regression_is_of_time(regression)
+            ? worsening_persists(&worsening, match->after, stepper->assessor)
+        : slowdown_persists(stepper, regression, &worsening, match->after) ? PERSISTS_BY_RULE
+                                                                           : PERSISTS_NOT;
     if (persistence == PERSISTS_BY_BUDGET)
         g_hash_table_add(stepper->continuing, ID_KEY(match->after->id));
     note_outcome(stepper, regression->id,
@@ -87,7 +114,8 @@ static void follow_subject(struct stepper *stepper, const struct regression *reg
     if (regression->state != REGRESSION_LASTING)
         note_outcome(stepper, regression->id, outcome_of_absence(stepper, state));
     else if (state != REGRESSION_FIXED)
-        g_hash_table_insert(stepper->excuses, ID_KEY(regression->id), GINT_TO_POINTER(state));
+        g_hash_table_insert(stepper->state_if_diagnostic_absent, ID_KEY(regression->id),
+                            GINT_TO_POINTER(state));
 }
 
 static void follow_match(struct stepper *stepper, const struct match *match)
@@ -118,7 +146,8 @@ static void follow_records(struct stepper *stepper, enum record_kind kind)
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
         if (!match->before || !match->after || record_compare(match->before, match->after) != 0 ||
-            ids_contain(stepper->verdict->sighting_ids, match->before->id))
+            ids_contain(stepper->verdict->sighting_ids, match->before->id) ||
+            g_hash_table_contains(stepper->timed_changes, ID_KEY(match->after->id)))
             follow_match(stepper, match);
     }
 }
@@ -147,10 +176,12 @@ static void follow_diagnostic(struct stepper *stepper, const struct record *diag
             continue;
         if (repeat)
             g_hash_table_add(stepper->continuing, ID_KEY(repeat->id));
-        int excuse = GPOINTER_TO_INT(g_hash_table_lookup(stepper->excuses, ID_KEY(regression->id)));
+        int if_absent = GPOINTER_TO_INT(
+            g_hash_table_lookup(stepper->state_if_diagnostic_absent, ID_KEY(regression->id)));
         note_outcome(stepper, regression->id,
-                     repeat ? (struct outcome){REGRESSION_LASTING, repeat->id}
-                            : outcome_of_absence(stepper, excuse ? excuse : REGRESSION_FIXED));
+                     repeat
+                         ? (struct outcome){REGRESSION_LASTING, repeat->id}
+                         : outcome_of_absence(stepper, if_absent ? if_absent : REGRESSION_FIXED));
     }
 }
 
@@ -190,8 +221,9 @@ static void store_outcome(void *regression_id, void *noted, void *data)
 }
 
 static void add_regression(struct stepper *stepper, const struct finding *cause,
-                           const struct record *before, const struct record *after)
+                           const struct change *change)
 {
+    const struct record *before = change->match.before, *after = change->match.after;
     int64_t id =
         store_add_regression(stepper->session, stepper->index_id,
                              &(struct regression){.introduced = stepper->position,
@@ -200,7 +232,13 @@ static void add_regression(struct stepper *stepper, const struct finding *cause,
                                                   .message = cause->message,
                                                   .before_record_id = before ? before->id : 0,
                                                   .after_record_id = after->id});
-    triage_inherit(stepper->session, id, after, stepper->assessor);
+    if (change_time_ratio(change) != UNKNOWN)
+        store_add_time_ratio(stepper->session, stepper->index_id, id, stepper->position,
+                             change_time_ratio(change));
+    int64_t triage_id =
+        stepper->acceptances ? acceptances_find_moved(stepper->acceptances, change, cause) : 0;
+    if (triage_id)
+        store_land_triage(stepper->session, id, triage_id);
 }
 
 static void add_new_regressions(struct stepper *stepper)
@@ -210,17 +248,17 @@ static void add_new_regressions(struct stepper *stepper)
         const struct finding *finding = finding_at(comparison->findings, i);
         if (finding->diagnostic && finding_is_regression(finding) &&
             !g_hash_table_contains(stepper->continuing, ID_KEY(finding->diagnostic->id)))
-            add_regression(stepper, finding, NULL, finding->diagnostic);
+            add_regression(stepper, finding,
+                           &(struct change){.match = {.after = finding->diagnostic}});
     }
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        if (!change_is_news(change))
+        if (!change->match.after)
             continue;
-        const struct finding *cause = regression_cause(
-            change->findings,
-            g_hash_table_contains(stepper->continuing, ID_KEY(change->match.after->id)));
+        const struct finding *cause = change_cause(
+            change, g_hash_table_contains(stepper->continuing, ID_KEY(change->match.after->id)));
         if (cause)
-            add_regression(stepper, cause, change->match.before, change->match.after);
+            add_regression(stepper, cause, change);
     }
 }
 
@@ -235,21 +273,42 @@ static void count_kernels(struct step *step, struct assessor *assessor, const st
     }
 }
 
-static void update_regressions(const struct index_writer *writer, int64_t position,
-                               const struct build *previous, const struct stored_verdict *verdict)
+static GHashTable *collect_timed_changes(const struct comparison *comparison)
 {
+    GHashTable *timed = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < comparison->changes->len; i++) {
+        struct change *change = &g_array_index(comparison->changes, struct change, i);
+        if (change->match.after && change_time_ratio(change) != UNKNOWN)
+            g_hash_table_insert(timed, ID_KEY(change->match.after->id), change);
+    }
+    return timed;
+}
+
+static void update_regressions(const struct index_writer *writer, int64_t position,
+                               const struct build *previous, const struct build *build,
+                               const struct stored_verdict *verdict)
+{
+    struct assessor *assessor = verdict->comparison->assessor;
     g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) excuses = g_hash_table_new(NULL, NULL);
-    struct stepper stepper = {writer->session,
-                              writer->index_id,
-                              position,
-                              previous->set_id,
-                              verdict->comparison->assessor,
-                              verdict,
-                              outcomes,
-                              continuing,
-                              excuses};
+    g_autoptr(GHashTable) state_if_diagnostic_absent = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) timed_changes = collect_timed_changes(verdict->comparison);
+    g_autoptr(acceptances_t) acceptances =
+        verdict->comparison->verdict == VERDICT_PASS
+            ? NULL
+            : acceptances_open(&(struct acceptance_request){writer->session, build, previous,
+                                                            build->id, assessor});
+    struct stepper stepper = {.session = writer->session,
+                              .index_id = writer->index_id,
+                              .position = position,
+                              .previous_set_id = previous->set_id,
+                              .assessor = assessor,
+                              .verdict = verdict,
+                              .outcomes = outcomes,
+                              .continuing = continuing,
+                              .state_if_diagnostic_absent = state_if_diagnostic_absent,
+                              .timed_changes = timed_changes,
+                              .acceptances = acceptances};
     follow_records(&stepper, RECORD_KERNEL);
     follow_records(&stepper, RECORD_FUNCTION);
     follow_diagnostics(&stepper);
@@ -279,6 +338,6 @@ void regression_index_add_step(struct index_writer *writer, const struct build *
     count_kernels(&step, assessor, verdict->before, verdict->sighting_ids, -1);
     count_kernels(&step, assessor, verdict->after, NULL, 1);
     store_add_step(session, writer->index_id, &step);
-    update_regressions(writer, step.position, previous, verdict);
+    update_regressions(writer, step.position, previous, build, verdict);
     store_apply_triage(session, writer->index_id, build->id);
 }

@@ -1,11 +1,14 @@
 #include "lib/history/stored_verdict.h"
+#include "lib/history/acceptance.h"
 
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
 #include "lib/history/audit.h"
 #include "lib/history/branch_history.h"
 #include "lib/history/sighting.h"
+#include "lib/match/nearest.h"
 #include "lib/store/ids.h"
+#include "lib/store/namesakes.h"
 #include "lib/store/sets.h"
 #include "lib/store/source_lines.h"
 #include "lib/store/uploads.h"
@@ -21,11 +24,20 @@ static bool may_repeat(const struct build *build)
     return build->shards_expected > 1 || build->carried_count;
 }
 
+/* An added kernel is held against its other copies, which may be unchanged. */
+static bool adds_a_copy(const struct stored_request *request,
+                        const struct judge_request *difference)
+{
+    g_autoptr(GPtrArray) surplus = match_list_surplus(difference->before, difference->after);
+    return store_set_has_namesake(request->session, request->build->set_id, surplus,
+                                  difference->after);
+}
+
 static bool needs_all_records(const struct stored_request *request,
                               const struct judge_request *difference)
 {
     const struct policy *policy = request->policy;
-    return judge_needs_all_records(difference) ||
+    return judge_needs_all_records(difference) || adds_a_copy(request, difference) ||
            ((may_repeat(request->build) || may_repeat(request->baseline)) &&
             !(has_only_kernels(difference->before) && has_only_kernels(difference->after))) ||
            (request->extent == EXTENT_AUDIT && policy_needs_all_records(policy) &&
@@ -117,9 +129,19 @@ static bool load_profiles(const struct stored_request *request, struct facts *be
             judged->profile_after = trail->profile;
         facts_own(before, g_steal_pointer(&own_trail.profile), (GDestroyNotify)profile_free);
     }
-    return !judged->profile_after || request->extent == EXTENT_CHANGES ||
-           load_own_profile(request->session, request->baseline, before, &judged->profile_before,
-                            error);
+    return !judged->profile_after || load_own_profile(request->session, request->baseline, before,
+                                                      &judged->profile_before, error);
+}
+
+static void apply_acceptances(const struct stored_request *request, struct comparison *comparison)
+{
+    if (request->extent == EXTENT_CHANGES || comparison->verdict == VERDICT_PASS)
+        return;
+    g_autoptr(acceptances_t) acceptances = acceptances_open(&(struct acceptance_request){
+        request->session, request->build, request->baseline,
+        request->fresh ? request->nearest_id : request->build->id, comparison->assessor});
+    if (acceptances)
+        acceptances_apply(acceptances, comparison);
 }
 
 struct stored_verdict *stored_verdict_new(const struct stored_request *request)
@@ -158,6 +180,7 @@ struct stored_verdict *stored_verdict_new(const struct stored_request *request)
         store_attach_lines(request->session, request->build, after);
 
     verdict->comparison = judge_builds(&judged);
+    apply_acceptances(request, verdict->comparison);
     GPtrArray *notes = verdict->comparison->notes;
     if (sighting_note)
         g_ptr_array_add(notes, sighting_note);

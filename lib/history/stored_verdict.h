@@ -10,7 +10,7 @@
 enum verdict_extent {
     EXTENT_VERDICT, /* all that bears on the verdict */
     EXTENT_AUDIT,   /* also source lines, and notes on what in the policy matches nothing */
-    EXTENT_CHANGES, /* only what changed, so no measured time, and perhaps no kernel
+    EXTENT_CHANGES, /* only what changed, whether or not it was accepted; so perhaps no kernel
                      * that stays over its budget */
 };
 
@@ -26,6 +26,7 @@ struct stored_request {
     struct profile_trail *trail; /* or NULL; it saves time where builds are judged oldest first */
     const struct timeline *timeline; /* a whole one that has the baseline, if at hand */
     struct judge_wishes wishes;
+    int64_t nearest_id; /* for `fresh`: the nearest stored build along first parents, or 0 */
 };
 
 /* It borrows the request's policy, fresh records and given profile. It is valid until the trail

@@ -70,3 +70,9 @@ enum source_change source_versions_compare(const struct source_versions *before,
     return count == 1 && memcmp(was, now, SOURCE_VERSION_LENGTH) != 0 ? SOURCE_CHANGED
                                                                       : SOURCE_SAME_OR_UNKNOWN;
 }
+
+const char *source_versions_find(const struct source_versions *files, const char *source)
+{
+    const char *version = NULL;
+    return source && find(files, source, &version) == 1 ? version : NULL;
+}

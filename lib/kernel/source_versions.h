@@ -29,3 +29,7 @@ enum source_change {
 /* What became of the file that a record names as its `source`. */
 enum source_change source_versions_compare(const struct source_versions *before,
                                            const struct source_versions *after, const char *source);
+
+/* The SOURCE_VERSION_LENGTH characters, with no NUL after them, of the one file that a record's
+ * `source` can mean; else NULL. */
+const char *source_versions_find(const struct source_versions *files, const char *source);

@@ -14,7 +14,8 @@
 /* Green only where there is a verdict: having nothing to judge is not a pass. */
 static const char *describe(const json_t *overview, GString *message)
 {
-    json_int_t open = json_get_int(overview, "open_count", 0);
+    json_int_t open =
+        json_get_int(overview, "all_open_count", 0) + json_get_int(overview, "inherited_count", 0);
     if (open > 0) {
         g_string_printf(message, "%" JSON_INTEGER_FORMAT " regression%s", open,
                         open == 1 ? "" : "s");

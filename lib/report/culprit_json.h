@@ -1,13 +1,12 @@
 /* A culprit as the API shows it. */
 #pragma once
-#include "lib/history/culprit.h"
+#include "lib/regressions/culprit.h"
 
 /* What `blame` and `regressions` both say of it. */
 json_t *culprit_json(struct session *session, const struct culprit *culprit,
                      struct assessor *assessor);
 
-/* The word for people, of such an object. JSON itself calls a removed one fixed, as programs that
- * know three statuses expect. */
+/* The word for people, of such an object: its status, or "dropped" with its architecture. */
 const char *culprit_status(const json_t *culprit);
 
 /* Adds "lines" where the record has any, linked to the commit's page if that is known. */

@@ -6,6 +6,8 @@
 char *link_project(const char *base_url, const char *project)
 {
     g_autofree char *escaped = g_uri_escape_string(project, NULL, false);
+    if (!base_url)
+        return g_strconcat("index.html#/p/", escaped, NULL);
     return g_strconcat(base_url, g_str_has_suffix(base_url, "/") ? "" : "/", "#/p/", escaped, NULL);
 }
 

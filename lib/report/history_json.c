@@ -1,8 +1,8 @@
 #include "lib/report/history_json.h"
 
 #include "lib/history/measured.h"
-#include "lib/history/regression_rules.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/report/build_json.h"
 #include "lib/report/kernel_json.h"
 #include "lib/report/record_json.h"
@@ -18,7 +18,7 @@ static void put_link(json_t *point, const struct run *run, struct lineage *linea
         json_put_text(renamed, "from", before->name->short_name);
         json_put(point, "renamed", renamed);
     }
-    const struct finding *cause = regression_cause(lineage_findings(lineage, run), false);
+    const struct finding *cause = lineage_cause(lineage, run, false);
     if (cause)
         json_put(point, "regression",
                  json_pack("{ssso}", "severity", verdict_name(cause->severity), "message",
@@ -59,6 +59,10 @@ static void add_points(struct series_writer *writer, const struct run *run)
         json_t *point = json_copy(usage);
         json_put(point, "commit", json_incref(json_object_get(build, "commit")));
         json_put(point, "build", json_incref(json_object_get(build, "build")));
+        const struct run *before = position == run->first ? run->before : run;
+        if (before)
+            json_put_text(point, "code",
+                          code_change_name(code_change_between(before->record, run->record)));
         if (position == run->first)
             put_link(point, run, writer->lineage);
         if (writer->compact)
@@ -107,7 +111,9 @@ json_t *series_json(struct lineage *lineage, const struct run *end, const json_t
         add_points(&writer, runs->pdata[i]);
     json_t *series = identity_json(end->record);
     json_put(series, "former_keys", former_keys_json(end));
-    json_put_bool(series, "removed", lineage_removal(lineage, end));
+    bool is_removed = lineage_removal(lineage, end);
+    json_put_bool(series, "removed", is_removed);
+    json_put_bool(series, "arch_dropped", is_removed && lineage_lives_on_elsewhere(lineage, end));
     json_put(series, "points", writer.points);
     json_put(series, "cliffs", cliffs_json(lineage_assess(lineage, end, end)));
     return series;

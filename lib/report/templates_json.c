@@ -31,10 +31,8 @@ static void add_movement(struct movement *movement, enum metric metric, double b
     double largest = loss_of(metric, movement->before, movement->after);
     movement->worse_count += loss > 0;
     movement->better_count += loss < 0;
-    if (metric_info(metric)->has_total) {
-        movement->before += before;
-        movement->after += after;
-    } else if (movement->worse_count ? loss > largest : loss < largest) {
+    if (!metric_info(metric)->has_total &&
+        (movement->worse_count ? loss > largest : loss < largest)) {
         movement->before = before;
         movement->after = after;
     }
@@ -56,6 +54,35 @@ static void add_pair(struct template_summary *summary, struct assessor *assessor
                      was.occupancy.fraction, now.occupancy.fraction);
 }
 
+/* A member that came or went counts on one side, and one that became several counts once. A member
+ * that was lost may still be there, so it counts on neither. */
+static void add_to_sums(struct template_summary *summary, const struct change *change,
+                        GHashTable *summed_before)
+{
+    const struct record *before = change->match.before, *after = change->match.after;
+    if (change->is_lost)
+        return;
+    bool counts_before = before && g_hash_table_add(summed_before, (void *)before);
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
+        if (!metric_info(*metric)->has_total)
+            continue;
+        struct figures figures =
+            usage_compare(before ? before : after, after ? after : before, *metric);
+        if (figures.before == UNKNOWN)
+            continue;
+        summary->movements[*metric].before += counts_before ? figures.before : 0;
+        summary->movements[*metric].after += after ? figures.after : 0;
+    }
+}
+
+/* NULL where nothing speaks against the template, but not all of it was compiled. */
+static const char *severity_of(const size_t counts[CLASS_COUNT])
+{
+    if (counts[CLASS_FAIL] || counts[CLASS_WARN])
+        return verdict_name(counts[CLASS_FAIL] ? VERDICT_FAIL : VERDICT_WARN);
+    return counts[CLASS_LOST] ? NULL : verdict_name(VERDICT_PASS);
+}
+
 static json_t *figure_json(enum metric metric, double value)
 {
     return metric_info(metric)->scale == SCALE_FRACTION ? json_real(value)
@@ -67,10 +94,7 @@ static json_t *summary_json(const struct template_summary *summary)
     const size_t *counts = summary->counts;
     json_t *object = json_object(), *metrics = json_object();
     json_put_text(object, "family", summary->family);
-    json_put_text(object, "severity",
-                  verdict_name(counts[CLASS_FAIL]   ? VERDICT_FAIL
-                               : counts[CLASS_WARN] ? VERDICT_WARN
-                                                    : VERDICT_PASS));
+    json_put_text(object, "severity", severity_of(counts));
     json_put_int(object, "changed", counts[CLASS_CHANGED]);
     json_put_int(object, "added", counts[CLASS_ADDED]);
     json_put_int(object, "removed", counts[CLASS_REMOVED]);
@@ -79,7 +103,7 @@ static json_t *summary_json(const struct template_summary *summary)
     json_put_int(object, "warning", counts[CLASS_WARN]);
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
         const struct movement *moved = &summary->movements[*metric];
-        if (moved->worse_count || moved->better_count)
+        if (moved->worse_count || moved->better_count || moved->before != moved->after)
             json_put(metrics, metric_info(*metric)->id,
                      json_pack("{si si so so}", "worse", moved->worse_count, "better",
                                moved->better_count, "before", figure_json(*metric, moved->before),
@@ -93,6 +117,7 @@ json_t *templates_json(const struct comparison *comparison, const GPtrArray *cha
 {
     g_autoptr(GPtrArray) summaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_family = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) summed_before = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = changes->pdata[i];
         const struct kernel_name *name = change_subject(change)->name;
@@ -107,6 +132,7 @@ json_t *templates_json(const struct comparison *comparison, const GPtrArray *cha
             g_hash_table_insert(by_family, (void *)family, summary);
         }
         change_count(change, summary->counts);
+        add_to_sums(summary, change, summed_before);
         if (change->match.before && change->match.after)
             add_pair(summary, comparison->assessor, change);
     }

@@ -59,6 +59,8 @@ void store_rewind_index(struct session *session, int64_t index_id, int64_t posit
             " FROM derived_regression_past past WHERE derived_regression.id = past.regression_id"
             " AND past.index_id = ?1 AND past.until >= ?2 AND past.since < ?2",
             "ii", index_id, position);
+    sql_run(session, "DELETE FROM derived_time WHERE index_id = ? AND position >= ?", "ii",
+            index_id, position);
     sql_run(session, "DELETE FROM derived_regression_past WHERE index_id = ? AND until >= ?", "ii",
             index_id, position);
 }

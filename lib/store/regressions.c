@@ -37,6 +37,11 @@ static GArray *read_regressions(struct query *query)
     return regressions;
 }
 
+bool regression_is_of_time(const struct regression *regression)
+{
+    return g_str_equal(regression->rule, "time");
+}
+
 int64_t store_add_regression(struct session *session, int64_t index_id,
                              const struct regression *regression)
 {
@@ -71,6 +76,17 @@ GArray *store_regressions_from(struct session *session, int64_t index_id, int64_
                                       "SELECT " COLUMNS " FROM derived_regression g"
                                       " WHERE (index_id, introduced, after_record_id) = (?, ?, ?)",
                                       "iii", index_id, position, record_id);
+    return read_regressions(&query);
+}
+
+GArray *store_time_regressions(struct session *session, int64_t index_id, int64_t record_id)
+{
+    g_auto(query_t) query = sql_query(
+        session,
+        "SELECT " COLUMNS " FROM derived_regression g INDEXED BY derived_regression_of_time"
+        " WHERE index_id = ? AND after_record_id = ? AND rule = 'time'"
+        " ORDER BY introduced DESC",
+        "ii", index_id, record_id);
     return read_regressions(&query);
 }
 
@@ -124,6 +140,22 @@ void store_update_regression(struct session *session, int64_t id, int64_t positi
                 "iinr", id, position, (int32_t)state, record_id);
 }
 
+void store_add_time_ratio(struct session *session, int64_t index_id, int64_t regression_id,
+                          int64_t position, int32_t ratio)
+{
+    sql_run(session, "INSERT OR IGNORE INTO derived_time VALUES (?, ?, ?, ?)", "iiin", index_id,
+            regression_id, position, ratio);
+}
+
+GArray *store_time_ratios(struct session *session, int64_t regression_id)
+{
+    return sql_ints(session,
+                    "SELECT ratio FROM derived_regression g CROSS JOIN derived_time t"
+                    " ON (t.index_id, regression_id) = (g.index_id, g.id)"
+                    " WHERE g.id = ? ORDER BY position",
+                    "i", regression_id);
+}
+
 struct regression_filter regression_filter_for(int64_t index_id)
 {
     return (struct regression_filter){
@@ -135,8 +167,8 @@ struct regression_filter regression_filter_for(int64_t index_id)
     "(" parameter " IS NULL OR " parameter " = (SELECT text FROM record r" \
     " JOIN label ON label.id = r.arch_id WHERE r.id = after_record_id))"
 #define HAS_STATUS \
-    "(?2 IS NULL OR ?2 = 'removed' AND state = 2 OR" \
-    " ?2 = CASE WHEN state >= 2 THEN 'fixed' WHEN accepted THEN 'accepted' ELSE 'open' END)"
+    "(?2 IS NULL OR ?2 = CASE WHEN state = 3 THEN 'fixed' WHEN state = 2 THEN 'removed'" \
+    " WHEN accepted THEN 'accepted' ELSE 'open' END)"
 #define FILTERED \
     " FROM derived_regression g INDEXED BY derived_regression_by_age" \
     " WHERE index_id = ?1 AND (failing OR ?4) AND introduced BETWEEN ?5 AND ?6" \
@@ -190,7 +222,7 @@ struct regression_counts store_count_regressions(struct session *session,
     g_auto(query_t) query =
         sql_query(session,
                   "SELECT sum(" HAS_STATUS "), sum(state < 2 AND NOT accepted),"
-                  " sum(state < 2 AND accepted), sum(state >= 2), sum(state = 2)" FILTERED,
+                  " sum(state < 2 AND accepted), sum(state = 3), sum(state = 2)" FILTERED,
                   FILTER_TYPES, FILTER_VALUES(filter, ids));
     if (!sql_next(&query))
         return (struct regression_counts){0};
@@ -208,11 +240,35 @@ int64_t store_count_regression_groups(struct session *session,
                    FILTER_TYPES, FILTER_VALUES(filter, ids));
 }
 
-int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch)
+GArray *store_regressions_open_at(struct session *session, int64_t index_id, int64_t position,
+                                  const char *arch)
+{
+    g_auto(query_t) query = sql_query(
+        session,
+        "SELECT " COLUMNS " FROM derived_regression g INDEXED BY derived_regression_by_age"
+        " WHERE index_id = ?1 AND introduced <= ?2 AND failing AND NOT accepted"
+        " AND (state < 2 OR since > ?2) AND " HAS_ARCH("?3") " ORDER BY introduced DESC, g.id",
+        "iit", index_id, position, arch);
+    return read_regressions(&query);
+}
+
+static int64_t count_lasting(struct session *session, int64_t index_id, const char *arch,
+                             bool accepted)
 {
     return sql_run(session,
                    "SELECT count(*) FROM derived_regression INDEXED BY derived_regression_unfixed"
-                   " WHERE index_id = ?1 AND state < 3 AND state < 2 AND failing AND NOT accepted"
+                   " WHERE index_id = ?1 AND state < 3 AND state < 2 AND failing AND accepted = ?3"
                    " AND " HAS_ARCH("?2"),
-                   "it", index_id, arch);
+                   "itn", index_id, arch, (int32_t)accepted);
+}
+
+int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch)
+{
+    return count_lasting(session, index_id, arch, false);
+}
+
+int64_t store_count_accepted_regressions(struct session *session, int64_t index_id,
+                                         const char *arch)
+{
+    return count_lasting(session, index_id, arch, true);
 }

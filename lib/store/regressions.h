@@ -31,6 +31,9 @@ static inline const struct regression *regression_at(const GArray *regressions, 
     return &g_array_index(regressions, struct regression, index);
 }
 
+/* Whether a measurement showed it, and not the kernel's record. */
+bool regression_is_of_time(const struct regression *regression);
+
 /* Returns its id. */
 int64_t store_add_regression(struct session *session, int64_t index_id,
                              const struct regression *regression);
@@ -40,6 +43,11 @@ GArray *store_regressions_of(struct session *session, int64_t index_id, int64_t 
 /* Those that this record brought at this position. */
 GArray *store_regressions_from(struct session *session, int64_t index_id, int64_t position,
                                int64_t record_id);
+/* Those of time that were measured on this record, at any position. */
+GArray *store_time_regressions(struct session *session, int64_t index_id, int64_t record_id);
+/* Those that fail, are not accepted, and had come in and not ended at this position. */
+GArray *store_regressions_open_at(struct session *session, int64_t index_id, int64_t position,
+                                  const char *arch);
 /* Ascending: the ids of the records that regressed, and of those that they have become. */
 GArray *store_regressed_records(struct session *session, int64_t index_id);
 /* Reads its triage again. False if the index no longer has it. */
@@ -51,9 +59,15 @@ GArray *store_unseen_regressions(struct session *session, int64_t index_id);
 void store_update_regression(struct session *session, int64_t id, int64_t position,
                              enum regression_state state, int64_t record_id);
 
+/* How the regression's kernel was timed at a position against the build before, in thousandths. */
+void store_add_time_ratio(struct session *session, int64_t index_id, int64_t regression_id,
+                          int64_t position, int32_t ratio);
+/* Those ratios as int64_t, oldest first. */
+GArray *store_time_ratios(struct session *session, int64_t regression_id);
+
 struct regression_filter {
     int64_t index_id;
-    const char *status; /* "open", "accepted", "fixed", "removed" (which is fixed too) or NULL */
+    const char *status;       /* "open", "accepted", "fixed", "removed" or NULL */
     const GArray *record_ids; /* as store_regressed_records has them, or NULL for any */
     bool by_family; /* limits count groups: the regressions of one template in one build */
     const char *arch;
@@ -84,3 +98,5 @@ int64_t store_count_regression_groups(struct session *session,
                                       const struct regression_filter *filter);
 /* Its time does not grow with the regressions that were fixed. */
 int64_t store_count_open_regressions(struct session *session, int64_t index_id, const char *arch);
+int64_t store_count_accepted_regressions(struct session *session, int64_t index_id,
+                                         const char *arch);

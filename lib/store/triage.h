@@ -1,7 +1,7 @@
-/* What users said of regressions. A triage is the trail of one regression, in any index. */
+/* What users said of regressions. A triage is the trail of one change to one kernel, in whichever
+ * builds and indexes that change appears. */
 #pragma once
-#include "lib/kernel/record.h"
-#include "lib/store/store.h"
+#include "lib/store/builds.h"
 
 /* An array of these owns their texts. */
 struct triage_entry {
@@ -14,24 +14,51 @@ struct triage_entry {
 /* Oldest first. Empty for id 0. */
 GArray *store_triage_trail(struct session *session, int64_t triage_id);
 
-/* Begins a trail for the regression that this record brought in this build, in every index. */
-int64_t store_begin_triage(struct session *session, int64_t build_id, const struct record *record);
-void store_add_triage_entry(struct session *session, int64_t triage_id,
-                            const struct triage_entry *entry);
-/* Rewinds the index of the branch that the trail's build is merged into, if that has a regression
- * which might now inherit it. */
-void store_offer_triage(struct session *session, int64_t triage_id);
-
-/* Gives the trails that were begun on a build to an index that has just reached it. */
-void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id);
-
-struct inheritable_triage {
-    int64_t id;
-    struct record record; /* the regression's record, with the figures that the trail was about */
+/* A kernel as one commit has it. */
+struct kernel_state {
+    const struct record *record; /* NULL if the commit lacks it, or that is not known */
+    const char *source_version;  /* of its file, or NULL */
 };
 
-/* The trails of the same kernel, newest first, from earlier builds that the index's branch does not
- * have but was the target of. `record` is the regression's. */
-GArray *store_inheritable_triages(struct session *session, int64_t regression_id,
-                                  const struct record *record);
-void store_attach_triage(struct session *session, int64_t regression_id, int64_t triage_id);
+/* The change that a triage is about. Any text may be NULL. */
+struct triage {
+    int64_t id;
+    int64_t build_id; /* this build may have been deleted */
+    int64_t build_time;
+    const char *commit;
+    const char *branch;
+    const char *target_branch; /* NULL for the default branch */
+    const char *subject;
+    const char *pull_request;
+    struct kernel_state before;
+    struct kernel_state after;
+    int32_t time_ratio; /* in thousandths, or UNKNOWN */
+    bool failing;
+    int64_t last_build_of_format_2; /* 0 for a triage of a later format */
+    bool accepted;                  /* this and the note are of the trail's last entry */
+    const char *note;
+};
+
+/* Begins a trail for the regression that `change` brought, in every index. Of the build, only its
+ * id is read. */
+int64_t store_begin_triage(struct session *session, const struct triage *change);
+void store_add_triage_entry(struct session *session, int64_t triage_id,
+                            const struct triage_entry *entry);
+/* Rewinds each index that has a later regression of the same kernel, which may be the same change.
+ */
+void store_offer_triage(struct session *session, int64_t triage_id);
+
+/* Gives the trails that began or landed on a build to an index that has just reached it. */
+void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id);
+/* Gives a trail to a regression that is the same change in another build, and remembers that. */
+void store_land_triage(struct session *session, int64_t regression_id, int64_t triage_id);
+
+bool store_has_triages(struct session *session, const struct build *build);
+/* An array of struct triage, newest first: those of the build's variant that are about the kernel
+ * or diagnostic `record`, under its name or `former_key`. Their records are `record` with other
+ * figures and code. The array borrows from `memory`. */
+GArray *store_triages_of(struct session *session, const struct build *build,
+                         const struct record *record, const char *former_key, struct facts *memory);
+/* The ids of the builds that a triage landed on, and of those that fixed its regression. */
+GArray *store_triage_landings(struct session *session, int64_t triage_id);
+GArray *store_triage_fixes(struct session *session, int64_t triage_id);

@@ -260,8 +260,8 @@ def test_a_regression_that_ends_with_its_kernel_says_removed(project):
     project.ingest_line(log_of(a=32, b=32, c=8), log_of(a=64, b=64, c=8), log_of(b=32, c=8))
     answer = project.json("regressions", "--status", "removed")
     (removed,) = answer["regressions"]
-    assert (removed["name"], removed["status"], removed["removed"]) == ("a", "fixed", True)
-    assert answer["counts"] == {"open": 0, "accepted": 0, "fixed": 2, "removed": 1}
+    assert (removed["name"], removed["status"], removed["removed"]) == ("a", "removed", True)
+    assert answer["counts"] == {"open": 0, "accepted": 0, "fixed": 1, "removed": 1}
     assert "1 fixed, 1 removed" in project.text("regressions")
     assert "removed in c3" in project.text("regressions")
     assert "(removed in c3)" in project.text("blame", "a")

@@ -75,3 +75,26 @@ def test_a_note_follows_its_branch_into_main_and_outlives_it(project, cli, accep
     project.ingest("m4", log_of(a=100, b=128), parent="m3")
     notes = {(each["name"], each["introduced"]["commit"]): each["note"] for each in listed(project)}
     assert notes == {("a", "m2"): "faster", ("a", "m4"): None, ("b", "m2"): None}
+
+
+def test_nobody_overrules_a_decision_that_they_have_not_seen(daemon, cli):
+    for commit, registers in (("c1", 32), ("c2", 128)):
+        daemon.call("POST", "projects/p/builds", log_of(scale=registers), commit=commit,
+                    branch="main")
+    (regression,) = daemon.call("GET", "projects/p/regressions")["regressions"]
+    other = {"Authorization": "Bearer " + make_token(cli, daemon, "write")}
+
+    def decide(headers=None, **body):
+        body = json.dumps({"ids": [regression["id"]], **body})
+        with daemon.request("POST", "/api/v1/projects/p/triage", body, headers) as response:
+            return response.status, json.load(response)
+
+    mine = decide(note="mine", revisions=["0"])[1]["regressions"][0]
+    assert decide(other, note="theirs")[0] == 200
+    seen = [str(mine["revision"])]
+    for stale in ({"status": "undo", "revisions": seen}, {"status": "open", "revisions": seen},
+                  {"status": "undo"}):
+        status, problem = decide(**stale)
+        assert status == 409 and "scale" in problem["detail"] and "theirs" in problem["detail"]
+    assert decide(status="open", revisions=["two"])[0] == 400
+    assert decide(status="undo", revisions=["2"])[1]["regressions"][0]["note"] == "mine"

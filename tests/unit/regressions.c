@@ -1,10 +1,10 @@
 /* The regression index, lineage and blame, on a real database. */
 #include "lib/history/code_sizes.h"
-#include "lib/history/culprit.h"
 #include "lib/history/ingest.h"
 #include "lib/history/regression_index.h"
 #include "lib/history/totals.h"
 #include "lib/kernel/name.h"
+#include "lib/regressions/culprit.h"
 #include "lib/store/projects.h"
 
 #include <glib/gstdio.h>

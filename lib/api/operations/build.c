@@ -2,6 +2,7 @@
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/base/hash.h"
+#include "lib/history/releases.h"
 #include "lib/history/variants.h"
 #include "lib/report/build_json.h"
 #include "lib/report/record_json.h"
@@ -61,10 +62,13 @@ static json_t *run(const struct api_request *request, GError **error)
     g_autofree char *policy = store_policy_text(session, build->policy_id);
     g_autoptr(facts_t) circumstances = facts_new();
     store_load_circumstances(session, build, circumstances);
+    g_autoptr(ancestry_t) ancestry = ancestry_open(session, build->project_id);
+    g_autoptr(build_t) release = release_before(session, ancestry, build);
 
     json_t *result = build_json(build);
     json_put(result, "parents", texts_json(parents));
     json_put(result, "previous", build_json_by_id(session, build->previous_id));
+    json_put(result, "previous_release", build_json(release));
     json_put(result, "shards", texts_json(shards));
     json_put(result, "notes", texts_json(circumstances->notes));
     json_put(result, "incomplete", texts_json(circumstances->incomplete));
@@ -80,6 +84,7 @@ const struct operation build_operation = {
     .summary = "One build, with its diagnostics and coverage",
     .transaction = TRANSACTION_READ,
     .parameters = (const struct parameter[]){BUILD_PARAMETERS,
+                                             CHECKED_OUT_PARAMETER,
                                              {"brief", PARAMETER_FLAG,
                                               "Only what the list of builds says of it"},
                                              {0}},

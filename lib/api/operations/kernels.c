@@ -1,6 +1,7 @@
 /* One build's kernels: filtered, sorted, grouped and paged. */
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
+#include "lib/base/error.h"
 #include "lib/history/former_kernels.h"
 #include "lib/history/kernel_list.h"
 #include "lib/report/build_json.h"
@@ -20,7 +21,8 @@ enum direction {
 static bool read_sort(const json_t *params, bool has_profile, struct kernel_query *query,
                       GError **error)
 {
-    g_autoptr(GString) keys = g_string_new("name source arch headroom time_share");
+    g_autoptr(GString) keys =
+        g_string_new("name source arch headroom time_share kernel_count spilling_count");
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
         g_string_append_printf(keys, " %s", metric_info(*metric)->key);
     int choice, order;
@@ -29,10 +31,14 @@ static bool read_sort(const json_t *params, bool has_profile, struct kernel_quer
         return false;
     if (has_profile && !json_object_get(params, "sort"))
         choice = SORT_TIME_SHARE;
+    if ((choice == SORT_KERNEL_COUNT || choice == SORT_SPILLING_COUNT) &&
+        query->group == GROUP_NONE)
+        return fail(error, ERROR_INVALID, "only groups can be sorted by %s",
+                    json_get_text(params, "sort"));
     query->sort = MIN(choice, SORT_METRIC);
     query->metric = metric_headlines()[choice - query->sort];
     bool most_is_worst = query->sort == SORT_METRIC ? !metric_info(query->metric)->lower_is_worse
-                                                    : query->sort == SORT_TIME_SHARE;
+                                                    : query->sort >= SORT_TIME_SHARE;
     query->descending = order == ORDER_NATURAL ? most_is_worst : order == ORDER_DESCENDING;
     return true;
 }
@@ -129,6 +135,7 @@ static const struct column columns[] = {
     {"assembled_from", "FROM PTX", COLUMN_TEXT, 1},
     {"time_share", "GPU TIME", COLUMN_PERCENT, 1},
     HEADLINE_METRIC_COLUMNS,
+    {"dynamic_smem", "DYNAMIC SMEM", COLUMN_NUMBER, 1},
     {"registers"},
     {"local_memory"},
     {"spill_stores"},
@@ -180,6 +187,7 @@ const struct operation kernels_operation = {
     .parameters =
         (const struct parameter[]){
             BUILD_PARAMETERS,
+            CHECKED_OUT_PARAMETER,
             {"search", PARAMETER_TEXT, "Words of a name or file, which may hold * and ?"},
             {"former", PARAMETER_FLAG, "Also list what the search finds only in earlier builds"},
             ARCH_PARAMETER,
@@ -188,7 +196,8 @@ const struct operation kernels_operation = {
             {"only", PARAMETER_LABEL, "spilling, ambiguous, carried or functions"},
             {"group", PARAMETER_LABEL, "family or source: list groups in place of kernels"},
             {"sort", PARAMETER_LABEL,
-             "name, source, arch, headroom, time_share, or the key of a metric, such as registers"},
+             "name, source, arch, headroom, time_share, or the key of a metric, such as registers; "
+             "for groups also kernel_count or spilling_count"},
             {"order", PARAMETER_LABEL, "asc or desc (default: the worst first)"},
             PAGE_PARAMETERS,
             POLICY_PARAMETER,

@@ -2,6 +2,7 @@
 #include "lib/api/history_scope.h"
 #include "lib/api/view.h"
 #include "lib/history/kernel_list.h"
+#include "lib/history/releases.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
 #include "lib/report/build_json.h"
@@ -9,12 +10,15 @@
 #include "lib/report/kernel_json.h"
 #include "lib/report/profile_json.h"
 #include "lib/report/regression_json.h"
+#include "lib/store/ids.h"
 #include "lib/store/projects.h"
+#include "lib/store/tags.h"
 
 #define TREND_BUILDS 120
 #define RECENT_BUILDS 10
 #define REGRESSIONS_SHOWN 10
 #define KERNELS_SHOWN 10
+#define RELEASES_SHOWN 5
 
 /* A total that leaves some kernels out would mislead, so it is null. */
 static json_t *metric_totals_json(const struct totals *totals)
@@ -136,8 +140,49 @@ static json_t *costliest_json(const struct view *view, const char *arch)
     return kernels;
 }
 
-/* Where no variant is named, the worst stands for the branch. */
-static struct regression_index *open_index(const struct api_request *request, GError **error)
+static void add_release(json_t *releases, struct session *session, struct ancestry *ancestry,
+                        const struct build *build)
+{
+    g_autoptr(build_t) base =
+        build && build->status == BUILD_COMPLETE ? release_before(session, ancestry, build) : NULL;
+    if (base)
+        json_array_append_new(
+            releases, json_pack("{soso}", "build", build_json(build), "base", build_json(base)));
+}
+
+/* The newest releases, each with the one that it follows. What is not yet released comes first. */
+static json_t *releases_json(struct session *session, const struct branch_history *history)
+{
+    json_t *releases = json_array();
+    g_autoptr(ancestry_t) ancestry = ancestry_open(session, history->project_id);
+    if (history->complete_head && !history->complete_head->tags)
+        add_release(releases, session, ancestry, history->complete_head);
+    g_autoptr(GArray) ids =
+        store_list_tagged_builds(session, history->project_id, history->variant);
+    for (size_t i = 0; i < ids->len && json_array_size(releases) < RELEASES_SHOWN; i++) {
+        g_autoptr(build_t) build = store_load_build(session, ids_at(ids, i));
+        add_release(releases, session, ancestry, build);
+    }
+    return releases;
+}
+
+/* The newest of the `count` that have this status. */
+static json_t *listed_json(struct session *session, const struct regression_index *index,
+                           const char *status, int64_t count, const char *arch,
+                           struct assessor *assessor)
+{
+    struct regression_filter filter = regression_filter_for(index->id);
+    filter.status = status;
+    filter.arch = arch;
+    g_autoptr(GArray) regressions =
+        store_list_regressions(session, &filter, MIN(count, REGRESSIONS_SHOWN), 0);
+    return regressions_json(session, index, regressions, assessor);
+}
+
+/* Where no variant is named, the worst stands for the branch, and `*open_elsewhere` counts the open
+ * regressions of the others. */
+static struct regression_index *open_index(const struct api_request *request,
+                                           int64_t *open_elsewhere, GError **error)
 {
     const char *branch = json_get_text(request->params, "branch");
     int64_t project_id = scope_project(request, NULL);
@@ -147,37 +192,48 @@ static struct regression_index *open_index(const struct api_request *request, GE
     if (!scope_check_arch(request, project_id, error))
         return NULL;
     g_autoptr(GArray) statuses = view_statuses(request, project_id, branch, error);
-    return statuses
-               ? scope_index_of(request, project_id, branch, branch_worst_variant(statuses), error)
-               : NULL;
+    if (!statuses)
+        return NULL;
+    const char *worst = branch_worst_variant(statuses);
+    for (size_t i = 0; i < statuses->len; i++) {
+        const struct variant_status *status = &g_array_index(statuses, struct variant_status, i);
+        if (!g_str_equal(status->head->variant, worst))
+            *open_elsewhere += status->open_count;
+    }
+    return scope_index_of(request, project_id, branch, worst, error);
 }
 
 static json_t *run(const struct api_request *request, GError **error)
 {
     struct session *session = request->session;
     const char *arch = json_get_text(request->params, "arch");
-    g_autoptr(regression_index_t) index = open_index(request, error);
+    int64_t open_elsewhere = 0;
+    g_autoptr(regression_index_t) index = open_index(request, &open_elsewhere, error);
     if (!index)
         return NULL;
     const struct branch_history *history = index->history;
+    g_autoptr(regression_index_t) trunk = scope_trunk_index(request, index);
     g_autoptr(view_t) view =
         view_open(request, history->complete_head ? history->complete_head : history->head, error);
     if (!view)
         return NULL;
-    struct regression_filter open = regression_filter_for(index->id);
-    open.status = "open";
-    open.arch = arch;
     int64_t open_count = store_count_open_regressions(session, index->id, arch);
-    g_autoptr(GArray) regressions =
-        store_list_regressions(session, &open, MIN(open_count, REGRESSIONS_SHOWN), 0);
+    int64_t accepted_count = store_count_accepted_regressions(session, index->id, arch);
 
     json_t *result = json_pack("{ssssso}", "branch", history->branch, "variant", history->variant,
                                "latest", build_json(history->head));
     put_verdicts(result, session, history);
     json_put_int(result, "open_count", open_count);
+    json_put_int(result, "all_open_count", open_count + open_elsewhere);
+    json_put_int(result, "accepted_count", accepted_count);
     json_put_bool(result, "deriving", index->deriving);
     json_put(result, "regressions",
-             regressions_json(session, index->id, regressions, view->assessor));
+             listed_json(session, index, "open", open_count, arch, view->assessor));
+    json_put(result, "accepted",
+             listed_json(session, index, "accepted", accepted_count, arch, view->assessor));
+    json_put_inherited(result, session, (struct inheritance){index, trunk, arch, REGRESSIONS_SHOWN},
+                       view->assessor);
+    json_put(result, "releases", releases_json(session, history));
     json_put(result, "trend", trend_json(session, index->id, arch));
     json_put(result, "costliest", costliest_json(view, arch));
     json_put(result, "profile", profile_use_json(view->profile));

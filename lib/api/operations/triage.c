@@ -1,5 +1,5 @@
 /* Takes what users say of regressions. */
-#include "lib/history/triage.h"
+#include "lib/regressions/triage.h"
 #include "lib/api/scope.h"
 #include "lib/base/error.h"
 #include "lib/report/regression_json.h"
@@ -27,10 +27,14 @@ static json_t *culprits_json(struct session *session, const GArray *culprits, GE
     return g_steal_pointer(&array);
 }
 
-/* Returns the regressions as they now are. */
-static json_t *apply(const struct api_request *request, const char *const *ids, GError **error)
+static json_t *run(const struct api_request *request, GError **error)
 {
     const json_t *params = request->params;
+    if (json_array_size(json_object_get(params, "ids")) > IDS_MAX)
+        return fail_null(error, ERROR_TOO_LARGE, "at most %d regressions can be changed at once",
+                         IDS_MAX);
+    g_autofree const char **ids = scope_list(request, "ids");
+    g_autofree const char **revisions = scope_list(request, "revisions");
     int action, expected;
     int64_t project_id = scope_project(request, error);
     if (!project_id ||
@@ -42,57 +46,19 @@ static json_t *apply(const struct api_request *request, const char *const *ids, 
                                     .ids = ids,
                                     .action = action,
                                     .expected = expected,
+                                    .revisions = *revisions ? revisions : NULL,
                                     .note = json_get_text(params, "note"),
                                     .author = request->author};
     g_autoptr(facts_t) memory = facts_new();
     g_autoptr(GArray) culprits =
         triage_apply(api_store(request->api), request->session, &triage, memory, error);
-    return culprits ? culprits_json(request->session, culprits, error) : NULL;
-}
-
-static json_t *apply_to_one(const struct api_request *request, GError **error)
-{
-    g_autoptr(json_t) regressions =
-        apply(request, (const char *[]){json_get_text(request->params, "id"), NULL}, error);
-    return json_incref(json_array_get(regressions, 0));
-}
-
-static json_t *apply_to_many(const struct api_request *request, GError **error)
-{
-    if (json_array_size(json_object_get(request->params, "ids")) > IDS_MAX)
-        return fail_null(error, ERROR_TOO_LARGE, "at most %d regressions can be changed at once",
-                         IDS_MAX);
-    g_autofree const char **ids = scope_list(request, "ids");
-    json_t *regressions = apply(request, ids, error);
+    json_t *regressions = culprits ? culprits_json(request->session, culprits, error) : NULL;
     return regressions ? json_pack("{siso}", "count", (int)json_array_size(regressions),
                                    "regressions", regressions)
                        : NULL;
 }
 
-// clang-format off
-#define TRIAGE_PARAMETERS \
-    PROJECT_PARAMETER, \
-    {"branch", PARAMETER_LABEL, "The branch whose list the ids are from"}, \
-    {"status", PARAMETER_LABEL, "accepted (the default), open, or undo for the one before"}, \
-    {"from", PARAMETER_LABEL, "open or accepted: refuse if someone has changed that"}, \
-    {"note", PARAMETER_TEXT, "Why; accepting needs one"}
-// clang-format on
-
-/* Both read first, and take the writer only once they know what to write. */
-const struct operation accept_operation = {
-    .name = "accept",
-    .method = "POST",
-    .path = "/api/v1/projects/{project}/regressions/{id}",
-    .summary = "Accept a regression with a note, or reopen it",
-    .access = ACCESS_WRITE,
-    .body = BODY_JSON,
-    .transaction = TRANSACTION_READ,
-    .parameters = (const struct parameter[]){TRIAGE_PARAMETERS,
-                                             {"id", PARAMETER_LABEL, "The regression's id", true},
-                                             {0}},
-    .run = apply_to_one,
-};
-
+/* It reads first, and takes the writer only once it knows what to write. */
 const struct operation triage_operation = {
     .name = "triage",
     .method = "POST",
@@ -101,8 +67,17 @@ const struct operation triage_operation = {
     .access = ACCESS_WRITE,
     .body = BODY_JSON,
     .transaction = TRANSACTION_READ,
-    .parameters = (const struct parameter[]){TRIAGE_PARAMETERS,
-                                             {"ids", PARAMETER_LIST, "The regressions' ids", true},
-                                             {0}},
-    .run = apply_to_many,
+    .parameters =
+        (const struct parameter[]){
+            PROJECT_PARAMETER,
+            {"ids", PARAMETER_LIST, "The regressions' ids", true},
+            {"revisions", PARAMETER_LIST,
+             "The revision of each as it was listed: refuse if someone has decided since"},
+            {"branch", PARAMETER_LABEL, "The branch whose list the ids are from"},
+            {"status", PARAMETER_LABEL, "accepted (the default), open, or undo for the one before"},
+            {"from", PARAMETER_LABEL, "open or accepted: refuse if any has the other status"},
+            {"note", PARAMETER_TEXT, "Why; accepting needs one"},
+            {0},
+        },
+    .run = run,
 };

@@ -12,8 +12,14 @@ struct culprit {
     const struct record *after;  /* a kernel, a device function or a diagnostic */
     enum verdict severity;
     const char *message;
-    const struct regression *regression; /* in the index; NULL for blame */
-    const char *advice; /* of a series: the judge's message on its last record against `before` */
+    const struct regression *regression; /* in the index; for blame, it may be NULL */
+    const char *inherited_from; /* the branch that had it before this one forked, or NULL */
+    int position;               /* for blame: of its build in the timeline */
+    double cost;                /* for blame: as a finding's */
+    /* How it stands today. */
+    const struct record *now; /* while it lasts: the kernel in the newest build, or NULL */
+    const char *advice;       /* the judge's message on that against `before`, or NULL */
+    bool arch_dropped;        /* it was removed, but the kernel stays for another architecture */
 };
 
 /* An array of struct culprit that borrows from the lineage. What still hurts comes first. If no
@@ -29,13 +35,25 @@ struct series_context {
     struct lineage *lineage;
     int64_t index_id;
     int64_t inherited_index_id; /* the default branch's, for the builds before a fork; or 0 */
-    struct assessor *assessor;  /* as the index was derived with */
+    const char *inherited_branch;
+    struct assessor *assessor; /* as the index was derived with */
 };
 
 /* The indexes' regressions along the runs that lead to `end`, each as it stands for that kernel:
- * those that last first, then the newest. The array borrows from `memory`. */
+ * the open ones, the accepted and then the rest, each newest first. The array borrows from
+ * `memory`. */
 GArray *culprits_of_series(struct session *session, const struct series_context *context,
                            const struct run *end, struct facts *memory);
+
+/* As culprits_of_lineage, with what only the indexes know: triage, and measured time. */
+GArray *culprits_to_blame(struct session *session, const struct series_context *context,
+                          struct facts *memory);
+/* Positive if `left` hurts more than `right`, however old either is. */
+int culprit_compare_harm(const struct culprit *left, const struct culprit *right);
+
+/* Sets `now` and `advice` for one that lasts. `memory` gets the text. */
+void culprit_set_now(struct culprit *culprit, const struct record *now, struct assessor *assessor,
+                     struct facts *memory);
 
 /* "BUILD-DIGEST": the same however often the index is derived again. Free it. */
 char *culprit_id(const struct culprit *culprit);

@@ -1,6 +1,6 @@
 /* Accepting and reopening regressions. Each adds to a dated trail, and nothing is ever erased. */
 #pragma once
-#include "lib/history/culprit.h"
+#include "lib/regressions/culprit.h"
 
 enum triage_action {
     TRIAGE_ACCEPT,
@@ -20,7 +20,10 @@ struct triage_request {
     const char *const *ids; /* as culprit_id gives them, ended by NULL */
     enum triage_action action;
     enum triage_expectation expected; /* ERROR_CONFLICT if any of them is otherwise */
-    const char *note;                 /* this and `author` may be NULL */
+    /* For each id, the length of its trail as the caller saw it, and ERROR_CONFLICT if that has
+     * grown. Without them (NULL), only its own author may undo a decision. */
+    const char *const *revisions;
+    const char *note; /* this and `author` may be NULL */
     const char *author;
 };
 
@@ -29,8 +32,3 @@ struct triage_request {
  * the latest snapshot. */
 GArray *triage_apply(struct store *store, struct session *session,
                      const struct triage_request *request, struct facts *memory, GError **error);
-
-/* Gives a new regression the trail that it had on a branch that was merged, unless it is now worse.
- */
-void triage_inherit(struct session *session, int64_t regression_id, const struct record *record,
-                    struct assessor *assessor);

@@ -1,4 +1,4 @@
-#include "lib/history/branch_status.h"
+#include "lib/regressions/branch_status.h"
 
 #include "lib/history/branch_name.h"
 #include "lib/history/regression_index.h"

@@ -1,12 +1,13 @@
-#include "lib/history/triage.h"
+#include "lib/regressions/triage.h"
 
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
 #include "lib/history/regression_index.h"
-#include "lib/history/regression_rules.h"
+#include "lib/kernel/name.h"
 #include "lib/store/ids.h"
+#include "lib/store/source_versions.h"
 #include "lib/store/triage.h"
 
 #include <string.h>
@@ -99,31 +100,87 @@ static struct triage_entry entry_from_end(const GArray *trail, size_t distance)
                : (struct triage_entry){0};
 }
 
+/* `last` is the entry that stands in the way. */
 static bool fail_conflict(const struct culprit *culprit, const struct triage_entry *last,
                           GError **error)
 {
+    const struct record *record = culprit->after;
     g_autofree char *id = culprit_id(culprit);
+    g_autofree char *subject =
+        g_strdup_printf("%s (%s%s%s)", record->name ? record->name->short_name : UNNAMED,
+                        record->arch ? record->arch : "", record->arch ? ", " : "", id);
     if (!last->time)
-        return fail(error, ERROR_CONFLICT, "nothing was changed: %s was never accepted", id);
+        return fail(error, ERROR_CONFLICT, "nothing was changed: %s was never accepted", subject);
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(last->time);
     g_autofree char *when = g_date_time_format(time, "%F %R UTC");
-    return fail(error, ERROR_CONFLICT, "nothing was changed: %s was already %s%s%s at %s%s%s", id,
-                last->accepted ? "accepted" : "reopened", last->author ? " by " : "",
+    return fail(error, ERROR_CONFLICT, "nothing was changed: %s was already %s%s%s at %s%s%s",
+                subject, last->accepted ? "accepted" : "reopened", last->author ? " by " : "",
                 last->author ? last->author : "", when, last->note ? ", with the note: " : "",
                 last->note ? last->note : "");
 }
 
-/* Updates the culprit's regression too. Adds the id of a trail that it begins to `begun`. */
-static bool add_entry(struct session *session, const struct triage_request *request,
-                      const struct culprit *culprit, GArray *begun, GError **error)
+/* What one request writes. */
+struct triage_writer {
+    struct session *session;
+    const struct triage_request *request;
+    GHashTable *revisions; /* from a regression's id to its text in the request */
+    GHashTable *versions;  /* from a build's id to its struct source_versions */
+    GArray *begun_ids;     /* of new trails */
+};
+
+static char *find_source_version(struct triage_writer *writer, int64_t build_id, const char *source)
 {
+    struct source_versions *files = g_hash_table_lookup(writer->versions, ID_KEY(build_id));
+    if (!files)
+        g_hash_table_insert(writer->versions, ID_KEY(build_id),
+                            files = store_load_versions(writer->session, build_id));
+    return g_strndup(source_versions_find(files, source), SOURCE_VERSION_LENGTH);
+}
+
+static int64_t begin_trail(struct triage_writer *writer, const struct culprit *culprit)
+{
+    const char *source = culprit->after->source;
+    g_autofree char *version_before = find_source_version(writer, culprit->last_good_id, source);
+    g_autofree char *version = find_source_version(writer, culprit->introduced_id, source);
+    g_autoptr(GArray) ratios = store_time_ratios(writer->session, culprit->regression->id);
+    struct triage change = {.build_id = culprit->introduced_id,
+                            .before = {culprit->before, version_before},
+                            .after = {culprit->after, version},
+                            .time_ratio = ratios->len ? (int32_t)ids_at(ratios, 0) : UNKNOWN,
+                            .failing = culprit->regression->failing};
+    int64_t triage_id = store_begin_triage(writer->session, &change);
+    ids_add(writer->begun_ids, triage_id);
+    return triage_id;
+}
+
+/* Whether the trail ends in a decision that the caller cannot have meant to overrule. */
+static bool was_decided_since(const struct triage_writer *writer, const struct culprit *culprit,
+                              const GArray *trail)
+{
+    const struct triage_request *request = writer->request;
+    struct triage_entry last = entry_from_end(trail, 0);
+    if (request->expected != EXPECT_ANY && last.accepted != (request->expected == EXPECT_ACCEPTED))
+        return true;
+    g_autofree char *id = culprit_id(culprit);
+    const char *revision = g_hash_table_lookup(writer->revisions, id);
+    if (revision)
+        return g_ascii_strtoull(revision, NULL, 10) != trail->len;
+    return request->action == TRIAGE_UNDO && trail->len &&
+           g_strcmp0(last.author, request->author) != 0;
+}
+
+/* Updates the culprit's regression too. */
+static bool add_entry(struct triage_writer *writer, const struct culprit *culprit, GError **error)
+{
+    struct session *session = writer->session;
+    const struct triage_request *request = writer->request;
     struct regression *regression = (struct regression *)culprit->regression;
     if (!store_reload_triage(session, regression))
         return session_check(session, error) &&
                fail(error, ERROR_BUSY, "the regressions were just derived again; try again");
     g_autoptr(GArray) trail = store_triage_trail(session, regression->triage_id);
     struct triage_entry last = entry_from_end(trail, 0);
-    if (request->expected != EXPECT_ANY && last.accepted != (request->expected == EXPECT_ACCEPTED))
+    if (was_decided_since(writer, culprit, trail))
         return fail_conflict(culprit, &last, error);
 
     struct triage_entry entry = {.accepted = request->action == TRIAGE_ACCEPT,
@@ -135,26 +192,43 @@ static bool add_entry(struct session *session, const struct triage_request *requ
         return true;
     entry.time = time_now();
     entry.author = (char *)request->author;
-    if (!regression->triage_id) {
-        regression->triage_id = store_begin_triage(session, culprit->introduced_id, culprit->after);
-        ids_add(begun, regression->triage_id);
-    }
+    if (!regression->triage_id)
+        regression->triage_id = begin_trail(writer, culprit);
     store_add_triage_entry(session, regression->triage_id, &entry);
     regression->accepted = entry.accepted;
     return true;
 }
 
+static bool check_revisions(const struct triage_request *request, GError **error)
+{
+    if (!request->revisions)
+        return true;
+    for (const char *const *revision = request->revisions; *revision; revision++)
+        if (!g_ascii_string_to_unsigned(*revision, 10, 0, G_MAXUINT, NULL, NULL))
+            return fail(error, ERROR_INVALID, "a revision must be a number, not '%.100s'",
+                        *revision);
+    return g_strv_length((char **)request->revisions) == g_strv_length((char **)request->ids) ||
+           fail(error, ERROR_INVALID, "revisions must have one number for each of the ids");
+}
+
 GArray *triage_apply(struct store *store, struct session *session,
                      const struct triage_request *request, struct facts *memory, GError **error)
 {
-    g_autoptr(GArray) culprits =
-        check_note(request, error) ? find_culprits(store, session, request, memory, error) : NULL;
+    g_autoptr(GArray) culprits = check_note(request, error) && check_revisions(request, error)
+                                     ? find_culprits(store, session, request, memory, error)
+                                     : NULL;
     if (!culprits)
         return NULL;
     g_autoptr(session_t) writing = store_write(store);
     g_autoptr(GArray) begun = ids_new();
+    g_autoptr(GHashTable) revisions = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) versions =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)source_versions_free);
+    for (size_t i = 0; request->revisions && request->ids[i]; i++)
+        g_hash_table_insert(revisions, (char *)request->ids[i], (char *)request->revisions[i]);
+    struct triage_writer writer = {writing, request, revisions, versions, begun};
     for (size_t i = 0; i < culprits->len; i++)
-        if (!add_entry(writing, request, &g_array_index(culprits, struct culprit, i), begun, error))
+        if (!add_entry(&writer, &g_array_index(culprits, struct culprit, i), error))
             return NULL;
     for (size_t i = 0; i < begun->len; i++)
         store_offer_triage(writing, ids_at(begun, i));
@@ -162,22 +236,4 @@ GArray *triage_apply(struct store *store, struct session *session,
         return NULL;
     session_refresh(session);
     return g_steal_pointer(&culprits);
-}
-
-void triage_inherit(struct session *session, int64_t regression_id, const struct record *record,
-                    struct assessor *assessor)
-{
-    g_autoptr(GArray) triages = store_inheritable_triages(session, regression_id, record);
-    for (size_t i = 0; i < triages->len; i++) {
-        const struct inheritable_triage *triage =
-            &g_array_index(triages, struct inheritable_triage, i);
-        g_autofree char *today = judge_today();
-        g_autoptr(GArray) findings = record->kind == RECORD_DIAGNOSTIC
-                                         ? findings_new()
-                                         : judge_pair(assessor, today, &triage->record, record);
-        if (!regression_cause(findings, true)) {
-            store_attach_triage(session, regression_id, triage->id);
-            return;
-        }
-    }
 }

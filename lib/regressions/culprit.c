@@ -1,4 +1,4 @@
-#include "lib/history/culprit.h"
+#include "lib/regressions/culprit.h"
 
 #include "lib/base/hash.h"
 #include "lib/history/regression_rules.h"
@@ -11,11 +11,6 @@ struct suspect {
     int end_position;            /* 0 while it lasts */
     bool removed;
 };
-
-static enum verdict severity_of(const struct suspect *suspect)
-{
-    return suspect->cause ? suspect->cause->severity : VERDICT_PASS;
-}
 
 /* Returns the position at which a worsening of `runs[index]` ends, or 0. Adds the runs in which it
  * lasts by a budget to `over_budget`, unless that is NULL. */
@@ -55,8 +50,11 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
     struct suspect last_growth = {0};
     for (size_t i = 0; i < runs->len; i++) {
         const struct run *run = runs->pdata[i];
-        struct suspect suspect = {run, regression_cause(lineage_findings(lineage, run),
-                                                        g_hash_table_contains(over_budget, run))};
+        struct suspect suspect = {
+            run, lineage_cause(lineage, run, g_hash_table_contains(over_budget, run))};
+        /* Only an index follows measurements. */
+        if (suspect.cause && finding_is_of(suspect.cause, RULE_TIME))
+            continue;
         if (suspect.cause) {
             struct worsening worsening = {run->before ? run->before->record : NULL, run->record,
                                           suspect.cause->severity};
@@ -72,16 +70,40 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
         g_array_append_val(suspects, last_growth);
 }
 
-/* The lasting come first, then the failing, then the newest. */
-static int compare_suspects(const void *left_suspect, const void *right_suspect)
+/* A broken rule comes before mere growth, then the lasting, then the failing. */
+static int compare_gravity(const struct culprit *left, const struct culprit *right)
 {
-    const struct suspect *left = left_suspect, *right = right_suspect;
-    int order = !left->cause - !right->cause;
+    int order = (left->severity != VERDICT_PASS) - (right->severity != VERDICT_PASS);
     if (!order)
-        order = !!left->end_position - !!right->end_position;
+        order = !left->ended_id - !right->ended_id;
+    return order ? order : (int)left->severity - (int)right->severity;
+}
+
+int culprit_compare_harm(const struct culprit *left, const struct culprit *right)
+{
+    int order = compare_gravity(left, right);
+    return order ? order : (left->cost > right->cost) - (left->cost < right->cost);
+}
+
+static int compare_for_blame(const void *left_culprit, const void *right_culprit)
+{
+    const struct culprit *left = left_culprit, *right = right_culprit;
+    int order = compare_gravity(right, left);
     if (!order)
-        order = (int)severity_of(right) - (int)severity_of(left);
-    return order ? order : right->run->first - left->run->first;
+        order = right->position - left->position;
+    return order ? order : culprit_compare_harm(right, left);
+}
+
+/* Growth is an answer only where no rule was broken. */
+static void order_for_blame(GArray *culprits)
+{
+    g_array_sort(culprits, compare_for_blame);
+    size_t count = 0;
+    while (count < culprits->len &&
+           g_array_index(culprits, struct culprit, count).severity != VERDICT_PASS)
+        count++;
+    if (count)
+        g_array_set_size(culprits, count);
 }
 
 static struct culprit culprit_of_suspect(struct lineage *lineage, const struct suspect *suspect)
@@ -98,7 +120,9 @@ static struct culprit culprit_of_suspect(struct lineage *lineage, const struct s
         .removed = suspect->removed,
         .before = run->before ? run->before->record : NULL,
         .after = run->record,
-        .severity = severity_of(suspect),
+        .severity = suspect->cause ? suspect->cause->severity : VERDICT_PASS,
+        .position = run->first,
+        .cost = finding ? finding->cost : 0,
         .message = finding ? finding->message : NULL};
 }
 
@@ -107,19 +131,22 @@ GArray *culprits_of_lineage(struct lineage *lineage)
     g_autoptr(GArray) suspects = g_array_new(false, false, sizeof(struct suspect));
     for (size_t i = 0; i < lineage->ends->len; i++)
         add_suspects(suspects, lineage, lineage->ends->pdata[i]);
-    g_array_sort(suspects, compare_suspects);
 
-    /* Kernels that came from one share its past, which is listed once. */
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    /* Kernels that came from one share its past, which is listed once: as lasting, if it does in
+     * any of them. */
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     GArray *culprits = g_array_new(false, false, sizeof(struct culprit));
     for (size_t i = 0; i < suspects->len; i++) {
         const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-        bool only_growth = !g_array_index(suspects, struct suspect, 0).cause;
-        if ((suspect->cause || only_growth) && g_hash_table_add(listed, (void *)suspect->run)) {
-            struct culprit culprit = culprit_of_suspect(lineage, suspect);
-            g_array_append_val(culprits, culprit);
-        }
+        struct culprit culprit = culprit_of_suspect(lineage, suspect);
+        size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, suspect->run));
+        if (!place)
+            g_hash_table_insert(places, (void *)suspect->run,
+                                GSIZE_TO_POINTER(g_array_append_val(culprits, culprit)->len));
+        else if (!culprit.ended_id)
+            g_array_index(culprits, struct culprit, place - 1) = culprit;
     }
+    order_for_blame(culprits);
     return culprits;
 }
 
@@ -153,27 +180,91 @@ static GArray *keep(struct facts *memory, GArray *regressions)
     return regressions;
 }
 
+/* The regressions that a record brought with a build, in the index that has that build. */
+static const GArray *find_regressions(struct session *session, const struct series_context *context,
+                                      int64_t build_id, const struct record *record,
+                                      int64_t *index_id, struct facts *memory)
+{
+    int64_t position = store_step_position(session, *index_id = context->index_id, build_id);
+    if (position <= 1)
+        position = store_step_position(session, *index_id = context->inherited_index_id, build_id);
+    return keep(memory, store_regressions_from(session, *index_id, position, record->id));
+}
+
+static struct culprit culprit_in_context(struct session *session,
+                                         const struct series_context *context, int64_t index_id,
+                                         const struct regression *regression, struct facts *memory)
+{
+    struct culprit culprit = culprit_of_regression(session, index_id, regression, memory);
+    culprit.inherited_from = index_id == context->index_id ? NULL : context->inherited_branch;
+    return culprit;
+}
+
+/* Time can get worse in any build of a run, since the record need not change with it. */
+static void add_slowdowns_of_run(GArray *culprits, struct session *session,
+                                 const struct series_context *context, const struct run *run,
+                                 struct facts *memory)
+{
+    const struct timeline *timeline = context->lineage->timeline;
+    const int64_t index_ids[] = {context->index_id, context->inherited_index_id};
+    for (size_t i = 0; i < G_N_ELEMENTS(index_ids) && index_ids[i]; i++) {
+        g_autoptr(GArray) found = store_time_regressions(session, index_ids[i], run->record->id);
+        for (size_t k = 0; k < found->len; k++) {
+            struct culprit culprit =
+                culprit_in_context(session, context, index_ids[i], regression_at(found, k), memory);
+            culprit.position = timeline_position(timeline, culprit.introduced_id);
+            if (timeline_position(timeline, culprit.ended_id) < 0)
+                culprit.ended_id = culprit.removed = 0;
+            if (culprit.after && run->first <= culprit.position && culprit.position <= run->last)
+                g_array_append_val(culprits, culprit);
+        }
+        if (found->len)
+            keep(memory, g_steal_pointer(&found));
+    }
+}
+
 static void add_culprits_of_run(GArray *culprits, struct session *session,
                                 const struct series_context *context, const GPtrArray *runs,
                                 size_t index, struct facts *memory)
 {
     const struct moment *moments = context->lineage->timeline->moments;
     const struct run *run = runs->pdata[index], *end = runs->pdata[runs->len - 1];
-    int64_t index_id = context->index_id, build_id = moments[run->first].build_id;
-    int64_t position = store_step_position(session, index_id, build_id);
-    if (position <= 1)
-        position = store_step_position(session, index_id = context->inherited_index_id, build_id);
-    const GArray *regressions =
-        keep(memory, store_regressions_from(session, index_id, position, run->record->id));
+    add_slowdowns_of_run(culprits, session, context, run, memory);
+    int64_t index_id;
+    const GArray *regressions = find_regressions(session, context, moments[run->first].build_id,
+                                                 run->record, &index_id, memory);
     for (size_t i = 0; i < regressions->len; i++) {
+        if (regression_is_of_time(regression_at(regressions, i)))
+            continue;
         struct culprit culprit =
-            culprit_of_regression(session, index_id, regression_at(regressions, i), memory);
+            culprit_in_context(session, context, index_id, regression_at(regressions, i), memory);
         struct worsening worsening = {culprit.before, run->record, culprit.severity};
         int ended = find_end(context->lineage, runs, index, &worsening, context->assessor, NULL);
         culprit.ended_id = ended ? moments[ended].build_id : 0;
         culprit.removed = ended > end->last;
         g_array_append_val(culprits, culprit);
     }
+}
+
+GArray *culprits_to_blame(struct session *session, const struct series_context *context,
+                          struct facts *memory)
+{
+    GArray *culprits = culprits_of_lineage(context->lineage);
+    for (size_t i = 0; i < culprits->len; i++) {
+        struct culprit *culprit = &g_array_index(culprits, struct culprit, i);
+        int64_t index_id;
+        const GArray *regressions = find_regressions(session, context, culprit->introduced_id,
+                                                     culprit->after, &index_id, memory);
+        culprit->regression = regressions->len ? regression_at(regressions, 0) : NULL;
+    }
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    const GPtrArray *ends = context->lineage->ends;
+    for (size_t i = 0; i < ends->len; i++)
+        for (const struct run *run = ends->pdata[i]; run && g_hash_table_add(visited, (void *)run);
+             run = run->before)
+            add_slowdowns_of_run(culprits, session, context, run, memory);
+    order_for_blame(culprits);
+    return culprits;
 }
 
 /* Adds what no run shows: diagnostics, and what is older than the timeline. */
@@ -193,20 +284,28 @@ static void add_other_culprits(GArray *culprits, struct session *session,
     }
 }
 
-static const char *advise(const struct culprit *culprit, const struct record *now,
-                          struct assessor *assessor, struct facts *memory)
+void culprit_set_now(struct culprit *culprit, const struct record *now, struct assessor *assessor,
+                     struct facts *memory)
 {
-    if (culprit->ended_id || !culprit->after || culprit->after->kind != now->kind)
-        return NULL;
+    if (culprit->ended_id || !culprit->after || !now || culprit->after->kind != now->kind)
+        return;
+    culprit->now = now;
+    if (regression_is_of_time(culprit->regression))
+        return;
     g_autofree char *today = judge_today();
     g_autoptr(GArray) findings = judge_pair(assessor, today, culprit->before, now);
     const struct finding *cause = regression_cause(findings, false);
-    return cause ? facts_text(memory, cause->message, -1) : NULL;
+    culprit->advice = cause ? facts_text(memory, cause->message, -1) : NULL;
 }
 
-static int compare_lasting(const void *left, const void *right)
+static int urgency_of(const struct culprit *culprit)
 {
-    return !!((const struct culprit *)left)->ended_id - !!((const struct culprit *)right)->ended_id;
+    return culprit->ended_id ? 0 : culprit->regression->accepted ? 1 : 2;
+}
+
+static int compare_urgency(const void *left, const void *right)
+{
+    return urgency_of(right) - urgency_of(left);
 }
 
 GArray *culprits_of_series(struct session *session, const struct series_context *context,
@@ -220,9 +319,11 @@ GArray *culprits_of_series(struct session *session, const struct series_context 
     lineage_set_scene(context->lineage, end, context->assessor);
     for (size_t i = 0; i < culprits->len; i++) {
         struct culprit *culprit = &g_array_index(culprits, struct culprit, i);
-        culprit->advice = advise(culprit, end->record, context->assessor, memory);
+        culprit_set_now(culprit, end->record, context->assessor, memory);
+        culprit->arch_dropped =
+            culprit->removed && lineage_lives_on_elsewhere(context->lineage, end);
     }
-    g_array_sort(culprits, compare_lasting); /* stable */
+    g_array_sort(culprits, compare_urgency); /* stable */
     return culprits;
 }
 
