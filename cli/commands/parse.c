@@ -6,6 +6,7 @@
 #include "cli/row_printer.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
+#include "lib/kernel/gap.h"
 
 static const struct column function_columns[] = {
     {"name", "DEVICE FUNCTION", COLUMN_NAME},
@@ -54,7 +55,7 @@ static void print_diagnostic(const json_t *diagnostic)
         output_line("    %s", json_get_text(diagnostic, "explanation"));
 }
 
-static void print_counts(const json_t *result)
+static void print_counts(const json_t *result, bool with_archs)
 {
     static const char *const nouns[][3] = {
         {"kernel_count", "kernel", "kernels"},
@@ -70,6 +71,10 @@ static void print_counts(const json_t *result)
             g_string_append_printf(line, "%s%d %s", i ? ", " : "", count,
                                    nouns[i][1 + (count != 1)]);
     }
+    const json_t *archs = json_object_get(result, "archs");
+    for (size_t i = 0; with_archs && i < json_array_size(archs); i++)
+        g_string_append_printf(line, "%s%s", i ? ", " : "; ",
+                               json_string_value(json_array_get(archs, i)));
     if (json_get_text(result, "toolkit"))
         g_string_append_printf(line, "; CUDA %s", json_get_text(result, "toolkit"));
     output_line("%s%s", line->str, json_get_bool(result, "failed") ? "; the build failed" : "");
@@ -91,7 +96,7 @@ static void print_text(const json_t *result, struct kernel_list *kernels)
         print_diagnostic(json_array_get(diagnostics, i));
     if (json_array_size(diagnostics))
         output_line("%s", "");
-    print_counts(result);
+    print_counts(result, false);
     profile_print_use(result);
 }
 
@@ -125,7 +130,7 @@ static json_t *parse_to_counts(const struct invocation *invocation, const json_t
         g_autoptr(json_t) rows = json_pack("[O]", result);
         output_csv(rows, count_columns);
     } else if (result && !output_data(invocation, "parse", result)) {
-        print_counts(result);
+        print_counts(result, true);
     }
     return result;
 }
@@ -147,6 +152,10 @@ static int run(struct invocation *invocation, GError **error)
     if (!result)
         return EXIT_ERROR;
     output_notes(json_object_get(result, "notes"));
+    for (size_t i = 0; i < facts->gaps->len; i++) {
+        g_autofree char *sentence = gap_describe(facts_gap_at(facts, i));
+        output_message("%s", sentence);
+    }
 
     g_autofree char *label = g_strjoinv(", ", invocation->arguments);
     g_autoptr(GError) hint = NULL;
@@ -159,7 +168,7 @@ static int run(struct invocation *invocation, GError **error)
 }
 
 static const struct option_spec options[] = {
-    {"summary", PARAMETER_FLAG, NULL, "Print counts only"},
+    {"summary", PARAMETER_FLAG, NULL, "Print only counts and architectures"},
     {0},
 };
 

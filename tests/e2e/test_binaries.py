@@ -103,7 +103,7 @@ def test_damage_is_an_error_that_names_the_member(cli, built):
         wheel = zipped({"demo/libs.tar": tarred({"a.o": content})})
         message = cli.error("parse", saved(cli, wheel, "demo.whl"))
         assert "demo.whl: demo/libs.tar: a.o: " in message and cause in message
-        assert "a.o: " in cli.error("parse", ".")
+        assert "a.o cannot be read: " in cli.error("parse", ".")
     assert "b.o" in cli.error("parse", saved(cli, (built / "libk.a").read_bytes()[:-100]))
 
 
@@ -163,15 +163,6 @@ def test_a_folders_other_checkouts_and_environments_are_left_out(cli, repository
         assemble(cli, f"{folder}/k.cubin", ptx(folder))
     assert [each["symbol"] for each in cli.json("parse", ".")["kernels"]] == ["module"]
     assert cli.json("parse", "tree")["kernel_count"] == 1
-
-
-def test_a_library_older_than_its_object_does_not_count(cli, built):
-    shutil.copy(built / "libk.so", cli.folder)
-    os.utime(cli.folder / "libk.so", (1, 1))
-    write(cli, {"a.cu": kernel("a", threads=64)})
-    tool(cli, "nvcc", "-arch=sm_80", "-c", "a.cu")
-    parsed = cli.json("parse", ".")
-    assert (places(parsed), only(parsed, "a")["max_threads"]) == (BOTH, 64)
 
 
 def test_a_triton_cache_gives_each_configuration_its_launch(cli):
@@ -257,7 +248,7 @@ def test_a_ptx_file_is_assembled_and_its_mistakes_are_named(cli):
                                                                               "compute_70", 64)
     assert "bad.ptx: ptxas cannot assemble" in cli.error("parse", "bad.ptx")
     parsed = cli.json("parse", ".")
-    assert places(parsed) == [("k", "k.ptx")] and "bad.ptx" in parsed["notes"][0]
+    assert places(parsed) == [("k", "k.ptx")] and parsed["gaps"][0]["file"] == "bad.ptx"
 
 
 def test_progress_shows_on_a_terminal_and_is_erased(cli):

@@ -52,7 +52,7 @@ def test_a_regression_through_a_loose_match_only_warns(cli, old, new):
     [("k<32>()", "k<64>()"), ("k<float>()", "k<complex<float>>()"), ("a::k()", "b::k()")],
 )
 def test_distinct_kernels_stay_apart(cli, old, new):
-    result = diff(cli, k(old, 32), k(new, 64))
+    result = diff(cli, k(old, 64), k(new, 32))
     assert sorted(each["status"] for each in result["changes"]) == ["added", "removed"]
 
 
@@ -94,7 +94,8 @@ def test_anonymous_kernels_are_told_apart_by_the_file_in_their_symbols(cli):
         (in_file("src/a.cu", k("k", 32)), in_file("a.cu", k("k", 64)), "fail"),
         (k("k", 32, "sm_90"), k("k", 64, "sm_90a"), "fail"),
         (k("k", 32, "sm_101"), k("k", 64, "sm_110"), "fail"),
-        (in_file("a.cu", k("k", 32)), in_file("b.cu", k("k", 64)), "warn"),
+        (in_file("a.cu", k("k", 32)), in_file("b.cu", k("k", 64)), "fail"),
+        (in_file("a.cu", k("_ZL1kv", 32)), in_file("b.cu", k("_ZL1kv", 64)), "warn"),
         (in_file("a.cu", k("k", 32, spills=8)), in_file("b.cu", k("k", 32, spills=8)), "pass"),
     ],
 )
@@ -190,7 +191,7 @@ def test_one_record_of_a_template_stands_for_its_copies_in_several_files(cli):
 
 def test_an_alias_joins_templates_instantiation_by_instantiation(cli):
     old = k("a<1>()", 32) + k("a<2>()", 64) + k("a<3>()", 16)
-    new = k("c<1>()", 64) + k("c<2>()", 64) + k("c<4>()", 128)
+    new = k("c<1>()", 64) + k("c<2>()", 64) + k("c<4>()", 16)
     result = diff(cli, old, new, policy="[aliases]\na -> b\nb -> c\n")
     assert pairs(result) == {("a<1>", "c<1>"), ("a<2>", "c<2>"), ("a<3>", None), (None, "c<4>")}
     assert result["changes"][0]["match"] == "alias" and result["verdict"] == "fail"

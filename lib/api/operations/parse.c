@@ -1,7 +1,9 @@
 #include "lib/api/parameters.h"
 #include "lib/api/profile_parameter.h"
 #include "lib/base/error.h"
+#include "lib/base/hash.h"
 #include "lib/input/input.h"
+#include "lib/kernel/gap.h"
 #include "lib/kernel/name.h"
 #include "lib/report/kernel_json.h"
 #include "lib/report/profile_json.h"
@@ -9,6 +11,19 @@
 
 /* The answer is built in memory, at a few kilobytes a record. */
 #define SERVER_MAX_RECORDS 50000
+
+static json_t *list_archs(const struct facts *facts)
+{
+    g_autoptr(GHashTable) seen = hash_table_of_text(NULL, NULL);
+    g_autoptr(GPtrArray) archs = g_ptr_array_new();
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const char *arch = facts_at(facts, RECORD_KERNEL, i)->arch;
+        if (arch && g_hash_table_add(seen, (char *)arch))
+            g_ptr_array_add(archs, (char *)arch);
+    }
+    archs_sort(archs);
+    return texts_json(archs);
+}
 
 static json_t *summarize(const struct facts *facts)
 {
@@ -19,6 +34,8 @@ static json_t *summarize(const struct facts *facts)
     }
     json_put_int(result, "ambiguous_count", facts_count_ambiguous(facts));
     json_put_int(result, "incomplete_count", facts->incomplete->len);
+    json_put(result, "archs", list_archs(facts));
+    json_put(result, "gaps", gaps_json(facts));
     json_put_text(result, "toolkit", facts->toolkit);
     json_put_bool(result, "failed", facts->failed);
     json_put(result, "notes", texts_json(facts->notes));
