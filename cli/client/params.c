@@ -120,10 +120,23 @@ bool params_add_past_policy(json_t *params, const char *folder, GError **error)
     return add_nearest_policy(params, folder, false, error);
 }
 
+/* --policy; or, where the current folder has no policy, the one over the build that is judged. */
+static char *chosen_policy_path(const struct invocation *invocation)
+{
+    const char *given = json_get_text(invocation->options, "policy");
+    guint count = invocation->arguments ? g_strv_length(invocation->arguments) : 0;
+    const char *input = count ? invocation->arguments[count - 1] : NULL;
+    if (given || !input || !g_file_test(input, G_FILE_TEST_EXISTS))
+        return g_strdup(given);
+    g_autofree char *here = find_policy_folder(".");
+    g_autofree char *there = here ? NULL : find_policy_folder(input);
+    return there ? g_build_filename(there, POLICY_FILE_NAME, NULL) : NULL;
+}
+
 struct policy *invocation_policy(const struct invocation *invocation, bool required, GError **error)
 {
     g_autoptr(json_t) params = json_object();
-    const char *path = json_get_text(invocation->options, "policy");
+    g_autofree char *path = chosen_policy_path(invocation);
     if (!(path ? add_policy(params, path, true, error)
                : params_add_checked_in_policy(params, ".", error)))
         return NULL;
@@ -170,8 +183,10 @@ json_t *invocation_params(const struct invocation *invocation, const char *opera
     for (const struct parameter *each = found->parameters; each && each->name; each++) {
         json_t *value = json_object_get(invocation->options, each->name);
         bool done = true;
-        if (value && g_str_equal(each->name, "policy"))
-            done = add_policy(params, json_string_value(value), true, error);
+        g_autofree char *policy_path =
+            g_str_equal(each->name, "policy") ? chosen_policy_path(invocation) : NULL;
+        if (policy_path)
+            done = add_policy(params, policy_path, true, error);
         else if (value && g_str_equal(each->name, "gpu"))
             done = add_gpu(params, json_string_value(value), error);
         else if (value)

@@ -13,8 +13,8 @@ extern const struct option_spec launch_options[];
 extern const struct option_spec policy_options[];
 
 /* The options that `operation` has parameters for, as a new object. If it needs a project and none
- * is given: PTXTRACK_PROJECT, or else the name of the git repository. If it takes a policy and
- * --policy is given: that file's text. */
+ * is given: PTXTRACK_PROJECT, or else the name of the git repository. If it takes a policy: the
+ * text of --policy, or of the one over the last input where the current folder has none. */
 json_t *invocation_params(const struct invocation *invocation, const char *operation,
                           GError **error);
 /* Those members of `params` that `operation` takes, as a new object. */

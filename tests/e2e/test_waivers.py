@@ -81,3 +81,12 @@ def test_a_policy_past_the_limit_is_refused_unread(cli):
     os.truncate(cli.folder / ".ptxtrack", 1 << 40)
     assert "a policy may have at most" in cli.error("diff", *inputs)
     assert "a policy may have at most" in cli.error("diff", "--policy", "/dev/zero", *inputs)
+
+
+def test_the_policy_of_a_checkout_holds_from_the_folder_above_it(cli):
+    (cli.folder / "src/.git").mkdir(parents=True)
+    (cli.folder / "src/build").mkdir()
+    (cli.folder / "src/.ptxtrack").write_text("max_registers = 24\n")
+    (cli.folder / "src/build/k.log").write_text(k("k", 32))
+    result = cli.json("diff", "src/build/k.log", "src/build/k.log", status=1)
+    assert findings(result) == {("budget", "fail")}
