@@ -10,6 +10,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #define EXIT_ERROR 2
 #define GRACE_SECONDS 80 /* systemd waits for 90 */
@@ -107,6 +108,8 @@ int main(G_GNUC_UNUSED int count, char **arguments)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     allow_more_files();
+    /* Or other users could read from the database's file what they are refused over HTTP. */
+    umask(umask(0) | S_IRWXO);
     json_object_seed(0);
     curl_global_init(CURL_GLOBAL_DEFAULT);
 

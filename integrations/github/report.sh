@@ -30,6 +30,9 @@ changed_kernels=${INPUT_CHANGED_KERNELS:+$(realpath -ms -- "$INPUT_CHANGED_KERNE
 [[ ${INPUT_WORKING_DIRECTORY:-} ]] || enter_checkout
 trust_checkout
 require_policy
+if [[ ${GITHUB_EVENT_NAME:-} == pull_request_target && $(git rev-parse HEAD) == "$GITHUB_SHA" ]]; then
+    refuse "pull_request_target checks out the target branch, which would always pass: use pull_request"
+fi
 [[ $PTXTRACK_SERVER ]] || give_git_the_token
 
 event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }

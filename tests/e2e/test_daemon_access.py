@@ -148,6 +148,7 @@ def test_secrets_and_logs_reach_neither_the_disk_nor_the_request_log(daemon, cli
     wait_until(lambda: "token=write-all" in daemon.log.read_text())
     for path in tmp_path.glob("daemon*"):
         assert token.encode() not in path.read_bytes() and secret.encode() not in path.read_bytes()
+        assert path.suffix == ".log" or path.stat().st_mode & 0o007 == 0
     assert (tmp_path / "daemon.db-lock").stat().st_mode & 0o077 == 0
 
 

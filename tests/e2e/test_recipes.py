@@ -243,6 +243,12 @@ def test_another_users_checkout_is_read_without_a_change_to_the_runners_settings
     assert not (runner.job.folder.parent / ".gitconfig").exists()
 
 
+def test_the_target_branch_is_not_judged_in_place_of_a_pull_request(host, runner):
+    host.commit("Change", "topic")
+    runner.prepare = lambda job: job.environment.update(GITHUB_EVENT_NAME="pull_request_target")
+    assert runner.run(kernel_log("k", 32), 2, "team/kernels") == "error"
+
+
 def test_a_gpu_job_learns_whether_any_code_changed(host, runner):
     def build(fingerprint):
         return coded.facts(coded.row("same", 1), coded.row("edited", fingerprint))
