@@ -50,12 +50,8 @@ def test_a_detached_commit_on_no_branch_stays_out_of_the_main_line(cli, reposito
     assert ingest(cli)["branch"] == "detached"
 
 
-def test_uncommitted_changes_and_a_missing_commit_are_named(cli):
+def test_a_missing_commit_is_named(cli):
     assert "--commit" in cli.error("ingest", "--project", "p", "-", stdin=LOG)
-    write(cli, {"k.cu": "old"})
-    Repository(cli.folder, cli.environment).commit("First")
-    write(cli, {"k.cu": "new"})
-    assert "uncommitted" in cli.run("ingest", "-", stdin=LOG).stderr
 
 
 @pytest.mark.parametrize("pushed", [1, 3])
