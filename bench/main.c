@@ -1,5 +1,6 @@
 /* `make bench`: measures each figure of docs/performance.md beside its baseline. */
 #include "bench/suites.h"
+#include "lib/base/temporary.h"
 
 #include <curl/curl.h>
 #include <stdio.h>
@@ -37,7 +38,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error ? error->message : "bad arguments; see --help");
         return 2;
     }
-    g_autofree char *folder = bench.folder = g_dir_make_tmp("ptxtrack-bench-XXXXXX", &error);
+    g_autofree char *folder = bench.folder = temporary_folder_new(NULL, &error);
     g_autofree char *ptxtrack = g_canonicalize_filename("ptxtrack", argv[1]);
     g_autofree char *ptxtrackd = g_canonicalize_filename("ptxtrackd", argv[1]);
     bench.ptxtrack = ptxtrack;
@@ -54,6 +55,6 @@ int main(int argc, char **argv)
     if (keep)
         printf("\nThe files are in %s\n", folder);
     else
-        RUN("rm", "-r", folder);
+        temporary_folder_remove(g_steal_pointer(&folder));
     return 0;
 }

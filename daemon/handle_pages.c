@@ -7,8 +7,6 @@
 #include "lib/report/badge.h"
 #include "lib/report/feed.h"
 
-#define FEED_ENTRIES 50
-
 extern const struct embedded_file web_files[];
 
 static const char *content_type_of(const char *name)
@@ -59,7 +57,8 @@ bool handle_badge(struct request *request, GError **error)
 bool handle_feed(struct request *request, GError **error)
 {
     g_autoptr(json_t) params = view_params(request);
-    json_put_int(params, "limit", FEED_ENTRIES);
+    json_put_int(params, "limit", FEED_ENTRIES_MAX);
+    json_put_bool(params, "all_variants", true);
     g_autoptr(json_t) result =
         api_call(request->service->api, api_find("regressions"), params, NULL, error);
     if (!result)

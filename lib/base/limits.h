@@ -1,4 +1,4 @@
-/* Sizes that input may reach. docs/operation.md lists them for users. */
+/* Sizes that input may reach. docs/server.md lists them for users. */
 #pragma once
 #include <stdint.h>
 

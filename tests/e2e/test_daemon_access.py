@@ -63,7 +63,7 @@ def test_routes_need_the_access_that_is_documented(daemon):
     for *_, operation in every_route(daemon):
         needs.setdefault(operation["x-access"], set()).add(operation["operationId"])
     assert needs["none"] == {"health", "openapi", "session"}
-    assert needs["write"] == {"ingest", "accept", "triage", "tag", "add_profile", "upload_profile"}
+    assert needs["write"] == {"ingest", "triage", "tag", "add_profile", "upload_profile"}
     assert needs["admin"] == {
         "backup", "export", "integrity", "prune", "delete_build", "delete_project", "tokens",
         "create_token", "revoke_token", "settings", "delete_tag",

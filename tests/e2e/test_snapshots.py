@@ -14,8 +14,8 @@ def filled(daemon, cli):
     """A daemon with a triaged regression, a branch, a name that is not UTF-8 and a token."""
     upload_regression(daemon)
     (regression,) = daemon.call("GET", "projects/demo/regressions")["regressions"]
-    triage = json.dumps({"status": "accepted", "note": 'schneller "so"\nü'})
-    daemon.call("POST", f"projects/demo/regressions/{regression['id']}", triage)
+    triage = json.dumps({"ids": [regression["id"]], "note": 'schneller "so"\nü'})
+    daemon.call("POST", "projects/demo/triage", triage)
     odd = kernel_log("caf\xe9", 8).encode("latin-1")
     assert upload(daemon, 3, odd, branch="topic", parent=sha(2)).status == 201
     make_token(cli, daemon, "read")

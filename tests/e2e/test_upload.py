@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from cuda import write
-from harness import Repository, kernel_log
+from harness import kernel_log
 
 LOG = kernel_log("k", 32)
 FOREIGN = "f" * 40
