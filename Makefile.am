@@ -87,7 +87,7 @@ bench: $(bin_PROGRAMS) bench/ptxtrack-bench
 include packaging/install.am
 
 # Not `tests` whole: automake would add what the build left in its own folder of that name.
-EXTRA_DIST += .clang-format .clang-tidy .flake8 docs examples packaging scripts $(test_data)
+EXTRA_DIST += .clang-format .clang-tidy .flake8 pyproject.toml docs examples packaging scripts $(test_data)
 
 dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name .pytest_cache \) -prune -exec rm -rf {} +

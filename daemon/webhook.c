@@ -1,6 +1,7 @@
 #include "daemon/webhook.h"
 
 #include "daemon/log.h"
+#include "lib/base/authorities.h"
 #include "lib/base/error.h"
 #include "lib/base/json.h"
 #include "lib/base/system.h"
@@ -60,6 +61,13 @@ static bool post(const struct settings *settings, const char *body, GError **err
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, ATTEMPT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+    const char *built_in = NULL;
+    curl_easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
+    const char *authorities = authorities_in_place_of(built_in);
+    if (authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+#endif
     CURLcode code = curl_easy_perform(curl);
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

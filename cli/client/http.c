@@ -5,6 +5,7 @@
 #include "cli/vcs/ci_job.h"
 #include "lib/api/lock.h"
 #include "lib/api/problem.h"
+#include "lib/base/authorities.h"
 #include "lib/base/system.h"
 #include "lib/base/url.h"
 
@@ -50,21 +51,14 @@ static char *server_label(const char *server)
     return url_without_secrets(server);
 }
 
-/* The relocatable archive's libcurl names a file of the machine that built it. NULL if libcurl's
- * own choice will do. */
+/* NULL if libcurl's own choice will do. */
 static const char *system_authorities(CURL *curl G_GNUC_UNUSED)
 {
-#if CURL_AT_LEAST_VERSION(7, 84, 0)
-    static const char *const usual[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                        "/etc/pki/tls/certs/ca-bundle.crt",
-                                        "/etc/ssl/ca-bundle.pem"};
     const char *built_in = NULL;
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
     libcurl()->easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
-    for (size_t i = 0; built_in && access(built_in, R_OK) != 0 && i < G_N_ELEMENTS(usual); i++)
-        if (access(usual[i], R_OK) == 0)
-            return usual[i];
 #endif
-    return NULL;
+    return authorities_in_place_of(built_in);
 }
 
 static bool set_address(CURL *curl, const struct http_request *request, GError **error)

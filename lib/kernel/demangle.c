@@ -4,7 +4,6 @@
 #include "lib/base/limits.h"
 
 #include <errno.h>
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -14,6 +13,16 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* From libiberty, whose header conda-forge does not package. */
+enum {
+    WITH_PARAMETERS = 1 << 0,
+    WITH_QUALIFIERS = 1 << 1,
+    WITHOUT_DEPTH_LIMIT = 1 << 18,
+};
+int cplus_demangle_v3_callback(const char *symbol, int options,
+                               void (*append)(const char *text, size_t length, void *data),
+                               void *data);
 
 /* Only sizes decide whether a symbol is demangled, so that it gets the same name on every machine.
  * Real ones grow up to 30-fold. */
@@ -77,7 +86,7 @@ static bool print_symbol(const char *symbol, struct sink *sink, struct exchange 
         exchange->work_bytes += sink->length;
         return false;
     }
-    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    int options = WITH_PARAMETERS | WITH_QUALIFIERS | WITHOUT_DEPTH_LIMIT;
     bool printed = cplus_demangle_v3_callback(symbol, options, sink_append, sink);
     exchange->work_bytes += sink->length;
     return printed;
