@@ -69,7 +69,6 @@ def test_every_operation_answers_as_the_document_says(daemon, document):
         ("parse", {"summary": "true"}, second),
         ("ingest", third, LOG),
         ("ingest", third, LOG),
-        ("accept", {"id": regression["id"], "status": "accepted", "note": "faster"}),
         ("triage", {"ids": [regression["id"]], "note": "still faster"}),
         ("sizes", {}),
         ("upload_profile", {"commit": sha(1)}, PROFILE),

@@ -117,5 +117,6 @@ def test_sizes_tell_growth_deleted_files_and_loose_kernels(daemon):
 def test_groups_sort_by_their_counts(project):
     project.ingest("c1", facts(row("a", 1, source="one.cu", spills=8), row("b", 1), row("c", 1)))
     for key, first in (("kernel_count", "k.cu"), ("spilling_count", "one.cu")):
-        assert project.json("show", "--group", "source", "--sort", key)["groups"][0]["group"] == first
+        groups = project.json("show", "--group", "source", "--sort", key)["groups"]
+        assert groups[0]["group"] == first
     assert "only groups" in project.error("show", "--sort", "kernel_count")
