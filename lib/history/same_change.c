@@ -106,10 +106,15 @@ static void add_later_versions(struct change_tracker *tracker, const struct tria
     struct known_build *origin = know(tracker, triage->build_id);
     if (!origin->later_ids)
         origin->later_ids = store_builds_after(session, triage->build_id, LATER_BUILDS_MAX);
+    /* What came after a fix is another change. */
+    int64_t fix_id = INT64_MAX;
+    g_autoptr(GArray) fix_ids = store_triage_fixes(session, triage->id);
+    for (size_t i = 0; i < fix_ids->len; i++)
+        fix_id = MIN(fix_id, ids_at(fix_ids, i));
     for (size_t i = 0; i < origin->later_ids->len; i++) {
         struct known_build *later = know(tracker, ids_at(origin->later_ids, i));
         const struct build *build = later->build;
-        if (!build)
+        if (!build || build->id >= fix_id)
             continue;
         if (!later->members)
             later->members = store_set_members(session, build->set_id);

@@ -8,13 +8,15 @@
 #define SEPARATOR ", "
 
 enum subject {
-    SUBJECT_OWN_CODE,  /* the function that holds a lambda, or a type from outside the libraries */
-    SUBJECT_TILE,      /* "GemmShape<128, 128, 32>" */
-    SUBJECT_SETTINGS,  /* a type with other numbers: "Rank<3>" */
-    SUBJECT_VALUE,     /* a number or flag among the kernel's own arguments */
-    SUBJECT_ARGUMENT,  /* a plain type among them */
-    SUBJECT_TYPE,      /* one further in: "half_t", "MulFunctor<float>" */
-    SUBJECT_CONTAINER, /* one of the kernel's own arguments, without its arguments */
+    SUBJECT_FUNCTION, /* one whose address is an argument */
+    SUBJECT_OWN_CODE, /* the function that holds a lambda, or a type from outside the libraries */
+    SUBJECT_OWN_SETTINGS, /* such a type with numbers, among the kernel's own arguments */
+    SUBJECT_TILE,         /* "GemmShape<128, 128, 32>" */
+    SUBJECT_SETTINGS,     /* a type with other numbers: "Rank<3>" */
+    SUBJECT_VALUE,        /* a number or flag among the kernel's own arguments */
+    SUBJECT_ARGUMENT,     /* a plain type among them */
+    SUBJECT_TYPE,         /* one further in: "half_t", "MulFunctor<float>" */
+    SUBJECT_CONTAINER,    /* one of the kernel's own arguments, without its arguments */
     SUBJECT_COUNT,
 };
 
@@ -24,7 +26,7 @@ static const struct {
 } ranks[SUBJECT_COUNT] = {
     [SUBJECT_OWN_CODE] = {0, 3}, [SUBJECT_TILE] = {1, 5},      [SUBJECT_VALUE] = {2, 0},
     [SUBJECT_ARGUMENT] = {2, 0}, [SUBJECT_CONTAINER] = {3, 4}, [SUBJECT_TYPE] = {4, 1},
-    [SUBJECT_SETTINGS] = {4, 2},
+    [SUBJECT_SETTINGS] = {4, 2}, [SUBJECT_FUNCTION] = {-1, 2}, [SUBJECT_OWN_SETTINGS] = {-1, 3},
 };
 
 struct highlight {
@@ -140,6 +142,30 @@ static void add_lambda(struct collection *collection, struct span type, struct s
     add(collection, start, SUBJECT_OWN_CODE);
 }
 
+/* "&draw", from "&(float app::draw<State>(State*, int))". `function` is what the brackets hold. */
+static void add_function(struct collection *collection, struct span function)
+{
+    struct span name = {function.at, function.at};
+    for (const char *at = function.at; at < function.end && *at != '('; at++) {
+        if (*at == '<')
+            at = signature_group_end(at, function.end);
+        else if (is_identifier_char(*at))
+            name = (struct span){name.end == at ? name.at : at, at + 1};
+    }
+    size_t start = collection->text->len;
+    span_append(g_string_append_c(collection->text, '&'), name);
+    add(collection, start, SUBJECT_FUNCTION);
+}
+
+/* `by_arguments` is what classify_arguments says of the type. */
+static enum subject subject_of(enum subject by_arguments, bool is_own, int depth)
+{
+    bool has_values = by_arguments == SUBJECT_TILE || by_arguments == SUBJECT_SETTINGS;
+    if (is_own)
+        return depth == 0 && has_values ? SUBJECT_OWN_SETTINGS : SUBJECT_OWN_CODE;
+    return depth == 0 && by_arguments == SUBJECT_TYPE ? SUBJECT_ARGUMENT : by_arguments;
+}
+
 static void collect(struct collection *collection, struct span list, int depth);
 
 static void collect_type(struct collection *collection, struct span type, int depth)
@@ -162,10 +188,7 @@ static void collect_type(struct collection *collection, struct span type, int de
         if (is_own || subject != SUBJECT_CONTAINER || depth == 0) {
             span_append(text, without_namespaces(name));
             append_arguments(text, arguments, subject != SUBJECT_TYPE && !is_brief);
-            add(collection, start,
-                is_own                                  ? SUBJECT_OWN_CODE
-                : depth == 0 && subject == SUBJECT_TYPE ? SUBJECT_ARGUMENT
-                                                        : subject);
+            add(collection, start, subject_of(subject, is_own, depth));
         }
         if (subject == SUBJECT_TYPE)
             return;
@@ -178,7 +201,9 @@ static void collect(struct collection *collection, struct span list, int depth)
 {
     for (struct span argument; signature_next_argument(&list, &argument);) {
         struct span value = value_of(argument);
-        if (span_empty(value)) {
+        if (span_take(&argument, "&(")) {
+            add_function(collection, argument);
+        } else if (span_empty(value)) {
             collect_type(collection, argument, depth);
         } else if (depth == 0) {
             span_append(collection->text, value);

@@ -92,8 +92,11 @@ def test_every_step_since_the_baseline_must_be_accepted(work):
 def test_it_ends_with_its_regression(work):
     work.start_topic()
     work.commit("revert", 32, {"a.cu": "start"})
-    work.commit("again", 128, {"a.cu": "unrolled"})
+    work.commit("again", 128, {"a.cu": "inlined"})
     assert work.verdicts("topic") == ("fail", "open")
+    work.git("switch", "main")
+    work.commit("squashed", 128, {"a.cu": "inlined"})
+    assert work.verdicts("main") == ("fail", "open")
 
 
 def test_it_covers_an_input_that_is_not_stored(work):

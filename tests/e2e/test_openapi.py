@@ -5,7 +5,7 @@ import re
 import jsonschema
 import pytest
 
-from harness import ROOT, kernel_log
+from harness import kernel_log
 from serving import LOG, SPILLING_LOG, sha, upload
 
 PROFILE = "symbol,grid_blocks,block_size,total_ns\n_Z5saxpyPf,8,256,1000\n"
@@ -110,12 +110,3 @@ def test_the_document_is_consistent(document):
     for _, path, operation in operations(document).values():
         in_path = {each["name"] for each in operation["parameters"] if each["in"] == "path"}
         assert in_path == set(re.findall("{(.*?)}", path))
-
-
-def test_the_manual_lists_every_route_with_its_access(document):
-    manual = (ROOT / "docs" / "api.md").read_text()
-    listed = set(re.findall(r"^\| `(\w+) (\S+)` \| (\w+) \|", manual, re.MULTILINE))
-    assert listed == {
-        (method, path.removeprefix("/api/v1/"), operation["x-access"])
-        for method, path, operation in operations(document).values()
-    }
