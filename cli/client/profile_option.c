@@ -10,36 +10,58 @@
 #include <errno.h>
 
 const struct option_spec profile_options[] = {
-    {"profile", PARAMETER_TEXT, "FILE",
-     "How the kernels really ran: from `ptxtrack profile`, ncu, nsys or PyTorch"},
+    {"profile", PARAMETER_LIST, "FILE",
+     "How the kernels really ran: from `ptxtrack profile`, ncu, nsys or PyTorch. Several add up"},
     {0},
 };
 
-bool params_add_profile(json_t *params, const char *key, GError **error)
+static bool add_file(struct profile *profile, const char *path, GError **error)
 {
-    const char *path = json_get_text(params, key);
-    if (!path)
-        return true;
     bool is_piped = g_str_equal(path, "-");
     g_autoptr(FILE) file = is_piped ? NULL : fopen(path, "re");
     if (!is_piped && !file)
         return fail(error, ERROR_IO, "cannot read the profile %s: %s", path, g_strerror(errno));
-    g_autoptr(profile_t) profile =
+    g_autoptr(profile_t) part =
         profile_read(fileno(file ? file : stdin), file ? path : "standard input", error);
-    g_autofree char *text = profile ? profile_format(profile) : NULL;
-    if (text)
-        json_put_text(params, key, text);
-    return text;
+    g_autofree char *text = part ? profile_format(part) : NULL;
+    return text && profile_add_text(profile, text, path, error);
+}
+
+bool params_add_profile(json_t *params, const char *key, GError **error)
+{
+    json_t *given = json_object_get(params, key);
+    if (!given)
+        return true;
+    g_autoptr(json_t) paths = json_is_array(given) ? json_incref(given) : json_pack("[O]", given);
+    g_autoptr(profile_t) sum = profile_new();
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (!add_file(sum, json_string_value(json_array_get(paths, i)), error))
+            return false;
+    g_autofree char *text = profile_format(sum);
+    json_put_text(params, key, text);
+    return true;
+}
+
+json_t *profile_describe_build(const struct invocation *invocation, GError **error)
+{
+    g_autoptr(json_t) build = invocation_params(invocation, "add_profile", error);
+    return build && upload_describe(build, ".", error) ? g_steal_pointer(&build) : NULL;
+}
+
+json_t *profile_send(const struct invocation *invocation, const json_t *build, GError **error)
+{
+    g_autoptr(json_t) params = params_for(build, "add_profile");
+    return spool_flush(invocation, error)
+               ? client_call(invocation, "add_profile", params, NULL, error)
+               : NULL;
 }
 
 int profile_add_to_build(const struct invocation *invocation, GError **error)
 {
-    g_autoptr(json_t) described = invocation_params(invocation, "add_profile", error);
-    if (!described || !params_add_profile(described, "profile", error) ||
-        !upload_describe(described, ".", error) || !spool_flush(invocation, error))
+    g_autoptr(json_t) build = profile_describe_build(invocation, error);
+    if (!build || !params_add_profile(build, "profile", error))
         return EXIT_ERROR;
-    g_autoptr(json_t) params = params_for(described, "add_profile");
-    g_autoptr(json_t) result = client_call(invocation, "add_profile", params, NULL, error);
+    g_autoptr(json_t) result = profile_send(invocation, build, error);
     if (!result)
         return EXIT_ERROR;
     if (!output_data(invocation, NULL, result)) {

@@ -4,9 +4,14 @@
 
 extern const struct option_spec profile_options[];
 
-/* If `params` has a path under `key`, reads the profile there, of whatever kind, and puts its text
- * in ptxtrack's own form in the path's place. Operations read that with profile_parse. */
+/* If `params` has one or more paths under `key`, reads the profiles there, of whatever kind, and
+ * puts their sum in ptxtrack's own form in their place. Operations read that with profile_parse. */
 bool params_add_profile(json_t *params, const char *key, GError **error);
+
+/* The stored build of --commit, or else of HEAD, as parameters. */
+json_t *profile_describe_build(const struct invocation *invocation, GError **error);
+/* Gives that build the text that has been put under "profile". Returns the answer. */
+json_t *profile_send(const struct invocation *invocation, const json_t *build, GError **error);
 
 /* `ingest --profile FILE` without an input: gives the profile to the stored build of --commit, or
  * else of HEAD. Returns the exit status. */

@@ -1,22 +1,8 @@
 #include "cli/output.h"
-#include "cli/process.h"
+#include "cli/profiler/profile_output.h"
 #include "cli/profiler/profiled_run.h"
-#include "lib/base/disk.h"
+#include "lib/base/error.h"
 #include "lib/input/profile/profile_file.h"
-
-#include <errno.h>
-#include <unistd.h>
-
-/* Checked first, so that a mistake shows before a long run. */
-static bool check_output(const char *path, GError **error)
-{
-    if (!path)
-        return fail(error, ERROR_INVALID, "say where the profile goes: --output FILE");
-    g_autofree char *folder = g_path_get_dirname(path);
-    errno = EISDIR;
-    return (!g_file_test(path, G_FILE_TEST_IS_DIR) && access(folder, W_OK) == 0) ||
-           fail_writing(error, path);
-}
 
 static void summarize(const struct profile *profile, const char *path)
 {
@@ -41,12 +27,7 @@ static bool write_profile(const struct profile *profile, const char *path)
     }
     g_autofree char *text = profile_format(profile);
     g_autoptr(GError) error = NULL;
-    /* A device or a pipe must be written to, not replaced. */
-    bool is_special =
-        g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (g_file_set_contents_full(
-            path, text, -1, is_special ? G_FILE_SET_CONTENTS_NONE : G_FILE_SET_CONTENTS_CONSISTENT,
-            0666, &error))
+    if (profile_output_write(path, text, &error))
         summarize(profile, path);
     else
         output_message("%s", error->message);
@@ -56,21 +37,24 @@ static bool write_profile(const struct profile *profile, const char *path)
 static int run(struct invocation *invocation, GError **error)
 {
     const char *path = json_get_text(invocation->options, "output");
-    if (!check_output(path, error))
+    if (!path)
+        fail(error, ERROR_INVALID, "say where the profile goes: --output FILE");
+    if (!path || !profile_output_check(path, error))
         return EXIT_ERROR;
-    g_autoptr(profiled_run_t) profiled = profiled_run_start(
-        invocation->trailing, json_get_text(invocation->options, "cupti"), error);
+    struct profiling_request request = {
+        invocation->trailing, json_get_text(invocation->options, "cupti"), .wants_code = true};
+    g_autoptr(profiled_run_t) profiled = profiled_run_start(&request, error);
     if (!profiled)
         return EXIT_ERROR;
     for (guint i = 0; i < profiled->problems->len; i++)
         output_message("%s", (const char *)profiled->problems->pdata[i]);
-    bool written = write_profile(profiled->profile, path);
-    return written || profiled->wait_status ? process_end_like(profiled->wait_status) : EXIT_ERROR;
+    g_autoptr(profile_t) profile = loaded_kernels_label(profiled->kernels, profiled->profile);
+    int status = profiled->result.wait_status;
+    return write_profile(profile, path) || status ? process_end_like(status) : EXIT_ERROR;
 }
 
 static const struct option_spec options[] = {
     {"output", PARAMETER_TEXT, "FILE", "Write the profile here"},
-    {"cupti", PARAMETER_TEXT, "DIR", "The folder with libcupti.so (default: the CUDA toolkit's)"},
     {0},
 };
 
@@ -87,7 +71,7 @@ const struct command profile_command = {
         "  ptxtrack profile --output app.profile -- ./app --steps 100\n"
         "  ptxtrack profile --output train.profile -- python train.py\n"
         "  ptxtrack ingest --profile app.profile build/",
-    .options = {options},
+    .options = {options, cupti_options},
     .takes_command = true,
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include "cli/profiler/profiled_run.h"
 
 #include "cli/files.h"
-#include "cli/process.h"
 #include "cli/profiler/variables.h"
 #include "cli/scratch.h"
 #include "lib/base/disk.h"
@@ -11,7 +10,14 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#define LAST_OUTPUT_BYTES 400
+
 extern const struct embedded_file injection_library[];
+
+const struct option_spec cupti_options[] = {
+    {"cupti", PARAMETER_TEXT, "DIR", "The folder with libcupti.so (default: the CUDA toolkit's)"},
+    {0},
+};
 
 static void add_toolkit(GString *path, const char *root)
 {
@@ -46,79 +52,117 @@ static void add_problem(struct profiled_run *run, const char *problem)
         g_ptr_array_add(run->problems, g_strdup(problem));
 }
 
-static void collect_file(struct profiled_run *run, const char *path)
+static void collect_launches(struct profiled_run *run, const char *path)
 {
-    g_autofree char *problem = NULL;
-    if (g_str_has_suffix(path, SUFFIX_PROBLEM) && g_file_get_contents(path, &problem, NULL, NULL))
-        add_problem(run, problem);
-    if (!g_str_has_suffix(path, SUFFIX_LAUNCHES))
-        return;
     g_autoptr(FILE) file = fopen(path, "re");
     g_autoptr(GError) error = NULL;
     if (!profile_add_file(run->profile, file ? fileno(file) : -1, "a process's launches", &error))
         add_problem(run, error->message);
-    g_autofree char *stem = g_strndup(path, strlen(path) - strlen(SUFFIX_LAUNCHES));
-    g_autofree char *marker = g_strconcat(stem, SUFFIX_RUNNING, NULL);
-    if (g_file_test(marker, G_FILE_TEST_EXISTS))
-        add_problem(run, "a process was killed or still runs, so its last launches may be missing");
+}
+
+/* CUPTI keeps back a buffer while a kernel in it runs, so a busy process may have saved nothing. */
+static void collect_unfinished(struct profiled_run *run, const char *marker)
+{
+    g_autofree char *stem = g_strndup(marker, strlen(marker) - strlen(SUFFIX_RUNNING));
+    g_autofree char *problem = g_strconcat(stem, SUFFIX_PROBLEM, NULL);
+    if (!g_file_test(problem, G_FILE_TEST_EXISTS))
+        add_problem(run, "a process was killed or still runs, so its launches may be missing");
+}
+
+static void collect_file(struct profiled_run *run, const char *path, GPtrArray *cubins)
+{
+    g_autofree char *problem = NULL;
+    if (g_str_has_suffix(path, SUFFIX_PROBLEM) && g_file_get_contents(path, &problem, NULL, NULL))
+        add_problem(run, problem);
+    else if (g_str_has_suffix(path, SUFFIX_LAUNCHES))
+        collect_launches(run, path);
+    else if (g_str_has_suffix(path, SUFFIX_RUNNING))
+        collect_unfinished(run, path);
+    else if (g_str_has_suffix(path, SUFFIX_CODE))
+        g_ptr_array_add(cubins, g_strdup(path));
+    else if (g_str_has_suffix(path, SUFFIX_SEQUENCE) && run->sequence)
+        launch_sequence_add_file(run->sequence, path);
 }
 
 static const char *explain_emptiness(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!driver)
-        return "this machine has no NVIDIA driver (libcuda.so.1): take the profile on one with a "
-               "GPU";
+        return "this machine has no NVIDIA driver (libcuda.so.1): use one with a GPU";
     dlclose(driver);
     return "no kernel was launched. Check that the command sees a GPU (nvidia-smi), and that it "
            "runs on this machine, with its environment and outside any container that it starts";
 }
 
-static void collect(struct profiled_run *run, const char *scratch)
+static void collect(struct profiled_run *run, const char *scratch, bool wants_code)
 {
+    g_autoptr(GPtrArray) cubins = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) names = files_list(scratch, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(scratch, names->pdata[i], NULL);
-        collect_file(run, path);
+        collect_file(run, path, cubins);
     }
     run->profile->tool = "ptxtrack";
     if (!run->profile->observations->len && !run->problems->len)
         add_problem(run, explain_emptiness());
+    profile_add_missing(run->profile, run->problems->len ? run->problems->pdata[0] : NULL);
+    if (wants_code)
+        run->kernels = loaded_kernels_read(cubins, run->profile);
 }
 
-static void pass_on(int stream, const char *bytes, size_t length, G_GNUC_UNUSED void *data)
+static void take_output(int stream, const char *bytes, size_t length, void *last_output)
 {
-    disk_write_all(stream, bytes, length, NULL, NULL);
+    GString *kept = last_output;
+    if (!kept) {
+        disk_write_all(stream, bytes, length, NULL, NULL);
+        return;
+    }
+    g_string_append_len(kept, bytes, (gssize)length);
+    if (kept->len > LAST_OUTPUT_BYTES)
+        g_string_erase(kept, 0, (gssize)kept->len - LAST_OUTPUT_BYTES);
 }
 
-struct profiled_run *profiled_run_start(char **command, const char *cupti, GError **error)
+struct profiled_run *profiled_run_start(const struct profiling_request *request, GError **error)
 {
     g_autoptr(scratch_folder_t) scratch = scratch_folder_new(error);
     g_autofree char *library =
         scratch ? scratch_folder_add_library(scratch, injection_library, error) : NULL;
     if (!library)
         return NULL;
-    g_autofree char *search = cupti_path(cupti);
+    g_autofree char *search = cupti_path(request->cupti);
     g_auto(GStrv) environment = g_get_environ();
     environment = scratch_preload(environment, library);
     environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, true);
     environment = g_environ_setenv(environment, VARIABLE_PROFILE_FOLDER, scratch, true);
     environment = g_environ_setenv(environment, VARIABLE_CUPTI_PATH, search, true);
+    if (request->wants_code)
+        environment = g_environ_setenv(environment, VARIABLE_KEEP_CODE, "1", true);
+    if (request->wants_sequence)
+        environment = g_environ_setenv(environment, VARIABLE_KEEP_SEQUENCE, "1", true);
 
-    struct process_request request = {
-        .argv = command, .environment = environment, .on_output = pass_on};
-    struct process_result result;
-    if (!process_run(&request, &result, error))
+    g_autoptr(profiled_run_t) run = g_new0(struct profiled_run, 1);
+    run->profile = profile_new();
+    run->problems = g_ptr_array_new_with_free_func(g_free);
+    run->sequence = request->wants_sequence ? launch_sequence_new() : NULL;
+    run->last_output = request->is_quiet ? g_string_new(NULL) : NULL;
+    struct process_request process = {.argv = request->command,
+                                      .environment = environment,
+                                      .unattended = request->is_quiet,
+                                      .on_output = take_output,
+                                      .data = run->last_output};
+    if (!process_run(&process, &run->result, error))
         return NULL;
-    struct profiled_run run = {result.wait_status, profile_new(),
-                               g_ptr_array_new_with_free_func(g_free)};
-    collect(&run, scratch);
-    return g_memdup2(&run, sizeof run);
+    collect(run, scratch, request->wants_code);
+    return g_steal_pointer(&run);
 }
 
 void profiled_run_free(struct profiled_run *run)
 {
     profile_free(run->profile);
     g_ptr_array_unref(run->problems);
+    g_clear_pointer(&run->kernels, loaded_kernels_free);
+    g_clear_pointer(&run->sequence, launch_sequence_free);
+    if (run->last_output)
+        g_string_free(run->last_output, true);
     g_free(run);
 }

@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-/* CUPTI reports no fewer. */
-#define REPORTED_REGISTERS_MIN 16
 /* Nsight Compute rounds to hundredths of a kilobyte. */
 #define SMEM_ROUNDING_BYTES 5
 

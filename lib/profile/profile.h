@@ -11,6 +11,11 @@ struct launch {
     int64_t total_ns;
 };
 
+void launches_sort_by_cost(struct launch *launches, size_t count);
+
+/* CUPTI reports no fewer. */
+#define REPORTED_REGISTERS_MIN 16
+
 /* Launches as a tool reported them. A figure that it left out is UNKNOWN. */
 struct observation {
     const char *name; /* mangled, or demangled in the tool's own way */

@@ -68,6 +68,12 @@ static int compare_costs(const void *left_launch, const void *right_launch)
     return order ? order : compare_shapes(left, right);
 }
 
+void launches_sort_by_cost(struct launch *launches, size_t count)
+{
+    if (count)
+        qsort(launches, count, sizeof *launches, compare_costs);
+}
+
 void runs_put(struct profile *profile, const char *place, const struct gathered_runs *gathered)
 {
     GArray *launches = gathered ? gathered->launches : NULL;
@@ -85,7 +91,7 @@ void runs_put(struct profile *profile, const char *place, const struct gathered_
             filed->launches[count++] = *launch;
         }
     }
-    qsort(filed->launches, count, sizeof(struct launch), compare_costs);
+    launches_sort_by_cost(filed->launches, count);
     filed->runs.launches = filed->launches;
     filed->runs.launch_count = count;
     filed->runs.time_share = (double)filed->runs.total_ns / (double)MAX(profile->total_ns, 1);

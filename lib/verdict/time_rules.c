@@ -50,26 +50,30 @@ void time_pair_measured(const struct judge_request *request, GArray *matches)
 {
     if (!profile_measurement(request->profile))
         return;
-    g_autoptr(GHashTable) removed = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) earlier = hash_table_of_text(NULL, NULL);
     for (guint i = 0; i < matches->len; i++) {
-        struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->after && match->before->symbol && profile_ran(request->profile, match->before))
-            g_hash_table_insert(removed, (char *)match->before->symbol, match);
+        const struct record *before = g_array_index(matches, struct match, i).before;
+        if (before && before->symbol && profile_ran(request->profile, before))
+            g_hash_table_insert(earlier, (char *)before->symbol, (void *)before);
     }
+    g_autoptr(GHashTable) succeeded = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < matches->len; i++) {
         struct match *match = &g_array_index(matches, struct match, i);
-        const struct timing *timing = match->before ? NULL : timing_of(request, match->after);
-        struct match *gone = timing ? g_hash_table_lookup(removed, timing->before_symbol) : NULL;
-        struct match joined = {gone ? gone->before : NULL, match->after, MATCH_ALIAS};
-        if (joined.before && timing_applies(request, timing, &joined)) {
-            *match = joined;
-            gone->before = NULL;
+        const struct timing *timing = match->after ? timing_of(request, match->after) : NULL;
+        if (!timing || (match->before && (request->profile != request->profile_after ||
+                                          timing_applies(request, timing, match))))
+            continue;
+        struct match timed = {g_hash_table_lookup(earlier, timing->before_symbol), match->after,
+                              MATCH_ALIAS};
+        if (timed.before && timing_applies(request, timing, &timed)) {
+            *match = timed;
+            g_hash_table_add(succeeded, (void *)timed.before);
         }
     }
     guint kept = 0;
     for (guint i = 0; i < matches->len; i++) {
         struct match match = g_array_index(matches, struct match, i);
-        if (match.before || match.after)
+        if (match.after || !g_hash_table_contains(succeeded, match.before))
             g_array_index(matches, struct match, kept++) = match;
     }
     g_array_set_size(matches, kept);
@@ -199,7 +203,7 @@ void judge_time(const struct kernel_check *check, const struct time_change *time
         finding_soften(finding, "too few launches were timed to rule out noise");
 }
 
-void soften_by_time_share(const struct kernel_check *check)
+static void soften_by_time_share(const struct kernel_check *check)
 {
     const struct profile *profile = assessor_profile(check->assessor);
     int32_t least = check->settings.min_time_share;
@@ -258,7 +262,7 @@ static void say_why_untimed(const struct kernel_check *check, const struct chang
         findings_add(check->findings, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED],
                      check->runs->timing
                          ? "not timed: the measurement compared other code than these two builds'"
-                         : "not timed: it was not launched in every run of both commands");
+                         : "not timed: it has no single counterpart that every run launched");
 }
 
 void weigh_by_profile(struct assessor *assessor, struct change *change)

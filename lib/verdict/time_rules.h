@@ -7,7 +7,7 @@
 /* Whether a kernel whose records are equal could still have changed in its time or launches. */
 bool request_has_times(const struct judge_request *request);
 
-/* Makes one match of a removed and an added kernel that were timed against each other. */
+/* Pairs a kernel with the one that it was timed against, whose launches it took over. */
 void time_pair_measured(const struct judge_request *request, GArray *matches);
 
 /* All zero unless this very change of the kernel was timed. */
@@ -25,8 +25,6 @@ void judge_time(const struct kernel_check *check, const struct time_change *time
 /* Comes after all other rules. Turns failures into warnings where the kernel was measured no
  * slower, or takes less GPU time than the policy cares for; or says why the profile does not. */
 void weigh_by_profile(struct assessor *assessor, struct change *change);
-
-void soften_by_time_share(const struct kernel_check *check);
 
 /* What the profile and its measurement say of the build as a whole. */
 void judge_measurement(struct comparison *comparison, const struct judge_request *request);

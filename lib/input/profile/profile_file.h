@@ -1,5 +1,5 @@
 /* Profiles as files: ptxtrack's own, Nsight Compute's CSV, PyTorch's trace, Nsight Systems' SQLite
- * export, or a plain table. docs/profiles.md describes them. */
+ * export, or a plain table. docs/measuring.md describes them. */
 #pragma once
 #include "lib/profile/profile.h"
 

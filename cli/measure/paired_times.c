@@ -1,0 +1,117 @@
+#include "cli/measure/paired_times.h"
+
+#include <math.h>
+
+/* Launches that are paired by their order among themselves. */
+struct group {
+    guint count;  /* the fewest in any run */
+    guint offset; /* of its first among all that are paired */
+    guint seen;   /* in the run at hand */
+};
+
+struct grouping {
+    GHashTable *by_shape; /* NULL where all launches are one group */
+    GPtrArray *groups;
+};
+
+static struct group *group_of(const struct grouping *grouping, const struct sample *sample)
+{
+    void *key = GUINT_TO_POINTER(sample->shape);
+    struct group *group = grouping->by_shape      ? g_hash_table_lookup(grouping->by_shape, key)
+                          : grouping->groups->len ? grouping->groups->pdata[0]
+                                                  : NULL;
+    if (group)
+        return group;
+    group = g_memdup2(&(struct group){G_MAXUINT}, sizeof *group);
+    g_ptr_array_add(grouping->groups, group);
+    if (grouping->by_shape)
+        g_hash_table_insert(grouping->by_shape, key, group);
+    return group;
+}
+
+/* Returns how many launches are paired, or 0 if some run lacks a group. */
+static guint size_groups(const struct grouping *grouping, const GArray *const *series, int count)
+{
+    g_ptr_array_set_size(grouping->groups, 0);
+    guint paired = 0, first_group_count = 0;
+    for (int s = 0; s < count; s++) {
+        for (guint i = 0; i < series[s]->len; i++)
+            group_of(grouping, &g_array_index(series[s], struct sample, i))->seen++;
+        first_group_count = s ? first_group_count : grouping->groups->len;
+        paired = 0;
+        for (guint i = 0; i < grouping->groups->len; i++) {
+            struct group *group = grouping->groups->pdata[i];
+            *group = (struct group){MIN(group->count, group->seen), paired};
+            paired += group->count;
+            if (!group->count || i >= first_group_count)
+                return 0;
+        }
+    }
+    return paired;
+}
+
+static void sum_times(struct run_times *times, const struct grouping *grouping,
+                      const GArray *const *series, int runs, guint paired)
+{
+    g_autofree float *best = g_new0(float, paired);
+    for (int run = 0; run < runs; run++) {
+        for (guint i = 0; i < series[run]->len; i++) {
+            const struct sample *sample = &g_array_index(series[run], struct sample, i);
+            struct group *group = group_of(grouping, sample);
+            if (group->seen == group->count)
+                continue;
+            float *fastest = &best[group->offset + group->seen++];
+            *fastest = run ? fminf(*fastest, sample->duration_ns) : sample->duration_ns;
+            times->total_ns[run] += sample->duration_ns;
+        }
+        for (guint i = 0; i < grouping->groups->len; i++)
+            ((struct group *)grouping->groups->pdata[i])->seen = 0;
+    }
+    for (guint i = 0; i < paired; i++)
+        times->best_ns += best[i];
+}
+
+struct paired_times paired_times_empty(int runs)
+{
+    return (struct paired_times){{{g_new0(double, runs)}, {g_new0(double, runs)}}};
+}
+
+struct paired_times paired_times_of(const struct side sides[2], const struct match *pair, int runs)
+{
+    struct paired_times paired = paired_times_empty(runs);
+    g_autofree const GArray **series = g_new0(const GArray *, 2 * (size_t)runs);
+    for (int s = 0; s < 2 * runs; s++) {
+        series[s] = side_samples(&sides[s / runs], s % runs, s < runs ? pair->before : pair->after);
+        if (!series[s])
+            return paired;
+    }
+    g_autoptr(GHashTable) by_shape = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
+    struct grouping grouping = {by_shape, groups};
+    guint count = size_groups(&grouping, series, 2 * runs);
+    if (!count) {
+        paired.shapes_differ = true;
+        grouping.by_shape = NULL;
+        count = size_groups(&grouping, series, 2 * runs);
+    }
+    paired.count = count;
+    sum_times(&paired.times[0], &grouping, series, runs, count);
+    sum_times(&paired.times[1], &grouping, series + runs, runs, count);
+    return paired;
+}
+
+void paired_times_add(struct paired_times *sum, const struct paired_times *part, int runs)
+{
+    for (int side = 0; side < 2; side++) {
+        for (int run = 0; run < runs; run++)
+            sum->times[side].total_ns[run] += part->times[side].total_ns[run];
+        sum->times[side].best_ns += part->times[side].best_ns;
+    }
+    sum->count += part->count;
+}
+
+void paired_times_clear(struct paired_times *paired)
+{
+    g_free(paired->times[0].total_ns);
+    g_free(paired->times[1].total_ns);
+}
