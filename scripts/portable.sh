@@ -88,7 +88,7 @@ install_portable() {
     CCACHE_NOHASHDIR=1 PTXTRACK_BUILD=$scratch/objects MAKE_TARGET=install-strip \
         scripts/build --prefix="$tree" CFLAGS="${CFLAGS:--O2}" "$@" >/dev/null
     # The service's files would name this folder.
-    rm -rf "$tree/lib"
+    rm -rf "${tree:?}/lib"
     add_libraries "$library_folder"
     mkdir -p "$build"
 }
