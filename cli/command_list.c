@@ -6,6 +6,7 @@ extern const struct command check_command;
 extern const struct command diff_command;
 extern const struct command explain_command;
 extern const struct command tune_command;
+extern const struct command measure_command;
 extern const struct command history_command;
 extern const struct command blame_command;
 extern const struct command regressions_command;
@@ -43,7 +44,8 @@ static const struct command_group groups[] = {
         &check_command,
         &diff_command,
         &explain_command,
-        &tune_command
+        &tune_command,
+        &measure_command
     )},
     {"History", COMMANDS(
         &history_command,

@@ -41,7 +41,7 @@ static int run(struct invocation *invocation, GError **error)
 
 static const struct option_spec options[] = {
     {"arch", PARAMETER_LABEL, "LIST", "Judge only these architectures, such as sm_80,sm_90"},
-    {"old-profile", PARAMETER_TEXT, "FILE", "A profile of OLD, to compare GPU time with --profile"},
+    {"old-profile", PARAMETER_LIST, "FILE", "A profile of OLD, to compare GPU time with --profile"},
     {0},
 };
 

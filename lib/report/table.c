@@ -1,6 +1,7 @@
 #include "lib/report/table.h"
 
 #include "lib/kernel/metric.h"
+#include "lib/report/name_column.h"
 
 #include <string.h>
 
@@ -174,6 +175,14 @@ static bool drop_one_column(GArray *layouts)
     return true;
 }
 
+static void narrow(struct layout *layout, int width)
+{
+    if (layout->width <= width)
+        return;
+    layout->width = width;
+    name_column_shorten(layout->cells, width);
+}
+
 static void fit(GArray *layouts, int width)
 {
     while (total_width(layouts, NAME_WIDTH_COMFORTABLE) > width && drop_one_column(layouts))
@@ -183,7 +192,7 @@ static void fit(GArray *layouts, int width)
         name_width--;
     for (size_t i = 0; i < layouts->len; i++)
         if (layout_at(layouts, i)->column.style == COLUMN_NAME)
-            layout_at(layouts, i)->width = MIN(layout_at(layouts, i)->width, name_width);
+            narrow(layout_at(layouts, i), name_width);
 }
 
 void table_append_text(GString *out, const json_t *rows, const struct column *columns, int width)
