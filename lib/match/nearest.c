@@ -9,6 +9,8 @@
 /* An added instantiation is held against so many on either side of its place in order of weight,
  * which keeps the search near linear. */
 #define NEIGHBOURS_MAX 256
+/* When more than these go and another number come, the template was reworked and not retuned. */
+#define RETUNED_MAX 4
 
 /* What two copies of a kernel share. */
 static uint64_t identify_copy(const struct record *record)
@@ -143,10 +145,13 @@ static void guess_instantiations(struct group group, void *scratch)
     }
     group_sort_by_weight(group);
     size_t removed = group.count[SIDE_BEFORE], added = group.count[SIDE_AFTER];
+    bool is_retuned = removed == added || MIN(removed, added) <= RETUNED_MAX;
     for (size_t i = 0; i < added; i++) {
         struct candidate *member = group.members[SIDE_AFTER][i];
         size_t place = added < removed ? i + removed - added : MIN(i, removed - 1);
-        guess(group, find_nearest(group, member, place), member);
+        struct candidate *nearest = find_nearest(group, member, place);
+        if (is_retuned || 2 * count_shared_arguments(nearest, member) > member->elements->len)
+            guess(group, nearest, member);
     }
 }
 

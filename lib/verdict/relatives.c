@@ -31,19 +31,15 @@ static bool is_worse(struct assessor *assessor, const char *today, const struct 
     return false;
 }
 
-/* Takes over `relatives`. Spills that the relative had too are no new kernel's. */
-static void adopt(struct assessor *assessor, const struct judge_request *request, GArray *relatives,
+/* Spills that the relative had too are no new kernel's. */
+static void adopt(struct assessor *assessor, const char *today, const GArray *relatives,
                   GArray *matches)
 {
-    g_autoptr(GArray) owned = relatives;
     g_autoptr(GHashTable) by_added = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) succeeded = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < owned->len; i++) {
-        struct match *match = &g_array_index(owned, struct match, i);
-        if (match_is_likely(match) &&
-            kernel_is_unseen(request->before, request->after, match->before))
-            continue;
-        if (both_spill(match) || is_worse(assessor, request->today, match)) {
+    for (guint i = 0; i < relatives->len; i++) {
+        struct match *match = &g_array_index(relatives, struct match, i);
+        if (both_spill(match) || is_worse(assessor, today, match)) {
             g_hash_table_insert(by_added, (void *)match->after, match);
             g_hash_table_add(succeeded, (void *)match->before);
         }
@@ -61,6 +57,26 @@ static void adopt(struct assessor *assessor, const struct judge_request *request
     g_array_set_size(matches, kept);
 }
 
+/* A kernel that was not seen may not have left. And a further copy of a kernel that was there
+ * replaces another only within its own file. */
+static void drop_unlikely(GArray *guesses, const GArray *copies,
+                          const struct judge_request *request)
+{
+    g_autoptr(GHashTable) copied = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < copies->len; i++)
+        g_hash_table_add(copied, (void *)g_array_index(copies, struct match, i).after);
+    guint kept = 0;
+    for (guint i = 0; i < guesses->len; i++) {
+        struct match guess = g_array_index(guesses, struct match, i);
+        bool shares_file =
+            guess.after->source && g_strcmp0(guess.before->source, guess.after->source) == 0;
+        if ((shares_file || !g_hash_table_contains(copied, guess.after)) &&
+            !kernel_is_unseen(request->before, request->after, guess.before))
+            g_array_index(guesses, struct match, kept++) = guess;
+    }
+    g_array_set_size(guesses, kept);
+}
+
 static bool has_added(const GArray *matches)
 {
     for (guint i = 0; i < matches->len; i++)
@@ -75,8 +91,11 @@ void relatives_follow(struct assessor *assessor, const struct judge_request *req
     if (!request->before || !has_added(matches))
         return;
     g_autoptr(GPtrArray) surplus = match_list_surplus(request->before, request->after);
-    adopt(assessor, request, match_nearest_copies(matches, surplus), matches);
-    adopt(assessor, request, match_nearest_removed(matches), matches);
+    g_autoptr(GArray) copies = match_nearest_copies(matches, surplus);
+    adopt(assessor, request->today, copies, matches);
+    g_autoptr(GArray) guesses = match_nearest_removed(matches);
+    drop_unlikely(guesses, copies, request);
+    adopt(assessor, request->today, guesses, matches);
 }
 
 /* A key stands in for a name that the policy's reader would not take as it is. */

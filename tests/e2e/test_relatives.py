@@ -55,6 +55,13 @@ def test_instantiations_with_nothing_in_common_go_by_weight(cli, new, verdict):
     assert diff(cli, old, k("t<3>()", new[0]) + k("t<4>()", new[1]))["verdict"] == verdict
 
 
+def test_in_a_reworked_template_only_instantiations_that_are_much_alike_are_related(cli):
+    old = "".join(k(f"t<{size}, 1, 1>()", 32) for size in range(8))
+    new = "".join(k(f"t<{size}, 2, 2>()", 128) for size in range(5)) + k("t<7, 1, 2>()", 128)
+    assert {pair for pair in pairs(diff(cli, old, new)) if all(pair)} == {
+        ("t<7, 1, 1>", "t<7, 1, 2>")}
+
+
 @pytest.mark.parametrize(
     "old, new",
     [
