@@ -4,17 +4,16 @@
 #include "cli/vcs/branches.h"
 #include "cli/vcs/ci.h"
 #include "cli/vcs/git.h"
+#include "cli/vcs/input_versions.h"
 #include "lib/api/parameters.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/system.h"
+#include "lib/base/url.h"
 #include "lib/history/branch_name.h"
-#include "lib/kernel/source_versions.h"
 #include "lib/report/build_json.h"
 
 #include <string.h>
-
-#define ABBREVIATION_LEAST 7
 
 static void fill(json_t *params, const char *key, const char *value)
 {
@@ -99,24 +98,6 @@ static void describe_tags(json_t *params, const char *folder)
     }
 }
 
-/* Only files that can hold kernels by themselves, which keeps the list short. A depth-1 clone can
- * say this much, though it cannot say what changed. */
-static void describe_source_versions(json_t *params, const char *folder, const char *commit)
-{
-    g_autofree char *listing = git_run(folder, NULL, "-c", "core.quotePath=false", "ls-tree", "-r",
-                                       "--full-tree", commit, NULL);
-    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
-        const char *hash = strstr(line, " blob "), *tab = strchr(line, '\t');
-        if (!hash || !tab || !g_str_has_suffix(line, ".cu"))
-            continue;
-        g_autofree char *item =
-            g_strdup_printf("%.*s %s", SOURCE_VERSION_LENGTH, hash + strlen(" blob "), tab + 1);
-        append(params, "source_versions", item);
-    }
-    if (json_array_size(json_object_get(params, "source_versions")) > SOURCE_VERSIONS_MAX)
-        json_object_del(params, "source_versions");
-}
-
 /* `commit` is NULL if git does not know it. Returns whether its ancestry is complete. */
 static bool describe_commit(json_t *params, const char *folder, const char *commit)
 {
@@ -126,7 +107,9 @@ static bool describe_commit(json_t *params, const char *folder, const char *comm
         g_autofree char *subject = git_subject(folder, commit);
         fill(params, "time", time);
         fill(params, "subject", subject);
-        describe_source_versions(params, folder, commit);
+        json_t *versions = input_versions_list(folder, commit);
+        if (versions)
+            json_put(params, "source_versions", versions);
     }
     bool has_given_parents = json_array_size(json_object_get(params, "parent")) > 0;
     if (has_given_parents)
@@ -203,7 +186,7 @@ static bool is_commit_of_job(const char *commit, const json_t *job)
 {
     const char *started_for = json_get_text(job, "commit");
     bool is_hash =
-        strlen(commit) >= ABBREVIATION_LEAST && !commit[strspn(commit, "0123456789abcdef")];
+        strlen(commit) >= GIT_ABBREVIATION_LEAST && !commit[strspn(commit, "0123456789abcdef")];
     return !started_for || !is_hash || g_str_has_prefix(started_for, commit);
 }
 
@@ -252,6 +235,13 @@ bool upload_describe_position(json_t *params, const char *folder, GError **error
     return describe_position(params, folder, job, error);
 }
 
+static void remove_secrets(json_t *params, const char *key)
+{
+    g_autofree char *link = url_link_without_secrets(json_get_text(params, key));
+    if (link)
+        json_put_text(params, key, link);
+}
+
 bool upload_describe(json_t *params, const char *folder, GError **error)
 {
     g_autoptr(json_t) job = ci_describe();
@@ -272,6 +262,8 @@ bool upload_describe(json_t *params, const char *folder, GError **error)
         g_autofree char *url = g_strconcat(json_get_text(job, "commit_url_prefix"), escaped, NULL);
         fill(params, "commit_url", url);
     }
+    remove_secrets(params, "job_url");
+    remove_secrets(params, "commit_url");
     return true;
 }
 

@@ -4,35 +4,14 @@
 #include "cli/hook/gather.h"
 #include "cli/hook/local_input.h"
 #include "cli/hook/source_paths.h"
+#include "cli/path.h"
+#include "cli/vcs/ci.h"
+#include "cli/vcs/git.h"
 #include "lib/base/disk.h"
 #include "lib/occupancy/probe.h"
 
 #include <errno.h>
 #include <unistd.h>
-
-static size_t count_records(const struct facts *facts)
-{
-    size_t count = 0;
-    for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        count += facts_count(facts, kind);
-    return count;
-}
-
-static bool add_folders(struct input *input, const char *const *folders, struct facts *facts,
-                        GError **error)
-{
-    size_t count_before = count_records(facts) + input_count_binaries(input);
-    guint notes_before = facts->notes->len;
-    if (!gather_folders(folders, NULL, facts, input, error))
-        return false;
-    if (count_records(facts) + input_count_binaries(input) > count_before || facts->failed)
-        return true;
-    bool explained = facts->notes->len > notes_before;
-    return fail(error, ERROR_UNUSABLE, "%s holds no compiled kernel. %s", folders[0],
-                explained ? (const char *)facts->notes->pdata[notes_before]
-                          : "Build it first, with or without `ptxtrack cc`. A log in a folder is "
-                            "read only if it is named.");
-}
 
 /* A cubin from a Triton cache is not whole without the files beside it. */
 static bool add_neighbours(struct input *input, const char *path, GError **error)
@@ -62,23 +41,25 @@ static bool add_file(struct input *input, const char *path, GError **error)
            add_neighbours(input, path, error);
 }
 
-static bool read_all(struct input *input, const char *const *paths, struct facts *facts,
-                     GError **error)
+static bool read_all(struct local_input *local, const char *const *paths, bool is_of_another_tree,
+                     struct facts *facts, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const char *const *path = paths; *path; path++) {
         if (!g_str_equal(*path, "-") && g_file_test(*path, G_FILE_TEST_IS_DIR))
             g_strv_builder_add(builder, *path);
-        else if (!add_file(input, *path, error))
+        else if (!add_file(local->input, *path, error))
             return false;
     }
     g_auto(GStrv) folders = g_strv_builder_end(builder);
-    return (!folders[0] || add_folders(input, (const char *const *)folders, facts, error)) &&
-           input_end(input, error);
+    struct gather_request request = {(const char *const *)folders,
+                                     .is_of_another_tree = is_of_another_tree, .needs_code = true};
+    return folders[0] ? gather_folders(&request, facts, local, error)
+                      : input_end(local->input, error);
 }
 
-struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
-                          GError **error)
+static struct facts *load(const struct invocation *invocation, const char *const *paths,
+                          bool is_of_another_tree, GError **error)
 {
     /* Mistakes in either are for the command itself to report, where it uses them. */
     const char *name = json_get_text(invocation->options, "gpu");
@@ -90,11 +71,37 @@ struct facts *inputs_load(const struct invocation *invocation, const char *const
         memcpy(targets + (targets[0] != NULL), policy->targets, sizeof policy->targets);
     g_autoptr(facts_t) facts = facts_new();
     g_autoptr(local_input_t) local = local_input_new(facts, targets);
-    if (!read_all(local->input, paths, facts, error))
+    if (!read_all(local, paths, is_of_another_tree, facts, error))
         return NULL;
     input_finish(facts);
     source_paths_shorten(facts);
     return g_steal_pointer(&facts);
+}
+
+struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
+                          GError **error)
+{
+    /* A label such as "nightly-7" is no commit of git's, so it may well stand for HEAD. */
+    const char *named = json_get_text(invocation->options, "commit");
+    g_autoptr(json_t) job = ci_describe();
+    g_autofree char *commit = named ? git_resolve_commit(".", named) : NULL;
+    g_autofree char *head = named ? git_resolve_commit(".", "HEAD") : NULL;
+    bool is_unknown_hash = named && !commit && head && strlen(named) >= GIT_ABBREVIATION_LEAST &&
+                           !named[strspn(named, "0123456789abcdef")];
+    return load(invocation, paths,
+                json_get_bool(job, "foreign_checkout") || is_unknown_hash ||
+                    (commit && g_strcmp0(commit, head) != 0),
+                error);
+}
+
+struct facts *inputs_load_compared(const struct invocation *invocation, const char *path,
+                                   enum compared_side side, GError **error)
+{
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *top = here ? git_top_folder(here) : NULL;
+    g_autofree char *resolved = path_resolve(path);
+    return load(invocation, (const char *[]){path, NULL},
+                side == COMPARED_OLD || !path_within(resolved, top), error);
 }
 
 bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data, GError **error)
@@ -103,5 +110,5 @@ bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data
     g_autoptr(local_input_t) local = local_input_new(facts, NULL);
     local->options.visit = visit;
     local->options.visitor = data;
-    return read_all(local->input, paths, facts, error);
+    return read_all(local, paths, true, facts, error);
 }

@@ -8,5 +8,15 @@
 struct facts *inputs_load(const struct invocation *invocation, const char *const *paths,
                           GError **error);
 
+enum compared_side {
+    COMPARED_OLD,
+    COMPARED_NEW,
+};
+
+/* The same for one side of a comparison. inputs_load holds a folder against the work tree, unless
+ * --commit names another; this does so only for a new side that lies in the repository. */
+struct facts *inputs_load_compared(const struct invocation *invocation, const char *path,
+                                   enum compared_side side, GError **error);
+
 /* Gives `visit` each cubin and PTX text, one at a time, also those that are copies. */
 bool inputs_visit_code(const char *const *paths, code_visitor *visit, void *data, GError **error);

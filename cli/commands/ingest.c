@@ -1,7 +1,9 @@
 #include "cli/client/client.h"
+#include "cli/client/gap_output.h"
 #include "cli/client/inputs.h"
 #include "cli/client/profile_option.h"
 #include "cli/client/upload.h"
+#include "cli/client/work_tree_build.h"
 #include "cli/output.h"
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
@@ -37,11 +39,13 @@ static int run(struct invocation *invocation, GError **error)
     if (!params || !params_add_profile(params, "profile", error))
         return EXIT_ERROR;
     describe_inputs(params, invocation->arguments);
+    work_tree_describe(params, invocation->options, facts);
     g_autofree char *label = g_strjoinv(", ", invocation->arguments);
     g_autoptr(json_t) result = upload_send(
         invocation, params, facts, g_str_equal(label, "-") ? "standard input" : label, error);
     if (!result)
         return EXIT_ERROR;
+    gap_output(facts);
     output_notes(json_object_get(result, "notes"));
     if (!output_data(invocation, NULL, result)) {
         g_autofree char *summary = upload_summary(result);

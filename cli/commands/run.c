@@ -1,5 +1,7 @@
 #include "cli/client/client.h"
+#include "cli/client/gap_output.h"
 #include "cli/client/upload.h"
+#include "cli/client/work_tree_build.h"
 #include "cli/hook/watched_build.h"
 #include "cli/output.h"
 #include "lib/base/error.h"
@@ -10,8 +12,8 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static bool store(const struct invocation *invocation, const json_t *params,
-                  struct watched_build *build, GError **error)
+static bool store(const struct invocation *invocation, json_t *params, struct watched_build *build,
+                  GError **error)
 {
     if (build->unreadable) {
         g_propagate_error(error, g_steal_pointer(&build->unreadable));
@@ -27,9 +29,11 @@ static bool store(const struct invocation *invocation, const json_t *params,
                                         : "If the build was up to date, give --build-dir or clean "
                                           "it once.");
     facts->failed |= failed;
+    work_tree_describe(params, invocation->options, facts);
     g_autoptr(json_t) result = upload_send(invocation, params, facts, "the build", error);
     if (!result)
         return false;
+    gap_output(facts);
     output_notes(json_object_get(result, "notes"));
     if (!output_data(invocation, NULL, result)) {
         g_autofree char *summary = upload_summary(result);

@@ -6,15 +6,12 @@
 #include "cli/hook/record_file.h"
 #include "cli/hook/source_paths.h"
 #include "cli/output.h"
-#include "lib/base/disk.h"
 #include "lib/input/binary/copies.h"
 #include "lib/input/binary/kernel_index.h"
 #include "lib/input/input.h"
+#include "lib/input/text_reader.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define NO_SOURCE (-1)
 
@@ -74,15 +71,10 @@ static struct unit *unit_new(const struct capture *capture, guint index)
 
 static struct facts *parse_run(const struct tool_run *run, GError **error)
 {
-    int fd = memfd_create("messages", MFD_CLOEXEC);
-    if (fd < 0)
-        return fail_null(error, ERROR_IO, "cannot hold the messages: %s", g_strerror(errno));
     g_autoptr(facts_t) facts = facts_new();
-    const char *label = "the compiler's messages";
-    bool done =
-        run->length == 0 || (disk_write_all(fd, run->text, run->length, label, error) &&
-                             lseek(fd, 0, SEEK_SET) == 0 && input_read(fd, label, facts, error));
-    close(fd);
+    g_autoptr(text_reader_t) reader = text_reader_new(facts);
+    bool done = span_empty(run->text) ||
+                (text_reader_feed(reader, run->text, error) && text_reader_finish(reader, error));
     return done ? g_steal_pointer(&facts) : NULL;
 }
 

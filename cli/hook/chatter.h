@@ -1,7 +1,6 @@
 /* The lines that ptxas and nvlink print only when asked to report. */
 #pragma once
-#include <glib.h>
-#include <stdbool.h>
+#include "lib/base/span.h"
 
 enum chatter {
     CHATTER_NONE,
@@ -13,8 +12,7 @@ enum chatter chatter_classify(const char *line, size_t length);
 
 /* The output of one run of ptxas or nvlink, with the diagnostics that came before it. */
 struct tool_run {
-    const char *text;
-    size_t length;
+    struct span text;
     enum chatter tool; /* CHATTER_NONE if no tool got as far as reporting */
 };
 

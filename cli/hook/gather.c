@@ -1,42 +1,45 @@
 #include "cli/hook/gather.h"
 
 #include "cli/files.h"
-#include "cli/hook/cmake_plan.h"
+#include "cli/folder/plan.h"
+#include "cli/folder/rivals.h"
+#include "cli/folder/selection.h"
+#include "cli/folder/standing.h"
+#include "cli/folder/walk.h"
 #include "cli/hook/device_link.h"
 #include "cli/hook/paths.h"
 #include "cli/hook/source_finder.h"
-#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
 #include "lib/input/binary/cubin.h"
+#include "lib/kernel/gap.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#define EXAMPLES_PER_NOTE 3
-
 struct gathering {
+    const struct gather_request *request;
     struct facts *facts;
     struct input *input;
-    GPtrArray *roots;
+    struct walk *walk;
+    struct survey *survey;
+    struct source_finder *finder;
     GPtrArray *files; /* struct record_file that count */
     GPtrArray *stale;
-    GHashTable *recorded; /* the outputs of `files` */
-    GPtrArray *others;    /* the paths of all files but record files */
-    GHashTable *plan;
+    GHashTable *recorded; /* from an output to the record file that describes it */
 };
 
-static bool is_record_file(const char *name)
+static bool is_record_file(const char *path)
 {
-    return g_str_has_suffix(name, RECORD_FILE_SUFFIX) && !g_str_equal(name, RECORD_FILE_SUFFIX);
+    return g_str_has_suffix(path, RECORD_FILE_SUFFIX) &&
+           !g_str_equal(path_name(path), RECORD_FILE_SUFFIX);
 }
 
-static bool add_file(struct gathering *gathering, const char *path, bool in_journal, GError **error)
+static bool add_record_file(struct gathering *gathering, const char *path, bool in_journal,
+                            GError **error)
 {
     g_autoptr(record_file_t) file = record_file_read(path, in_journal, error);
     if (!file)
@@ -45,77 +48,18 @@ static bool add_file(struct gathering *gathering, const char *path, bool in_jour
         return true;
     if (in_journal && file->state == RECORD_FILE_OUTPUT_GONE)
         file->state = RECORD_FILE_CURRENT;
+    if (gathering->request->is_of_another_tree && file->state < RECORD_FILE_OUTPUT_GONE &&
+        !file->facts->failed)
+        file->state = file->output_state;
     /* A failure is forgotten once the source has changed. */
-    if ((file->facts->failed && file->state == RECORD_FILE_SOURCE_EDITED) ||
-        cmake_plan_dropped(gathering->plan, file->output))
-        file->state = RECORD_FILE_SOURCE_GONE;
-    for (size_t i = 0; i < facts_count(file->facts, RECORD_KERNEL); i++)
-        facts_at(file->facts, RECORD_KERNEL, i)->ambiguous |=
-            file->state == RECORD_FILE_SOURCE_EDITED;
-    bool counts = file->state <= RECORD_FILE_SOURCE_EDITED;
-    if (counts || file->state == RECORD_FILE_SOURCE_GONE)
-        g_hash_table_add(gathering->recorded, file->output);
-    g_ptr_array_add(counts ? gathering->files : gathering->stale, g_steal_pointer(&file));
-    return true;
-}
-
-/* Another checkout has its own builds, and an environment holds other people's packages. A
- * submodule is part of the project. */
-static bool is_foreign_folder(const char *folder)
-{
-    g_autofree char *dot_git = g_build_filename(folder, ".git", NULL);
-    g_autofree char *python = g_build_filename(folder, "pyvenv.cfg", NULL);
-    g_autofree char *conda = g_build_filename(folder, "conda-meta", NULL);
-    g_autofree char *top = access(dot_git, F_OK) == 0 ? git_top_folder(folder) : NULL;
-    return g_strcmp0(top, folder) == 0 || access(python, F_OK) == 0 || access(conda, F_OK) == 0;
-}
-
-static bool walk(struct gathering *gathering, const char *folder, GError **error)
-{
-    g_autoptr(GPtrArray) names = files_list(folder, error);
-    if (!names)
-        return false;
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        struct stat status;
-        if (lstat(path, &status) != 0 || g_str_equal(name, ".git") || path_is_probe(path))
-            continue;
-        bool done = true;
-        if (S_ISDIR(status.st_mode) && access(path, R_OK | X_OK) != 0)
-            facts_note(gathering->facts, "Any kernels in %s are missing: it cannot be read.", path);
-        else if (S_ISDIR(status.st_mode))
-            done = is_foreign_folder(path) || walk(gathering, path, error);
-        else if (!S_ISREG(status.st_mode))
-            continue;
-        else if (is_record_file(name))
-            done = add_file(gathering, path, false, error);
-        else
-            g_ptr_array_add(gathering->others, g_steal_pointer(&path));
-        if (!done)
-            return false;
-    }
-    return true;
-}
-
-/* The path below its build folder, which is the same on every machine; NULL if it is in none. */
-static const char *below_root(const struct gathering *gathering, const char *path)
-{
-    for (guint i = 0; i < gathering->roots->len; i++)
-        if (path_within(path, gathering->roots->pdata[i]))
-            return path_within(path, gathering->roots->pdata[i]);
-    return NULL;
-}
-
-static bool add_root(struct gathering *gathering, const char *folder, GError **error)
-{
-    g_autofree char *root = realpath(folder, NULL);
-    if (!root)
-        return fail(error, ERROR_IO, "cannot read %s: %s", folder, g_strerror(errno));
-    if (below_root(gathering, root))
+    if (file->state == RECORD_FILE_OUTPUT_REPLACED ||
+        (file->facts->failed && file->state == RECORD_FILE_SOURCE_EDITED)) {
+        g_ptr_array_add(gathering->stale, g_steal_pointer(&file));
         return true;
-    g_ptr_array_add(gathering->roots, g_strdup(root));
-    return walk(gathering, root, error);
+    }
+    g_hash_table_insert(gathering->recorded, file->output, file);
+    g_ptr_array_add(gathering->files, g_steal_pointer(&file));
+    return true;
 }
 
 static bool add_journal(struct gathering *gathering, const char *journal, GError **error)
@@ -123,39 +67,143 @@ static bool add_journal(struct gathering *gathering, const char *journal, GError
     g_autoptr(GPtrArray) names = files_list(journal, error);
     for (guint i = 0; names && i < names->len; i++) {
         g_autofree char *path = g_build_filename(journal, names->pdata[i], NULL);
-        if (is_record_file(names->pdata[i]) && !add_file(gathering, path, true, error))
+        if (is_record_file(path) && !add_record_file(gathering, path, true, error))
             return false;
     }
     return names != NULL;
 }
 
-static void note_paths(const struct gathering *gathering, const GPtrArray *paths, const char *what,
-                       const char *remedy)
+static bool list_folders(struct gathering *gathering, GError **error)
 {
-    g_autoptr(GString) examples = g_string_new(NULL);
-    for (guint i = 0; i < MIN(paths->len, EXAMPLES_PER_NOTE); i++) {
-        const char *name = below_root(gathering, paths->pdata[i]);
-        g_string_append_printf(examples, "%s%s", i ? ", " : "",
-                               name ? name : (const char *)paths->pdata[i]);
+    const struct gather_request *request = gathering->request;
+    if (request->journal && !add_journal(gathering, request->journal, error))
+        return false;
+    for (const char *const *folder = request->folders; *folder; folder++)
+        if (!walk_add_root(gathering->walk, *folder, error))
+            return false;
+    /* Under `run`, a CMake folder that was not named still holds the rest of its build. */
+    for (guint i = 0; i < gathering->files->len; i++) {
+        g_autofree char *top =
+            path_cmake_top(((const struct record_file *)gathering->files->pdata[i])->output);
+        if (top && !walk_add_root(gathering->walk, top, error))
+            return false;
     }
-    if (paths->len > EXAMPLES_PER_NOTE)
-        g_string_append_printf(examples, " and %u more", paths->len - EXAMPLES_PER_NOTE);
-    if (paths->len > 0)
-        facts_note(gathering->facts, "%s: %s. %s", what, examples->str, remedy);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < gathering->walk->files->len; i++) {
+        char *path = gathering->walk->files->pdata[i];
+        if (!is_record_file(path))
+            g_ptr_array_add(others, path);
+        else if (!add_record_file(gathering, path, false, error))
+            return false;
+    }
+    gathering->survey = survey_new(gathering->walk->roots, g_steal_pointer(&others), request->here,
+                                   request->command);
+    return true;
 }
 
-static void note_state(const struct gathering *gathering, const GPtrArray *files,
-                       enum record_state state, const char *what, const char *remedy)
+static void add_unreadable(const struct gathering *gathering, const char *path)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (guint i = 0; i < files->len; i++) {
-        const struct record_file *file = files->pdata[i];
-        if (file->state == state && facts_count(file->facts, RECORD_KERNEL) > 0 &&
-            (files == gathering->files ||
-             !g_hash_table_contains(gathering->recorded, file->output)))
-            g_ptr_array_add(paths, file->output);
+    g_autofree char *label = g_utf8_make_valid(survey_label(gathering->survey, path), -1);
+    facts_add_gap(gathering->facts,
+                  &(struct gap){GAP_UNREAD, label, "cannot be read", .kernel_count = UNKNOWN});
+}
+
+static void add_recorded_piece(const struct gathering *gathering, const struct record_file *file)
+{
+    struct survey *survey = gathering->survey;
+    bool has_kernels = facts_count(file->facts, RECORD_KERNEL) > 0;
+    const char *source = has_kernels ? facts_at(file->facts, RECORD_KERNEL, 0)->source : NULL;
+    struct piece *piece = survey_add(
+        survey,
+        &(struct piece){file->output, survey_label(survey, file->output), source, file->source_path,
+                        path_time(file->output), file->links, file->in_journal,
+                        file->state == RECORD_FILE_SOURCE_GONE     ? DIGEST_SOURCE_GONE
+                        : file->state == RECORD_FILE_SOURCE_EDITED ? DIGEST_DIFFERS
+                                                                   : DIGEST_SAME});
+    if (file->state == RECORD_FILE_OUTPUT_GONE)
+        survey_set_standing(survey, piece, STANDING_LEFT_OVER,
+                            "is gone, though its source is there; if make deleted it, keep it with "
+                            ".SECONDARY");
+    else if (file->facts->failed && file->state == RECORD_FILE_CURRENT &&
+             !plan_dropped(survey->plan, file->output))
+        survey_set_standing(survey, piece, STANDING_OUT_OF_DATE, "failed to build");
+}
+
+/* A link's record names no sources, so its pieces come from the file itself. */
+static bool describes_sources(const struct record_file *file)
+{
+    return file && (file->source_path || file->state != RECORD_FILE_CURRENT || file->facts->failed);
+}
+
+/* The reader asks this for each fat binary, which is how the pieces of a file become known. */
+static char *find_source(const struct origin *origin, const char *name)
+{
+    const struct gathering *gathering = origin->source_finder;
+    struct survey *survey = gathering->survey;
+    g_autofree char *path = NULL;
+    char *source = source_finder_name(gathering->finder, origin->path, origin->member, name, &path);
+    const struct record_file *file = g_hash_table_lookup(gathering->recorded, origin->path);
+    if (describes_sources(file))
+        return source;
+    g_autofree char *known_as =
+        source || name ? g_utf8_make_valid(source ? source : path_name(name), -1) : NULL;
+    bool is_packed = origin->member || !path_has_suffix(origin->path, ".o .cubin .fatbin .ptx");
+    bool was_just_built = file && file->in_journal;
+    survey_add(survey, &(struct piece){origin->path, origin->label, known_as, path,
+                                       path_time(origin->path), is_packed, was_just_built});
+    return source;
+}
+
+/* Every file is looked into: what the launcher has not recorded, and the PTX of what it has. */
+static bool add_binaries(struct gathering *gathering, GError **error)
+{
+    const struct survey *survey = gathering->survey;
+    bool launcher_built = gathering->request->journal || gathering->files->len > 0;
+    for (guint i = 0; i < survey->files->len; i++) {
+        const char *path = survey->files->pdata[i];
+        const struct record_file *file = g_hash_table_lookup(gathering->recorded, path);
+        if (file && file->state == RECORD_FILE_SOURCE_GONE)
+            continue;
+        struct origin origin = {.label = survey_label(survey, path),
+                                .path = path,
+                                .in_folder = true,
+                                .cubins_known = file != NULL,
+                                .launcher_built = launcher_built,
+                                .find_source = find_source,
+                                .source_finder = gathering};
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0 && errno != ENOENT)
+            add_unreadable(gathering, path);
+        if (fd < 0)
+            continue;
+        bool done = input_add(gathering->input, fd, &origin, error);
+        close(fd);
+        if (!done)
+            return false;
     }
-    note_paths(gathering, paths, what, remedy);
+    return true;
+}
+
+/* Labels the record files, and moves those of which all is left over to the stale ones. */
+static void apply_survey_to_records(struct gathering *gathering)
+{
+    g_autoptr(GHashTable) pieces = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < gathering->survey->pieces->len; i++) {
+        struct piece *piece = gathering->survey->pieces->pdata[i];
+        if (piece->standing != STANDING_LEFT_OVER || !g_hash_table_contains(pieces, piece->path))
+            g_hash_table_insert(pieces, (char *)piece->path, piece);
+    }
+    for (guint i = gathering->files->len; i-- > 0;) {
+        struct record_file *file = gathering->files->pdata[i];
+        const struct piece *piece = g_hash_table_lookup(pieces, file->output);
+        for (int kind = 0; piece && kind < RECORD_KIND_COUNT; kind++)
+            selection_label(file->facts, kind, 0, facts_count(file->facts, kind),
+                            piece->configuration);
+        if (piece && piece->standing == STANDING_LEFT_OVER) {
+            file->state = MAX(file->state, RECORD_FILE_SOURCE_GONE);
+            g_ptr_array_add(gathering->stale, g_ptr_array_steal_index_fast(gathering->files, i));
+        }
+    }
 }
 
 static struct object *read_unrecorded(const struct gathering *gathering, const char *path,
@@ -166,7 +214,7 @@ static struct object *read_unrecorded(const struct gathering *gathering, const c
                     !g_hash_table_contains(gathering->recorded, path);
     g_autoptr(object_t) object = may_link ? object_read(path, NULL) : NULL;
     return object && facts_count(object->facts, RECORD_KERNEL) > 0 &&
-                   !cmake_plan_dropped(gathering->plan, path)
+                   !plan_dropped(gathering->survey->plan, path)
                ? g_steal_pointer(&object)
                : NULL;
 }
@@ -192,7 +240,7 @@ static void state_as_linker(struct facts *facts)
 /* CMake runs the device link without the launcher, but its output holds the final numbers. */
 static void add_unrecorded_links(struct gathering *gathering, bool from_objects)
 {
-    const GPtrArray *paths = gathering->others;
+    const GPtrArray *paths = gathering->survey->files;
     g_autoptr(GPtrArray) unlinked = find_unlinked(gathering->files);
     for (guint i = 0; unlinked->len > 0 && i < paths->len; i++) {
         g_autoptr(object_t) object = read_unrecorded(gathering, paths->pdata[i], from_objects);
@@ -204,88 +252,10 @@ static void add_unrecorded_links(struct gathering *gathering, bool from_objects)
             const struct record_file *compiled = unlinked->pdata[j];
             if (json_array_size(compiled->modules) == 0 || !device_link_includes(link, compiled))
                 continue;
-            g_hash_table_add(gathering->recorded, link->output);
+            g_hash_table_insert(gathering->recorded, link->output, link);
             g_ptr_array_add(gathering->files, g_steal_pointer(&link));
         }
     }
-}
-
-static char *find_source(const struct origin *origin, const char *name)
-{
-    return source_finder_name(origin->source_finder, origin->path, origin->member, name);
-}
-
-static bool add_binary(const struct gathering *gathering, struct origin *origin, GError **error)
-{
-    int fd = open(origin->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-    struct stat status;
-    if (fd < 0 && errno != ENOENT)
-        facts_note(gathering->facts, "Any kernels in %s are missing: it cannot be read.",
-                   origin->label);
-    if (fd < 0)
-        return true;
-    origin->modified = fstat(fd, &status) == 0 ? status.st_mtime : 0;
-    bool done = input_add(gathering->input, fd, origin, error);
-    close(fd);
-    return done;
-}
-
-/* Every file is looked into: what the launcher has not recorded, and the PTX of what it has. */
-static bool add_binaries(const struct gathering *gathering, bool launcher_built, GError **error)
-{
-    g_autoptr(source_finder_t) finder = source_finder_new(gathering->roots, gathering->others);
-    g_autoptr(GHashTable) current = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < gathering->files->len; i++)
-        g_hash_table_add(current, ((struct record_file *)gathering->files->pdata[i])->output);
-    g_autofree char *here = realpath(".", NULL);
-    g_autoptr(GPtrArray) unrecorded = g_ptr_array_new();
-    for (guint i = 0; i < gathering->others->len; i++) {
-        char *path = gathering->others->pdata[i];
-        struct origin origin = {.label = path_within(path, here) ? path_within(path, here) : path,
-                                .path = path,
-                                .in_folder = true,
-                                .cubins_known = g_hash_table_contains(current, path),
-                                .launcher_built = launcher_built,
-                                .find_source = find_source,
-                                .source_finder = finder};
-        if ((!origin.cubins_known && g_hash_table_contains(gathering->recorded, path)) ||
-            cmake_plan_dropped(gathering->plan, path) || source_finder_is_orphan(finder, path))
-            continue;
-        size_t count_before = input_count_binaries(gathering->input);
-        if (!add_binary(gathering, &origin, error))
-            return false;
-        if (input_count_binaries(gathering->input) > count_before && !origin.cubins_known &&
-            g_str_has_suffix(path, ".o"))
-            g_ptr_array_add(unrecorded, path);
-    }
-    note_paths(gathering, unrecorded, "Read from objects built without the launcher",
-               "Only `ptxtrack cc` adds ptxas's diagnostics, failed compiles, and the spills of "
-               "toolkits before CUDA 12.6.");
-    return true;
-}
-
-/* Debug and release builds side by side would give every kernel twice. */
-static void note_rival_builds(const struct gathering *gathering)
-{
-    g_autoptr(GHashTable) tops = hash_table_of_text(NULL, g_free);
-    g_autoptr(GPtrArray) rivals = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < gathering->files->len && rivals->len == 0; i++) {
-        const struct record_file *file = gathering->files->pdata[i];
-        const char *source = facts_count(file->facts, RECORD_KERNEL) > 0
-                                 ? facts_at(file->facts, RECORD_KERNEL, 0)->source
-                                 : NULL;
-        g_autofree char *top = source ? path_cmake_top(file->output) : NULL;
-        if (!top || g_ptr_array_find_with_equal_func(gathering->roots, top, g_str_equal, NULL))
-            continue;
-        const char *earlier = g_hash_table_lookup(tops, source);
-        if (earlier && !g_str_equal(earlier, top)) {
-            g_ptr_array_add(rivals, g_strdup(earlier));
-            g_ptr_array_add(rivals, g_strdup(top));
-        }
-        g_hash_table_insert(tops, (char *)source, g_steal_pointer(&top));
-    }
-    note_paths(gathering, rivals, "Several CMake folders that compile the same sources are mixed",
-               "Name one, to `run` with --build-dir.");
 }
 
 static void take_toolkit(struct facts *facts, const char *toolkit)
@@ -320,56 +290,79 @@ static bool combine(const struct gathering *gathering, GError **error)
     return true;
 }
 
-/* Under `run`, a CMake folder that was not named still holds the rest of its build. */
-static bool add_roots_of_journal(struct gathering *gathering, guint count, GError **error)
-{
-    for (guint i = 0; i < count; i++) {
-        const char *output = ((const struct record_file *)gathering->files->pdata[i])->output;
-        g_autofree char *top = below_root(gathering, output) ? NULL : path_cmake_top(output);
-        if (top && !add_root(gathering, top, error))
-            return false;
-    }
-    return true;
-}
-
 static int compare_outputs(const void *left, const void *right)
 {
     return strcmp((*(struct record_file *const *)left)->output,
                   (*(struct record_file *const *)right)->output);
 }
 
-bool gather_folders(const char *const *folders, const char *journal, struct facts *facts,
-                    struct input *input, GError **error)
+static void select_code(GPtrArray *code_files, struct facts *found, void *survey)
 {
-    g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
+    selection_apply(survey, code_files, found);
+}
+
+static bool read_folders(struct gathering *gathering, GError **error)
+{
+    struct survey *survey = gathering->survey;
+    for (guint i = 0; i < gathering->walk->unreadable->len; i++)
+        add_unreadable(gathering, gathering->walk->unreadable->pdata[i]);
+    for (guint i = 0; i < gathering->files->len; i++)
+        if (describes_sources(gathering->files->pdata[i]))
+            add_recorded_piece(gathering, gathering->files->pdata[i]);
+    add_unrecorded_links(gathering, true);
+    add_unrecorded_links(gathering, false);
+    if (!add_binaries(gathering, error))
+        return false;
+    rivals_name_configurations(survey);
+    if (gathering->request->is_of_another_tree)
+        standing_decide_by_plan(survey);
+    else
+        standing_decide(survey);
+    rivals_leave_out(survey);
+    apply_survey_to_records(gathering);
+    g_ptr_array_sort(gathering->files, compare_outputs);
+    device_link_apply(gathering->files, gathering->stale, gathering->facts);
+    if (!combine(gathering, error) || !input_end(gathering->input, error))
+        return false;
+    selection_add_gaps(survey, gathering->facts);
+    return true;
+}
+
+static bool require_code(const struct gathering *gathering, size_t binaries_before, GError **error)
+{
+    const struct facts *facts = gathering->facts;
+    bool is_all_left_over = facts_count(facts, RECORD_KERNEL) == 0 && facts->gaps->len > 0 &&
+                            facts->gaps->len == facts_count_gaps(facts, GAP_LEFT_OVER);
+    if (!is_all_left_over && (gathering->files->len > 0 || facts->gaps->len > 0 ||
+                              input_count_binaries(gathering->input) > binaries_before))
+        return true;
+    g_autofree char *left_out = is_all_left_over ? gap_describe(facts_gap_at(facts, 0)) : NULL;
+    return fail(error, ERROR_UNUSABLE, "%s holds no compiled kernel. %s",
+                gathering->request->folders[0],
+                left_out ? left_out
+                         : "Build it first, with or without `ptxtrack cc`. A log in a folder is "
+                           "read only if it is named.");
+}
+
+bool gather_folders(const struct gather_request *request, struct facts *facts,
+                    struct local_input *local, GError **error)
+{
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)record_file_free);
     g_autoptr(GPtrArray) stale = g_ptr_array_new_with_free_func((GDestroyNotify)record_file_free);
-    g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) plan = cmake_plan_new();
-    struct gathering gathering = {facts, input, roots, files, stale, recorded, others, plan};
-
-    if (journal && !add_journal(&gathering, journal, error))
+    g_autoptr(GHashTable) recorded = hash_table_of_text(NULL, NULL);
+    struct gathering gathering = {request,        facts,          local->input,        walk_new(),
+                                  .files = files, .stale = stale, .recorded = recorded};
+    /* The reader may hold on to paths until it is freed. */
+    facts_own(facts, gathering.walk, (GDestroyNotify)walk_free);
+    if (!list_folders(&gathering, error))
         return false;
-    guint journal_count = files->len;
-    for (const char *const *folder = folders; *folder; folder++)
-        if (!add_root(&gathering, *folder, error))
-            return false;
-    if (!add_roots_of_journal(&gathering, journal_count, error))
-        return false;
-
-    add_unrecorded_links(&gathering, true);
-    add_unrecorded_links(&gathering, false);
-    g_ptr_array_sort(files, compare_outputs);
-    device_link_apply(files, stale, facts);
-    if (!combine(&gathering, error))
-        return false;
-    note_state(&gathering, files, RECORD_FILE_SOURCE_EDITED,
-               "Sources have changed since these were compiled",
-               "Their kernels are marked ambiguous until they are built again.");
-    note_state(&gathering, stale, RECORD_FILE_OUTPUT_GONE,
-               "Left out, as their sources are there but they are gone",
-               "Build again, and have make keep its objects with .SECONDARY.");
-    note_rival_builds(&gathering);
-    return add_binaries(&gathering, journal || files->len > 0, error);
+    g_autoptr(source_finder_t) finder = source_finder_new(gathering.survey);
+    gathering.finder = finder;
+    local->options.select = select_code;
+    local->options.selector = gathering.survey;
+    size_t binaries_before = input_count_binaries(local->input);
+    bool done = read_folders(&gathering, error) &&
+                (!request->needs_code || require_code(&gathering, binaries_before, error));
+    survey_free(gathering.survey);
+    return done;
 }

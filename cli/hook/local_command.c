@@ -18,10 +18,8 @@ static const char *const steering_variables[] = {
 static char *entry_path(const char *record_path)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, record_path, -1);
-    const char *state = g_getenv("XDG_STATE_HOME");
-    g_autofree char *usual = g_build_filename(g_get_home_dir(), ".local", "state", NULL);
-    return g_strdup_printf("%s/ptxtrack/commands/%.2s/%s",
-                           state && g_path_is_absolute(state) ? state : usual, digest, digest + 2);
+    return g_strdup_printf("%s/ptxtrack/commands/%.2s/%s", g_get_user_state_dir(), digest,
+                           digest + 2);
 }
 
 /* What no copy, archive or checkout can reproduce. NULL if there is no such file. */

@@ -110,17 +110,20 @@ void record_file_remove(const char *output)
 }
 
 /* The build folder may have moved, with its sources or without them. */
-static enum record_state source_state(const json_t *source, const char *output)
+static enum record_state source_state(const json_t *source, struct record_file *file)
 {
-    g_autofree char *folder = g_path_get_dirname(output);
+    g_autofree char *folder = g_path_get_dirname(file->output);
     g_autofree char *relative = get_path(source, "relative_path");
     g_autofree char *absolute = get_path(source, "path");
     g_autofree char *beside = g_canonicalize_filename(relative ? relative : "", folder);
     g_autofree char *digest = file_digest(beside);
+    const char *found = digest ? beside : absolute;
     if (!digest && absolute)
         digest = file_digest(absolute);
     if (!digest)
         return RECORD_FILE_SOURCE_GONE;
+    if (!file->source_path)
+        file->source_path = g_strdup(found);
     return g_strcmp0(digest, json_get_text(source, "digest")) == 0 ? RECORD_FILE_CURRENT
                                                                    : RECORD_FILE_SOURCE_EDITED;
 }
@@ -138,17 +141,17 @@ static enum record_state output_state(const json_t *compile, const char *output)
                                                                     : RECORD_FILE_OUTPUT_REPLACED;
 }
 
-static enum record_state file_state(const struct record_file *file, const json_t *compile)
+static enum record_state file_state(struct record_file *file, const json_t *compile)
 {
     const json_t *sources = json_object_get(compile, "sources");
     enum record_state of_sources = RECORD_FILE_CURRENT;
     for (size_t i = 0; i < json_array_size(sources); i++) {
-        enum record_state state = source_state(json_array_get(sources, i), file->output);
+        enum record_state state = source_state(json_array_get(sources, i), file);
         of_sources = MAX(of_sources, state);
     }
-    if (of_sources == RECORD_FILE_SOURCE_GONE)
+    enum record_state of_output = file->output_state = output_state(compile, file->output);
+    if (of_sources == RECORD_FILE_SOURCE_GONE && of_output != RECORD_FILE_OUTPUT_REPLACED)
         return of_sources;
-    enum record_state of_output = output_state(compile, file->output);
     /* A failed compile makes no output, and still counts. */
     if (of_output == RECORD_FILE_OUTPUT_GONE && file->facts->failed)
         return of_sources;
@@ -166,6 +169,7 @@ struct record_file *record_file_read(const char *path, bool in_journal, GError *
                               : g_strndup(path, strlen(path) - strlen(RECORD_FILE_SUFFIX));
     if (!json_is_object(compile) || !file->output || !g_path_is_absolute(file->output))
         return fail_null(error, ERROR_INVALID, "%s is not a record file of `ptxtrack cc`", path);
+    file->in_journal = in_journal;
     file->links = json_get_bool(compile, "links");
     file->relocatable = json_get_bool(compile, "relocatable");
     file->time_us = json_get_int(compile, "time_us", 0);
@@ -197,6 +201,7 @@ void record_file_free(struct record_file *file)
     if (!file)
         return;
     g_free(file->output);
+    g_free(file->source_path);
     facts_free(file->facts);
     g_free(file);
 }

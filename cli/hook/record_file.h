@@ -1,5 +1,5 @@
 /* The file that the launcher leaves beside an output: a facts file whose header says what it
- * describes, so that it can be told when that is no longer so. docs/hook.md has the members. */
+ * describes, so that it can be told when that is no longer so. docs/builds.md has the members. */
 #pragma once
 #include "cli/hook/compile_line.h"
 #include "lib/input/binary/object.h"
@@ -23,7 +23,10 @@ enum record_state {
 struct record_file {
     char *output;
     struct facts *facts;
+    char *source_path; /* of the first source, if it has one and that is there */
     enum record_state state;
+    enum record_state output_state; /* the same, with no regard to the sources */
+    bool in_journal;
     bool links;
     bool relocatable;
     int64_t time_us;

@@ -1,8 +1,9 @@
 #include "cli/hook/source_finder.h"
 
+#include "cli/folder/plan.h"
 #include "cli/hook/paths.h"
-#include "cli/vcs/git.h"
 #include "lib/base/hash.h"
+#include "lib/base/json.h"
 #include "lib/base/span.h"
 
 #include <stdlib.h>
@@ -15,10 +16,11 @@ struct compile {
 };
 
 struct source_finder {
-    const GPtrArray *roots, *files;
+    const struct survey *survey;
+    const GPtrArray *files;
     GHashTable *compiles; /* by the path of the output */
     GHashTable *sources;  /* by file name, to the path, or to NULL if several have that name */
-    char *here;
+    const char *here;
 };
 
 static void compile_free(void *data)
@@ -80,11 +82,12 @@ static void read_commands_in(struct source_finder *finder, const char *folder)
         read_commands(finder, path);
 }
 
-struct source_finder *source_finder_new(const GPtrArray *roots, const GPtrArray *files)
+struct source_finder *source_finder_new(const struct survey *survey)
 {
+    const GPtrArray *roots = survey->roots, *files = survey->files;
     struct source_finder *finder = g_new0(struct source_finder, 1);
-    *finder = (struct source_finder){roots, files, hash_table_of_text(g_free, compile_free),
-                                     .here = realpath(".", NULL)};
+    *finder = (struct source_finder){survey, files, hash_table_of_text(g_free, compile_free),
+                                     .here = survey->here};
     read_commands_in(finder, finder->here);
     for (guint i = 0; i < roots->len; i++) {
         g_autofree char *top = path_cmake_top(roots->pdata[i]);
@@ -100,21 +103,12 @@ void source_finder_free(struct source_finder *finder)
 {
     g_hash_table_unref(finder->compiles);
     g_clear_pointer(&finder->sources, g_hash_table_unref);
-    g_free(finder->here);
     g_free(finder);
 }
 
 static bool exists(const char *path)
 {
     return path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-}
-
-/* A job that has only the build folder has none of the sources, which is no sign of deletion. */
-bool source_finder_is_orphan(struct source_finder *finder, const char *path)
-{
-    const struct compile *compile = g_hash_table_lookup(finder->compiles, path);
-    g_autofree char *top = compile ? git_top_folder(compile->source) : NULL;
-    return top && !exists(compile->source);
 }
 
 /* CMake compiles DIR/NAME to DIR/CMakeFiles/TARGET.dir/NAME.o, and writes "__" for "..". */
@@ -156,15 +150,9 @@ static const char *find_by_name(struct source_finder *finder, const char *name)
         finder->sources = hash_table_of_text(g_free, g_free);
         for (guint i = 0; i < finder->files->len; i++)
             index_source(finder->sources, finder->files->pdata[i]);
-        g_autofree char *top = finder->here ? git_top_folder(finder->here) : NULL;
-        g_autofree char *listed = top ? git_run(top, NULL, "-c", "core.quotePath=false", "ls-files",
-                                                "--recurse-submodules", "*.cu", NULL)
-                                      : NULL;
-        g_auto(GStrv) tracked = g_strsplit(listed ? listed : "", "\n", -1);
-        for (char **file = tracked; *file; file++) {
-            g_autofree char *path = g_build_filename(top, *file, NULL);
-            index_source(finder->sources, path);
-        }
+        const struct checkout *checkout = finder->survey->checkout;
+        for (guint i = 0; checkout && i < checkout->files->len; i++)
+            index_source(finder->sources, ((struct tracked_file *)checkout->files->pdata[i])->path);
     }
     g_autofree char *file_name = g_path_get_basename(name);
     return g_hash_table_lookup(finder->sources, file_name);
@@ -202,15 +190,11 @@ static char *find_beside(const char *path)
     return g_strdup_printf("%.*s.ptx", (int)span_length(stem), path);
 }
 
-char *source_finder_name(struct source_finder *finder, const char *path, const char *member,
-                         const char *name)
+static char *find_by_guess(struct source_finder *finder, const char *path, const char *member,
+                           const char *name)
 {
-    const struct compile *compile = member ? NULL : g_hash_table_lookup(finder->compiles, path);
-    if (compile)
-        return path_source_name_from(compile->source, compile->folder);
-    g_autofree char *top = path_cmake_top(path);
-    g_autofree char *source = top && !member ? find_by_cmake(path, top) : NULL;
-    if (!source && name && g_path_is_absolute(name) && exists(name))
+    char *source = NULL;
+    if (name && g_path_is_absolute(name) && exists(name))
         source = path_resolve(name);
     if (!source && name && !member && g_str_has_suffix(path, ".o"))
         source = find_by_folders(finder, path, name);
@@ -218,5 +202,39 @@ char *source_finder_name(struct source_finder *finder, const char *path, const c
         source = g_strdup(find_by_name(finder, name));
     if (!source && !name && !member)
         source = find_beside(path);
-    return exists(source) ? path_source_name_from(source, top ? top : finder->here) : NULL;
+    return source;
+}
+
+/* A folder that was moved here still names the checkout that it was built in. */
+static char *find_counterpart(const struct source_finder *finder, const char *output,
+                              const char *source, const char *name)
+{
+    const struct checkout *checkout = finder->survey->checkout;
+    const struct tracked_file *own =
+        checkout && !path_within(source, checkout->top) && path_within(output, checkout->top)
+            ? checkout_find_name(checkout, name)
+            : NULL;
+    return own ? g_strdup(own->path) : exists(source) ? g_strdup(source) : NULL;
+}
+
+char *source_finder_name(struct source_finder *finder, const char *path, const char *member,
+                         const char *name, char **source_path)
+{
+    const struct compile *compile = member ? NULL : g_hash_table_lookup(finder->compiles, path);
+    const struct step *step = member ? NULL : steps_find(finder->survey->plan->steps, path);
+    g_autofree char *top = compile ? NULL : path_cmake_top(path);
+    g_autofree char *source = compile          ? g_strdup(compile->source)
+                              : top && !member ? find_by_cmake(path, top)
+                                               : NULL;
+    if (!source && step && exists(step->source))
+        source = g_strdup(step->source);
+    if (!source)
+        source = find_by_guess(finder, path, member, name);
+    if (!compile && !exists(source))
+        return NULL;
+    char *found = path_source_name_from(source, compile ? compile->folder
+                                                : top   ? top
+                                                        : finder->here);
+    *source_path = find_counterpart(finder, path, source, found);
+    return found;
 }

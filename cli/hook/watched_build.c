@@ -10,10 +10,10 @@
 #include "cli/vcs/git.h"
 #include "lib/base/disk.h"
 #include "lib/base/embedded.h"
+#include "lib/base/temporary.h"
 #include "lib/input/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -107,13 +107,15 @@ static struct facts *read_logs(const struct recorder *recorder, GError **error)
 }
 
 static struct facts *collect(const struct build_request *request, const char *here,
-                             const char *journal, const struct recorder *recorder, GError **error)
+                             const char *journal, const struct recorder *recorder, bool succeeded,
+                             GError **error)
 {
     g_auto(GStrv) folders = choose_folders(request, here);
     g_autoptr(facts_t) recorded = facts_new();
     g_autoptr(local_input_t) local = local_input_new(recorded, request->targets);
-    if (!gather_folders((const char *const *)folders, journal, recorded, local->input, error) ||
-        !input_end(local->input, error))
+    struct gather_request gathered = {(const char *const *)folders, journal,
+                                      succeeded ? request->command : NULL, .here = here};
+    if (!gather_folders(&gathered, recorded, local, error))
         return NULL;
     source_paths_shorten(recorded);
     if (facts_count(recorded, RECORD_KERNEL) > 0 || recorded->failed)
@@ -148,7 +150,8 @@ static struct watched_build *run_in(const struct build_request *request, const c
     if (!environment || !process_run(&process, &build->result, error))
         return NULL;
     if (!build->result.interrupted_by && WIFEXITED(build->result.wait_status))
-        build->facts = collect(request, here, scratch, recorder, &build->unreadable);
+        build->facts = collect(request, here, scratch, recorder, build->result.wait_status == 0,
+                               &build->unreadable);
     return g_steal_pointer(&build);
 }
 
@@ -158,12 +161,9 @@ struct watched_build *watched_build_run(const struct build_request *request, GEr
     if (!scratch)
         return NULL;
     struct recorder recorder = {request->output};
-    for (size_t i = 0; i < G_N_ELEMENTS(recorder.logs); i++) {
-        /* A build's output may hold secrets, so the file has no name. */
-        g_autofree char *path = g_build_filename(scratch, "log-XXXXXX", NULL);
-        recorder.logs[i] = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-        unlink(path);
-    }
+    /* A build's output may hold secrets, so the files have no names. */
+    for (size_t i = 0; i < G_N_ELEMENTS(recorder.logs); i++)
+        recorder.logs[i] = temporary_file_open(scratch, NULL);
     struct watched_build *build = run_in(request, scratch, &recorder, error);
     for (size_t i = 0; i < G_N_ELEMENTS(recorder.logs); i++)
         if (recorder.logs[i] >= 0)

@@ -3,8 +3,7 @@
 #include "cli/hook/variables.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
-
-#include <unistd.h>
+#include "lib/base/temporary.h"
 
 #define WITHOUT_HOOKS "-c", "core.hooksPath=/dev/null"
 
@@ -19,7 +18,7 @@ struct worktree *worktree_new(const struct invocation *invocation, const struct 
                               GError **error)
 {
     g_autofree char *prefix = git_run(".", error, "rev-parse", "--show-prefix", NULL);
-    g_autofree char *holder = prefix ? g_dir_make_tmp("ptxtrack-XXXXXX", error) : NULL;
+    char *holder = prefix ? temporary_folder_new(NULL, error) : NULL;
     if (!holder)
         return NULL;
     /* Within a git hook these are set, and would lead back to the user's tree. */
@@ -30,7 +29,7 @@ struct worktree *worktree_new(const struct invocation *invocation, const struct 
     struct worktree *worktree = g_new0(struct worktree, 1);
     worktree->invocation = invocation;
     worktree->targets = targets;
-    worktree->holder = g_canonicalize_filename(holder, NULL);
+    worktree->holder = holder;
     worktree->top = g_build_filename(worktree->holder, "tree", NULL);
     worktree->folder = g_build_filename(worktree->top, prefix, NULL);
     return worktree;
@@ -50,10 +49,9 @@ void worktree_free(struct worktree *worktree)
     if (worktree->added)
         succeeded(
             git_run(".", NULL, "worktree", "remove", "--force", "--force", worktree->top, NULL));
-    rmdir(worktree->holder);
+    temporary_folder_remove(worktree->holder);
     if (worktree->interrupted_by)
         process_raise(worktree->interrupted_by);
-    g_free(worktree->holder);
     g_free(worktree->top);
     g_free(worktree->folder);
     g_free(worktree);

@@ -2,6 +2,7 @@
 
 #include "cli/vcs/ci.h"
 #include "lib/base/error.h"
+#include "lib/base/url.h"
 #include "lib/history/branch_name.h"
 
 #include <string.h>
@@ -31,10 +32,13 @@ static char *run(const char *folder, const char *const *arguments, GSpawnChildSe
     if (!g_spawn_sync(folder, argv, NULL, G_SPAWN_SEARCH_PATH, prepare, NULL, &output, &messages,
                       &status, &cause))
         return fail_null(error, ERROR_IO, "cannot run git: %s", cause->message);
-    if (status != 0)
-        return fail_null(error, ERROR_IO, "git: %s",
-                         g_strdelimit(g_strstrip(messages), "\n\t", ' '));
-    return g_strstrip(g_steal_pointer(&output));
+    if (status == 0)
+        return g_strstrip(g_steal_pointer(&output));
+    /* A message from talking to the remote may quote mere pieces of its URL. */
+    g_autofree char *origin =
+        error && prepare ? git_run(folder, NULL, "config", "remote.origin.url", NULL) : NULL;
+    g_autofree char *shown = url_remove_secrets_from_text(messages, origin);
+    return fail_null(error, ERROR_IO, "git: %s", g_strdelimit(g_strstrip(shown), "\n\t", ' '));
 }
 
 char *git_run_list(const char *folder, const char *const *arguments, GError **error)
@@ -112,7 +116,8 @@ static char *repository_name(const char *location)
 {
     g_autoptr(GRegex) pattern = g_regex_new("([^/:]+?)/*(\\.git)?/*$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(pattern, location, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    g_autofree char *plain = url_without_secrets(location);
+    return g_regex_match(pattern, plain, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
 char *git_project_name(const char *folder)

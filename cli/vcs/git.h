@@ -2,6 +2,9 @@
 #pragma once
 #include "lib/base/json.h"
 
+/* The fewest digits that are taken for the start of a hash. */
+#define GIT_ABBREVIATION_LEAST 7
+
 /* Runs git with the arguments up to NULL. Returns its output without the blanks around it. */
 char *git_run(const char *folder, GError **error, ...) G_GNUC_NULL_TERMINATED;
 char *git_run_list(const char *folder, const char *const *arguments, GError **error);

@@ -4,6 +4,7 @@
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
 #include "lib/history/branch_history.h"
+#include "lib/kernel/gap.h"
 #include "lib/kernel/name.h"
 #include "lib/match/match.h"
 #include "lib/store/ids.h"
@@ -97,7 +98,8 @@ static void find_superseded(struct carrier *carrier, enum record_kind kind,
     g_autoptr(GArray) matches = match_records(earlier, fresh, carrier->policy);
     for (size_t i = 0; i < matches->len; i++) {
         const struct match *match = &g_array_index(matches, struct match, i);
-        if (!match->before || !match->after || !may_share_a_file(match->before, match->after))
+        if (!match->before || !match->after || match->tier == MATCH_CODE ||
+            !may_share_a_file(match->before, match->after))
             continue;
         g_hash_table_add(carrier->superseded, (void *)match->before);
         if (match->before->symbol)
@@ -119,14 +121,31 @@ static bool still_holds(const struct carrier *carrier, const struct record *reco
     return !g_hash_table_contains(carrier->superseded, record);
 }
 
+static bool have_inputs_changed(const struct carrier *carrier, const char *source)
+{
+    g_autofree char *inputs = g_strconcat(source, CARRY_INPUTS_SUFFIX, NULL);
+    return source_versions_compare(carrier->versions_earlier, carrier->versions_now, inputs) ==
+           SOURCE_CHANGED;
+}
+
+/* The objects that a build found out of date are older than its commit's files. */
+static void load_outdated(struct session *session, const struct build *build, struct facts *facts)
+{
+    store_load_circumstances(session, build, facts);
+    for (size_t i = 0; i < facts->gaps->len; i++)
+        if (facts_gap_at(facts, i)->kind == GAP_OUT_OF_DATE && facts_gap_at(facts, i)->source)
+            g_hash_table_add(facts->outdated_sources, (char *)facts_gap_at(facts, i)->source);
+}
+
 static void add_as_carried(struct carrier *carrier, const struct record *record)
 {
     enum source_change change =
         source_versions_compare(carrier->versions_earlier, carrier->versions_now, record->source);
     if (change == SOURCE_DELETED)
         return;
-    if (record->kind == RECORD_KERNEL &&
-        (change == SOURCE_CHANGED || facts_is_outdated(carrier->earlier, record)))
+    if (record->kind == RECORD_KERNEL && record->source &&
+        (change == SOURCE_CHANGED || have_inputs_changed(carrier, record->source) ||
+         g_hash_table_contains(carrier->earlier->outdated_sources, record->source)))
         g_hash_table_add(carrier->facts->outdated_sources, (char *)record->source);
     struct record *copy = facts_add(carrier->facts, record);
     copy->carried = true;
@@ -182,8 +201,7 @@ bool carry_forward(struct session *session, const struct build *build, const str
         struct facts *earlier = facts_new();
         facts_own(facts, earlier, (GDestroyNotify)facts_free);
         store_load_set(session, source->set_id, earlier);
-        earlier->failed = source->status == BUILD_FAILED;
-        store_load_outdated(session, source, earlier);
+        load_outdated(session, source, earlier);
         g_autoptr(source_versions_t) versions = store_load_versions(session, id);
         carry((struct carrier){facts, earlier, policy, by_arch, versions, stored ? stored : given});
         /* What an unfinished build left may be only some of a file's architectures. */

@@ -4,11 +4,15 @@
 #include "lib/policy/policy.h"
 #include "lib/store/builds.h"
 
+/* After a file's path, names the source version that stands for its headers and flags. */
+#define CARRY_INPUTS_SUFFIX "#inputs"
+
 /* Adds to `facts`, marked as carried, the records of `from` that were not compiled again. If `from`
  * failed or lacks shards, what it did compile counts too, and then the builds before it, back to a
  * complete one. Afterwards all of `facts` is named. `build` is the one that `facts` make,
  * and `given` its files; if that is NULL or empty, they are the stored ones. A deleted file's
- * records are left out, and a changed file is added to the outdated ones. */
+ * records are left out, and one that has changed, or whose headers or flags have, is added to the
+ * outdated ones. */
 bool carry_forward(struct session *session, const struct build *build, const struct build *from,
                    const struct source_versions *given, const struct policy *policy,
                    struct facts *facts, GError **error);

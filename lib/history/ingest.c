@@ -2,9 +2,11 @@
 
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
+#include "lib/base/hash.h"
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
 #include "lib/history/carry.h"
+#include "lib/kernel/gap.h"
 #include "lib/store/ids.h"
 #include "lib/store/index_steps.h"
 #include "lib/store/order.h"
@@ -22,6 +24,7 @@ struct ingest {
     struct session *session;
     struct facts *facts;
     struct upload upload;
+    int64_t plain_digest;       /* what release 0.2.0 made of the same files */
     struct build build;         /* as it is to be stored */
     const struct build *stored; /* of the same commit and variant, or NULL */
     int64_t carried_from_id;
@@ -29,18 +32,41 @@ struct ingest {
     bool reordered;           /* stored builds may now be in another order */
 };
 
+/* Format 2 knew neither a kernel's code nor the configuration of its folder. `detail` is room. */
+static struct record without_later_fields(const struct record *record, struct record_detail *detail)
+{
+    struct record plain = *record;
+    plain.code = NULL;
+    if (record->source && record_configuration(record)) {
+        *detail = *record->detail;
+        detail->configuration = NULL;
+        plain.detail = detail->assembled_from ? detail : NULL;
+    }
+    return plain;
+}
+
 static void prepare_records(struct ingest *ingest)
 {
     struct facts *facts = ingest->facts;
     facts_drop_repeats(facts);
     uint64_t digest = facts->failed + 2 * ingest->upload.partial + 4 * facts->incomplete->len;
+    for (size_t i = 0; i < facts->gaps->len; i++)
+        if (facts_gap_at(facts, i)->kind == GAP_OUT_OF_DATE)
+            digest += digest_text(facts_gap_at(facts, i)->file, 0);
+    uint64_t plain_digest = digest;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         for (size_t i = 0; i < facts_count(facts, kind); i++) {
             struct record *record = facts_at(facts, kind, i);
             record->shard = *ingest->upload.shard ? ingest->upload.shard : NULL;
             record->carried = false;
             digest += record_fingerprint(record);
+            if (!ingest->stored)
+                continue;
+            struct record_detail detail;
+            struct record plain = without_later_fields(record, &detail);
+            plain_digest += record_fingerprint(&plain);
         }
+    ingest->plain_digest = (int64_t)plain_digest;
     ingest->upload.digest = (int64_t)digest;
 }
 
@@ -77,7 +103,7 @@ static const char *find_conflict(const struct ingest *ingest, bool *same)
         return "another number of shards";
     if (!found && stored->shards_received == stored->shards_expected)
         return "all its shards already";
-    if (found && earlier.digest != ingest->upload.digest)
+    if (found && earlier.digest != ingest->upload.digest && earlier.digest != ingest->plain_digest)
         return stored->status == BUILD_FAILED ? "a failure in it" : "other contents";
     if (ingest->build.policy_id != stored->policy_id && (found || stored->policy_id))
         return "another policy";
@@ -167,8 +193,14 @@ static bool write_build(struct ingest *ingest, GError **error)
 static bool has_all_kernels(const struct facts *facts, const struct facts *others)
 {
     g_autoptr(GHashTable) kernels = record_table_new();
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+    size_t count = facts_count(facts, RECORD_KERNEL);
+    g_autofree struct record *plain = g_new(struct record, count);
+    g_autofree struct record_detail *details = g_new(struct record_detail, count);
+    for (size_t i = 0; i < count; i++) {
+        plain[i] = without_later_fields(facts_at(facts, RECORD_KERNEL, i), &details[i]);
         g_hash_table_add(kernels, facts_at(facts, RECORD_KERNEL, i));
+        g_hash_table_add(kernels, &plain[i]);
+    }
     for (size_t i = 0; i < facts_count(others, RECORD_KERNEL); i++)
         if (!g_hash_table_contains(kernels, facts_at(others, RECORD_KERNEL, i)))
             return false;
@@ -221,6 +253,20 @@ static enum ingest_outcome join_attempts(struct ingest *ingest, const struct upl
     return write_build(ingest, error) ? INGEST_REPLACED : INGEST_REFUSED;
 }
 
+/* An upload of a folder that was out of date says nothing that its rebuild does not, and one of
+ * uncommitted changes is no part of any history. */
+static bool gives_way(const struct ingest *ingest, const struct upload *earlier)
+{
+    const struct build *stored = ingest->stored;
+    if (g_str_has_prefix(stored->commit, UNCOMMITTED_PREFIX) &&
+        g_str_equal(stored->branch, UNCOMMITTED_BRANCH))
+        return true;
+    g_autoptr(facts_t) circumstances = facts_new();
+    store_load_circumstances(ingest->session, stored, circumstances);
+    bool is_joined = ingest->request->retry && ingest->upload.partial;
+    return earlier->failed && !is_joined && facts_count_gaps(circumstances, GAP_OUT_OF_DATE) > 0;
+}
+
 static enum ingest_outcome store_again(struct ingest *ingest, GError **error)
 {
     const struct ingest_request *request = ingest->request;
@@ -235,7 +281,7 @@ static enum ingest_outcome store_again(struct ingest *ingest, GError **error)
     struct upload earlier = ingest->upload;
     bool same_shards = stored->shards_expected == ingest->build.shards_expected;
     bool same_job = same_shards && store_find_upload(ingest->session, stored->id, &earlier);
-    if (conflict && !request->replace) {
+    if (conflict && !request->replace && !(same_job && gives_way(ingest, &earlier))) {
         if (!same_job || !request->retry ||
             !(earlier.failed || earlier.partial || request->partial))
             return refuse(ingest, conflict, error);
@@ -314,6 +360,7 @@ static void add_notes(const struct ingest *ingest)
 enum ingest_outcome ingest_store(struct session *session, const struct ingest_request *request,
                                  GError **error)
 {
+    request->facts->failed |= facts_count_gaps(request->facts, GAP_OUT_OF_DATE) > 0;
     struct ingest ingest = {.request = request,
                             .session = session,
                             .facts = request->facts,

@@ -4,6 +4,10 @@
 #include "lib/kernel/source_versions.h"
 #include "lib/policy/policy.h"
 
+/* A build of uncommitted changes is on this branch, and has a label that starts so for a commit. */
+#define UNCOMMITTED_BRANCH "uncommitted"
+#define UNCOMMITTED_PREFIX "dirty-"
+
 struct ingest_request {
     /* What the uploader knows: the project, the texts, the time and the number of shards. A NULL
      * branch is the default one. */

@@ -66,6 +66,8 @@ static struct check *check_each(const struct check_request *request, const GPtrA
         struct build *build = builds->pdata[i];
         struct variant_outcome outcome = {g_strdup(build->variant)};
         g_autoptr(check_t) check = check_run(request, build, &outcome.refusal);
+        if (!check && builds->len > 1 && build->status == BUILD_INCOMPLETE)
+            g_prefix_error(&outcome.refusal, "variant '%s': ", build->variant);
         outcome.verdict = check ? verdict_of(check) : VERDICT_PASS;
         g_array_append_val(outcomes, outcome);
         if (check && (!worst || outcome.verdict > verdict_of(worst) ||
@@ -92,9 +94,14 @@ static void add_missing(struct session *session, const GPtrArray *builds, GArray
     }
 }
 
-/* Only the first `needed_count` matter where there is no default variant. */
-static const GError *find_refusal(const GArray *outcomes, size_t needed_count)
+/* A variant that lacks a shard may be the one that got worse. Of the others, only the first
+ * `needed_count` matter, and those only where there is no default variant. */
+static const GError *find_refusal(const GArray *outcomes, const GPtrArray *builds,
+                                  size_t needed_count)
 {
+    for (size_t i = 0; i < builds->len; i++)
+        if (((const struct build *)builds->pdata[i])->status == BUILD_INCOMPLETE)
+            return g_array_index(outcomes, struct variant_outcome, i).refusal;
     const GError *first = NULL;
     for (size_t i = 0; i < outcomes->len; i++) {
         const struct variant_outcome *outcome = &g_array_index(outcomes, struct variant_outcome, i);
@@ -113,7 +120,7 @@ struct check *variants_check(const struct check_request *request, const GPtrArra
     g_array_set_clear_func(all, clear_outcome);
     g_autoptr(check_t) worst = check_each(request, builds, all);
     add_missing(request->session, builds, all);
-    const GError *refusal = find_refusal(all, needs_missing ? all->len : builds->len);
+    const GError *refusal = find_refusal(all, builds, needs_missing ? all->len : builds->len);
     if (!worst || (refusal && verdict_of(worst) != VERDICT_FAIL)) {
         g_propagate_error(error, g_error_copy(refusal));
         return NULL;

@@ -15,7 +15,8 @@ struct variant_outcome {
 /* Checks each, and returns the worst. `*outcomes` gets a struct variant_outcome for each variant.
  *
  * A job that names no variant stores the default one. So where there is a default one, that must be
- * judged, and the others count as far as they can be. Otherwise all must be, though the missing
- * ones only if `needs_missing`. A failure is returned even if some variant could not be judged. */
+ * judged, and the others count as far as they can be, once they have all their shards. Otherwise
+ * all must be, though the missing ones only if `needs_missing`. A failure is returned even if some
+ * variant could not be judged. */
 struct check *variants_check(const struct check_request *request, const GPtrArray *builds,
                              bool needs_missing, GArray **outcomes, GError **error);

@@ -45,7 +45,8 @@ def test_deleted_sources_and_replaced_objects_are_left_out(cli, project):
 
     write(cli, {"b.ptx": ptx("b", stack=64)})
     parsed = cli.json("parse", ".")
-    assert "Sources have changed" in parsed["notes"][0] and only(parsed, "b")["ambiguous"]
+    assert [(gap["kind"], gap["file"]) for gap in parsed["gaps"]] == [
+        ("left_over", "a.cubin"), ("out_of_date", "b.cubin")]
     tool(cli, "make")
     parsed = cli.json("parse", ".")
     assert places(parsed) == [("b", "b.ptx"), ("c", "c.ptx")]

@@ -6,9 +6,11 @@
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
 #include "lib/base/system.h"
+#include "lib/base/url.h"
 #include "lib/history/branch_name.h"
 #include "lib/history/regression_index.h"
 #include "lib/input/input.h"
+#include "lib/kernel/gap.h"
 #include "lib/report/build_json.h"
 #include "lib/store/projects.h"
 #include "lib/store/tags.h"
@@ -24,6 +26,12 @@ static const char *get_free_text(const struct api_request *request, const char *
 {
     const char *text = json_get_text(request->params, name);
     return text ? facts_text(request->facts, text, (gssize)strnlen(text, LIMIT_NOTE_BYTES)) : NULL;
+}
+
+static const char *get_link(const struct api_request *request, const char *name)
+{
+    g_autofree char *link = url_link_without_secrets(json_get_text(request->params, name));
+    return link ? facts_text(request->facts, link, (gssize)strnlen(link, LIMIT_NOTE_BYTES)) : NULL;
 }
 
 static bool read_parameters(const struct api_request *request, struct ingest_request *ingest,
@@ -42,8 +50,8 @@ static bool read_parameters(const struct api_request *request, struct ingest_req
                   .target_branch = json_get_text(params, "target_branch"),
                   .pull_request = json_get_text(params, "pull_request"),
                   .subject = get_free_text(request, "subject"),
-                  .job_url = get_free_text(request, "job_url"),
-                  .commit_url = get_free_text(request, "commit_url"),
+                  .job_url = get_link(request, "job_url"),
+                  .commit_url = get_link(request, "commit_url"),
                   .inputs = get_free_text(request, "inputs"),
                   .time = time_now(),
                   .shards_expected = shards},
@@ -121,10 +129,12 @@ static json_t *run(const struct api_request *request, GError **error)
         return NULL;
     /* Only a branch's newest build is announced: a backfilled one is old news. */
     if (api_get_options(request->api).queue_webhooks && outcome != INGEST_SAME &&
-        build->status == BUILD_COMPLETE && history->head->id == build->id)
+        build->status == BUILD_COMPLETE && history->head->id == build->id &&
+        !g_str_equal(branch, UNCOMMITTED_BRANCH))
         alert_queue(session, project, build);
     json_put_text(result, "project", project);
     json_put_text(result, "stored", outcome_names[outcome]);
+    json_put(result, "gaps", gaps_json(request->facts));
     json_put(result, "notes", texts_json(request->facts->notes));
     return g_steal_pointer(&result);
 }

@@ -1,0 +1,410 @@
+#include "cli/folder/standing.h"
+
+#include "cli/folder/edits.h"
+#include "cli/folder/plan.h"
+#include "cli/vcs/build_files.h"
+#include "lib/base/hash.h"
+
+#include <string.h>
+
+#define BUILD_AGAIN "; build again, or delete it"
+/* With these, a Makefile can name a source without spelling it. */
+#define FINDS_SOURCES "wildcard|shell|foreach|\\*|(^|\\n)-?include\\s+(?!.*(\\.d\\b|DEP))"
+
+struct inquiry {
+    struct survey *survey;
+    struct edits *edits;
+    GPtrArray *renamed; /* the new names of left-over objects' sources */
+    GString *makefiles; /* their text, read on first use */
+};
+
+static const char *name_of(const struct survey *survey, const char *path)
+{
+    const struct tracked_file *file = checkout_find(survey->checkout, path);
+    return file ? file->name : survey_label(survey, path);
+}
+
+/* A generated source is an output too, and its time is lost when the folder is uploaded. */
+static bool is_generated(const struct survey *survey, const char *path)
+{
+    if (checkout_find(survey->checkout, path))
+        return false;
+    for (guint i = 0; i < survey->roots->len; i++)
+        if (path_within(path, survey->roots->pdata[i]) &&
+            !(survey->here && path_within(survey->here, survey->roots->pdata[i])))
+            return true;
+    return !g_str_has_suffix(path, ".cu");
+}
+
+static int best_ending(const char *path, const GPtrArray *tracked_files)
+{
+    int best = 0;
+    for (guint i = 0; tracked_files && i < tracked_files->len; i++) {
+        struct tracked_file *file = tracked_files->pdata[i];
+        if (checkout_time(file) != PATH_ABSENT)
+            best = MAX(best, path_common_ending(path, file->name));
+    }
+    return best;
+}
+
+/* nvcc calls every source NAME.cu in its object, also one that it compiled with -x cu. */
+static bool may_be_host_file(const struct survey *survey, const char *file_name)
+{
+    bool found = false;
+    for (const char *const *suffix = (const char *[]){"cpp", "cc", "cxx", "c", "cu.in", NULL};
+         *suffix && g_str_has_suffix(file_name, ".cu"); suffix++) {
+        g_autofree char *name =
+            g_strdup_printf("%.*s%s", (int)(strlen(file_name) - strlen("cu")), file_name, *suffix);
+        found |= checkout_namesakes(survey->checkout, name) != NULL;
+    }
+    return found;
+}
+
+/* An object knows only its source's last part, and its own folders may repeat the source's. */
+static const struct deletion *find_deletion(const struct inquiry *inquiry,
+                                            const struct piece *piece)
+{
+    const struct survey *survey = inquiry->survey;
+    const char *file_name = path_name(piece->source);
+    const GPtrArray *namesakes = checkout_namesakes(survey->checkout, file_name);
+    if (!piece->source_path && !namesakes && may_be_host_file(survey, file_name))
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(piece->path);
+    g_autofree char *mirrored = g_build_filename(folder, file_name, NULL);
+    int best = MAX(best_ending(mirrored, namesakes), piece->source_path != NULL);
+    const GPtrArray *deletions = edits_deletions(inquiry->edits, file_name);
+    const struct deletion *found = NULL;
+    for (guint i = 0; deletions && i < deletions->len; i++) {
+        const struct deletion *deletion = deletions->pdata[i];
+        if (path_common_ending(mirrored, deletion->name) > best) {
+            best = path_common_ending(mirrored, deletion->name);
+            found = deletion;
+        }
+    }
+    return found;
+}
+
+/* A job that has only the build folder has none of the sources, which is no sign of deletion. */
+static bool is_planned_source_gone(const struct survey *survey, const struct step *step)
+{
+    return step && step->source && survey->checkout &&
+           path_within(step->source, survey->checkout->top) &&
+           !is_generated(survey, step->source) && path_time(step->source) == PATH_ABSENT;
+}
+
+static bool leave_out_if_deleted(struct inquiry *inquiry, struct piece *piece)
+{
+    struct survey *survey = inquiry->survey;
+    const struct step *step =
+        piece->is_packed ? NULL : plan_step_with_headers(survey->plan, piece->path);
+    bool is_gone = piece->digest == DIGEST_SOURCE_GONE || is_planned_source_gone(survey, step);
+    bool is_there = piece->digest == DIGEST_SAME || piece->digest == DIGEST_DIFFERS ||
+                    (step && step->source && path_time(step->source) != PATH_ABSENT);
+    const struct deletion *deletion =
+        piece->source && (is_gone || !is_there) ? find_deletion(inquiry, piece) : NULL;
+    if (!is_gone && !deletion)
+        return false;
+    survey_set_standing(survey, piece, STANDING_LEFT_OVER, "%s %s, which is deleted",
+                        piece->is_packed ? "holds the code of" : "was compiled from",
+                        deletion               ? deletion->name
+                        : step && step->source ? name_of(survey, step->source)
+                        : piece->source        ? piece->source
+                                               : "a source");
+    if (deletion && deletion->renamed_to)
+        g_ptr_array_add(inquiry->renamed, deletion->renamed_to);
+    return true;
+}
+
+static const char *find_changed_input(const struct inquiry *inquiry, const struct step *step,
+                                      int64_t made)
+{
+    for (guint i = 0; step && i < step->inputs->len; i++) {
+        const struct tracked_file *file =
+            checkout_find(inquiry->survey->checkout, step->inputs->pdata[i]);
+        if (file && g_strcmp0(file->path, step->source) != 0 &&
+            edits_changed_since(inquiry->edits, file->path, made))
+            return file->name;
+    }
+    return NULL;
+}
+
+static const char *find_changed_header(const struct inquiry *inquiry, struct piece *piece)
+{
+    struct survey *survey = inquiry->survey;
+    if (!edits_may_have_changed_since(inquiry->edits, piece->made))
+        return NULL;
+    const struct step *step =
+        piece->is_packed ? NULL : plan_step_with_headers(survey->plan, piece->path);
+    const char *header = find_changed_input(inquiry, step, piece->made);
+    struct tracked_file *source = checkout_find(survey->checkout, piece->source_path);
+    piece->build_system_agrees = header != NULL;
+    if (header || !source ||
+        (step && step->lists_headers && checkout_find(survey->checkout, step->source)))
+        return header;
+    g_autoptr(GPtrArray) included = checkout_included(survey->checkout, source, INCLUDES_CERTAIN);
+    for (guint i = 0; i < included->len; i++) {
+        const struct tracked_file *file = included->pdata[i];
+        if (edits_changed_since(inquiry->edits, file->path, piece->made))
+            return file->name;
+    }
+    return NULL;
+}
+
+static bool have_flags_changed(const struct inquiry *inquiry, const struct piece *piece)
+{
+    const struct plan *plan = inquiry->survey->plan;
+    const struct step *step = steps_find(plan->steps, piece->path);
+    if (!step || !step->flags_file || path_time(step->flags_file) <= piece->made)
+        return step && step->command_changed;
+    /* That alone may come of copying the folder. */
+    for (guint i = 0; i < plan->configuring->len; i++)
+        if (find_changed_input(inquiry, plan->configuring->pdata[i], piece->made))
+            return true;
+    return false;
+}
+
+static bool has_source_changed(const struct inquiry *inquiry, const struct piece *piece)
+{
+    if (piece->digest != DIGEST_UNKNOWN)
+        return piece->digest == DIGEST_DIFFERS;
+    return piece->source_path && !is_generated(inquiry->survey, piece->source_path) &&
+           edits_changed_since(inquiry->edits, piece->source_path, piece->made);
+}
+
+static void compare_with_inputs(const struct inquiry *inquiry, struct piece *piece)
+{
+    struct survey *survey = inquiry->survey;
+    const char *changed;
+    if (has_source_changed(inquiry, piece)) {
+        piece->build_system_agrees = true;
+        survey_set_standing(
+            survey, piece, STANDING_OUT_OF_DATE, "was built before %s changed" BUILD_AGAIN,
+            piece->source_path ? name_of(survey, piece->source_path) : "its source");
+    } else if ((changed = find_changed_header(inquiry, piece))) {
+        survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
+                            "was built before %s changed" BUILD_AGAIN, changed);
+    } else if (have_flags_changed(inquiry, piece)) {
+        piece->build_system_agrees = true;
+        survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
+                            "was built before its flags changed" BUILD_AGAIN);
+    } else if (piece->source_path && survey->plan->tops->len == 0 &&
+               (changed = edits_changed_flags(inquiry->edits, piece->source_path, piece->made))) {
+        survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
+                            "was built before the flags in %s changed; build from clean", changed);
+    }
+}
+
+static bool mentions(const GString *text, const char *source)
+{
+    g_autofree char *stem =
+        g_regex_escape_string(path_name(source), (int)strcspn(path_name(source), "."));
+    g_autofree char *word = g_strdup_printf("(?<!\\w)%s(?!\\w)", stem);
+    return g_regex_match_simple(word, text->str, G_REGEX_RAW, 0);
+}
+
+/* Makefiles that list their sources, and list another piece's but not this one's. */
+static bool do_makefiles_omit(struct inquiry *inquiry, const struct piece *piece)
+{
+    const struct survey *survey = inquiry->survey;
+    if (!inquiry->makefiles) {
+        inquiry->makefiles = g_string_new(NULL);
+        for (guint i = 0; survey->checkout && i < survey->checkout->files->len; i++) {
+            const char *path = ((struct tracked_file *)survey->checkout->files->pdata[i])->path;
+            g_autofree char *text = NULL;
+            if (build_file_is_makefile(path) && g_file_get_contents(path, &text, NULL, NULL))
+                g_string_append_printf(inquiry->makefiles, "%s\n", text);
+        }
+        bool lists_a_source = false;
+        for (guint i = 0; inquiry->makefiles->len && !lists_a_source && i < survey->pieces->len;
+             i++) {
+            const struct piece *other = survey->pieces->pdata[i];
+            lists_a_source = other->source && mentions(inquiry->makefiles, other->source);
+        }
+        if (!lists_a_source || survey->plan->tops->len > 0 ||
+            g_regex_match_simple(FINDS_SOURCES, inquiry->makefiles->str, G_REGEX_RAW, 0))
+            g_string_truncate(inquiry->makefiles, 0);
+    }
+    return inquiry->makefiles->len && piece->source && !mentions(inquiry->makefiles, piece->source);
+}
+
+static void decide_alone(struct inquiry *inquiry, struct piece *piece)
+{
+    struct survey *survey = inquiry->survey;
+    if (piece->standing != STANDING_CURRENT || piece->was_just_built ||
+        checkout_find(survey->checkout, piece->path))
+        return;
+    if (piece->digest != DIGEST_SOURCE_GONE)
+        compare_with_inputs(inquiry, piece);
+    bool is_stale = piece->standing == STANDING_OUT_OF_DATE;
+    if ((!is_stale && piece->source_path && piece->digest != DIGEST_SOURCE_GONE) ||
+        leave_out_if_deleted(inquiry, piece))
+        return;
+    if (is_stale && do_makefiles_omit(inquiry, piece))
+        survey_set_standing(survey, piece, STANDING_LEFT_OVER,
+                            "has the code of %s, which no Makefile names", piece->source);
+}
+
+static void add_lacking(struct survey *survey, const char *path, const char *source,
+                        const char *reason)
+{
+    struct piece *piece = survey_add(
+        survey, &(struct piece){path, survey_label(survey, path), source, .made = PATH_ABSENT});
+    survey_set_standing(survey, piece, STANDING_OUT_OF_DATE, "%s", reason);
+}
+
+/* "CMakeFiles/lib.dir" for an object of CMake's, else its folder. */
+static char *object_folder(const char *path)
+{
+    const char *end = strstr(path, ".dir/");
+    return end ? g_strndup(path, end - path) : g_path_get_dirname(path);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    return strcmp((*(struct step *const *)left)->output, (*(struct step *const *)right)->output);
+}
+
+/* A target that nobody asked for lacks its objects too, so only one that was begun counts. One of
+ * which only left-overs are there has had its sources renamed. */
+static GPtrArray *list_missing_compiles(const struct survey *survey, GHashTable *compiled)
+{
+    g_autoptr(GHashTable) begun = hash_table_of_text(g_free, NULL);
+    g_autoptr(GHashTable) present = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const struct piece *piece = survey->pieces->pdata[i];
+        const struct step *step = steps_find(survey->plan->steps, piece->path);
+        if (piece->standing != STANDING_LEFT_OVER)
+            g_hash_table_add(present, (char *)piece->path);
+        if (step && step->target)
+            g_hash_table_add(begun, g_strdup(step->target));
+        if (!piece->is_packed && (!step || !step->target))
+            g_hash_table_add(begun, object_folder(piece->path));
+    }
+    GPtrArray *missing = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, survey->plan->steps->by_output);
+    for (struct step *step; g_hash_table_iter_next(&iterator, NULL, (void **)&step);) {
+        if (!step->source || !path_has_suffix(step->source, SOURCE_SUFFIXES) ||
+            g_hash_table_contains(present, step->output) ||
+            !survey_below_root(survey, step->output) || path_time(step->output) != PATH_ABSENT ||
+            path_time(step->source) == PATH_ABSENT || g_hash_table_contains(compiled, step->source))
+            continue;
+        g_autofree char *folder = object_folder(step->output);
+        if (step->was_tried || (step->target && g_hash_table_contains(begun, step->target)) ||
+            ((!step->target || strstr(step->output, ".dir/")) &&
+             g_hash_table_contains(begun, folder)))
+            g_ptr_array_add(missing, step);
+    }
+    g_ptr_array_sort(missing, compare_steps);
+    return missing;
+}
+
+static void add_missing_compiles(const struct inquiry *inquiry)
+{
+    struct survey *survey = inquiry->survey;
+    /* Make deletes the objects that were only a step on the way to a library. */
+    g_autoptr(GHashTable) packed = hash_table_of_text(NULL, NULL);
+    g_autoptr(GHashTable) compiled = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const struct piece *piece = survey->pieces->pdata[i];
+        if (piece->source_path && piece->standing != STANDING_LEFT_OVER)
+            g_hash_table_add(piece->is_packed ? packed : compiled, (char *)piece->source_path);
+    }
+    g_autoptr(GPtrArray) missing = list_missing_compiles(survey, packed);
+    for (guint i = 0; i < missing->len; i++) {
+        const struct step *step = missing->pdata[i];
+        g_autofree char *reason = g_strdup_printf("is missing: %s failed to compile, or was never "
+                                                  "compiled",
+                                                  name_of(survey, step->source));
+        add_lacking(survey, step->output, name_of(survey, step->source), reason);
+        g_hash_table_add(compiled, (char *)step->source);
+    }
+    for (guint i = 0; survey->plan->tops->len == 0 && i < inquiry->renamed->len; i++) {
+        struct tracked_file *file =
+            checkout_find_name(survey->checkout, inquiry->renamed->pdata[i]);
+        if (file && !g_hash_table_contains(packed, file->path) &&
+            g_hash_table_add(compiled, file->path))
+            add_lacking(
+                survey, file->path, file->name,
+                "was not compiled since it was renamed; build again, or delete its old object");
+    }
+}
+
+/* Until the build system has read a changed script, it knows nothing of new sources and flags. */
+static void add_old_build_files(const struct inquiry *inquiry)
+{
+    struct survey *survey = inquiry->survey;
+    for (guint i = 0; i < survey->plan->configuring->len; i++) {
+        const struct step *step = survey->plan->configuring->pdata[i];
+        g_autofree char *log = g_build_filename(step->folder, ".ninja_log", NULL);
+        int64_t written = path_time(step->output), last_run = path_time(log);
+        const char *script = written == PATH_ABSENT
+                                 ? NULL
+                                 : find_changed_input(inquiry, step, MAX(written, last_run));
+        g_autofree char *reason =
+            script ? g_strdup_printf("was configured before %s changed; build again", script)
+                   : NULL;
+        if (script && survey_below_root(survey, step->folder))
+            add_lacking(survey, step->folder, NULL, reason);
+    }
+}
+
+static struct edits *find_edits(const struct survey *survey)
+{
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const struct piece *piece = survey->pieces->pdata[i];
+        if (!g_str_has_suffix(piece->path, ".o"))
+            g_ptr_array_add(outputs, (char *)piece->path);
+        if (piece->source_path)
+            g_ptr_array_add(sources, (char *)piece->source_path);
+    }
+    for (guint i = 0; i < survey->files->len; i++)
+        if (g_str_has_suffix(survey->files->pdata[i], ".o"))
+            g_ptr_array_add(outputs, survey->files->pdata[i]);
+    return edits_new(survey->checkout, outputs, sources);
+}
+
+void standing_decide_by_plan(struct survey *survey)
+{
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        struct piece *piece = survey->pieces->pdata[i];
+        if (!piece->was_just_built && plan_dropped(survey->plan, piece->path))
+            survey_set_standing(survey, piece, STANDING_LEFT_OVER, "is no longer built");
+    }
+}
+
+void standing_decide(struct survey *survey)
+{
+    standing_decide_by_plan(survey);
+    g_autoptr(GPtrArray) renamed = g_ptr_array_new();
+    struct inquiry inquiry = {survey, survey->edits = find_edits(survey), renamed};
+    for (guint i = 0; i < survey->pieces->len; i++)
+        decide_alone(&inquiry, survey->pieces->pdata[i]);
+    /* A command that succeeded has built all that it was asked for. */
+    if (!survey->command) {
+        add_missing_compiles(&inquiry);
+        add_old_build_files(&inquiry);
+    }
+    if (inquiry.makefiles)
+        g_string_free(inquiry.makefiles, true);
+}
+
+void standing_hold_link(struct survey *survey, struct piece *link, const struct piece *part)
+{
+    if (!survey->edits || link->standing != STANDING_CURRENT || link->was_just_built ||
+        checkout_find(survey->checkout, link->path) ||
+        (part->standing == STANDING_CURRENT && part->made <= link->made))
+        return;
+    /* Copying a folder shuffles its times, so the part's inputs must be newer than the link too. */
+    struct piece as_linked = {part->path, .source_path = part->source_path, .made = link->made};
+    if (part->standing != STANDING_LEFT_OVER)
+        compare_with_inputs(&(struct inquiry){survey, survey->edits}, &as_linked);
+    if (as_linked.standing == STANDING_CURRENT)
+        return;
+    if (survey->command)
+        survey_set_standing(survey, link, STANDING_LEFT_OVER, "is not built by this command");
+    else
+        survey_set_standing(survey, link, STANDING_OUT_OF_DATE, "%s", as_linked.reason);
+}
