@@ -5,6 +5,7 @@
 #include "cli/client/spool.h"
 #include "cli/client/upload.h"
 #include "cli/client/verdict_output.h"
+#include "cli/client/work_tree_build.h"
 #include "cli/output.h"
 #include "cli/vcs/git.h"
 #include "lib/base/error.h"
@@ -95,16 +96,19 @@ static json_t *check_stored(const struct invocation *invocation, struct verdict_
     if (g_strcmp0(head, json_get_text(params, "commit")) == 0 &&
         !params_add_checked_in_policy(params, ".", error))
         return NULL;
+    work_tree_prefer_stored(invocation, params);
     wait_for_build(invocation, params);
     return ask(invocation, "check", params, NULL, printer, error);
 }
 
-static bool describe_fresh(json_t *params, GError **error)
+static bool describe_fresh(json_t *params, const struct facts *facts, GError **error)
 {
     g_autofree char *head = git_resolve_commit(".", "HEAD");
     bool named = json_object_get(params, "commit");
     /* Uncommitted work is a child of HEAD, not HEAD's own build. */
-    bool uncommitted = !named && head && !json_object_get(params, "parent") && git_has_changes(".");
+    g_autoptr(uncommitted_t) work = uncommitted_find(".");
+    bool uncommitted =
+        !named && head && !json_object_get(params, "parent") && work_tree_changed_file(work, facts);
     if (!named && !head)
         json_put_text(params, "commit", UNCOMMITTED);
     if (!upload_describe(params, ".", error))
@@ -121,13 +125,14 @@ static json_t *check_fresh(const struct invocation *invocation, struct verdict_p
                            GError **error)
 {
     g_autoptr(json_t) described = invocation_params(invocation, "check_log", error);
-    if (!described || !params_add_profile(described, "profile", error) ||
-        !describe_fresh(described, error))
+    if (!described || !params_add_profile(described, "profile", error))
         return NULL;
     g_autoptr(facts_t) facts =
         inputs_load(invocation, (const char *const *)invocation->arguments, error);
-    if (!facts || (!json_get_bool(described, "partial") &&
-                   !input_require_kernels(facts, invocation->arguments[0], error)))
+    if (!facts ||
+        (!json_get_bool(described, "partial") &&
+         !input_require_kernels(facts, invocation->arguments[0], error)) ||
+        !describe_fresh(described, facts, error))
         return NULL;
     json_object_clear(facts->header);
     g_autoptr(json_t) params = params_for(described, "check_log");

@@ -23,9 +23,9 @@ static int run(struct invocation *invocation, GError **error)
         !params_add_profile(params, "profile", error) ||
         !params_add_profile(params, "old_profile", error))
         return EXIT_ERROR;
-    g_autoptr(facts_t) before = inputs_load(invocation, (const char *[]){old, NULL}, error);
+    g_autoptr(facts_t) before = inputs_load_compared(invocation, old, COMPARED_OLD, error);
     g_autoptr(facts_t) after =
-        before ? inputs_load(invocation, (const char *[]){new, NULL}, error) : NULL;
+        before ? inputs_load_compared(invocation, new, COMPARED_NEW, error) : NULL;
     if (!after)
         return EXIT_ERROR;
 
