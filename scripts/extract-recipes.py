@@ -73,6 +73,9 @@ def extract(folder):
             write(folder / ".github/workflows", f"{name}.yml", yaml.dump(workflow))
             continue
         recipe.pop("variables", None)
+        if not all(isinstance(job, dict) for job in recipe.values()):
+            yield f"{name} is neither a workflow, nor its jobs or steps, nor GitLab's jobs"
+            continue
         for job_name, job in recipe.items():
             yield from (f"{name}: {job_name} has the unknown key {key}"
                         for key in job.keys() - GITLAB_JOB_KEYS)

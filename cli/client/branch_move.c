@@ -13,6 +13,8 @@ static bool renumber_regressions(struct client *destination, struct journal_entr
     const json_t *regressions = json_object_get(entry->result, "regressions");
     json_t *ids = json_array();
     json_put(entry->params, "ids", ids);
+    /* These guarded the decision where it was made, and mean nothing in another database. */
+    json_object_del(entry->params, "revisions");
     for (size_t i = 0; i < json_array_size(regressions); i++) {
         const json_t *regression = json_array_get(regressions, i);
         const json_t *introduced = json_object_get(regression, "introduced");

@@ -324,7 +324,8 @@ static json_t *apply_unstored(struct api *trial, GBytes *text, GError **error)
     g_auto(journal_entry_t) entry = {0};
     if (!journal_entry_decode(text, &entry, error))
         return NULL;
-    json_put_bool(entry.params, "replace", true);
+    if (api_find_parameter(entry.operation, "replace"))
+        json_put_bool(entry.params, "replace", true);
     return api_call(trial, entry.operation, entry.params, entry.facts, error);
 }
 
@@ -379,6 +380,15 @@ static json_t *ask(struct store_branch *branch, const struct operation *operatio
     return result;
 }
 
+/* A pull request's profile goes where its build went. */
+static bool adds_to_unstored(const struct store_branch *branch, const struct operation *operation,
+                             const json_t *params)
+{
+    g_autoptr(GPtrArray) unstored =
+        g_str_equal(operation->name, "add_profile") ? list_unstored(branch, params, NULL) : NULL;
+    return unstored && unstored->len > 0;
+}
+
 static void fix_time(json_t *params)
 {
     g_autoptr(GDateTime) now = g_date_time_new_from_unix_utc(time_now());
@@ -399,7 +409,8 @@ json_t *store_branch_call(struct store_branch *branch, const struct operation *o
         return ask(branch, operation, call, error);
 
     g_autoptr(json_t) recorded = json_deep_copy(params);
-    if (operation->body != BODY_FACTS)
+    bool is_upload = operation->body == BODY_FACTS;
+    if (!is_upload && !adds_to_unstored(branch, operation, params))
         return change(branch, operation, recorded, NULL, error);
     if (api_find_parameter(operation, "time"))
         fix_time(recorded);
@@ -407,7 +418,7 @@ json_t *store_branch_call(struct store_branch *branch, const struct operation *o
         journal_entry_encode(&(struct journal_entry){operation, recorded, call.facts}, error);
     if (!upload)
         return NULL;
-    if (json_object_get(params, "pull_request"))
+    if (!is_upload || json_object_get(params, "pull_request"))
         return keep_unstored(branch, params, upload, error);
     json_t *result = change(branch, operation, recorded, upload, error);
     /* The commit is in the branch now, as after a fast-forward merge. */

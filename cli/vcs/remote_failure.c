@@ -28,8 +28,9 @@ static const struct cause {
     {"not found|not be found|not appear to be a git repo|" HTTP("404"), ERROR_IO,
      "there is no such repository, or the credentials may not see it"},
     {"certificate|Host key verification", ERROR_IO, "git does not trust the host"},
-    {"transport '.*' not allowed|remote helper|bad/illegal|URL rejected|Port number", ERROR_INVALID,
-     "git cannot use the remote's URL"},
+    {"transport '.*' not allowed|remote helper|not a git command|bad/illegal|URL rejected|Port "
+     "number",
+     ERROR_INVALID, "git cannot use the remote's URL"},
     {"", ERROR_UNREACHABLE, "the connection or the host failed"},
 };
 

@@ -122,6 +122,10 @@ if [[ $from_fork && ! $PTXTRACK_SERVER && $status == 2 ]]; then
         >>"$work/messages"
 fi
 cat "$work/messages" >&2
+# A runner that is thrown away cannot tell a first run from one after the branch was deleted.
+if grep -q 'a new history starts' "$work/messages"; then
+    echo "::warning::ptxtrack made its store branch. If there was one, it was deleted: restore it."
+fi
 if [[ $site && ! $request && $status != 2 ]]; then
     ptxtrack site "${project[@]}" "--output=$site"
 fi

@@ -180,9 +180,10 @@ def two_kernels(first=32, second=32):
 
 
 def test_with_only_a_path_main_is_stored_in_a_branch_and_gets_a_site(host, runner):
-    assert runner.run(kernel_log("k", 32), 0) == "pass"
+    assert runner.run(kernel_log("k", 32), 0) == "pass" and "::warning::" in runner.messages
     host.commit("Grow")
     assert runner.run(kernel_log("k", 200), 1, site="public") == "fail"
+    assert "::warning::" not in runner.messages
     assert "200" in runner.summary and (runner.job.folder / "public/index.html").exists()
     assert len(host.job().json("builds", "--store-branch", "ptxtrack")["builds"]) == 2
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import Cli, kernel_log
+from profiles import profile_text
 from remotes import Host, git
 
 BRANCH = {"PTXTRACK_STORE_BRANCH": "history"}
@@ -148,6 +149,17 @@ def test_a_pull_request_is_judged_without_write_access_and_is_not_stored(host):
         assert "not stored" in store(job, registers, "--pull-request", 7).stderr
         job.run("check", status=status)
     assert host.refs() == refs and len(job.json("builds")["builds"]) == 1
+
+
+def test_a_pull_requests_profile_is_kept_with_its_build(host):
+    store(host.job(**BRANCH), 32)
+    commit = host.commit("Grow", "topic")
+    host.refuse_pushes()
+    job = host.job("topic", **BRANCH)
+    store(job, 33, "--pull-request", 7)
+    (job.folder / "run.profile").write_text(profile_text({"grows": (1000, 128, 50)}))
+    job.run("ingest", "--profile", "run.profile")
+    assert job.json("check")["profile"]["commit"] == commit
 
 
 def test_a_rejected_push_is_an_error_and_leaves_no_trace(host):
