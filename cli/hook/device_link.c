@@ -1,7 +1,10 @@
 #include "cli/hook/device_link.h"
 
+#include "lib/input/binary/cubin.h"
 #include "lib/input/binary/kernel_index.h"
 #include "lib/kernel/link.h"
+
+#include <unistd.h>
 
 /* File times lag the clock by up to a tick. */
 #define CLOCK_SLACK_US 20000
@@ -31,6 +34,57 @@ bool device_link_is_missing(const GPtrArray *files, const struct record_file *ob
         if (device_link_includes(files->pdata[i], object))
             return false;
     return object->relocatable;
+}
+
+static GPtrArray *find_unlinked(const GPtrArray *files)
+{
+    GPtrArray *unlinked = g_ptr_array_new();
+    for (guint i = 0; i < files->len; i++) {
+        const struct record_file *file = files->pdata[i];
+        if (json_array_size(file->modules) > 0 && device_link_is_missing(files, file))
+            g_ptr_array_add(unlinked, files->pdata[i]);
+    }
+    return unlinked;
+}
+
+/* Gives the records that the linker would have printed. NULL if the file holds no device link. */
+static struct record_file *read_link(const char *path)
+{
+    g_autoptr(object_t) object = object_read(path, NULL);
+    if (!object || object->relocatable || object->modules->len == 0 ||
+        facts_count(object->facts, RECORD_KERNEL) == 0)
+        return NULL;
+    for (size_t i = 0; i < facts_count(object->facts, RECORD_KERNEL); i++) {
+        struct record *kernel = facts_at(object->facts, RECORD_KERNEL, i);
+        if (kernel->metrics[METRIC_SMEM] > 0)
+            kernel->metrics[METRIC_SMEM] += cubin_reserved_smem(kernel->arch);
+    }
+    return record_file_of_link(path, object);
+}
+
+static bool includes_any(const struct record_file *link, const GPtrArray *objects)
+{
+    for (guint i = 0; i < objects->len; i++)
+        if (device_link_includes(link, objects->pdata[i]))
+            return true;
+    return false;
+}
+
+void device_link_add_unrecorded(GPtrArray *files, const GPtrArray *paths, path_filter *may_count,
+                                void *data)
+{
+    /* A link's object comes first, as the programs made of it hold the same code and much else. */
+    for (int from_objects = 1; from_objects >= 0; from_objects--) {
+        g_autoptr(GPtrArray) unlinked = find_unlinked(files);
+        for (guint i = 0; unlinked->len > 0 && i < paths->len; i++) {
+            const char *path = paths->pdata[i];
+            bool may_link = g_str_has_suffix(path, ".o") == from_objects &&
+                            (from_objects || access(path, X_OK) == 0) && may_count(path, data);
+            g_autoptr(record_file_t) link = may_link ? read_link(path) : NULL;
+            if (link && includes_any(link, unlinked))
+                g_ptr_array_add(files, g_steal_pointer(&link));
+        }
+    }
 }
 
 static const struct record *find_final(const GPtrArray *indexes, const struct record *kernel)

@@ -16,6 +16,7 @@ struct merging {
     GHashTable *index;  /* the records that count, of one kind */
     GHashTable *files;  /* from each of those to its struct code_file, unless it was printed */
     GHashTable *linked; /* those that have been given a link's figures */
+    GHashTable *read_unlinked; /* printed ones that were completed from relocatable code */
 };
 
 /* A template used in two sources is compiled twice, and a log counts it twice too. Only an object
@@ -88,15 +89,23 @@ static void absorb_in_printed(struct merging *merging, struct record *printed,
     if (record->kind == RECORD_FUNCTION && !printed->lines &&
         agree_on(printed, record, METRIC_SPILL_STORES))
         printed->lines = record->lines;
-    if (record->kind != RECORD_KERNEL || printed->object_read)
+    bool awaits_link = g_hash_table_contains(merging->read_unlinked, printed);
+    if (record->kind != RECORD_KERNEL || (printed->object_read && !awaits_link))
         return;
-    if (printed->tool == TOOL_PTXAS && file->role == ROLE_PROGRAM && link_fits(record, printed) &&
-        link_is_costlier(record, printed)) {
+    bool is_final = !is_relocatable(merging, record, file);
+    if (printed->tool != TOOL_LINKER && printed->tool != TOOL_CUOBJDUMP && is_final &&
+        file->role == ROLE_PROGRAM && link_fits(record, printed) &&
+        (awaits_link || link_is_costlier(record, printed))) {
         take_link(merging, printed, record);
         g_ptr_array_remove(merging->facts->notes,
                            (char *)facts_label(merging->facts, PROVISIONAL_NOTE));
-    } else if (agree_on(printed, record, METRIC_REGISTERS)) {
+    } else if (agree_on(printed, record, METRIC_REGISTERS) && (is_final || !awaits_link)) {
         copies_complete(printed, record);
+        if (!is_final)
+            g_hash_table_add(merging->read_unlinked, printed);
+        /* The linker's figures are of other code than the object's. */
+        if (!is_final && printed->tool == TOOL_LINKER)
+            printed->code = NULL;
     }
 }
 
@@ -253,8 +262,9 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
         g_autoptr(GHashTable) index = kernel_index_new();
         g_autoptr(GHashTable) file_of = g_hash_table_new(NULL, NULL);
         g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+        g_autoptr(GHashTable) read_unlinked = g_hash_table_new(NULL, NULL);
         g_autoptr(GPtrArray) kept = g_ptr_array_new();
-        struct merging merging = {facts, found, index, file_of, linked};
+        struct merging merging = {facts, found, index, file_of, linked, read_unlinked};
         for (size_t i = 0; i < facts_count(facts, kind); i++)
             kernel_index_put(index, facts_at(facts, kind, i));
         for (guint i = 0; i < files->len; i++)
