@@ -51,7 +51,6 @@ struct origin {
     bool in_folder;      /* found there rather than named, so only device code is looked for */
     bool cubins_known;   /* the launcher has recorded them, which leaves the PTX */
     bool launcher_built; /* its folder was, so a library that names no source is another's */
-    int64_t modified;    /* in seconds */
     /* Given the name that the file has for a source, or NULL, returns the project's, or NULL. */
     char *(*find_source)(const struct origin *origin, const char *name);
     void *source_finder;
