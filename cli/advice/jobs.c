@@ -2,15 +2,13 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OPEN_FOLDERS_MAX 16
 /* Another thread may have been handed a child's signal, so waiting must not depend on it. */
 #define WAIT_NS (50L * 1000 * 1000)
 
@@ -34,11 +32,11 @@ static void job_free(struct job *job)
 
 struct jobs *jobs_new(GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp("ptxtrack-XXXXXX", error);
+    char *folder = temporary_folder_new(NULL, error);
     if (!folder)
         return NULL;
     struct jobs *jobs = g_new0(struct jobs, 1);
-    jobs->folder = g_canonicalize_filename(folder, NULL);
+    jobs->folder = folder;
     jobs->all = g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
     static const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
     sigemptyset(&jobs->held);
@@ -52,21 +50,13 @@ struct jobs *jobs_new(GError **error)
     return jobs;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
 void jobs_free(struct jobs *jobs)
 {
     if (!jobs)
         return;
-    nftw(jobs->folder, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
+    temporary_folder_remove(jobs->folder);
     sigprocmask(SIG_SETMASK, &jobs->old_mask, NULL);
     g_ptr_array_unref(jobs->all);
-    g_free(jobs->folder);
     g_free(jobs);
 }
 

@@ -3,6 +3,8 @@
 #include "lib/code/instruction.h"
 
 #define ALWAYS 7 /* the predicate that is true */
+#define OPERATION_CALL_ABSOLUTE 0x143
+#define OPERATION_CALL_RELATIVE 0x144
 
 struct encoding {
     uint64_t low, high;

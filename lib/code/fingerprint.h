@@ -5,8 +5,8 @@
 
 /* Borrows the module. */
 struct fingerprinter *fingerprinter_new(const struct code_module *module);
-void fingerprinter_free(struct fingerprinter *fingerprinter);
+void fingerprinter_free(struct fingerprinter *printer);
 
 /* False if the section holds no code, or if the module's kernels share so much that going through
  * it for each would take too long. */
-bool fingerprint_kernel(struct fingerprinter *fingerprinter, uint32_t section, uint64_t *digest);
+bool fingerprint_kernel(struct fingerprinter *printer, uint32_t section, uint64_t *digest);

@@ -77,9 +77,14 @@ void code_module_index(struct code_module *module)
             section->relocations = relocation;
     }
     for (guint i = 0; i < module->sections->len; i++) {
-        const struct code_section *section = code_module_section(module, i);
-        if (section->use == SECTION_CONSTANTS && !section->owner)
+        struct code_section *section = code_module_section(module, i);
+        struct code_section *owner = code_module_section(module, section->owner);
+        if (section->use == SECTION_CONSTANTS && !section->owner) {
             module->banks[section->bank] = i;
+        } else if (section->bank != BANK_PARAMETERS && owner->use == SECTION_CODE) {
+            section->constants = owner->constants;
+            owner->constants = i;
+        }
     }
 }
 

@@ -10,6 +10,8 @@ enum section_use {
 };
 
 #define BANK_PARAMETERS 0
+#define BANK_VARIABLES 3 /* those declared __constant__ */
+#define ADDRESS_BYTES 8
 #define BANK_COUNT 32
 
 struct code_symbol {
@@ -36,6 +38,8 @@ struct code_section {
     uint64_t size;
     uint32_t bank;
     uint32_t owner; /* the section of the code whose own constants these are, or 0 */
+    /* Of code, the section of its own constants, apart from parameters. Of that, the next. Or 0. */
+    uint32_t constants;
     /* Each in order of offset. The symbols are those of functions and variables. */
     const struct code_relocation *relocations;
     uint32_t relocation_count;
@@ -46,6 +50,7 @@ struct code_section {
 /* Every number of a section or symbol in it is in range. */
 struct code_module {
     int arch;
+    bool is_relocatable; /* so that every use of a variable has a relocation */
     uint64_t byte_count; /* of the file */
     GArray *sections;    /* struct code_section */
     GArray *symbols;     /* struct code_symbol */

@@ -6,7 +6,6 @@
 
 #define INSTRUCTIONS_PER_BYTE 32 /* that all kernels together may reach, for a byte of the file */
 #define MOST_INSTRUCTIONS_TO_ADDRESS 256
-#define ADDRESS_BYTES 8
 
 /* What the program knows of a routine, beside what its users see. */
 struct progress {

@@ -93,6 +93,7 @@ struct code_module *cubin_module_read(const struct elf_file *file)
         return NULL;
     g_autoptr(code_module_t) module =
         code_module_new(cubin_arch_number(file), span_length(file->bytes));
+    module->is_relocatable = file->header.e_type == ET_REL;
     uint64_t budget = budget_for(file->bytes);
     g_array_append_val(module->sections, (struct code_section){0});
     for (guint i = 1; i < file->sections->len; i++) {

@@ -1,0 +1,320 @@
+#include "lib/code/bank_reads.h"
+
+#include "lib/code/operands.h"
+
+/* An indexed read gets its variable's offset in one of two ways: as its displacement, or as a term
+ * of the sum in its index register. So the search follows sums through the registers, in the order
+ * of the instructions. Where it loses track, it takes every variable that could be meant. */
+
+#define MOST_CHOICES 2 /* of the variable, as in `(flag ? a : b)[i]` */
+
+/* A number in the code, or in its own constants, that is the offset of a variable. */
+struct base {
+    uint8_t *bytes; /* NULL if there is none */
+    uint32_t offset;
+};
+
+struct register_value {
+    struct base bases[MOST_CHOICES];
+    struct base number; /* all that it holds, if that is an immediate */
+    bool is_negated;    /* in part, so that it may lead to below its base */
+    bool may_be_first;  /* the variable at offset 0, which needs no term */
+    bool may_be_other;  /* by another way through the branches, or by more choices */
+    bool is_used;
+    uint32_t branches_before;
+};
+
+struct read_search {
+    const struct code_module *module;
+    const struct code_section *section;
+    const struct code_section *variables;
+    struct bank_reads *found;
+    struct register_value *registers; /* NULL until the first indexed read */
+    uint32_t followed;                /* instructions that `registers` reflects */
+    uint32_t branch_count;            /* among those */
+    bool has_lost_track;
+    int64_t unexplained_calls;
+};
+
+void bank_reads_init(struct bank_reads *found)
+{
+    *found = (struct bank_reads){g_array_new(false, false, sizeof(struct bank_read)),
+                                 g_byte_array_new(), g_byte_array_new()};
+}
+
+void bank_reads_clear(struct bank_reads *found)
+{
+    g_array_unref(found->reads);
+    g_byte_array_unref(found->code);
+    g_byte_array_unref(found->constants);
+}
+
+static void add_read(const struct read_search *search, uint32_t bank, uint32_t offset)
+{
+    struct bank_read read = {search->module->banks[bank], offset};
+    if (read.bank)
+        g_array_append_val(search->found->reads, read);
+}
+
+static bool starts_variable(const struct code_section *bank, uint32_t offset)
+{
+    const struct code_symbol *variable = code_section_variable_at(bank, offset);
+    return variable && variable->offset == offset;
+}
+
+static struct base immediate_of(const struct read_search *search, uint32_t index)
+{
+    struct encoding encoding = encoding_at(search->section->bytes.at, index);
+    unsigned byte = operands_immediate_byte(encoding);
+    return (struct base){search->found->code->data + (size_t)index * INSTRUCTION_BYTES + byte,
+                         bit_field(encoding.low, 8 * (int)byte, 32)};
+}
+
+static struct base own_constant_at(const struct read_search *search, uint32_t offset)
+{
+    struct span bytes = code_module_section(search->module, search->section->constants)->bytes;
+    uint32_t number;
+    if (offset + sizeof number > span_length(bytes))
+        return (struct base){0};
+    memcpy(&number, bytes.at + offset, sizeof number);
+    return (struct base){search->found->constants->data + offset, GUINT32_FROM_LE(number)};
+}
+
+static struct base own_constant_of(const struct read_search *search, struct encoding encoding)
+{
+    struct constant_operand operand;
+    bool is_own =
+        search->section->constants &&
+        operands_find_constant(encoding, search->module->arch, &operand) &&
+        operand.index_register == NO_REGISTER &&
+        operand.bank == code_module_section(search->module, search->section->constants)->bank;
+    return is_own ? own_constant_at(search, operand.offset) : (struct base){0};
+}
+
+/* Of two offsets in one sum, the smaller is a step within the other's variable. */
+static void add_term(struct register_value *sum, const struct register_value *term, bool chooses)
+{
+    sum->is_negated |= term->is_negated;
+    sum->may_be_first |= term->may_be_first;
+    sum->may_be_other |= term->may_be_other;
+    if (!term->bases[0].bytes)
+        return;
+    if (chooses && sum->bases[0].bytes) {
+        sum->may_be_other |= sum->bases[1].bytes || term->bases[1].bytes;
+        sum->bases[1] = term->bases[0];
+    } else if (term->bases[0].offset > sum->bases[0].offset) {
+        memcpy(sum->bases, term->bases, sizeof sum->bases);
+    }
+}
+
+static struct base number_of(const struct read_search *search, uint32_t index,
+                             const struct sum_operands *sum)
+{
+    if (sum->adds_constant)
+        return own_constant_of(search, encoding_at(search->section->bytes.at, index));
+    return sum->adds_immediate ? immediate_of(search, index) : (struct base){0};
+}
+
+static bool is_base(const struct read_search *search, struct base number)
+{
+    return number.offset > 0 && starts_variable(search->variables, number.offset);
+}
+
+static void follow(struct read_search *search, uint32_t index, const struct opcode *opcodes)
+{
+    struct encoding encoding = encoding_at(search->section->bytes.at, index);
+    const struct opcode *opcode = &opcodes[encoding_operation(encoding)];
+    struct sum_operands sum = operands_of_sum(encoding, opcode, search->module->arch);
+    search->branch_count += opcode->kind == KIND_BRANCH;
+    if (sum.result == NO_REGISTER)
+        return;
+    struct register_value *old = &search->registers[sum.result];
+    struct register_value value = {.is_negated =
+                                       sum.negates || search->registers[sum.scaled].is_negated,
+                                   .branches_before = search->branch_count};
+    struct base number = number_of(search, index, &sum);
+    bool is_step = !sum.chooses && sum.terms[0] == sum.result && old->bases[0].bytes;
+    if (!is_step && is_base(search, number))
+        value.bases[0] = number;
+    for (size_t i = 0; i < G_N_ELEMENTS(sum.terms); i++) {
+        add_term(&value, &search->registers[sum.terms[i]], sum.chooses);
+        search->registers[sum.terms[i]].is_used = true;
+    }
+    bool is_move = operands_is_immediate_move(encoding), chooses = sum.chooses;
+    if (is_move && encoding_guard(encoding) != ALWAYS) {
+        add_term(&value, old, true);
+        chooses = true;
+    }
+    value.number = is_move ? number : (struct base){0};
+    value.may_be_first |= chooses && value.bases[0].bytes && !value.bases[1].bytes;
+    /* Two arms of a branch may each put a base into the register, and one of those may be 0. */
+    bool are_bases = old->number.bytes && (old->bases[0].bytes || value.bases[0].bytes) &&
+                     (old->bases[0].bytes || old->number.offset == 0) &&
+                     (value.bases[0].bytes || number.offset == 0);
+    value.may_be_other |=
+        is_move && are_bases && !old->is_used && old->branches_before < search->branch_count;
+    *old = value;
+}
+
+static const struct register_value *value_before(struct read_search *search, uint32_t index,
+                                                 uint32_t number)
+{
+    if (!search->registers)
+        search->registers = g_new0(struct register_value, REGISTER_COUNT + 1);
+    const struct opcode *opcodes = opcodes_of(search->module->arch);
+    while (search->followed < index)
+        follow(search, search->followed++, opcodes);
+    search->registers[number].is_used = true;
+    return &search->registers[number];
+}
+
+static void blank_offset(const struct read_search *search, uint32_t index,
+                         const struct constant_operand *operand)
+{
+    uint64_t low = encoding_at(search->section->bytes.at, index).low & ~operand->offset_mask;
+    low = GUINT64_TO_LE(low);
+    memcpy(search->found->code->data + (size_t)index * INSTRUCTION_BYTES, &low, sizeof low);
+}
+
+static void take_base(const struct read_search *search, uint32_t bank, struct base base)
+{
+    memset(base.bytes, 0, sizeof base.offset);
+    add_read(search, bank, base.offset);
+}
+
+static const struct code_relocation *address_at(const struct code_section *bank, uint32_t offset)
+{
+    return code_section_relocation_in(bank, offset - offset % ADDRESS_BYTES, 1);
+}
+
+static void read_variable_by_index(struct read_search *search, uint32_t index,
+                                   const struct constant_operand *operand,
+                                   const struct register_value *value)
+{
+    uint32_t start = value->bases[0].bytes ? value->bases[0].offset : operand->offset;
+    const struct code_symbol *variable = code_section_variable_at(search->variables, start);
+    if (!variable) {
+        add_read(search, BANK_VARIABLES, WHOLE_BANK);
+        return;
+    }
+    for (size_t i = 0; i < MOST_CHOICES && value->bases[i].bytes; i++)
+        take_base(search, BANK_VARIABLES, value->bases[i]);
+    if (value->may_be_first || value->may_be_other)
+        add_read(search, BANK_VARIABLES, 0);
+    search->has_lost_track |= value->may_be_other;
+    if (value->bases[0].bytes)
+        return;
+    blank_offset(search, index, operand);
+    add_read(search, BANK_VARIABLES, start);
+    search->has_lost_track |= start == 0 || start != variable->offset;
+    /* `b[i - 1]` has a displacement at the end of the variable before, and `a[N - i]` one at the
+     * start of the variable after. */
+    uint64_t end = variable->offset + variable->size;
+    if (start - variable->offset >= variable->size / 2 && start != variable->offset) {
+        const struct code_symbol *next =
+            code_section_symbol_before(search->variables, end + INSTRUCTION_BYTES - 1);
+        if (next != variable)
+            add_read(search, BANK_VARIABLES,
+                     starts_variable(search->variables, end) ? end : next->offset);
+    } else if (value->is_negated && start == variable->offset && start > 0 &&
+               code_section_variable_at(search->variables, start - 1)) {
+        add_read(search, BANK_VARIABLES, start - 1);
+    }
+}
+
+static void read_by_index(struct read_search *search, uint32_t index,
+                          const struct constant_operand *operand, const struct code_section *bank)
+{
+    const struct register_value *value = value_before(search, index, operand->index_register);
+    const struct code_relocation *address =
+        value->number.bytes && operand->offset == 0 ? address_at(bank, value->number.offset) : NULL;
+    if (bank == search->variables) {
+        read_variable_by_index(search, index, operand, value);
+    } else if (address) {
+        take_base(search, operand->bank, value->number);
+        search->unexplained_calls -= !code_module_symbol(search->module, address->symbol)->section;
+    } else {
+        add_read(search, operand->bank, WHOLE_BANK);
+    }
+}
+
+static void read_directly(const struct read_search *search, uint32_t index,
+                          const struct constant_operand *operand, const struct code_section *bank)
+{
+    if (code_section_variable_at(bank, operand->offset) || address_at(bank, operand->offset))
+        blank_offset(search, index, operand);
+    /* A wide load may take in several variables. */
+    for (uint32_t byte = 0; byte < operand->bytes; byte++)
+        if (byte % 4 == 0 || starts_variable(bank, operand->offset + byte))
+            add_read(search, operand->bank, operand->offset + byte);
+}
+
+/* The driver puts the generic address of the variables among a kernel's parameters. */
+static uint32_t address_of_variables(int arch)
+{
+    return arch < 90 ? 0x50 : arch < 100 ? 0xd0 : 0x120;
+}
+
+static void examine(struct read_search *search, uint32_t index)
+{
+    const struct code_module *module = search->module;
+    struct encoding encoding = encoding_at(search->section->bytes.at, index);
+    unsigned operation = encoding_operation(encoding), number = encoding_bank(encoding);
+    if (operation == OPERATION_CALL_ABSOLUTE || operation == OPERATION_CALL_RELATIVE)
+        search->unexplained_calls += encoding_form(encoding) != FORM_IMMEDIATE;
+    bool may_be_pointer = number == BANK_PARAMETERS && module->banks[BANK_VARIABLES] &&
+                          bit_field(encoding.low, 38, 16) == address_of_variables(module->arch);
+    struct constant_operand operand;
+    if ((!module->banks[number] && !may_be_pointer) || module->is_relocatable ||
+        !operands_find_constant(encoding, module->arch, &operand))
+        return;
+    const struct code_section *bank = code_module_section(module, module->banks[number]);
+    if (may_be_pointer)
+        add_read(search, BANK_VARIABLES, WHOLE_BANK);
+    else if (operand.index_register == NO_REGISTER)
+        read_directly(search, index, &operand, bank);
+    else
+        read_by_index(search, index, &operand, bank);
+}
+
+static void add_every_possible_base(const struct read_search *search, uint32_t count)
+{
+    const struct opcode *opcodes = opcodes_of(search->module->arch);
+    for (uint32_t i = 0; i < count; i++) {
+        struct encoding encoding = encoding_at(search->section->bytes.at, i);
+        struct sum_operands sum =
+            operands_of_sum(encoding, &opcodes[encoding_operation(encoding)], search->module->arch);
+        struct base number = number_of(search, i, &sum);
+        if (is_base(search, number))
+            add_read(search, BANK_VARIABLES, number.offset);
+    }
+}
+
+static void copy_bytes(GByteArray *copy, struct span bytes)
+{
+    g_byte_array_set_size(copy, 0);
+    if (!span_empty(bytes))
+        g_byte_array_append(copy, (const guint8 *)bytes.at, span_length(bytes));
+}
+
+void bank_reads_find(const struct code_module *module, uint32_t section, struct bank_reads *found)
+{
+    struct read_search search = {module, code_module_section(module, section),
+                                 code_module_section(module, module->banks[BANK_VARIABLES]), found};
+    g_array_set_size(found->reads, 0);
+    copy_bytes(found->code, search.section->bytes);
+    copy_bytes(found->constants, code_module_section(module, search.section->constants)->bytes);
+    if (!instruction_arch_is_known(module->arch)) {
+        for (uint32_t bank = 0; bank < BANK_COUNT; bank++)
+            add_read(&search, bank, WHOLE_BANK);
+        found->calls_through_pointers = true;
+        return;
+    }
+    uint32_t count = found->code->len / INSTRUCTION_BYTES;
+    for (uint32_t i = 0; i < count; i++)
+        examine(&search, i);
+    if (search.has_lost_track)
+        add_every_possible_base(&search, count);
+    found->calls_through_pointers = search.unexplained_calls > 0;
+    g_free(search.registers);
+}
