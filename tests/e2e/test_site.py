@@ -1,5 +1,8 @@
 """The files that `site` writes. The browser tests open them."""
 import json
+import re
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
 
 import pytest
 
@@ -17,23 +20,35 @@ def stored(cli):
             "--shards", 2, "-", stdin=kernel_log("k", 32))
 
 
-def answers(folder, operation):
+def answers(folder, operation, **params):
     """By commit, for the answers that are about one."""
-    def load(name, start, end):
+    def load(name, start="ptxtrackAnswer(", end=");\n"):
         return json.loads((folder / name).read_text("ascii").removeprefix(start).removesuffix(end))
 
-    return {each["params"].get("commit"): load(each["file"], "ptxtrackAnswer(", ");\n")
-            for each in load("data/index.js", "ptxtrackSite = ", ";\n")["answers"]
-            if each["operation"] == operation and "base" not in each["params"]}
+    def unpack(answer):
+        if packed := answer.pop("packed", None):
+            answer[packed["member"]] = [row for pack, first, count in packed["runs"]
+                                        for row in load(index["packs"][pack])[first:first + count]]
+        return answer
+
+    index = load("data/index.js", "ptxtrackSite = ", ";\n")
+    return {each["params"].get("commit"): unpack(load(each["file"])) for each in index["answers"]
+            if each["operation"] == operation and "file" in each
+            and all(each["params"].get(name) == params.get(name) for name in ("base", "show"))}
+
+
+def published(folder):
+    return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
 
 
 def test_the_site_has_the_answers_of_the_commands(cli, stored, start_daemon):
     cli.run("site", "--output", "public", "--url", "https://example.invalid/kernels")
     site = cli.folder / "public"
-    assert answers(site, "check")["c2"] == cli.json("check", "--commit", "c2", "--variant",
-                                                    "default", status=1)
+    checked = cli.json("check", "--commit", "c2", "--variant", "default", status=1)
+    del checked["waivers"], checked["build"]["inputs"], checked["baseline"]["inputs"]
+    assert answers(site, "check")["c2"] == checked
     assert set(answers(site, "build")) == {"c0", "c1", "c2", "half"}
-    assert set(answers(site, "kernels")) == {"c0", "c2"}
+    assert set(answers(site, "kernels")) == {"c0", "c1", "c2", "half"}
     assert "<svg" in (site / "badge.svg").read_text()
     assert "https://example.invalid/kernels" in (site / "regressions.atom").read_text()
 
@@ -48,7 +63,7 @@ def test_writing_again_removes_only_the_sites_own_files(cli, stored):
     data = cli.folder / "public/data"
     (data / "mine.js").write_text("mine")
     before = set(data.iterdir())
-    cli.run("site", "--output", "public", "--builds", 2)
+    cli.run("site", "--output", "public", "--builds", 1)
     assert set(answers(data.parent, "build")) == {"c0", "c2", "half"}
     assert before - set(data.iterdir()) and (data / "mine.js").exists()
 
@@ -58,3 +73,63 @@ def test_another_site_and_a_mistyped_project_are_refused(cli, stored):
     assert "folder of its own" in cli.error("site", "--output", ".")
     assert "kernles" in cli.error("site", "--output", "public", "--project", "kernles")
     assert [path.name for path in cli.folder.iterdir()] == ["index.html"]
+
+
+@pytest.mark.parametrize("name", ["badge.svg", "regressions.atom"])
+def test_a_users_own_badge_or_feed_is_never_replaced(cli, stored, name):
+    cli.run("site", "--output", "written")
+    (cli.folder / "new").mkdir()
+    for folder in ("new", "written"):
+        (cli.folder / folder / name).write_text("mine")
+        assert name in cli.error("site", "--output", folder)
+        assert (cli.folder / folder / name).read_text() == "mine"
+
+
+def test_another_projects_site_is_refused(cli, stored):
+    cli.run("site", "--output", "public")
+    cli.run("ingest", "--project", "other", "--commit", "c0", "-", stdin=kernel_log("k", 32))
+    assert "project 'kernels'" in cli.error("site", "--output", "public", "--project", "other")
+
+
+def test_each_badge_and_feed_keeps_its_meaning_when_a_variant_appears(cli, stored):
+    cli.run("site", "--output", "public")
+    site = cli.folder / "public"
+    before = {path: path.read_text() for path in site.glob("*badge.svg")}
+    assert len(before) == 2 and all("2 regressions" in text for text in before.values())
+    for number in (1, 2):
+        cli.run("ingest", "--commit", f"c{number}", "--branch", "main", "--variant", "a-newer",
+                "-", stdin=kernel_log("k", 32))
+    cli.run("site", "--output", "public")
+    assert {path: path.read_text() for path in before} == before
+    [added] = set(site.glob("*badge.svg")) - set(before)
+    assert "passing" in added.read_text()
+
+    feed = ElementTree.parse(site / "regressions.atom")
+    assert len(feed.findall("{*}entry")) == 2
+    assert all(urlsplit(each.text).scheme for each in feed.findall(".//{*}id"))
+    assert feed.find("{*}link[@rel='self']").get("href") == "regressions.atom"
+
+
+def test_side_branches_do_not_push_the_default_branch_out(cli, stored):
+    for number in range(3):
+        cli.run("ingest", "--commit", f"s{number}", "--parent", "c2", "--branch", f"side{number}",
+                "-", stdin=kernel_log("k", 32))
+    cli.run("site", "--output", "public", "--builds", 2)
+    assert set(answers(cli.folder / "public", "build")) >= {"c1", "c2", "s0", "s1", "s2"}
+
+
+def test_the_site_holds_no_source_text_home_folder_or_policy(cli):
+    (cli.folder / ".ptxtrack").write_text("# PRIVATE comment\n")
+    warning = "ptxas warning : Stack size for entry function 'k' has PRIVATE words\n"
+    errors = "".join(f'{folder}/k.cuh(3): error: static assertion failed with "PRIVATE text"\n'
+                     for folder in ("/home/PRIVATE", "/nfs/u/PRIVATE/x", "/usr/include"))
+    for number, log in enumerate(["", warning, errors]):
+        path = cli.folder.parent / "PRIVATE.log"
+        path.write_text(kernel_log("k", 32 + 64 * number) + log)
+        cli.run("ingest", "--project", "p", "--commit", f"c{number}", "--branch", "main", path)
+    cli.run("site", "--project", "p", "--output", "public")
+    site = cli.folder / "public"
+    assert re.findall(".{0,80}PRIVATE", published(site)) == []
+    places = {(each["file"], each["line"]) for each in answers(site, "build")["c2"]["diagnostics"]
+              if each["file"]}
+    assert len(places) == 3 and ("/usr/include/k.cuh", 3) in places

@@ -1,8 +1,8 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { ApiError, asApiError } from "./error";
 import { queryString, serverUrl, type Params } from "./route";
 import { answerFromSite } from "./site/answer";
-import { hasServer } from "./site/files";
+import { hasServer, renewIndex, siteIndex } from "./site/files";
 
 // Servers behind one proxy share an origin, and must not be sent each other's tokens.
 const TOKEN_KEY = `ptxtrack token ${serverUrl()}`;
@@ -59,8 +59,21 @@ async function send(url: string, init: RequestInit = {}, token = storedToken()):
   return response;
 }
 
+/** A site that is rewritten loses the files that an open page knows of. */
+async function askSite(url: string): Promise<unknown> {
+  const index = siteIndex();
+  try {
+    return await answerFromSite(url);
+  } catch (error) {
+    if (!asApiError(error).mayPass) throw error;
+    if (await renewIndex()) reloadAll();
+    if (siteIndex() === index) throw error;
+    return answerFromSite(url);
+  }
+}
+
 export async function request<T>(url: string, init?: RequestInit, token?: string): Promise<T> {
-  if (!hasServer) return (await answerFromSite(url)) as T;
+  if (!hasServer) return (await askSite(url)) as T;
   return (await (await send(url, init, token)).json()) as T;
 }
 
@@ -94,51 +107,72 @@ export function reloadAll(): void {
   for (const reload of reloads) reload();
 }
 
-/** GETs `url`, or POSTs `body` to it, whenever either changes. A null `url` asks for nothing. */
-export function useApi<T>(url: string | null, body?: Blob): Resource<T> {
+const lockOuts = new Set<() => void>();
+
+/** Whether the server has asked for a token. Then all of a page's requests fail alike. */
+export function useIsLockedOut(): boolean {
+  const [isLockedOut, setLockedOut] = useState(false);
+  useLayoutEffect(() => {
+    const lockOut = () => setLockedOut(true);
+    lockOuts.add(lockOut);
+    return () => void lockOuts.delete(lockOut);
+  }, []);
+  return isLockedOut;
+}
+
+/** Calls `load` whenever `url` or `subject` changes. A null `url` asks for nothing. */
+export function useResource<T>(
+  url: string | null,
+  subject: unknown,
+  load: (url: string, signal: AbortSignal) => Promise<T>,
+): Resource<T> {
   const [attempt, setAttempt] = useState(0);
-  const [answer, setAnswer] = useState<{ url?: string; body?: Blob; data?: T; error?: ApiError }>(
-    {},
-  );
+  const [answer, setAnswer] = useState<{
+    url?: string;
+    subject?: unknown;
+    data?: T;
+    error?: ApiError;
+  }>({});
   const reload = () => setAttempt((count) => count + 1);
   useEffect(() => {
     if (url === null) return;
     reloads.add(reload);
     const control = new AbortController();
-    const { signal } = control;
-    const upload = {
-      method: "POST",
-      body,
-      headers: { "Content-Type": "application/octet-stream" },
-    };
-    request<T>(url, body ? { ...upload, signal } : { signal })
+    load(url, control.signal)
       .then(
-        (data) => ({ data }),
+        (data) => ({ data, error: undefined }),
         (error: unknown) => ({ error: asApiError(error) }),
       )
       .then((outcome) => {
-        if (signal.aborted) return;
+        if (control.signal.aborted) return;
+        if (outcome.error?.status === 401) for (const lockOut of lockOuts) lockOut();
         setAnswer((old) => {
-          const data = old.url === url && old.body === body ? old.data : undefined;
-          return { url, body, data, ...outcome };
+          const data = old.url === url && old.subject === subject ? old.data : undefined;
+          return { url, subject, data, ...outcome };
         });
       }, reportError);
     return () => {
       reloads.delete(reload);
       control.abort();
     };
-  }, [url, body, attempt]);
+  }, [url, subject, attempt]);
 
   if (url === null) return { url, loading: false, reload };
-  const loading = answer.url !== url || answer.body !== body;
+  const loading = answer.url !== url || answer.subject !== subject;
   return { url, data: answer.data, error: loading ? undefined : answer.error, loading, reload };
+}
+
+export function useApi<T>(url: string | null): Resource<T> {
+  return useResource(url, undefined, (address, signal) => request<T>(address, { signal }));
 }
 
 /** Keeps a page that is left open current. */
 export function useRefresh(seconds: number): void {
   useEffect(() => {
     const timer = setInterval(() => {
-      if (hasServer && !document.hidden) reloadAll();
+      if (document.hidden) return;
+      if (hasServer) reloadAll();
+      else void renewIndex().then((isRewritten) => isRewritten && reloadAll());
     }, seconds * 1000);
     return () => clearInterval(timer);
   }, [seconds]);

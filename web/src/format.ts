@@ -4,6 +4,11 @@ export const UNKNOWN = "–";
 
 const numbers = new Intl.NumberFormat("en-US");
 const percentages = new Intl.NumberFormat("en-US", { style: "percent" });
+const changes = new Intl.NumberFormat("en-US", {
+  style: "percent",
+  signDisplay: "exceptZero",
+  maximumFractionDigits: 1,
+});
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const days = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
 const moments = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
@@ -32,6 +37,11 @@ export function signed(value: number, format: (value: number) => string): string
 
 export function percent(value: number | null | undefined): string {
   return value == null ? UNKNOWN : percentages.format(value);
+}
+
+/** 1.25 is "+25%". */
+export function ratioChange(ratio: number): string {
+  return changes.format(ratio - 1).replace("-", "−");
 }
 
 export function plural(value: number, noun: string): string {
@@ -114,6 +124,9 @@ const TIERS: Record<Tier, string> = {
   parameters: "parameters changed",
   template: "template arguments changed",
   alias: "alias in the policy",
+  code: "same code",
+  instantiation: "another instantiation of its template",
+  file: "its file was renamed",
 };
 
 /** How a kernel was linked to the one called `from` in the build before. */

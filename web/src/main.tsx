@@ -5,7 +5,7 @@ import "./style/layout.css";
 import "./style/data.css";
 import { render, type ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { apiUrl, projectPath, useApi } from "./api";
+import { apiUrl, projectPath, storedToken, useApi, useIsLockedOut } from "./api";
 import { WithMetrics } from "./kernel/metrics";
 import { BuildPage } from "./pages/build";
 import { BuildsPage, LatestBuildPage } from "./pages/builds";
@@ -19,16 +19,21 @@ import { ProjectsPage } from "./pages/projects";
 import { RegressionsPage } from "./pages/regressions";
 import { SetupPage } from "./pages/setup";
 import { SizesPage } from "./pages/sizes";
+import type { Input } from "./read/inputs";
 import { href, pick, usePinned, useRoute, type Route } from "./route";
 import { scopeOf, type ProjectView } from "./scope";
 import { SessionContext } from "./session";
-import { hasServer, site } from "./site/files";
+import { hasServer, siteIndex } from "./site/files";
+import { Nearest } from "./site/nearest";
 import { ThemeContext, useTheme } from "./theme";
 import type { Project, Session } from "./types";
 import { Header } from "./ui/header";
 import { PageHead } from "./ui/layout";
-import { Loaded, Notice } from "./ui/states";
+import { Loaded, Notice, SignInPrompt } from "./ui/states";
 import { TriageProvider } from "./ui/triage";
+
+const REVOKED =
+  "Your token was revoked, or this server does not know it. Sign out, or give another.";
 
 function NotFound() {
   return <PageHead title="No such page" detail={<a href={href([])}>Go to the projects</a>} />;
@@ -100,9 +105,11 @@ function Main({ arrived, children }: { arrived: boolean; children: ComponentChil
 function Dashboard({ restart }: { restart: () => void }) {
   const route = useRoute();
   const [theme, toggleTheme] = useTheme();
-  const [log, setLog] = useState<File>();
+  const [inputs, setInputs] = useState<Input[]>([]);
+  const isLockedOut = useIsLockedOut();
+  const site = siteIndex();
   const caller = useApi<Session>(hasServer ? apiUrl("session") : null);
-  const isRevoked = caller.error?.status === 401;
+  const isRevoked = isLockedOut && storedToken() !== null;
   const session = isRevoked ? undefined : caller.data;
   const firstRoute = useRef(route.path);
   const [root, name] = route.path;
@@ -112,14 +119,24 @@ function Dashboard({ restart }: { restart: () => void }) {
   }, [route]);
 
   const page = () => {
-    if (root === "p" && name) return <ProjectPage name={name} route={route} />;
+    if (isLockedOut) return <SignInPrompt reason={isRevoked ? REVOKED : "It needs a token."} />;
+    if (root === "p" && name) {
+      const shown = <ProjectPage name={name} route={route} />;
+      return site ? (
+        <Nearest project={name} route={route}>
+          {shown}
+        </Nearest>
+      ) : (
+        shown
+      );
+    }
     if (site) return root && <NotFound />;
     if (root === undefined) return <ProjectsPage />;
     if (root === "calculator") return <CalculatorPage query={route.query} />;
     if (root === "log")
       return (
         <WithMetrics>
-          <LogPage query={route.query} log={log} onLog={setLog} />
+          <LogPage query={route.query} inputs={inputs} onInputs={setInputs} />
         </WithMetrics>
       );
     return <NotFound />;

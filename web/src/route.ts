@@ -51,7 +51,9 @@ export function useRoute(): Route {
 /** This view with some parameters changed. Any change but a page turn returns to the first page. */
 export function hrefWith(changes: Params): string {
   const { path, query } = currentRoute();
-  return href(path, { ...query, page: null, ...changes });
+  // What explains how a link led here does not hold for the next view.
+  const kept = Object.entries(query).filter(([name]) => !name.startsWith("gone_"));
+  return href(path, { ...Object.fromEntries(kept), page: null, ...changes });
 }
 
 /** For choices that Back should undo. */

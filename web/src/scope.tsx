@@ -4,7 +4,8 @@ import type { ComponentChildren } from "preact";
 import { apiUrl, projectPath, request } from "./api";
 import { plural } from "./format";
 import { hrefWith, pushQuery, type Route } from "./route";
-import type { Project, VariantStatus } from "./types";
+import { hasServer } from "./site/files";
+import type { Build, Project, VariantStatus } from "./types";
 import { BuildLink } from "./ui/build";
 import { QuerySelect, Select } from "./ui/controls";
 import { Empty, VerdictBadge } from "./ui/states";
@@ -22,6 +23,11 @@ export function scopeOf({ branch, variant }: Pick<Project, "branch" | "variant">
 
 export function headOf({ statuses, variant }: Project) {
   return statuses.find((status) => status.variant === variant)?.latest;
+}
+
+/** The build's branch, unless a static site has no pages of it. */
+export function branchOf({ branches, default_branch }: Project, { branch }: Build): string {
+  return hasServer || branches.includes(branch) ? branch : default_branch;
 }
 
 /** The commit up to which a page about a branch tells its story. */

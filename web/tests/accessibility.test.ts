@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
-import { commit, uploadStory } from "./data";
+import { pathToFileURL } from "node:url";
+import { commit, kernelLog, uploadLine, uploadStory } from "./data";
 import { assertAccessible, openPage, shows, startDaemon } from "./harness";
 
 /** Each page, and a text that it has once loaded. */
@@ -58,4 +60,38 @@ test("the theme follows the system until it is chosen, and is then kept", async 
   await page.reload();
   await page.getByRole("button", { name: "Dark theme", pressed: false }).waitFor();
   assert.notEqual(await background(), dark);
+});
+
+test("long tags, long names and many template arguments hide nothing", async (t) => {
+  const daemon = await startDaemon(t);
+  const symbol = (n: number) => `_Z21fused_attention_tilesI${`Li${1000 * n}E`.repeat(6)}EvPf`;
+  const log = kernelLog(symbol(1), 32) + kernelLog(symbol(2), 64);
+  const tag = "release-candidate-2025.03.01-with-a-long-name";
+  await uploadLine(daemon, [log, log], (build) => ({ tag: `${tag}-${build}` }));
+  const page = await openPage(t, `${daemon.url}#/p/demo/family/fused_attention_tiles`, {
+    viewport: { width: 1024, height: 800 },
+  });
+  const occupancy = await page.getByRole("columnheader", { name: "Occupancy" }).boundingBox();
+  assert.ok(occupancy && occupancy.x + occupancy.width < 1024);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  const site = join(daemon.folder, "site");
+  daemon.run("site", "--project", "demo", "--output", site);
+  for (const path of ["", "/builds", "/kernel/fused_attention_tiles"]) {
+    await page.goto(`${pathToFileURL(join(site, "index.html")).href}#/p/demo${path}`);
+    await shows(page.locator("main table"), path === "/builds" ? tag : "fused");
+    const overflowing = await page
+      .locator("body, header, header *, td.grow, .kernel-name")
+      .evaluateAll((all) =>
+        all
+          .filter(
+            (it) =>
+              !it.matches(".skip") &&
+              (it.scrollWidth > it.clientWidth + 1 || it.scrollHeight > it.clientHeight + 4),
+          )
+          .filter((it) => it.clientWidth > 0)
+          .map((it) => it.outerHTML.slice(0, 200)),
+      );
+    assert.deepEqual(overflowing, [], path);
+  }
 });

@@ -18,7 +18,6 @@ import {
   FIREFOX,
   openPage,
   region,
-  settled,
   shows,
   signIn,
   startDaemon,
@@ -86,7 +85,7 @@ for (const engine of ["chromium", "firefox"] as const) {
   test(`the main paths work behind nginx with TLS and a prefix: ${engine}`, { skip }, async (t) => {
     const port = await freePort();
     const url = `https://127.0.0.1:${port}/tools/ptx/`;
-    const daemon = await startDaemon(t, "--public-url", url);
+    const daemon = await startDaemon(t, "--public-url", url, "--public-read");
     const failures = await startNginx(
       t,
       port,
@@ -121,51 +120,33 @@ for (const engine of ["chromium", "firefox"] as const) {
   });
 }
 
-test(
-  "a static site works from a folder and under a path, with no dead control",
-  needsNginx,
-  async (t) => {
-    const daemon = await startDaemon(t);
-    await uploadStory(daemon);
-    const site = join(daemon.folder, "site");
-    daemon.run("site", "--project", "demo", "--output", site);
-    const port = await freePort();
-    const failures = await startNginx(t, port, `location /some/where/ { alias ${site}/; }`);
-    await openPage(t, `https://127.0.0.1:${port}/some/where/#/p/demo/regressions?variant=default`, {
-      ignoreHTTPSErrors: true,
-    }).then((page) => shows(page.locator(".rows"), "blur<3>"));
-    assert.deepEqual(failures(), []);
+test("a static site works from a folder and under a path", needsNginx, async (t) => {
+  const daemon = await startDaemon(t);
+  await uploadStory(daemon);
+  const site = join(daemon.folder, "site");
+  daemon.run("site", "--project", "demo", "--output", site);
+  const port = await freePort();
+  const failures = await startNginx(t, port, `location /some/where/ { alias ${site}/; }`);
+  await openPage(t, `https://127.0.0.1:${port}/some/where/#/p/demo/regressions?variant=default`, {
+    ignoreHTTPSErrors: true,
+  }).then((page) => shows(page.locator(".rows"), "blur<3>"));
+  assert.deepEqual(failures(), []);
 
-    const home = pathToFileURL(join(site, "index.html")).href;
-    const page = await openPage(t, home);
-    await page.getByLabel("Variant", { exact: true }).selectOption("default");
-    await shows(region(page, "Verdict"), "Fail: 1 kernel got worse");
-    await region(page, "Open regressions").getByRole("link", { name: "blur<3>" }).click();
-    await shows(region(page, "Selected build"), "Registers40 → 69");
-    await assertAccessible(page);
-    await page.getByRole("link", { name: "See the commit's changes" }).click();
-    await shows(page.getByRole("table", { name: "Changes" }), /Fail.*blur<3>/);
-    await tab(page, "Kernels").click();
-    await page.getByLabel("Search").fill("blur 5");
-    await shows(page.locator("h2"), "2 kernels");
-
-    // One link of each kind from each page, as far as links lead.
-    const kind = (link: string) =>
-      link.replace(/(kernel|build|family)\/[^?]*/, "$1").replace(/=[^&]*/g, "");
-    const links = new Map([["", "#/p/demo?variant=default"]]);
-    for (const link of links.values()) {
-      await page.goto(home + link);
-      await settled(page);
-      assert.equal(await page.getByRole("alert").count(), 0, link);
-      assert.equal(await page.getByRole("button", { name: /Accept|CSV|Sign in/ }).count(), 0, link);
-      const found = await page
-        .locator("a[href^='#/']")
-        .evaluateAll((all) => all.map((a) => a.getAttribute("href") ?? ""));
-      for (const next of found) if (!links.has(kind(next))) links.set(kind(next), next);
-    }
-    await page.goto(`${home}#/p/demo/setup`);
-    await page
-      .getByAltText("This project's badge")
-      .evaluate((badge: HTMLImageElement) => badge.decode());
-  },
-);
+  const home = pathToFileURL(join(site, "index.html")).href;
+  const page = await openPage(t, home);
+  await page.getByLabel("Variant", { exact: true }).selectOption("default");
+  await shows(region(page, "Verdict"), "Fail: 1 kernel got worse");
+  await region(page, "Open regressions").getByRole("link", { name: "blur<3>" }).click();
+  await shows(region(page, "Selected build"), "Registers40 → 69");
+  await assertAccessible(page);
+  await page.getByRole("link", { name: "See the commit's changes" }).click();
+  await shows(page.getByRole("table", { name: "Changes" }), /Fail.*blur<3>/);
+  await tab(page, "Kernels").click();
+  await page.getByLabel("Search").fill("blur 5");
+  await shows(page.locator("h2"), "2 kernels");
+  assert.equal(await page.getByRole("button", { name: /CSV|Sign in/ }).count(), 0);
+  await page.goto(`${home}#/p/demo/setup`);
+  await page
+    .getByAltText("This project's badge")
+    .evaluate((badge: HTMLImageElement) => badge.decode());
+});

@@ -8,6 +8,7 @@ import { commit } from "./data";
 import {
   assertAccessible,
   findProgram,
+  holds,
   openPage,
   region,
   shows,
@@ -64,11 +65,32 @@ test(
       new RegExp(`/blob/${commit(2)}/mix\\.cu#L[34]$`),
     );
     await shows(region(page, "In the source"), /ptxtrack explain .*ptxtrack tune /);
-    await shows(region(page, "Trends").locator("figcaption"), "Code size");
+    await shows(
+      region(page, "In the source"),
+      new RegExp(`ptxtrack tune .*--base ${commit(1).slice(0, 8)}`),
+    );
+    for (const title of ["Code size", "Instruction mix"])
+      await shows(region(page, "Trends").locator("figcaption"), title);
+    await shows(region(page, "Events"), /Code changed22222222.*\d+ → \d+ instructions/);
+    await page.getByRole("link", { name: "See the commit's changes" }).click();
+    await shows(region(page, "Verdict"), /code of 1 kernel changed.*Nothing was timed/);
+    await shows(
+      page.getByRole("list", { name: "Instructions that changed" }),
+      /Local accesses 0 → \d+/,
+    );
 
     await tab(page, "Code size").click();
     await shows(page.getByRole("table", { name: "Files" }), /mix\.cu[\d,]+ B100%.*\+[\d,]+ B/);
     await assertAccessible(page);
+    const side = ["--project", "demo", "--branch", "side", "--commit", commit(4)];
+    daemon.run("ingest", resolve("../tests/triton/base"), ...side, "--parent", commit(2));
+    await page.goto(`${daemon.url}#/p/demo/sizes?branch=side`);
+    const files = region(page, "2 files in 44444444").locator("tbody tr");
+    await shows(files.first(), "tile_matmul");
+    await page.getByRole("button", { name: "Since the build before" }).click();
+    await holds(page, { sort: "step" });
+    await page.getByRole("button", { name: "Since the build before" }).click();
+    await shows(files.first(), /mix\.curemoved/);
 
     await page.getByRole("link", { name: "Read a file" }).click();
     await page.getByLabel("Choose a file").setInputFiles(join(daemon.folder, "mix.o"));
@@ -98,6 +120,7 @@ test("a JIT kernel's configurations stand side by side, each with its own page",
   await table.getByRole("row", { name: "num_warps=8" }).getByRole("link").click();
   await shows(page.locator(".page-title"), "num_warps=8");
   await shows(region(page, "Selected build"), "256 threads");
+  assert.doesNotMatch(await page.locator("main").innerText(), /ptxtrack tune/);
 });
 
 test("a profile puts the costliest kernels first, and says how old it is", async (t) => {
@@ -122,6 +145,7 @@ test("a profile puts the costliest kernels first, and says how old it is", async
   await costliest.getByRole("link", { name: "norm<1024, true>" }).click();
   await shows(page.locator(".page-title"), /\d+% of GPU time.*profile of 22222222/);
   await shows(region(page, "Trends"), "Measured time per launch");
+  await shows(page.getByRole("table", { name: "Launch shapes" }), /Grid.*µs/);
   await page.getByRole("button", { name: "The previous build" }).click();
   await shows(region(page, "Selected build"), /Measured time per launch[\d.]+ µs/);
   await tab(page, "Kernels").click();

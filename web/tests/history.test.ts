@@ -108,7 +108,7 @@ test("a regression is accepted with a note and reopened, and fixes are listed", 
   await assertRestores(page);
   await page.getByRole("button", { name: "Reopen" }).click();
   await page.getByRole("link", { name: "Open 1" }).waitFor();
-  await page.getByRole("link", { name: "Fixed or removed 1" }).click();
+  await page.getByRole("link", { name: "Fixed 1" }).click();
   await shows(main, /22222222.*scan.*Fixed in 33333333/);
   await page.getByRole("link", { name: "scan" }).click();
   await shows(region(page, "Verdict"), /Fixed: got worse in 22222222.*Fixed in 33333333/);
@@ -139,7 +139,7 @@ test("any two builds or variants compare", async (t) => {
   await shows(changes, "128 → 69");
   await page.getByRole("link", { name: "Swap" }).click();
   await shows(changes, "69 → 128");
-  await shows(page.locator(".notice"), /13\.0.*13\.2/);
+  await shows(region(page, "Verdict"), /Likely cause.*13\.0.*13\.2/);
   await assertRestores(page);
 
   await page.getByLabel("Base: type a commit or tag").fill("22222222");
@@ -175,7 +175,12 @@ test("a build's kernels are paged, sorted, searched and grouped by the server", 
   await page.getByLabel("Search").fill("");
   await page.getByLabel("Group by").selectOption("Template");
   await shows(page.locator("h2"), "2 groups");
+  await page.getByRole("button", { name: "Spilling" }).click();
+  await shows(rows.first(), "scan");
+  await page.getByRole("button", { name: "Kernels" }).click();
+  await shows(rows.first(), "tile");
   await page.getByRole("button", { name: "Template" }).click();
+  await shows(rows.first(), "scan");
   await page.getByRole("button", { name: "Lowest occupancy" }).click();
   await shows(rows.first(), "tile");
   await page.getByRole("link", { name: "tile", exact: true }).click();

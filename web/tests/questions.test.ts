@@ -89,9 +89,10 @@ test("releases, toolkits and tile sizes are each two clicks away", async (t) => 
   await shows(region(page, "Recent builds"), /33333333v1\.3.*11111111v1\.2/);
   await page.getByRole("link", { name: "From v1.2 to v1.3" }).click();
   await shows(templates, /tile9 failing, 9 changed32 → 48.9 worse/);
+  await shows(region(page, "By architecture").locator("tbody tr"), /^sm_8009000/);
   assert.deepEqual(
     await page.locator("table").evaluateAll((tables) => tables.map((table) => table.ariaLabel)),
-    ["Templates", "Changes"],
+    ["By architecture", "Templates that moved most", "Templates", "Changes"],
   );
   await page.goBack();
   await page.getByRole("link", { name: "From default (CUDA 12.8) to next (CUDA 13.0)" }).click();

@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
+import type { Regressions } from "../src/types";
 import { commit, kernelLog, tilesLog, upload, uploadLine } from "./data";
-import { openPage, region, shows, startDaemon } from "./harness";
+import { openPage, region, shows, startDaemon, type Daemon } from "./harness";
 
 async function openLine(t: TestContext, logs: string[], fragment: string) {
   const daemon = await startDaemon(t);
@@ -14,6 +15,20 @@ async function openLine(t: TestContext, logs: string[], fragment: string) {
 async function accept(page: Page, note: string): Promise<void> {
   await page.getByLabel("Why is this acceptable?").fill(note);
   await page.keyboard.press("Enter");
+}
+
+/** As someone at another desk would. */
+async function decide(daemon: Daemon, kernel: string, status: string): Promise<void> {
+  const project = `${daemon.url}api/v1/projects/demo`;
+  const found = (await (
+    await fetch(`${project}/regressions?search=${kernel}`)
+  ).json()) as Regressions;
+  const response = await fetch(`${project}/triage`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ ids: found.regressions.map(({ id }) => id), status, note: "Theirs" }),
+  });
+  assert.ok(response.ok, await response.text());
 }
 
 test("a kernel's headline is its own, and what is open comes first", async (t) => {
@@ -39,8 +54,11 @@ test("a kernel's headline is its own, and what is open comes first", async (t) =
     await shows(verdict, headline);
   };
   await open("again", /Open: got worse in 22222222.*30 → 48/);
+  await page.getByRole("button", { name: "Accept" }).click();
+  await accept(page, "Meant");
+  await shows(verdict, /Accepted: got worse in 22222222.*30 → 48/);
   await open("partly", /Open: got worse in 22222222/);
-  await shows(verdict, /As it is now: 30 → 56 registers.*32 would keep 100%/);
+  await shows(verdict, /30 → 56 registers.*32 would keep 100%.*When it came in: 30 → 64/);
   await open("gone", /^Removed: last seen in 33333333/);
   await open("calm", /No regression/);
 
@@ -57,6 +75,11 @@ test("a kernel's headline is its own, and what is open comes first", async (t) =
   await shows(verdict, "No regression");
   assert.equal(await page.getByRole("button", { name: "Accept" }).count(), 0);
 
+  await page.goto(`${daemon.url}#/p/demo/regressions`);
+  await shows(page.locator(".rows li").filter({ hasText: "partly" }), "30 → 56");
+  await page.goto(`${daemon.url}#/p/demo/regressions?page=7`);
+  await shows(page.locator("main"), "Page 7 is past the end");
+  assert.doesNotMatch(await page.locator("main").innerText(), /No open regressions/);
   await page.goto(`${daemon.url}#/p/demo/regressions?status=removed`);
   await shows(page.locator(".rows"), /gone.*Removed in 44444444/);
 });
@@ -144,4 +167,48 @@ test("an unfinished list says so, and completes itself", async (t) => {
   await page.unroute("**/regressions?*");
   await page.clock.runFor(6000);
   await shows(region(page, "Open regressions"), "9 instantiations");
+});
+
+test("a refused group keeps its note and names the kernel, and Undo spares another's decision", async (t) => {
+  const log = (registers: number) =>
+    kernelLog("_Z4scanPf", registers) + kernelLog("_Z4sortPf", registers);
+  const { daemon, page } = await openLine(t, [log(32), log(64)], "#/p/demo/regressions");
+  await page.getByRole("button", { name: "Accept these 2" }).click();
+  await decide(daemon, "scan", "accepted");
+  await accept(page, "A long explanation");
+  await shows(page.getByRole("dialog").getByRole("alert"), "scan");
+  await page.keyboard.press("Escape");
+  await page.getByRole("link", { name: "Open 1" }).waitFor();
+  await page.getByRole("button", { name: "Accept" }).click();
+  assert.equal(await page.getByLabel("Why is this acceptable?").inputValue(), "A long explanation");
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "Accepted 2" }).waitFor();
+
+  await decide(daemon, "sort", "open");
+  await decide(daemon, "sort", "accepted");
+  await page.getByRole("button", { name: "Undo" }).click();
+  await shows(page.getByRole("alert"), "sort");
+  await page.getByRole("link", { name: "Accepted 2" }).waitFor();
+});
+
+test("a branch shows what it inherits, and says where accepting it holds", async (t) => {
+  const log = (registers: number) => kernelLog("_Z4scanPf", registers);
+  const { daemon, page } = await openLine(
+    t,
+    [log(32) + kernelLog("_Z4scanPf", 32, "sm_90"), log(64)],
+    "#/",
+  );
+  await upload(daemon, { commit: commit(3), parent: commit(2), branch: "side" }, log(64));
+  await page.goto(`${daemon.url}#/p/demo?branch=side`);
+  await shows(region(page, "Open regressions"), "None came in on side");
+  await region(page, "Open since before the branch left main")
+    .getByRole("link", { name: "scan" })
+    .click();
+  await shows(region(page, "Verdict"), "Open on main: got worse in 22222222");
+  await page.getByRole("button", { name: "Accept" }).click();
+  await shows(page.getByRole("dialog"), "came in on main");
+  await accept(page, "Meant");
+  await shows(page.getByRole("status"), "Accepted 1 regression on main");
+  await region(page, "Trends").getByRole("button", { name: "sm_90" }).click();
+  await shows(region(page, "Verdict"), "No longer built for sm_90");
 });

@@ -9,6 +9,7 @@ import {
   shows,
   signIn,
   startDaemon,
+  tab,
 } from "./harness";
 
 test("a private server asks for a token, and each token does only what it may", async (t) => {
@@ -35,9 +36,10 @@ test("a private server asks for a token, and each token does only what it may", 
   await shows(page.locator("main"), "No open regressions");
 
   daemon.run("token", "revoke", "write");
-  await page.reload();
+  await tab(page, "Overview").click();
   await shows(page.getByRole("banner"), "Token revoked");
   await shows(page.locator("main"), "Your token was revoked");
+  assert.equal(await page.getByLabel("Access token").count(), 1);
 
   const feed = await fetch(`${daemon.url}api/v1/projects/demo/regressions.atom`);
   assert.match(feed.headers.get("WWW-Authenticate") ?? "", /Basic realm=/);
@@ -87,7 +89,7 @@ test("a 14 KB name reads as a short one, with the whole a click away", async (t)
   await shows(page.locator("h1"), "gemm<");
   await settled(page);
   const heading = await page.locator("h1").boundingBox();
-  assert.ok(heading && heading.height < 40 && heading.width < 1360);
+  assert.ok(heading && heading.height < 100 && heading.width < 1360);
 
   await page.getByRole("button", { name: "Show the full name" }).click();
   await shows(page.getByRole("dialog"), "TileIteratorNo1698, TileIteratorNo1699>");

@@ -98,6 +98,7 @@ test("Compare names its commit, and says what it could not compare", async (t) =
   await holds(page, { commit: commit(2), variant: "default" });
   await shows(page.getByRole("table", { name: "Changes" }), /not seen.*sort/);
   await page.getByRole("link", { name: "Removed 0" }).waitFor();
+  await shows(page.getByRole("table", { name: "Templates" }), "Not judgedsort");
 
   await page.goto(`${daemon.url}#/p/demo/compare?variant=next`);
   await shows(page.locator("main"), "Nothing was compared");
@@ -137,4 +138,26 @@ test("a long branch name leaves the list of builds whole", async (t) => {
   await settled(page);
   const list = page.getByRole("group", { name: "Builds" });
   assert.ok(await list.evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth));
+});
+
+test("two variants of one commit stay of one commit, and an address needs no variant", async (t) => {
+  const daemon = await startDaemon(t);
+  await uploadVariants(daemon);
+  const page = await openPage(
+    t,
+    `${daemon.url}#/p/demo/compare?commit=${commit(2)}&variant=cuda13&base_variant=cuda12`,
+  );
+  const changes = page.getByRole("table", { name: "Changes" });
+  await shows(changes, "32 → 128");
+  await holds(page, { base: commit(2) });
+  await page.getByLabel("Build", { exact: true }).selectOption(commit(1));
+  await shows(changes, "32 → 30");
+  await holds(page, { commit: commit(1), base: commit(1), base_variant: "cuda12" });
+
+  for (const path of [`build/${commit(1)}`, `family/scan?commit=${commit(1)}`]) {
+    await page.goto(`${daemon.url}#/p/demo/${path}`);
+    await holds(page, { variant: "cuda12" });
+  }
+  await page.goto(`${daemon.url}#/p/demo/compare?commit=${commit(2)}`);
+  await shows(region(page, "Verdict"), /Fail.*variant cuda13/);
 });

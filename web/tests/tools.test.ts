@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { kernelLog } from "./data";
@@ -20,6 +22,8 @@ test("the calculator names the limiter, the headroom and what cannot launch", as
 
   await page.goto(`${daemon.url}#/calculator?gpu=GTX+480&registers=57&smem=4344&block_size=128`);
   await shows(main, /Blocks per SM4.*published rules/);
+  await page.goto(`${daemon.url}#/calculator?local_memory=600000`);
+  await shows(main, "Local memory per thread600,000 exceeds");
   await page.goto(`${daemon.url}#/calculator?gpu=Voodoo`);
   await shows(page.getByRole("alert"), "Voodoo");
   await page.goto(`${daemon.url}#/calculator?dynamic_smem=-1`);
@@ -92,4 +96,29 @@ test("a file without kernels gets the hint that fits it", async (t) => {
     /failed.*undefined/,
   );
   await choose("pasted.log", kernelLog("_Z4scanPf", 32).trimEnd(), /1 kernel.*scan/);
+});
+
+test("every dropped file and folder is read, or named with the reason", async (t) => {
+  const daemon = await startDaemon(t);
+  const page = await openPage(t, `${daemon.url}#/log`);
+  const logs = {
+    "a.log": kernelLog("_Z4scanPf", 32),
+    "empty.log": "make: done\n",
+    "b.log": kernelLog("_Z4sortPf", 32),
+  };
+  for (const [name, log] of Object.entries(logs)) writeFileSync(join(daemon.folder, name), log);
+  const files = [
+    ...Object.keys(logs).map((name) => join(daemon.folder, name)),
+    resolve("../tests/triton/base"),
+  ];
+  await shows(page.locator("h1"), "Read a file");
+  // Only the browser itself can drop a folder.
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const)
+    await browser.send("Input.dispatchDragEvent", { type, x: 300, y: 250, data });
+  const table = page.getByRole("table", { name: "Kernels" });
+  for (const text of ["scan", "sort", /tile_matmul.*num_warps/, "Dynamic shared memory"])
+    await shows(table, text);
+  await shows(page.locator(".notice"), "empty.log");
 });

@@ -24,6 +24,9 @@ interface Props {
   onZoom?: (zoom: Zoom | undefined) => void;
 }
 
+/** What the charts of one page share. */
+export type ChartControls = Pick<Props, "group" | "selected" | "zoom" | "onPick" | "onZoom">;
+
 const LEAST_DRAG_PX = 8;
 
 export function LineSwatch({ style }: { style: number }) {

@@ -6,6 +6,7 @@ const FONT_PX = 11;
 const MARK_ROW_PX = 20;
 const RELEASE_SPACING_PX = 24;
 const AXIS_PX = 64;
+const LABEL_LETTERS = 16;
 const LABEL_GAP_PX = 14;
 const DOT_SPACING_PX = 12;
 const WHOLE_STEPS = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8].flatMap((n) => [n, 2 * n, 5 * n]);
@@ -104,11 +105,26 @@ function paintMarks(chart: uPlot, plot: Plot): void {
       context.restore();
       if (!mark.label) continue;
       const right = x - together.length * 7;
-      const left = right - context.measureText(mark.label).width;
+      const label =
+        mark.label.length > LABEL_LETTERS ? `…${mark.label.slice(-LABEL_LETTERS)}` : mark.label;
+      const left = right - context.measureText(label).width;
       if (left < -AXIS_PX || xs.some((other) => other > left - 16 && other < x - 1)) continue;
       context.fillStyle = color("--text");
-      context.fillText(mark.label, left, -MARK_ROW_PX / 2);
+      context.fillText(label, left, -MARK_ROW_PX / 2);
     }
+  });
+}
+
+function paintIntervals(chart: uPlot, { xs, lines }: Plot): void {
+  paint(chart, (context, width) => {
+    for (const { intervals = [], style, faint } of lines)
+      intervals.forEach((interval, index) => {
+        const x = chart.valToPos(xs[index] ?? 0, "x");
+        if (!interval || faint || x < 0 || x > width) return;
+        const [low = 0, high = 0] = interval.map((y) => Math.max(0, chart.valToPos(y, "y")));
+        const whisker = `M${x - 4} ${low}h8M${x} ${low}V${high}M${x - 4} ${high}h8`;
+        rule(context, whisker, lineStyle(style).color, []);
+      });
   });
 }
 
@@ -205,7 +221,10 @@ export function plotOptions(
         (chart) => paintGuides(chart, plot),
         (chart) => paintMarks(chart, plot),
       ],
-      draw: [(chart) => paintSelection(chart, plot, selected())],
+      draw: [
+        (chart) => paintIntervals(chart, plot),
+        (chart) => paintSelection(chart, plot, selected()),
+      ],
     },
   };
 }

@@ -6,11 +6,13 @@ export interface Line {
   /** Picks the colour and the dashes, so that a line looks the same in every chart. */
   style: number;
   values: (number | null)[];
+  /** For each value that was measured, the interval that the true one lies in. */
+  intervals?: ([low: number, high: number] | undefined)[];
   /** One of a crowd: drawn faintly, and left out of the tooltip. */
   faint?: boolean;
 }
 
-export type MarkKind = "fail" | "warn" | "rename" | "toolkit" | "release";
+export type MarkKind = "fail" | "warn" | "code" | "rename" | "toolkit" | "release";
 
 export interface Mark {
   x: number;
@@ -63,6 +65,11 @@ export function lineStyle(style: number): { color: string; dash: number[] } {
 export const MARKS: Record<MarkKind, { label: string; color: string; shape: string }> = {
   fail: { label: "Regression", color: "--fail", shape: "M0 -5.5L6 5H-6z" },
   warn: { label: "Warning", color: "--warn", shape: "M0 5.5L6 -5H-6z" },
+  code: {
+    label: "Code changed",
+    color: "--text",
+    shape: "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0",
+  },
   rename: { label: "Renamed", color: "--muted", shape: "M0 -5.5L5.5 0L0 5.5L-5.5 0z" },
   toolkit: { label: "Toolkit changed", color: "--accent", shape: "M-4 -4h8v8h-8z" },
   release: { label: "Release", color: "--pass", shape: "M-4 -5.5H5L2 -2L5 1.5H-2.5V5.5H-4z" },

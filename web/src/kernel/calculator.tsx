@@ -19,6 +19,7 @@ const FIELDS = [
   { name: "dynamic_smem", label: "Dynamic smem", placeholder: "0" },
   { name: "barriers", label: "Barriers", placeholder: "auto" },
   { name: "max_threads", label: "Launch bounds", placeholder: "none" },
+  { name: "local_memory", label: "Local memory", placeholder: "0" },
 ];
 const INPUTS = ["gpu", ...FIELDS.map((field) => field.name)];
 

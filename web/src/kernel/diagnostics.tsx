@@ -47,9 +47,13 @@ export function Diagnostics({
                           {line != null && `:${line}`}
                         </span>
                       </div>
-                      <div class="message">
-                        {symbol && name ? message.split(`'${symbol}'`).join(`'${name}'`) : message}
-                      </div>
+                      {message && (
+                        <div class="message">
+                          {symbol && name
+                            ? message.split(`'${symbol}'`).join(`'${name}'`)
+                            : message}
+                        </div>
+                      )}
                     </div>
                   </li>
                 );

@@ -1,5 +1,5 @@
 // From a kernel's numbers to its source: the lines that spill, and the commands that tell more.
-import { bytes, shellWord } from "../format";
+import { bytes } from "../format";
 import { webUrl } from "../route";
 import type { Series } from "../types";
 import { Card } from "../ui/layout";
@@ -33,28 +33,28 @@ export function SpillLines({ lines }: Pick<Series, "lines">) {
   );
 }
 
-export function Fix({ series }: { series: Series }) {
-  const { key, arch, lines } = series;
-  if (!key) return null;
-  const words = [...(arch ? ["--arch", arch] : []), key].map(shellWord).join(" ");
+const PURPOSES = [
+  ["explain", "The lines that cost the most"],
+  ["tune", "Try launch bounds, and get the ones that pass"],
+] as const;
+
+/** The server offers only the commands that can work. */
+export function Fix({ series: { lines, commands } }: { series: Series }) {
+  const offered = PURPOSES.flatMap(([name, label]) => {
+    const text = commands?.[name];
+    return text ? <Snippet key={name} label={label} text={text} /> : [];
+  });
+  if (offered.length === 0 && !lines?.spills.length) return null;
   return (
     <Card title="In the source">
       <div class="stack tight">
         <SpillLines lines={lines} />
-        <div class="chart-grid">
-          <Snippet
-            label="The lines that spill or hold the most registers"
-            text={`ptxtrack explain ${words} build`}
-          />
-          <Snippet
-            label="Try launch bounds, and get the ones that pass"
-            text={`ptxtrack tune ${words} build`}
-          />
-        </div>
-        <p class="muted small">
-          Run these where the kernel is compiled. <code>build</code> is your build folder, or a
-          binary.
-        </p>
+        {offered.length > 0 && (
+          <>
+            <div class="chart-grid">{offered}</div>
+            <p class="muted small">Run these in the checkout where the kernel is compiled.</p>
+          </>
+        )}
       </div>
     </Card>
   );

@@ -2,7 +2,7 @@
 import { day, finding, launchShape, sentence, shortCommit } from "../format";
 import type { Regression } from "../types";
 import { BuildLink, CompareLink, External } from "../ui/build";
-import { Ending, UntestedRange } from "../ui/regressions";
+import { Ending, figuresOf, UntestedRange } from "../ui/regressions";
 import { VerdictBanner } from "../ui/states";
 import { Trail, TriageButton } from "../ui/triage";
 import { lastIndex, openRegressions, type Timeline } from "./timeline";
@@ -15,10 +15,13 @@ interface Props {
 
 const LABELS = { open: "Open", accepted: "Accepted", fixed: "Fixed", removed: "Removed" };
 
-/** An open one before any other, a failure before a warning; then the selected, else the newest. */
+const RANKS = { open: 6, accepted: 2, fixed: 0, removed: 0 };
+
+/** What lasts before what has ended, a failure before a warning; then the selected, else the newest. */
 function regressionToTell({ history, focus, selected }: Timeline): Regression | undefined {
   const rank = ({ status, severity, introduced }: Regression) =>
-    (status === "open" ? (severity === "fail" ? 4 : 2) : 0) +
+    RANKS[status] +
+    (RANKS[status] && severity === "fail" ? 2 : 0) +
     Number(introduced.build === history.builds[selected]?.build);
   const place = ({ introduced }: Regression) =>
     history.builds.findIndex(({ build }) => build === introduced.build);
@@ -42,22 +45,23 @@ function Remarks({ timeline, told }: { timeline: Timeline; told?: Regression }) 
           <strong class="fail">It cannot launch</strong> on {launchShape(occupancy)}.
         </p>
       )}
-      {others.map(({ track, regression: { introduced, message } }, position) => (
+      {others.map(({ track, regression }, position) => (
         <p key={position}>
           <button
             class="link"
             onClick={() =>
               selectBuild(
                 history,
-                history.builds.findIndex(({ build }) => build === introduced.build),
+                history.builds.findIndex(({ build }) => build === regression.introduced.build),
                 track,
               )
             }
           >
             {told?.status === "open" ? "Also open" : "Open"}
-            {track !== focus && ` on ${track.label}`}, since {shortCommit(introduced.commit)}
+            {track !== focus && ` on ${track.label}`}, since{" "}
+            {shortCommit(regression.introduced.commit)}
           </button>
-          : {finding(message)}
+          : {figuresOf(regression)}
         </p>
       ))}
     </>
@@ -68,8 +72,11 @@ function RegressionBanner({ project, timeline, regression }: Props & { regressio
   const { status, severity, introduced, last_good: good, advice } = regression;
   return (
     <VerdictBanner
-      verdict={status === "open" ? severity : null}
-      label={LABELS[regression.removed ? "removed" : status]}
+      verdict={status === "open" ? severity : status === "accepted" ? "warn" : null}
+      label={
+        LABELS[status] +
+        (regression.inherited_from && !regression.fixed ? ` on ${regression.inherited_from}` : "")
+      }
       headline={`got worse in ${shortCommit(introduced.commit)}, on ${day(introduced.time)}`}
       action={
         <div class="controls">
@@ -88,14 +95,13 @@ function RegressionBanner({ project, timeline, regression }: Props & { regressio
     >
       <p>
         {introduced.subject && `${introduced.subject}: `}
-        {finding(regression.message)} <External url={introduced.commit_url}>Commit</External>
+        {figuresOf(regression)} <External url={introduced.commit_url}>Commit</External>
       </p>
       <p class="muted">
         <Ending project={project} regression={regression} /> {regression.fixed?.subject}
-        {status === "open" &&
-          advice &&
+        {advice &&
           advice !== regression.message &&
-          `As it is now: ${sentence(advice)}`}
+          `When it came in: ${sentence(regression.message)}`}
       </p>
       <Trail regression={regression} />
       {status === "open" && <UntestedRange regression={regression} />}
@@ -107,16 +113,17 @@ function RegressionBanner({ project, timeline, regression }: Props & { regressio
 export function Headline({ project, timeline }: Props) {
   const { history, focus } = timeline;
   const regression = regressionToTell(timeline);
+  const { arch, arch_dropped: isDropped } = focus.series;
   const [last, next] = history.builds.slice(lastIndex(focus));
   if (focus.series.removed && last && next && regression?.status !== "open")
     return (
       <VerdictBanner
         verdict={null}
-        label="Removed"
+        label={isDropped ? `No longer built for ${arch ?? "this architecture"}` : "Removed"}
         headline={`last seen in ${shortCommit(last.commit)}, on ${day(last.time)}`}
       >
         <p>
-          No build has had this kernel since{" "}
+          {isDropped ? "Only other architectures have" : "No build has"} had this kernel since{" "}
           <BuildLink project={project} build={{ ...next, variant: history.variant }} />{" "}
           {next.subject}
         </p>

@@ -6,9 +6,11 @@ import { buildHref } from "../route";
 import { canAsk } from "../site/files";
 import type { Metric, Point } from "../types";
 import { BuildLink, CompareLink, External } from "../ui/build";
+import { TimeRatio } from "../ui/evidence";
 import { Icon } from "../ui/icon";
 import { Card } from "../ui/layout";
 import { Notice } from "../ui/states";
+import { InstructionChanges } from "./instructions";
 import { Delta, GPU_TIME, useMetrics } from "./metrics";
 import { figure } from "./select";
 import { pointBefore, type Timeline } from "./timeline";
@@ -46,10 +48,22 @@ function Figures({
             <dt>{GPU_TIME.label}</dt>
             <dd>
               <Delta metric={GPU_TIME} before={timedBefore} after={point} alarming={false} />
+              {point.time && (
+                <div>
+                  <TimeRatio {...point.time} />
+                </div>
+              )}
             </dd>
           </div>
         )}
+        {point.code && point.code !== "unknown" && (
+          <div>
+            <dt>Code</dt>
+            <dd>{point.code === "changed" ? <strong>changed</strong> : "same"}</dd>
+          </div>
+        )}
       </dl>
+      <InstructionChanges before={before} after={point} />
       {point.occupancy && (
         <p class="muted small">
           On {launchShape(point.occupancy)}; limited by {limiters(point.occupancy.limiters)}.

@@ -35,11 +35,20 @@ export function useMetrics(): Metric[] {
   return useContext(MetricsContext);
 }
 
-/** A table's columns: the headline metrics that any of its rows has. */
+/**
+ * A table's columns: the headline metrics that any of its rows has. Dynamic shared memory follows
+ * the static, where a row is launched with some, as most JIT kernels are.
+ */
 export function useColumns(rows: (Usage | null)[]): Metric[] {
-  return useMetrics().filter(
-    (metric) => metric.headline && rows.some((row) => figure(metric, row) !== null),
+  const all = useMetrics();
+  const dynamic = all.filter(
+    (metric) =>
+      metric.id === "dynamic_smem" && !metric.headline && rows.some((row) => figure(metric, row)),
   );
+  return all.flatMap((metric) => [
+    ...(metric.headline && rows.some((row) => figure(metric, row) !== null) ? [metric] : []),
+    ...(metric.id === "static_smem" ? dynamic : []),
+  ]);
 }
 
 /** A column's heading, which may wrap anywhere but inside its brackets. */

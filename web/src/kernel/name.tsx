@@ -97,7 +97,7 @@ export function KernelName({
   const Tag = href ? "a" : "span";
   return (
     <div class="line">
-      <Tag class="kernel-name clamp" href={href} title={kernel.name}>
+      <Tag class="kernel-name whole" href={href} title={kernel.name}>
         <ShortName name={kernel.name} />
       </Tag>
       {children}

@@ -4,6 +4,7 @@ import type { Query } from "../route";
 import type { Identity, Kernel, Metric, Usage } from "../types";
 
 export function figure({ id }: Pick<Metric, "id">, usage: Usage | null | undefined): number | null {
+  if (id === "dynamic_smem" && usage?.occupancy?.dynamic_smem) return usage.occupancy.dynamic_smem;
   const value = id === "occupancy" ? usage?.occupancy?.occupancy : usage?.[id as keyof Usage];
   return typeof value === "number" ? value : null;
 }

@@ -20,11 +20,18 @@ export interface Sorting {
   order: string;
 }
 
+/** Columns that only a grouped table has. */
+export const GROUP_COUNTS = { kernel_count: "Kernels", spilling_count: "Spilling" };
+
+/** With more columns of settings than this, occupancy stands before them, to stay on the screen. */
+const MOST_SETTINGS_FIRST = 2;
+
 /** A column sorts worst first until the URL says otherwise. */
 export function useSorting(query: Query, usual = "registers"): Sorting {
-  const { sort = usual, order } = query;
+  const isOfGroups = (query.sort ?? "") in GROUP_COUNTS;
+  const { sort = usual, order } = isOfGroups && !query.group ? ({} as Query) : query;
   const isLarger = useMetrics().some(({ key, worse }) => key === sort && worse === "higher");
-  const highestFirst = isLarger || sort === "time_share";
+  const highestFirst = isLarger || sort === "time_share" || sort in GROUP_COUNTS;
   return { sort, order: order ?? (highestFirst ? "desc" : "asc") };
 }
 
@@ -68,13 +75,32 @@ export function KernelTable({
   /** Further columns, for kernels of one family. */
   settings?: Setting[];
 }) {
-  const metrics = useColumns(kernels);
+  const columns = useColumns(kernels);
+  const leading = columns.filter(
+    ({ id }) => id === "occupancy" && settings.length > MOST_SETTINGS_FIRST,
+  );
+  const metrics = columns.filter((metric) => !leading.includes(metric));
+  const heading = (metric: Metric) => (
+    <Heading
+      key={metric.id}
+      id={metric.key ?? metric.id}
+      label={headingOf(metric)}
+      class="number"
+      sorting={metric.key ? sorting : undefined}
+    />
+  );
+  const cell = (kernel: Kernel) => (metric: Metric) => (
+    <td key={metric.id} class="number">
+      <Figure metric={metric} kernel={kernel} />
+    </td>
+  );
   const isProfiled = kernels.some((kernel) => kernel.time_share);
   return (
     <Table label={label}>
       <thead>
         <tr>
           <Heading id="name" label="Kernel" class="grow" sorting={sorting} />
+          {leading.map(heading)}
           {settings.map(({ label }) => (
             <th key={label} class="number setting">
               {label}
@@ -84,15 +110,7 @@ export function KernelTable({
           {isProfiled && (
             <Heading id="time_share" label="GPU time" class="number" sorting={sorting} />
           )}
-          {metrics.map((metric) => (
-            <Heading
-              key={metric.id}
-              id={metric.key ?? metric.id}
-              label={headingOf(metric)}
-              class="number"
-              sorting={sorting}
-            />
-          ))}
+          {metrics.map(heading)}
           <Heading id="headroom" label="Register headroom" sorting={sorting} />
         </tr>
       </thead>
@@ -103,6 +121,7 @@ export function KernelTable({
               <KernelName kernel={kernel} href={link(kernel)} />
               <Provenance kernel={kernel} />
             </td>
+            {leading.map(cell(kernel))}
             {settings.map(({ label, of }) => (
               <td key={label} class="number label kernel-name" title={of(kernel)}>
                 {of(kernel) ?? UNKNOWN}
@@ -114,11 +133,7 @@ export function KernelTable({
                 {timeShare(kernel.time_share)}
               </td>
             )}
-            {metrics.map((metric) => (
-              <td key={metric.id} class="number">
-                <Figure metric={metric} kernel={kernel} />
-              </td>
-            ))}
+            {metrics.map(cell(kernel))}
             <td>
               <HeadroomCell occupancy={kernel.occupancy} />
             </td>

@@ -1,6 +1,6 @@
 // A kernel's history, arranged by build for the charts.
 import type { Mark, MarkKind } from "../chart/plot";
-import { finding, renaming, sentence } from "../format";
+import { count, finding, renaming, sentence } from "../format";
 import type { Query } from "../route";
 import type { History, Point, Regression, Series } from "../types";
 
@@ -16,7 +16,7 @@ export interface Event {
   index: number;
   kind: MarkKind;
   text: string;
-  /** For a regression. */
+  /** For a regression, or new code. */
   track?: Track;
 }
 
@@ -69,7 +69,12 @@ export function tracksOf(history: History): Track[] {
     const points: Track["points"] = history.builds.map(() => undefined);
     for (const point of series.points) {
       const first = places.get(point.build) ?? 0;
-      const later = { ...point, renamed: undefined, regression: undefined };
+      const later = {
+        ...point,
+        renamed: undefined,
+        regression: undefined,
+        code: point.fingerprint ? ("same" as const) : undefined,
+      };
       history.builds.slice(first, first + (point.span ?? 1)).forEach(({ build, commit }, step) => {
         points[first + step] = step === 0 ? point : { ...later, build, commit };
       });
@@ -154,10 +159,23 @@ function trackEvents(track: Track): Event[] {
   });
 }
 
+function codeEvents(track: Track): Event[] {
+  return track.points.flatMap((point, index) => {
+    if (point?.code !== "changed") return [];
+    const [before, after] = [pointBefore(track, index), point].map((it) =>
+      count(it?.instructions?.total),
+    );
+    const text =
+      before === after ? `Still ${after} instructions` : `${before} → ${after} instructions`;
+    return { index, kind: "code", text, track };
+  });
+}
+
 /** Newest first. A rename that several tracks share is listed once. */
-export function eventsOf(history: History, tracks: Track[]): Event[] {
+export function eventsOf(history: History, tracks: Track[], focus: Track): Event[] {
   const all = [
-    ...tracks.flatMap(trackEvents),
+    ...(isCrowded(tracks) ? [focus] : tracks).flatMap(trackEvents),
+    ...codeEvents(focus),
     ...toolkitEvents(history),
     ...releaseEvents(history).slice(-RELEASES_LISTED),
   ];

@@ -1,10 +1,11 @@
 import { useMemo } from "preact/hooks";
-import { Chart, LineSwatch, MarkIcon, type Zoom } from "../chart/chart";
+import { Chart, LineSwatch, MarkIcon, type ChartControls, type Zoom } from "../chart/chart";
 import { buildAxis, MARKS, type Plot } from "../chart/plot";
 import { distinct, launchShape, percent, shortBytes } from "../format";
 import { pushQuery, replaceQuery, type Query } from "../route";
-import type { History } from "../types";
+import type { History, Point } from "../types";
 import { Select } from "../ui/controls";
+import { InstructionCharts } from "./instructions";
 import { formatOf, GPU_TIME, useMetrics, type Quantity } from "./metrics";
 import { figure } from "./select";
 import { focusParams, isCrowded, lastIndex, marksOf, type Timeline, type Track } from "./timeline";
@@ -21,20 +22,37 @@ function isMajor({ id }: Quantity): boolean {
   return id === "registers" || id === "occupancy";
 }
 
-function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Timeline): Plot {
+/** What all charts of the page have in common. */
+function frameOf({ history, events, fork }: Timeline): Omit<Plot, "lines" | "formatY"> {
+  const axis = buildAxis(history.builds);
+  return {
+    ...axis,
+    marks: [...(axis.marks ?? []), ...marksOf(events)],
+    band: fork === undefined ? undefined : { x: fork - 0.5, label: history.branch },
+  };
+}
+
+function timeInterval(point: Point | undefined): [number, number] | undefined {
+  const { gpu_time: time, time: measured } = point ?? {};
+  if (!time || measured?.low == null || measured.high == null) return undefined;
+  return [(time * measured.low) / measured.ratio, (time * measured.high) / measured.ratio];
+}
+
+function plotOf(metric: Quantity, timeline: Timeline): Plot {
+  const { tracks, focus } = timeline;
   const cliffs = focus.series.cliffs.map(({ registers, occupancy }) => ({
     y: registers,
     label: `≤ ${registers}: ${percent(occupancy)}`,
   }));
-  const axis = buildAxis(history.builds);
   return {
-    ...axis,
+    ...frameOf(timeline),
     lines: tracks
       .map(({ label, style, points }) => ({
         label,
         style,
         faint: isCrowded(tracks) && style !== focus.style,
         values: points.map((point) => figure(metric, point)),
+        intervals: metric === GPU_TIME ? points.map(timeInterval) : undefined,
       }))
       .sort((a, b) => Number(b.faint) - Number(a.faint)),
     formatY: metric.scale === "bytes" ? shortBytes : formatOf(metric),
@@ -42,8 +60,6 @@ function plotOf(metric: Quantity, { history, tracks, events, focus, fork }: Time
     fitted: metric.id === "registers",
     sampled: metric === GPU_TIME,
     guides: metric.id === "registers" ? cliffs : undefined,
-    marks: [...(axis.marks ?? []), ...marksOf(events)],
-    band: fork === undefined ? undefined : { x: fork - 0.5, label: history.branch },
   };
 }
 
@@ -60,12 +76,12 @@ function setZoom({ builds }: History, zoom: Zoom | undefined): void {
 function Trend(props: {
   metric: Quantity;
   timeline: Timeline;
-  zoom?: Zoom;
+  controls: ChartControls;
   note?: string;
   alone: boolean;
 }) {
   const { metric, timeline } = props;
-  const { history, focus, selected } = timeline;
+  const { history, focus } = timeline;
   const plot = useMemo(() => plotOf(metric, timeline), [history, focus]);
   const major = isMajor(metric);
   return (
@@ -75,11 +91,7 @@ function Trend(props: {
       plot={plot}
       height={metric.id === "registers" ? 270 : major ? 170 : 150}
       rightMargin={major || props.alone ? CLIFF_LABELS_PX : undefined}
-      group="history"
-      selected={selected}
-      zoom={props.zoom}
-      onPick={(index) => selectBuild(history, index)}
-      onZoom={(zoom) => setZoom(history, zoom)}
+      {...props.controls}
     />
   );
 }
@@ -122,7 +134,15 @@ function LineChoice({ tracks, focus }: Timeline) {
 }
 
 function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined }) {
-  const { tracks, focus } = timeline;
+  const { history, tracks, focus, selected } = timeline;
+  const frame = useMemo(() => frameOf(timeline), [history, focus]);
+  const controls: ChartControls = {
+    group: "history",
+    selected,
+    zoom,
+    onPick: (index) => selectBuild(history, index),
+    onZoom: (range) => setZoom(history, range),
+  };
   const isTimed = tracks.some(({ series }) => series.points.some((point) => point.gpu_time));
   const metrics = [
     ...useMetrics().filter(({ headline }) => headline),
@@ -143,7 +163,7 @@ function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined
         key={metric.id}
         metric={metric}
         timeline={timeline}
-        zoom={zoom}
+        controls={controls}
         note={metric.id === "registers" ? cliffs : undefined}
         alone={alone}
       />
@@ -152,6 +172,7 @@ function Charts({ timeline, zoom }: { timeline: Timeline; zoom: Zoom | undefined
     <>
       {metrics.filter(isMajor).map(chart)}
       <div class="chart-grid">{minor.map(chart)}</div>
+      <InstructionCharts track={focus} frame={frame} controls={controls} />
       <div class="facts">
         {[...flat].map(
           ([metric, reason]) =>

@@ -7,7 +7,7 @@ import { Headline } from "../kernel/headline";
 import { Events, Inspector } from "../kernel/inspector";
 import { LaunchControls, UnusableGpu } from "../kernel/launch";
 import { FullNameButton, ShortName } from "../kernel/name";
-import { GpuTime } from "../kernel/profile";
+import { GpuTime, LaunchShapes } from "../kernel/profile";
 import { varyingSettings } from "../kernel/settings";
 import { KernelTable } from "../kernel/table";
 import {
@@ -15,7 +15,6 @@ import {
   focusOf,
   focusParams,
   forkIndex,
-  isCrowded,
   lastIndex,
   openRegressions,
   tracksOf,
@@ -42,7 +41,7 @@ function useTimeline(
   const tracks = useMemo(() => (history ? tracksOf(history) : []), [history]);
   const focus = focusOf(tracks, query, pattern);
   const events = useMemo(
-    () => (history && focus ? eventsOf(history, isCrowded(tracks) ? [focus] : tracks) : []),
+    () => (history && focus ? eventsOf(history, tracks, focus) : []),
     [history, focus],
   );
   if (!history || !focus) return undefined;
@@ -127,6 +126,7 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
           <Events {...timeline} />
         </div>
       </div>
+      <LaunchShapes series={focus.series} />
       {!needsFix && <Fix series={focus.series} />}
       {hasServer && point?.occupancy && (
         <Card
@@ -147,8 +147,6 @@ function Body({ project, query, timeline }: { project: string; query: Query; tim
 
 export function KernelPage(view: KernelView) {
   const { project, query, pattern } = view;
-  // Links made by release 0.1.0 call the block size `threads`.
-  usePinned(view, query.threads !== undefined && { threads: undefined, block_size: query.threads });
   const history = useApi<History>(
     apiUrl(projectPath(project.name, "history"), {
       pattern,
@@ -171,7 +169,7 @@ export function KernelPage(view: KernelView) {
         heading={
           series && (
             <span class="line">
-              <span class="kernel-name clip">
+              <span class="kernel-name whole">
                 <ShortName name={series.name} />
               </span>
               <FullNameButton kernel={series} />

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { apiUrl, useApi } from "../api";
+import { apiUrl, useResource } from "../api";
 import { distinct, plural, sentence } from "../format";
 import { calculatorInputs } from "../kernel/calculator";
 import { Diagnostics } from "../kernel/diagnostics";
@@ -8,23 +8,25 @@ import { useMetrics } from "../kernel/metrics";
 import { selectKernels } from "../kernel/select";
 import { varyingSettings } from "../kernel/settings";
 import { KernelTable, useSorting } from "../kernel/table";
+import { fileInput, textInput, transferredInputs, type Input } from "../read/inputs";
+import { readInputs, type Reading } from "../read/parse";
 import { href, launchOf, replaceQuery, type Query } from "../route";
-import type { Kernel, Parsed } from "../types";
+import type { Kernel } from "../types";
 import { onPage, pageOf, Pager, SearchInput } from "../ui/controls";
 import { Card, PageHead } from "../ui/layout";
 import { Empty, Loaded, Notes, Notice } from "../ui/states";
 
 const DIAGNOSTICS_SHOWN = 200;
 
-function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
-  const { diagnostics = [], incomplete = [], notes, functions = [], hint } = parsed;
-  const isOnlyFunctions = parsed.kernel_count === 0 && functions.length > 0;
-  const all = isOnlyFunctions ? functions : (parsed.kernels ?? []);
+function Result({ reading, query }: { reading: Reading; query: Query }) {
+  const { diagnostics, incompleteCount, notes, functions, problems } = reading;
+  const isOnlyFunctions = reading.kernels.length === 0 && functions.length > 0;
+  const all = isOnlyFunctions ? functions : reading.kernels;
   const metrics = useMetrics();
   const sorting = useSorting(query);
   const kernels = useMemo(
     () => selectKernels(all, { search: query.search, ...sorting }, metrics),
-    [parsed, query.search, sorting.sort, sorting.order],
+    [reading, query.search, sorting.sort, sorting.order],
   );
   // A JIT kernel's configurations, or a search narrowed to one template, stand side by side.
   const isOneFamily = distinct(kernels.map(({ family }) => family)).length === 1;
@@ -33,13 +35,14 @@ function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
     kernel.occupancy ? href(["calculator"], calculatorInputs(kernel)) : undefined;
   return (
     <>
-      {hint && <Notice tone={parsed.failed ? "fail" : "warn"}>{sentence(hint)}</Notice>}
-      {parsed.failed && !hint && (
-        <Notice tone="fail">The compiler failed, so kernels may be missing.</Notice>
-      )}
-      {incomplete.length > 0 && (
+      {problems.map(({ tone, text }, index) => (
+        <Notice key={index} tone={tone}>
+          {sentence(text)}
+        </Notice>
+      ))}
+      {incompleteCount > 0 && (
         <Notice tone="warn">
-          The log lacks the numbers of {plural(incomplete.length, "kernel")}.
+          The log lacks the numbers of {plural(incompleteCount, "kernel")}.
         </Notice>
       )}
       <Notes notes={notes} />
@@ -73,12 +76,8 @@ function Result({ parsed, query }: { parsed: Parsed; query: Query }) {
   );
 }
 
-function textLog(text: string): File {
-  return new File([text], "Pasted text");
-}
-
-/** Takes a log that is dropped or pasted anywhere on the page, except into a field. */
-function useDropAndPaste(take: (log: File) => void): boolean {
+/** Takes what is dropped or pasted anywhere on the page, except into a field. */
+function useDropAndPaste(take: (inputs: Input[]) => void): boolean {
   const [dragging, setDragging] = useState(false);
   useEffect(() => {
     const control = new AbortController();
@@ -86,9 +85,7 @@ function useDropAndPaste(take: (log: File) => void): boolean {
     const receive = (event: Event, data: DataTransfer | null) => {
       event.preventDefault();
       setDragging(false);
-      const text = data?.getData("text/plain");
-      const log = data?.files[0] ?? (text ? textLog(text) : undefined);
-      if (log) take(log);
+      if (data) take(transferredInputs(data));
     };
     const hover = (event: DragEvent) => {
       event.preventDefault();
@@ -106,17 +103,23 @@ function useDropAndPaste(take: (log: File) => void): boolean {
   return dragging;
 }
 
-/** The log is kept by the caller, so that it is still there after a visit to the calculator. */
-export function LogPage(props: { query: Query; log?: File; onLog: (log: File) => void }) {
-  const { query, log } = props;
-  const take = (file: File) => {
-    props.onLog(file);
+/** The caller keeps the inputs, so that they are still there after a visit to the calculator. */
+export function LogPage(props: {
+  query: Query;
+  inputs: Input[];
+  onInputs: (inputs: Input[]) => void;
+}) {
+  const { query, inputs } = props;
+  const take = (taken: Input[]) => {
+    if (taken.length === 0) return;
+    props.onInputs(taken);
     replaceQuery({ search: null });
   };
   const dragging = useDropAndPaste(take);
-  const parsed = useApi<Parsed>(
-    log ? apiUrl("parse", { name: log.name, ...launchOf(query) }) : null,
-    log,
+  const [first, ...others] = inputs;
+  const launch = launchOf(query);
+  const found = useResource(first ? apiUrl("parse", launch) : null, inputs, (_, signal) =>
+    readInputs(inputs, launch, signal),
   );
   return (
     <>
@@ -124,16 +127,16 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
         title="Read a file"
         detail="See the kernels of a log or a binary, and their occupancy. Nothing is stored."
       />
-      <div class={`drop ${dragging ? "dragging" : ""} ${log ? "filled" : ""}`}>
+      <div class={`drop ${dragging ? "dragging" : ""} ${first ? "filled" : ""}`}>
         <textarea
           aria-label="Paste a log"
           placeholder={
-            log
-              ? `${log.name}. Drop or paste another to replace it.`
-              : "Drop a cubin, object, library, program or wheel, or an archive of them or of a JIT cache.\nOr drop or paste a log: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage. Whole CI logs are fine."
+            first
+              ? `${first.name}${others.length ? ` and ${others.length} more` : ""}. Drop or paste others instead.`
+              : "Drop cubins, objects, libraries, programs or wheels, or a folder or archive of them, such as a JIT cache.\nOr drop or paste a log: the output of nvcc -Xptxas=-v, nvlink or cuobjdump -res-usage. Whole CI logs are fine."
           }
           onChange={({ currentTarget: field }) => {
-            if (field.value) take(textLog(field.value));
+            if (field.value) take([textInput(field.value)]);
             field.value = "";
           }}
         />
@@ -141,21 +144,22 @@ export function LogPage(props: { query: Query; log?: File; onLog: (log: File) =>
           Choose a file
           <input
             type="file"
+            multiple
             class="unseen"
             onChange={({ currentTarget: input }) => {
-              if (input.files?.[0]) take(input.files[0]);
+              take([...(input.files ?? [])].map(fileInput));
               input.value = "";
             }}
           />
         </label>
       </div>
-      {log && (
+      {first && (
         <>
           <div class="controls">
             <SearchInput query={query} />
             <LaunchControls query={query} />
           </div>
-          <Loaded from={parsed}>{(data) => <Result parsed={data} query={query} />}</Loaded>
+          <Loaded from={found}>{(reading) => <Result reading={reading} query={query} />}</Loaded>
         </>
       )}
     </>

@@ -19,8 +19,9 @@ import { IfBuilt, scopeOf, ScopeSelectors, VariantStatuses, type ProjectView } f
 import { canAsk, hasServer } from "../site/files";
 import type { Kernel, Overview, Project, Regressions } from "../types";
 import { BuildLink, BuildTable, CompareLink, Coverage, headline, Time } from "../ui/build";
+import { CodeSummary } from "../ui/evidence";
 import { Card, PageHead } from "../ui/layout";
-import { RegressionList, StillDeriving } from "../ui/regressions";
+import { Inherited, RegressionList, StillDeriving } from "../ui/regressions";
 import { Releases } from "../ui/releases";
 import { Empty, Loaded, Notice, VerdictBanner } from "../ui/states";
 
@@ -49,6 +50,11 @@ function LatestVerdict({ project, overview }: Props) {
       <p class="wrap">
         Latest build <BuildLink project={project} build={latest} /> {latest.subject}
       </p>
+      {summary && (
+        <p>
+          <CodeSummary summary={summary} />
+        </p>
+      )}
       {reason && <p class="wrap">{sentence(reason)}</p>}
       <div class="facts">
         <span>branch {overview.branch}</span>
@@ -64,6 +70,13 @@ function LatestVerdict({ project, overview }: Props) {
         )}
         {verdict !== "fail" && open > 0 && (
           <strong class="fail">{plural(open, "earlier regression")} still open</strong>
+        )}
+        {overview.accepted_count > 0 && (
+          <a
+            href={href(["p", project, "regressions"], { ...scopeOf(overview), status: "accepted" })}
+          >
+            {plural(overview.accepted_count, "accepted regression")}
+          </a>
         )}
         <Coverage build={latest} />
       </div>
@@ -127,8 +140,9 @@ function Trend({
   }, [trend]);
   const open = (index: number) => {
     const commit = trend[index]?.commit;
-    if (commit && canAsk("build", { commit, variant }))
-      location.assign(buildHref(project, { commit, variant }, { ...view, arch }));
+    const build = { commit: commit ?? "", variant };
+    if (commit && canAsk("build", build))
+      location.assign(buildHref(project, build, canAsk("kernels", build) ? { ...view, arch } : {}));
   };
   return (
     <div class="card card-body">
@@ -153,25 +167,33 @@ function OpenRegressions({
   const scope = { ...scopeOf(overview), arch };
   return (
     <Loaded from={found}>
-      {({ regressions, total, branch, deriving }) => (
-        <>
-          {deriving && <StillDeriving />}
-          <Card
-            title="Open regressions"
-            flush
-            aside={
-              <a href={href(["p", project, "regressions"], scope)}>
-                {total > regressions.length ? `All ${count(total)}` : hasServer ? "Triage" : "All"}
-              </a>
-            }
-          >
-            {total === 0 && (
-              <Empty title={deriving ? "None found so far" : "No open regressions"} />
-            )}
-            <RegressionList project={project} branch={branch} regressions={regressions} />
-          </Card>
-        </>
-      )}
+      {(answer) => {
+        const { regressions, total, branch, deriving } = answer;
+        const none =
+          answer.inherited_count > 0 ? `None came in on ${branch}` : "No open regressions";
+        return (
+          <>
+            {deriving && <StillDeriving />}
+            <Card
+              title="Open regressions"
+              flush
+              aside={
+                <a href={href(["p", project, "regressions"], scope)}>
+                  {total > regressions.length
+                    ? `All ${count(total)}`
+                    : hasServer
+                      ? "Triage"
+                      : "All"}
+                </a>
+              }
+            >
+              {total === 0 && <Empty title={deriving ? "None found so far" : none} />}
+              <RegressionList project={project} branch={branch} regressions={regressions} />
+            </Card>
+            <Inherited project={project} of={answer} />
+          </>
+        );
+      }}
     </Loaded>
   );
 }

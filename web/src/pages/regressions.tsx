@@ -12,7 +12,7 @@ import {
   SearchInput,
 } from "../ui/controls";
 import { PageHead } from "../ui/layout";
-import { RegressionList, StillDeriving } from "../ui/regressions";
+import { Inherited, RegressionList, StillDeriving } from "../ui/regressions";
 import { Empty, Loaded } from "../ui/states";
 
 export function RegressionsPage(view: ProjectView) {
@@ -51,7 +51,7 @@ export function RegressionsPage(view: ProjectView) {
           tabs={[
             { value: "open", label: "Open", total: counts?.open },
             { value: "accepted", label: "Accepted", total: counts?.accepted },
-            { value: "fixed", label: "Fixed or removed", total: counts?.fixed },
+            { value: "fixed", label: "Fixed", total: counts?.fixed },
             { value: "removed", label: "Removed", total: counts?.removed },
           ]}
         />
@@ -69,16 +69,25 @@ export function RegressionsPage(view: ProjectView) {
       </div>
       <IfBuilt project={project}>
         <Loaded from={found}>
-          {({ regressions, branch, deriving, group_total: total = 0 }) => (
-            <>
-              {deriving && <StillDeriving />}
-              <div class="card">
-                {regressions.length === 0 && <Empty title={`No ${status} regressions here`} />}
-                <RegressionList project={project.name} branch={branch} regressions={regressions} />
-              </div>
-              <Pager page={page} total={total} />
-            </>
-          )}
+          {(answer) => {
+            const { regressions, branch, deriving, group_total: total = 0 } = answer;
+            const where = answer.inherited_count > 0 ? `came in on ${branch}` : "here";
+            return (
+              <>
+                {deriving && <StillDeriving />}
+                <div class="card">
+                  {total === 0 && <Empty title={`No ${status} regressions ${where}`} />}
+                  <RegressionList
+                    project={project.name}
+                    branch={branch}
+                    regressions={regressions}
+                  />
+                </div>
+                <Pager page={page} total={total} />
+                {status === "open" && <Inherited project={project.name} of={answer} />}
+              </>
+            );
+          }}
         </Loaded>
       </IfBuilt>
     </>

@@ -5,6 +5,7 @@ import { href, serverUrl } from "../route";
 import { IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import { SessionContext } from "../session";
 import { hasServer, siteFile } from "../site/files";
+import { QuerySelect } from "../ui/controls";
 import { Card, PageHead } from "../ui/layout";
 import { Snippet } from "../ui/snippet";
 import { Notice } from "../ui/states";
@@ -48,34 +49,49 @@ export function UploadCommands({ project, variant }: { project: string; variant?
 }
 
 export function SetupPage(view: ProjectView) {
-  const { project } = view;
+  const { project, query } = view;
   const { session } = useContext(SessionContext);
   const scope = scopeOf(project);
-  const badge = siteFile("badge", scope) ?? apiUrl(projectPath(project.name, "badge.svg"), scope);
+  const canCoverAll = hasServer || project.branch === project.default_branch;
+  const coversAll = canCoverAll && query.covers !== "variant";
+  const isPlain = project.branch === project.default_branch;
+  const covered = coversAll ? { branch: isPlain ? undefined : project.branch } : scope;
+  const badge =
+    siteFile("badge", covered) ?? apiUrl(projectPath(project.name, "badge.svg"), covered);
   const feed =
-    siteFile("feed", scope) ?? apiUrl(projectPath(project.name, "regressions.atom"), scope);
-  const isPublic = !hasServer || session?.private === false;
+    siteFile("feed", covered) ?? apiUrl(projectPath(project.name, "regressions.atom"), covered);
+  // An image or a link carries no token.
+  const canOpen = !hasServer || (session && !(session.private && session.signed_in));
   const absolute = (relative: string) => `${serverUrl()}/${relative}`;
-  const overview = absolute(href(["p", project.name], scope));
+  const overview = absolute(href(["p", project.name], covered));
   return (
     <>
       <PageHead title="Set up">
         <ScopeSelectors {...view} />
+        {canCoverAll && (
+          <QuerySelect
+            label="Badge and feed of"
+            query={query}
+            name="covers"
+            none="All variants"
+            options={[["variant", "This variant"]]}
+          />
+        )}
       </PageHead>
       {session?.private && (
         <Notice tone="warn">
-          This server is private, so the badge and the feed need a token that may read. A feed
-          reader gives it as the password.
+          Others need a token to see the badge and the feed, unless ptxtrackd runs with{" "}
+          <code>--public-read</code>. A feed reader gives the token as its password.
         </Notice>
       )}
       <IfBuilt project={project}>
-        <Card title="Badge" aside={isPublic && <img src={badge} alt="This project's badge" />}>
+        <Card title="Badge" aside={canOpen && <img src={badge} alt="This project's badge" />}>
           <div class="stack">
             <Snippet label="Markdown" text={`[![ptxtrack](<${absolute(badge)}>)](<${overview}>)`} />
             <Snippet label="Image address" text={absolute(badge)} />
           </div>
         </Card>
-        <Card title="Feed of regressions" aside={isPublic && <a href={feed}>Open the feed</a>}>
+        <Card title="Feed of regressions" aside={canOpen && <a href={feed}>Open the feed</a>}>
           <Snippet label="Atom, for a feed reader or a chat channel" text={absolute(feed)} />
         </Card>
       </IfBuilt>

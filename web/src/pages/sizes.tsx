@@ -5,6 +5,7 @@ import { Chart, LineSwatch } from "../chart/chart";
 import { buildAxis, type Line, type Plot } from "../chart/plot";
 import { bytes, percent, plural, shortBytes, shortCommit, signed, UNKNOWN } from "../format";
 import { Meter } from "../kernel/metrics";
+import { Heading } from "../kernel/table";
 import { buildHref, hrefWith, replaceQuery, type Query } from "../route";
 import { AsOf, IfBuilt, scopeOf, ScopeSelectors, type ProjectView } from "../scope";
 import { canAsk, hasServer } from "../site/files";
@@ -24,8 +25,9 @@ interface Props {
   query: Query;
 }
 
-function fileName({ source }: File): string {
-  return source ?? "(unknown file)";
+/** Kernels of no known file, such as those of loose cubins, have a row for each template. */
+function fileName({ source, family }: File): string {
+  return source ?? (family ? `${family} (no known file)` : "(unknown file)");
 }
 
 function Files({
@@ -39,34 +41,58 @@ function Files({
   const first = totals.findIndex((total) => total !== null);
   const build = { commit: builds[index]?.commit ?? "", variant };
   const page = pageOf(query);
-  const files = [...sizes.files].sort((a, b) => (b.sizes[index] ?? -1) - (a.sizes[index] ?? -1));
   const growth = (file: File, since: number) => {
     // A build whose total is known has no code from a file that it lacks.
     const [before, after] = [since, index].map(
       (at) => file.sizes[at] ?? (totals[at] == null ? null : 0),
     );
-    return before == null || after == null ? UNKNOWN : signed(after - before, bytes);
+    return before == null || after == null ? null : after - before;
   };
+  const values: Partial<Record<string, (file: File) => number | null | undefined>> = {
+    size: (file) => file.sizes[index],
+    step: (file) => growth(file, index - 1),
+    growth: (file) => growth(file, first),
+  };
+  const sorting = { sort: query.sort ?? "size", order: query.order ?? "desc" };
+  const valueOf = (file: File) =>
+    (values[sorting.sort]?.(file) ?? 0) * (sorting.order === "asc" ? 1 : -1);
+  const isGone = (file: File) => file.sizes[index] === 0;
+  // A file that has gone stays in the list for as long as it explains a change.
+  const files = sizes.files
+    .filter((file) => !isGone(file) || growth(file, index - 1) || growth(file, first))
+    .sort((a, b) => valueOf(a) - valueOf(b));
+  const presentCount = files.filter((file) => !isGone(file)).length;
+  const change = (value: number | null) => (value === null ? UNKNOWN : signed(value, bytes));
+  const column = { class: "number", sorting };
   return (
     <>
-      <Card title={`${plural(files.length, "file")} in ${shortCommit(build.commit)}`} flush>
+      <Card title={`${plural(presentCount, "file")} in ${shortCommit(build.commit)}`} flush>
         <Table label="Files">
           <thead>
             <tr>
               <th class="grow">File</th>
-              <th class="number">Code size</th>
+              <Heading {...column} id="size" label="Code size" />
               <th class="number">Share</th>
-              <th class="number">Since the build before</th>
-              <th class="number">Since {shortCommit(builds[first]?.commit ?? "")}</th>
+              <Heading {...column} id="step" label="Since the build before" />
+              <Heading
+                {...column}
+                id="growth"
+                label={`Since ${shortCommit(builds[first]?.commit ?? "")}`}
+              />
             </tr>
           </thead>
           <tbody>
             {onPage(files, page).map((file) => {
               const [size, total] = [file.sizes[index], totals[index]];
               const share = size != null && total ? size / total : null;
-              const kernels = { source: file.source ?? "", sort: "code_size", arch: query.arch };
+              const kernels = {
+                source: file.source ?? "",
+                family: file.family,
+                sort: "code_size",
+                arch: query.arch,
+              };
               return (
-                <tr key={file.source}>
+                <tr key={fileName(file)}>
                   <td class="grow">
                     <div class="line">
                       <a
@@ -76,11 +102,12 @@ function Files({
                       >
                         {fileName(file)}
                       </a>
+                      {isGone(file) && <span class="badge">removed</span>}
                       {charted.includes(file) && <LineSwatch style={charted.indexOf(file)} />}
                     </div>
                   </td>
                   <td class="number">
-                    {size != null && canAsk("kernels", build) ? (
+                    {size && canAsk("kernels", build) ? (
                       <a title="List its kernels" href={buildHref(project, build, kernels)}>
                         {bytes(size)}
                       </a>
@@ -93,8 +120,8 @@ function Files({
                       {percent(share)} <Meter fraction={share ?? 0} />
                     </div>
                   </td>
-                  <td class="number">{growth(file, index - 1)}</td>
-                  <td class="number">{growth(file, first)}</td>
+                  <td class="number">{change(growth(file, index - 1))}</td>
+                  <td class="number">{change(growth(file, first))}</td>
                 </tr>
               );
             })}
@@ -112,7 +139,9 @@ function Body(props: Props) {
   const asked = builds.findIndex(({ commit }) => commit === query.at);
   const index = asked < 0 ? totals.findLastIndex((total) => total !== null) : asked;
   const chosen = files.find((file) => fileName(file) === query.file);
-  const charted = chosen ? [chosen] : files.slice(0, FILES_CHARTED);
+  const charted = chosen
+    ? [chosen]
+    : files.filter(({ removed }) => !removed).slice(0, FILES_CHARTED);
   const [total, byFile] = useMemo(() => {
     const plot = (lines: Line[]): Plot => ({ ...buildAxis(builds), lines, formatY: shortBytes });
     return [

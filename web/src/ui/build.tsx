@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { age, count, moment, plural, shortCommit, UNKNOWN } from "../format";
 import { buildHref, compareHref, webUrl, type BuildName } from "../route";
-import { canAsk } from "../site/files";
+import { canAsk, canCompare } from "../site/files";
 import type { Build, Summary, Verdict } from "../types";
 import { Icon } from "./icon";
 import { Table } from "./layout";
@@ -70,7 +70,7 @@ export function CompareLink(props: {
   children: ComponentChildren;
 }) {
   const { project, build, base } = props;
-  const isExact = canAsk("check", build, base);
+  const isExact = base ? canCompare(build, base) : canAsk("check", build);
   if (!isExact && !(props.isUsual && canAsk("check", build))) return null;
   return (
     <a class={props.class} href={compareHref(project, build, isExact ? base : null)}>
@@ -138,7 +138,7 @@ export function BuildTable({
               </td>
             )}
             <td class="grow">
-              <div class="line">
+              <div class="line build">
                 <BuildLink project={project} build={build} />
                 <span class="clip" title={build.subject ?? undefined}>
                   {build.subject}

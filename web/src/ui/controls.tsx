@@ -185,8 +185,9 @@ export function Pager({ page: { limit, offset }, total }: { page: Page; total: n
   return (
     <nav class="pager" aria-label="Pages">
       <span class="muted">
-        {offset < total ? `${count(offset + 1)}–${count(Math.min(total, offset + limit))}` : "None"}{" "}
-        of {count(total)}
+        {offset < total
+          ? `${count(offset + 1)}–${count(Math.min(total, offset + limit))} of ${count(total)}`
+          : `Page ${count(current)} is past the end: the last is ${count(last)}`}
       </span>
       {turn("First", 1, current > 1)}
       {turn("Previous", Math.min(last, current - 1), current > 1)}

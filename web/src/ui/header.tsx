@@ -3,7 +3,7 @@ import { forgetToken, storedToken } from "../api";
 import { age } from "../format";
 import { href, launchOf, pick, type Route } from "../route";
 import { SessionContext, SignInForm } from "../session";
-import { hasServer, site } from "../site/files";
+import { hasServer, siteIndex } from "../site/files";
 import { ThemeContext } from "../theme";
 import type { Session } from "../types";
 import { Icon } from "./icon";
@@ -31,7 +31,8 @@ function Account() {
     forgetToken();
     restart();
   };
-  if (site) return <span class="muted small nowrap account">Written {age(site.written)}</span>;
+  const site = siteIndex();
+  if (site) return <span class="muted small nowrap">Written {age(site.written)}</span>;
   if (storedToken() !== null)
     return (
       <>
@@ -47,7 +48,9 @@ function Account() {
   if (session?.access === "admin") return null;
   return (
     <>
-      {session && <button onClick={() => setAsking(true)}>Sign in</button>}
+      {session && session.access !== "none" && (
+        <button onClick={() => setAsking(true)}>Sign in</button>
+      )}
       {asking && (
         <Dialog title="Sign in" onClose={() => setAsking(false)}>
           <SignInForm />

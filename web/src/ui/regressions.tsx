@@ -1,13 +1,14 @@
 import { useState } from "preact/hooks";
 import { useRefresh } from "../api";
-import { distinct, finding, toolkit, plural, runs, shellWord, shortCommit } from "../format";
+import { count, distinct, finding, toolkit, plural, runs, shortCommit } from "../format";
 import { KernelName, Provenance, ShortName } from "../kernel/name";
 import { timeShare } from "../kernel/profile";
-import { buildHref, kernelHref } from "../route";
+import { buildHref, href, kernelHref } from "../route";
 import { canAsk } from "../site/files";
-import type { Regression } from "../types";
+import type { Regression, Regressions } from "../types";
 import { BuildLink, CompareLink, External, Time } from "./build";
 import { Icon } from "./icon";
+import { Card } from "./layout";
 import { Snippet } from "./snippet";
 import { Notice, VerdictBadge } from "./states";
 import { Trail, TriageButton } from "./triage";
@@ -20,12 +21,18 @@ interface Place {
   branch: string;
 }
 
+/** Today's figures while it lasts, and else those that it came in with. */
+export function figuresOf({ advice, message }: Regression): string {
+  return finding(advice ?? message);
+}
+
 export function Ending({ project, regression }: { project: string; regression: Regression }) {
-  const { fixed, removed } = regression;
+  const { fixed, removed, arch } = regression;
   if (!fixed) return null;
+  const gone = regression.arch_dropped ? `No longer built for ${arch ?? "it"} since` : "Removed in";
   return (
-    <span class="nowrap">
-      {removed ? <span class="muted">Removed in</span> : <span class="pass">Fixed in</span>}{" "}
+    <span>
+      {removed ? <span class="muted">{gone}</span> : <span class="pass">Fixed in</span>}{" "}
       <BuildLink project={project} build={fixed} />
     </span>
   );
@@ -34,7 +41,7 @@ export function Ending({ project, regression }: { project: string; regression: R
 function Row({ project, branch, regression }: Place & { regression: Regression }) {
   const { status, introduced } = regression;
   const share = regression.after?.time_share;
-  const href =
+  const target =
     regression.rule === "diagnostic"
       ? canAsk("build", introduced)
         ? buildHref(project, introduced, { tab: "diagnostics" })
@@ -43,14 +50,14 @@ function Row({ project, branch, regression }: Place & { regression: Regression }
   return (
     <li>
       <div class="row-main">
-        <KernelName kernel={regression} href={href}>
+        <KernelName kernel={regression} href={target}>
           {regression.arch && <span class="badge">{regression.arch}</span>}
           {regression.severity === "warn" && <VerdictBadge verdict="warn" />}
           {!!share && <span class="badge">{timeShare(share)} of GPU time</span>}
           {status === "accepted" && <span class="badge accepted">Accepted</span>}
         </KernelName>
         <Provenance kernel={regression} />
-        <div class="wrap">{finding(regression.message)}</div>
+        <div class="wrap">{figuresOf(regression)}</div>
         <Trail regression={regression} />
       </div>
       <Ending project={project} regression={regression} />
@@ -93,7 +100,7 @@ function FamilyRows({ members, ...place }: Place & { members: [Regression, ...Re
             {sources.length > 1 ? plural(sources.length, "file") : sources[0]}
           </div>
           <div class="wrap">
-            <span class="muted">For example</span> {finding(first.message)}
+            <span class="muted">For example</span> {figuresOf(first)}
           </div>
           {distinct(members.map(({ note }) => note)).map((note) => (
             <div key={note} class="note wrap">
@@ -115,11 +122,8 @@ function FamilyRows({ members, ...place }: Place & { members: [Regression, ...Re
 
 /** Where commits went unbuilt, the one named is only the first known to be bad. */
 export function UntestedRange({ regression }: { regression: Regression }) {
-  const { untested_commits: untested, last_good: good, introduced, key, arch } = regression;
-  if (untested === 0 || !key || !regression.after) return null;
-  const words = [...(arch ? ["--arch", arch] : []), key, good.commit, introduced.commit]
-    .map(shellWord)
-    .join(" ");
+  const { untested_commits: untested, last_good: good, bisect } = regression;
+  if (untested === 0 || !bisect) return null;
   return (
     <details>
       <summary>
@@ -127,10 +131,7 @@ export function UntestedRange({ regression }: { regression: Regression }) {
         {shortCommit(good.commit)} {untested === null ? "may have" : "had"} no build: the cause may
         be earlier
       </summary>
-      <Snippet
-        label="Find the commit, with your build command"
-        text={`ptxtrack bisect ${words} -- make`}
-      />
+      <Snippet label="Find the commit, with your build command" text={bisect} />
     </details>
   );
 }
@@ -178,5 +179,25 @@ export function RegressionList({ regressions, ...place }: Place & { regressions:
         );
       })}
     </>
+  );
+}
+
+/** What was open where a side branch began. It is the other branch's to triage. */
+export function Inherited({ project, of }: { project: string; of: Regressions }) {
+  const { inherited, inherited_count: total, branch, variant } = of;
+  const origin = inherited[0]?.inherited_from;
+  if (!origin) return null;
+  return (
+    <Card
+      title={`Open since before the branch left ${origin}`}
+      flush
+      aside={
+        <a href={href(["p", project, "regressions"], { branch: origin, variant })}>
+          {total > inherited.length ? `All ${count(total)}, on` : "See them on"} {origin}
+        </a>
+      }
+    >
+      <RegressionList project={project} branch={branch} regressions={inherited} />
+    </Card>
   );
 }

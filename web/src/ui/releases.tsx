@@ -1,13 +1,11 @@
 // The comparisons that a lead asks for: one release against the last, one toolkit against another.
-import { apiUrl, projectPath, useApi } from "../api";
 import { shortCommit, toolkit } from "../format";
 import { href, type BuildName } from "../route";
-import { canAsk } from "../site/files";
-import type { Build, Builds, Overview, Project } from "../types";
+import { canCompare } from "../site/files";
+import type { Build, Overview, Project } from "../types";
 import { CompareLink, Time } from "./build";
 import { Card } from "./layout";
 
-const RELEASES_SHOWN = 4;
 const TOOLKITS_SHOWN = 2;
 
 interface Question {
@@ -17,16 +15,14 @@ interface Question {
   base: BuildName;
 }
 
-function releaseQuestions(tagged: Build[], latest: Build): Question[] {
-  const name = (build: Build) => build.tags[0] ?? `the latest build`;
-  const isUnreleased = latest.tags.length === 0 && tagged[0] && latest.time >= tagged[0].time;
-  const builds = isUnreleased ? [latest, ...tagged] : tagged;
-  return builds.flatMap((build, index) => {
-    const base = builds[index + 1];
-    return base
-      ? { text: `From ${name(base)} to ${name(build)}`, time: build.time, build, base }
-      : [];
-  });
+function releaseQuestions({ releases }: Overview): Question[] {
+  const name = (build: Build) => build.tags[0] ?? "the latest build";
+  return releases.map(({ build, base }) => ({
+    text: `From ${name(base)} to ${name(build)}`,
+    time: build.time,
+    build,
+    base,
+  }));
 }
 
 function upgradeQuestions({ trend, variant }: Overview): Question[] {
@@ -66,22 +62,20 @@ function variantQuestions({ statuses }: Project, { builds, variant }: Overview):
 }
 
 export function Releases({ project, overview }: { project: Project; overview: Overview }) {
-  const { variant, latest } = overview;
-  const releases = { variant, tagged: "true" };
-  const { data } = useApi<Builds>(
-    apiUrl(projectPath(project.name, "builds"), { ...releases, limit: RELEASES_SHOWN + 1 }),
-  );
+  const releases = { variant: overview.variant, tagged: "true" };
   const questions = [
-    ...releaseQuestions(data?.builds ?? [], latest),
+    ...releaseQuestions(overview),
     ...variantQuestions(project, overview),
     ...upgradeQuestions(overview),
-  ].filter(({ build, base }) => canAsk("check", build, base));
+  ].filter(({ build, base }) => canCompare(build, base));
   if (questions.length === 0) return null;
   return (
     <Card
       title="What changed between releases and toolkits"
       aside={
-        !!data?.total && <a href={href(["p", project.name, "builds"], releases)}>All releases</a>
+        overview.releases.length > 0 && (
+          <a href={href(["p", project.name, "builds"], releases)}>All releases</a>
+        )
       }
     >
       <ul class="questions">

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { storedToken, type Resource } from "../api";
+import type { Resource } from "../api";
 import type { ApiError } from "../error";
 import { sentence } from "../format";
 import { SignInForm } from "../session";
@@ -40,20 +40,17 @@ export function Notes({ notes }: { notes: string[] }) {
   );
 }
 
+export function SignInPrompt({ reason }: { reason: string }) {
+  return (
+    <Empty title="Sign in to see this">
+      <p>{reason}</p>
+      <SignInForm />
+    </Empty>
+  );
+}
+
 function Failure({ error, retry }: { error: ApiError; retry: () => void }) {
-  if (error.status === 401 || error.status === 403)
-    return (
-      <Empty title="Sign in to see this">
-        <p>
-          {error.status === 403
-            ? sentence(error.message)
-            : storedToken()
-              ? "Your token was revoked, or this server does not know it. Sign out, or give another."
-              : "It needs a token."}
-        </p>
-        <SignInForm />
-      </Empty>
-    );
+  if (error.status === 403) return <SignInPrompt reason={sentence(error.message)} />;
   const { mayPass } = error;
   return (
     <div role="alert">

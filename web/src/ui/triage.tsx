@@ -3,20 +3,21 @@ import { createContext, type ComponentChildren } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { apiUrl, postJson, projectPath, reloadAll, useAction } from "../api";
 import type { ApiError } from "../error";
-import { distinct, moment, plural, sentence } from "../format";
+import { moment, plural, sentence } from "../format";
 import { SignInForm, useCanWrite } from "../session";
 import { hasServer } from "../site/files";
-import type { Project, Regression } from "../types";
+import type { Project, Regression, Results } from "../types";
 import { Icon } from "./icon";
 import { Dialog } from "./layout";
 import { Notice } from "./states";
 
 type Status = "accepted" | "open";
 
-/** `from` is the status on the screen. The server refuses if someone has changed it since. */
+/** `regressions` are as on the screen. The server refuses if someone has decided on one since. */
 interface Step {
-  ids: string[];
-  branch: string;
+  regressions: Regression[];
+  /** The branch that they came in on, if the one on the screen only inherits them. */
+  origin?: string;
   from: Status;
   status: Status | "undo";
   note?: string;
@@ -30,8 +31,12 @@ const TriageContext = createContext<(regressions: Regression[], from: Status) =>
   () => undefined,
 );
 
-/** Notes not yet stored, by the regressions they are for. They outlast a closed dialog. */
+/** Notes not yet stored, by each regression's id. They outlast a closed dialog, and a group that shrinks. */
 const drafts = new Map<string, string>();
+
+function describe({ regressions, origin }: Step): string {
+  return plural(regressions.length, "regression") + (origin ? ` on ${origin}` : "");
+}
 
 function Refusal({ error }: { error: ApiError }) {
   return (
@@ -45,8 +50,9 @@ function Refusal({ error }: { error: ApiError }) {
 
 function NoteForm(props: { step: Step; busy: boolean; onSubmit: (step: Step) => void }) {
   const { step } = props;
-  const subject = step.ids.join();
-  const [note, setNote] = useState(drafts.get(subject) ?? "");
+  const [note, setNote] = useState(
+    step.regressions.map(({ id }) => drafts.get(id)).find(Boolean) ?? "",
+  );
   return (
     <form
       class="stack"
@@ -64,7 +70,7 @@ function NoteForm(props: { step: Step; busy: boolean; onSubmit: (step: Step) => 
           placeholder="Measured faster despite the lower occupancy"
           value={note}
           onInput={({ currentTarget: { value } }) => {
-            drafts.set(subject, value);
+            for (const { id } of step.regressions) drafts.set(id, value);
             setNote(value);
           }}
         />
@@ -91,14 +97,29 @@ export function TriageProvider({
   const save = (step: Step) =>
     run(async () => {
       setDone(undefined);
-      await postJson(apiUrl(projectPath(project.name, "triage")), step).finally(reloadAll);
-      drafts.delete(step.ids.join());
+      const { regressions, from, status, note } = step;
+      const answer = await postJson<Results["triage"]>(
+        apiUrl(projectPath(project.name, "triage")),
+        {
+          ids: regressions.map(({ id }) => id),
+          revisions: regressions.map(({ revision }) => String(revision)),
+          branch: step.origin ?? project.branch,
+          from,
+          status,
+          note,
+        },
+      ).finally(reloadAll);
+      for (const { id } of regressions) drafts.delete(id);
       setAsking(undefined);
-      setDone(step);
+      setDone({ ...step, regressions: answer.regressions });
     });
   const begin = (regressions: Regression[], from: Status) => {
-    const ids = distinct(regressions.map(({ id }) => id));
-    const step = { ids, branch: project.branch, from, status: OTHER[from] };
+    const step = {
+      regressions: [...new Map(regressions.map((it) => [it.id, it])).values()],
+      origin: regressions[0]?.inherited_from ?? undefined,
+      from,
+      status: OTHER[from],
+    };
     if (busy) return;
     forget();
     if (canWrite && step.status === "open") save(step);
@@ -113,11 +134,14 @@ export function TriageProvider({
     <TriageContext.Provider value={begin}>
       {children}
       {asking && (
-        <Dialog
-          title={`${VERBS[OTHER[asking.from]]} ${plural(asking.ids.length, "regression")}`}
-          onClose={dismiss}
-        >
+        <Dialog title={`${VERBS[OTHER[asking.from]]} ${describe(asking)}`} onClose={dismiss}>
           {error && <Refusal error={error} />}
+          {asking.origin && (
+            <Notice tone="warn">
+              This came in on {asking.origin}, so the decision holds there and on every branch that
+              starts from it.
+            </Notice>
+          )}
           {canWrite && error?.status !== 401 ? (
             <NoteForm step={asking} busy={busy} onSubmit={save} />
           ) : (
@@ -128,7 +152,7 @@ export function TriageProvider({
       {!asking && (done ?? error) && (
         <div class="toast" role="status">
           {error && <Refusal error={error} />}
-          {done && `${DONE[done.status]} ${plural(done.ids.length, "regression")}.`}
+          {done && `${DONE[done.status]} ${describe(done)}.`}
           {done && done.status !== "undo" && (
             <button
               onClick={() =>

@@ -1,12 +1,16 @@
 import { distinct, finding, renaming, runs, UNKNOWN } from "../format";
 import { Delta, GPU_TIME, headingOf, Launch, Movement, useColumns } from "../kernel/metrics";
 import { SpillLines } from "../kernel/fix";
+import { InstructionChanges } from "../kernel/instructions";
 import { KernelName, Provenance } from "../kernel/name";
 import { timeShare } from "../kernel/profile";
 import { figure } from "../kernel/select";
 import type { Change, Finding, Metric } from "../types";
-import { Table } from "./layout";
-import { VerdictBadge } from "./states";
+import { TimeRatio } from "../ui/evidence";
+import { Table } from "../ui/layout";
+import { VerdictBadge } from "../ui/states";
+
+const CODE_STATES = { same: "same code", changed: "code changed", unknown: null };
 
 function origin({ match, before, name, doubtful }: Change): string | undefined {
   if (!match || !before || (!doubtful && (match === "symbol" || match === "key"))) return undefined;
@@ -23,9 +27,9 @@ function findingsWorthTelling({ findings, before, after }: Change, metrics: Metr
 function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | undefined }) {
   const { change, metrics, href } = props;
   const { severity, before, after, time } = change;
-  const status = change.lost ? "not seen" : change.status;
+  const status = change.lost ? "not seen" : change.dropped ? "dropped" : change.status;
   const findings = findingsWorthTelling(change, metrics);
-  const explained = findings.length > 0 || time;
+  const explained = findings.length > 0 || time || change.code === "changed";
   return (
     <>
       <tr class={explained ? "joined" : undefined}>
@@ -42,7 +46,9 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
             <span class="clip">
               {distinct([
                 severity !== "pass" && status !== "changed" ? status : null,
+                status === "changed" ? CODE_STATES[change.code] : null,
                 change.lost ? "the build is not whole, so it may still exist" : null,
+                change.dropped ? "its architecture is no longer built" : null,
                 change.kind === "function" ? "device function" : null,
                 change.time_share ? `${timeShare(change.time_share)} of GPU time` : null,
                 origin(change),
@@ -75,9 +81,11 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
                   before={time.before_ns / 1000}
                   after={time.after_ns / 1000}
                   alarming={severity !== "pass"}
-                />
+                />{" "}
+                <TimeRatio {...time} />
               </div>
             )}
+            <InstructionChanges before={before} after={after} />
             <SpillLines lines={after?.lines} />
           </td>
         </tr>

@@ -3,8 +3,8 @@ import { count, UNKNOWN } from "../format";
 import { headingOf, Movement, useMetrics } from "../kernel/metrics";
 import { hrefWith, type Query } from "../route";
 import type { Check, Metric } from "../types";
-import { Card, Table } from "./layout";
-import { VerdictBadge } from "./states";
+import { Card, Table } from "../ui/layout";
+import { VerdictBadge } from "../ui/states";
 
 const TEMPLATES_SHOWN = 10;
 const TALLIES = ["failing", "changed", "added", "removed", "lost"] as const;
@@ -20,7 +20,7 @@ function Moved({ template, metric }: { template: Template; metric: Metric }) {
   if (!moved) return <span class="muted">{UNKNOWN}</span>;
   return (
     <>
-      <Movement metric={metric} {...moved} alarming={template.severity !== "pass"} />
+      <Movement metric={metric} {...moved} alarming={(template.severity ?? "pass") !== "pass"} />
       <div class="muted small">
         {tally([
           ["worse", moved.worse],
@@ -76,11 +76,13 @@ export function TemplateSummary({ templates, query }: { templates: Template[]; q
                 <VerdictBadge verdict={template.severity} />
               </td>
               <td class="grow">
-                <a class="kernel-name clamp" href={hrefWith({ family: template.family ?? "" })}>
+                <a class="kernel-name whole" href={hrefWith({ family: template.family ?? "" })}>
                   {template.family ?? "(unnamed)"}
                 </a>
                 <div class="muted small wrap">
-                  {tally(TALLIES.map((word) => [word, template[word]]))}
+                  {tally(
+                    TALLIES.map((word) => [word === "lost" ? "not seen" : word, template[word]]),
+                  )}
                 </div>
               </td>
               {metrics.map((metric) => (
