@@ -113,6 +113,12 @@ static char *remark_on(const json_t *point)
     if (json_object_get(point, "gpu_time"))
         g_string_append_printf(remark, "%.1f us; ",
                                json_number_value(json_object_get(point, "gpu_time")));
+    const json_t *time = json_object_get(point, "time");
+    if (time)
+        g_string_append_printf(remark, "%.2fx (%.2f to %.2f); ",
+                               json_number_value(json_object_get(time, "ratio")),
+                               json_number_value(json_object_get(time, "low")),
+                               json_number_value(json_object_get(time, "high")));
     if (json_get_bool(point, "ambiguous"))
         g_string_append(remark, "ambiguous; ");
     if (json_get_bool(point, "carried"))

@@ -33,9 +33,8 @@ char *branch_name_of_upload(struct session *session, const struct build *build)
     g_autofree char *default_branch = store_default_branch(session, build->project_id);
     const char *branch = branch_name_resolve(session, build->project_id, build->branch);
     const char *target = branch_name_resolve(session, build->project_id, build->target_branch);
-    /* With no target, the number may only say which request the branch's commit came from. */
-    if (build->pull_request && (!branch || (target && (g_str_equal(branch, target) ||
-                                                       g_str_equal(branch, default_branch)))))
+    if (build->pull_request &&
+        (!branch || g_str_equal(branch, default_branch) || g_strcmp0(branch, target) == 0))
         return g_strconcat(PULL_REQUEST_BRANCH, build->pull_request, NULL);
     return g_strdup(branch ? branch : default_branch);
 }

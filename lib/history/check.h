@@ -1,6 +1,6 @@
 /* Takes one build to its verdict: chooses the baseline and the policy, and calls the judge. */
 #pragma once
-#include "lib/history/stored_verdict.h"
+#include "lib/history/checked_build.h"
 #include "lib/kernel/source_versions.h"
 
 /* All but the first three may be left empty. */
@@ -19,17 +19,6 @@ struct check_request {
     struct facts *fresh; /* the records of a build that is not stored */
     bool partial;        /* `fresh` gains what it lacks from the builds before it */
     const struct source_versions *source_versions; /* of its commit */
-};
-
-/* It borrows the build, and the request's policy and fresh records. There is no baseline build for
- * a first build that is allowed, and perhaps none for a failed one, which fails against anything.
- */
-struct check {
-    const struct build *build;
-    struct baseline baseline;
-    struct policy *stored_policy;
-    struct profile *given_profile;
-    struct stored_verdict *verdict;
 };
 
 /* `build` is stored, or else describes the fresh records, which are then counted in it. */

@@ -5,6 +5,7 @@
 #include "lib/kernel/packed_code.h"
 #include "lib/report/build_json.h"
 #include "lib/report/kernel_json.h"
+#include "lib/report/profile_json.h"
 #include "lib/report/record_json.h"
 
 #include <string.h>
@@ -69,6 +70,10 @@ static void add_points(struct series_writer *writer, const struct run *run)
             json_put_int(point, "span", span = span_from(run, position, time));
         if (time && time->position == position) {
             json_put(point, "gpu_time", json_real(time->microseconds));
+            if (time->ratio > 0)
+                json_put(point, "time",
+                         json_pack("{sfsfsf}", "ratio", time->ratio, "low", time->low, "high",
+                                   time->high));
             writer->next_time++;
         }
         json_array_append_new(writer->points, point);
@@ -115,6 +120,9 @@ json_t *series_json(struct lineage *lineage, const struct run *end, const json_t
     json_put_bool(series, "removed", is_removed);
     json_put_bool(series, "arch_dropped", is_removed && lineage_lives_on_elsewhere(lineage, end));
     json_put(series, "points", writer.points);
+    const char *commit = NULL;
+    json_put(series, "launches", launches_json(measured_launches(lineage, end, &commit)));
+    json_put_text(series, "launches_commit", commit);
     json_put(series, "cliffs", cliffs_json(lineage_assess(lineage, end, end)));
     return series;
 }

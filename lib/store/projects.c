@@ -44,7 +44,7 @@ char *store_default_branch(struct session *session, int64_t project_id)
                   " (SELECT branch FROM build_branch WHERE project_id = ?1 AND branch = 'main'),"
                   " (SELECT branch FROM build_branch WHERE project_id = ?1 AND branch = 'master'),"
                   " (SELECT branch FROM build WHERE project_id = ?1 AND branch NOT GLOB 'pull/*'"
-                  "  ORDER BY time, id))"
+                  "  AND branch <> 'uncommitted' ORDER BY time, id))"
                   " FROM project WHERE id = ?1",
                   "i", project_id),
         "main");

@@ -1,9 +1,14 @@
 """An accepted regression warns, wherever its change goes, and no other change gains by it."""
+import contextlib
+import json
+import sqlite3
+
 import pytest
 
 from builds import building, log_of
 from coded import facts, row
 from harness import kernel_log
+from serving import MockServer
 
 DAY = 24 * 60 * 60
 
@@ -156,3 +161,37 @@ def test_an_accepted_budget_goes_on_warning_but_no_other(project, cli):
     assert project.check("c3")["verdict"] == "warn"
     project.ingest("c4", kernel_log("_Z1av", 102, smem=16), parent="c3")
     assert project.check("c4")["verdict"] == "fail"
+
+
+def test_the_webhook_tells_accepted_regressions_from_new_ones(start_daemon, environment):
+    with MockServer((204, ""), (204, "")) as receiver:
+        environment.update(PTXTRACK_WEBHOOK_URL=receiver.url, PTXTRACK_WEBHOOK_SECRET="secret")
+        daemon = start_daemon()
+
+        def upload(commit, log, **query):
+            daemon.call("POST", "projects/p/builds", log, commit=commit, **query)
+
+        upload("m1", log_of(a=32, b=32), branch="main")
+        upload("t1", log_of(a=128, b=32), branch="topic", parent="m1")
+        receiver.next_request()
+        listed = daemon.call("GET", "projects/p/regressions", branch="topic")["regressions"]
+        daemon.call("POST", "projects/p/triage",
+                    json.dumps({"ids": [listed[0]["id"]], "note": "meant"}))
+        upload("m2", log_of(a=128, b=128), branch="main", parent="m1")
+        event = json.loads(receiver.next_request()[1])
+    assert [each["name"] for each in event["regressions"]] == ["b"]
+    assert event["accepted"][0]["message"].endswith("[accepted: meant]")
+
+
+def test_what_an_earlier_format_gave_to_a_squash_stays(work, cli):
+    work.start_topic()
+    work.git("switch", "main")
+    work.commit("no worse", 96, {"a.cu": "other"})
+    assert work.verdicts("main") == ("fail", "open")
+    with contextlib.closing(sqlite3.connect(cli.environment["PTXTRACK_DB"])) as database:
+        database.executescript("""
+            PRAGMA foreign_keys = ON;
+            UPDATE triage SET last_build_of_format_2 = (SELECT max(id) FROM build);
+            DELETE FROM derived_index;
+        """)
+    assert work.verdicts("main") == ("warn", "accepted")

@@ -3,6 +3,7 @@
 #include "lib/api/scope.h"
 #include "lib/api/view.h"
 #include "lib/history/branch_name.h"
+#include "lib/history/ingest.h"
 #include "lib/report/build_json.h"
 #include "lib/store/ids.h"
 #include "lib/store/symbols.h"
@@ -80,6 +81,9 @@ static json_t *describe_project(const struct api_request *request, GError **erro
         return NULL;
     const char *worst = branch_worst_variant(statuses);
     g_autoptr(GPtrArray) branches = store_list_branches(session, id);
+    guint uncommitted;
+    if (g_ptr_array_find_with_equal_func(branches, UNCOMMITTED_BRANCH, g_str_equal, &uncommitted))
+        g_ptr_array_remove_index(branches, uncommitted);
     g_autoptr(GPtrArray) variants = store_list_variants(session, id);
     g_autoptr(GPtrArray) archs = store_list_archs(session, id);
     json_t *project = json_object();
