@@ -33,6 +33,10 @@ GArray *match_records(const GPtrArray *before, const GPtrArray *after, const str
 void match_equal_records(const GPtrArray *before, const GPtrArray *after, GArray *matches,
                          GPtrArray *rest[2]);
 
+/* "Debug" or "Release" for a kernel of a build folder, or NULL. Those of two are never paired. A
+ * JIT kernel's configuration is another matter: it has no source, and may change. */
+const char *build_configuration(const struct record *record);
+
 /* Ties a profile of the earlier build to the later, by an array from match_records. */
 void match_carry_profile(const GArray *matches, struct profile *profile);
 

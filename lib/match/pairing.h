@@ -49,10 +49,6 @@ bool candidate_is_file_local(const struct candidate *candidate);
 /* A hash for each template argument; if `nested`, for each of the arguments within those. */
 GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *scratch);
 
-/* "Debug" or "Release" for a kernel of a build folder, or NULL. Those of two are never paired. A
- * JIT kernel's configuration is another matter: it has no source, and may change. */
-const char *build_configuration(const struct record *record);
-
 /* The length of what two texts share at their two ends. */
 size_t shared_at_ends(struct span first, struct span second);
 

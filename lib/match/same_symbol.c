@@ -1,7 +1,7 @@
 #include "lib/match/same_symbol.h"
 
 #include "lib/kernel/name.h"
-#include "lib/match/pairing.h"
+#include "lib/kernel/signature.h"
 
 #include <string.h>
 

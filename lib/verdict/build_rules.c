@@ -3,6 +3,7 @@
 #include "lib/base/choices.h"
 #include "lib/kernel/gap.h"
 #include "lib/verdict/architectures.h"
+#include "lib/verdict/configurations.h"
 #include "lib/verdict/diagnostic_rules.h"
 #include "lib/verdict/gap_rules.h"
 
@@ -170,6 +171,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
                  const GArray *kernel_matches)
 {
     GArray *findings = comparison->findings;
+    soften_new_configurations(comparison, kernel_matches);
     judge_completion(findings, request);
     judge_gaps(comparison, request);
     judge_ambiguity(findings, request);

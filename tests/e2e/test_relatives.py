@@ -121,8 +121,8 @@ def test_code_that_is_trivial_or_shared_pairs_nothing(cli, old, new):
     assert diff(cli, facts(*old), facts(*new))["summary"]["changed"] == 0
 
 
-def configured(name, registers):
-    line = row("k", None, registers=registers)
+def configured(name, registers, symbol="k", spills=0):
+    line = row(symbol, None, registers=registers, spills=spills)
     return line if name is None else f"{line[:-1]} - - - - - - info - - configuration={name}\n"
 
 
@@ -133,6 +133,8 @@ def configured(name, registers):
         ([("Release", 32)], [("Release", 32), ("Debug", 128)], "pass", 1),
         ([(None, 32)], [("Release", 32), ("Debug", 128)], "pass", 1),
         ([("Release", 32), ("Debug", 128)], [("Release", 128), ("Debug", 32)], "fail", 0),
+        ([(None, 32)], [("Release", 32), ("Debug", 32, "k", 8)], "warn", 1),
+        ([(None, 32)], [("Release", 32), ("Release", 32, "new", 8)], "fail", 1),
     ],
 )
 def test_two_configurations_are_never_compared(cli, old, new, verdict, added):
