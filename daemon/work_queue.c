@@ -3,6 +3,7 @@
 #include "lib/base/error.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define BACKGROUND_NICENESS 10
@@ -28,7 +29,7 @@ static void run_job(void *job_pointer, void *work_queue_pointer)
     const struct work_queue *work_queue = work_queue_pointer;
     /* On Linux a priority belongs to a thread, and cannot be raised again without privilege. */
     if (work_queue->background)
-        setpriority(PRIO_PROCESS, gettid(), work_queue->niceness);
+        setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), work_queue->niceness);
     job->work(job->data);
     g_autoptr(GAsyncQueue) done = g_async_queue_ref(job->done);
     g_async_queue_push(done, job);

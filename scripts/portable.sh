@@ -85,7 +85,7 @@ install_portable() {
     shift
     scripts/install-needs cli archive
     [ -f web/dist/sources.sha256 ] || scripts/install-needs node
-    CCACHE_NOHASHDIR=1 PTXTRACK_BUILD=$scratch/objects MAKE_TARGET=install-strip \
+    PTXTRACK_BUILD=$scratch/objects MAKE_TARGET=install-strip \
         scripts/build --prefix="$tree" CFLAGS="${CFLAGS:--O2}" "$@" >/dev/null
     # The service's files would name this folder.
     rm -rf "${tree:?}/lib"
