@@ -9,6 +9,7 @@
 #include "lib/verdict/build_rules.h"
 #include "lib/verdict/change_order.h"
 #include "lib/verdict/code_tally.h"
+#include "lib/verdict/configurations.h"
 #include "lib/verdict/diagnostic_rules.h"
 #include "lib/verdict/gap_rules.h"
 #include "lib/verdict/relatives.h"
@@ -67,8 +68,8 @@ bool judge_needs_all_records(const struct judge_request *request)
 {
     return request->before &&
            (request_has_times(request) || diagnostics_need_all_records(request) ||
-            architectures_need_all_records(request) || request->wishes.unknown_code ||
-            g_hash_table_size(request->after->outdated_sources) ||
+            architectures_need_all_records(request) || configurations_need_all_records(request) ||
+            request->wishes.unknown_code || g_hash_table_size(request->after->outdated_sources) ||
             release_summary_needs_all_records(request));
 }
 
