@@ -3,10 +3,13 @@
 #include "cli/advice/recompile.h"
 #include "cli/files.h"
 #include "cli/hook/ptxas.h"
+#include "lib/advice/disassembly.h"
 #include "lib/base/error.h"
 #include "lib/base/system.h"
 #include "lib/input/binary/code.h"
+#include "lib/kernel/code_summary.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/usage.h"
 
 #define NVDISASM_VARIABLE "PTXTRACK_NVDISASM"
@@ -15,6 +18,7 @@ struct explainer {
     struct jobs *jobs;
     json_t *notes;
     GHashTable *cubins;   /* from GBytes to struct lined_cubin, or to NULL */
+    GHashTable *files;    /* from struct lined_cubin to the path of its copy */
     char *toolkit_folder; /* of a compiler that built some of the code */
 };
 
@@ -30,7 +34,8 @@ struct explainer *explainer_new(struct jobs *jobs, json_t *notes)
 {
     struct explainer explainer = {jobs, notes,
                                   g_hash_table_new_full(NULL, NULL, (GDestroyNotify)g_bytes_unref,
-                                                        (GDestroyNotify)lined_cubin_free)};
+                                                        (GDestroyNotify)lined_cubin_free),
+                                  g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return g_memdup2(&explainer, sizeof explainer);
 }
 
@@ -39,6 +44,7 @@ void explainer_free(struct explainer *explainer)
     if (!explainer)
         return;
     g_hash_table_unref(explainer->cubins);
+    g_hash_table_unref(explainer->files);
     g_free(explainer->toolkit_folder);
     g_free(explainer);
 }
@@ -87,7 +93,8 @@ static bool start_rebuild(struct explainer *explainer, GPtrArray *rebuilds,
                           const struct kernel_code *code, GError **error)
 {
     struct span ptx = code->ptx ? span_of_bytes(code->ptx) : span_of("");
-    if (find_rebuild(rebuilds, code) || (!code->command && !span_find(ptx, ".file")))
+    bool is_worth_it = code->command || span_find(ptx, ".file") || (code->ptx && !code->cubin);
+    if (!is_worth_it || find_rebuild(rebuilds, code))
         return true;
     g_autofree char *path =
         code->command ? NULL : jobs_write(explainer->jobs, ".ptx", ptx.at, span_length(ptx), error);
@@ -107,13 +114,29 @@ static bool read_rebuild(struct rebuild *rebuild, GError **error)
                                kernel_names_assign(rebuild->facts, error));
 }
 
+/* Now and then -lineinfo reorders instructions, so fingerprints would be too strict a test. */
+static bool counts_differ(const struct record *built, const struct record *again)
+{
+    struct code_summary left, right;
+    return built->code && again->code && code_unpack(built->code, &left) &&
+           code_unpack(again->code, &right) &&
+           memcmp(left.counts, right.counts, PLAIN_COUNTS * sizeof *left.counts) != 0;
+}
+
 static bool is_same_code(const struct record *built, const struct record *again, bool relocatable)
 {
     struct figures spills = usage_compare(built, again, METRIC_SPILLS);
     return spills.before == spills.after &&
-           (relocatable || built->metrics[METRIC_REGISTERS] == again->metrics[METRIC_REGISTERS]);
+           (relocatable || (built->metrics[METRIC_REGISTERS] == again->metrics[METRIC_REGISTERS] &&
+                            !counts_differ(built, again)));
 }
 
+static bool has_lines(const struct explanation *explanation)
+{
+    return explanation && explanation->own.file;
+}
+
+/* Notes why, if the result is NULL or has no lines. */
 static struct explanation *explain_rebuilt(struct explainer *explainer,
                                            const struct kernel_code *code,
                                            const struct rebuild *rebuild)
@@ -124,7 +147,7 @@ static struct explanation *explain_rebuilt(struct explainer *explainer,
     bool is_same = again && is_same_code(record, again, code->relocatable);
     struct explanation *explanation =
         is_same ? explain_in(explainer, rebuild->cubin, record, again->symbol) : NULL;
-    if (explanation)
+    if (has_lines(explanation))
         return explanation;
     if (complaint)
         add_note(explainer, record, "has no line table, and its file no longer compiles: %s",
@@ -141,7 +164,7 @@ static struct explanation *explain_rebuilt(struct explainer *explainer,
         add_note(explainer, record,
                  "comes without its code, as from a log. Give the build folder or "
                  "object, compiled with -lineinfo or through `ptxtrack cc`.");
-    return NULL;
+    return explanation;
 }
 
 GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inputs,
@@ -157,7 +180,7 @@ GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inp
         const struct kernel_code *code = kernel_codes_find(codes, records->pdata[i]);
         g_ptr_array_add(explanations,
                         explain_in(explainer, code->cubin, code->record, code->record->symbol));
-        if (!explanations->pdata[i] && !start_rebuild(explainer, rebuilds, code, error))
+        if (!has_lines(explanations->pdata[i]) && !start_rebuild(explainer, rebuilds, code, error))
             return NULL;
         if (code->command && !explainer->toolkit_folder)
             explainer->toolkit_folder = g_path_get_dirname(code->command->words[0]);
@@ -169,8 +192,14 @@ GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inp
             return NULL;
     for (guint i = 0; i < records->len; i++) {
         const struct kernel_code *code = kernel_codes_find(codes, records->pdata[i]);
-        if (!explanations->pdata[i])
-            explanations->pdata[i] = explain_rebuilt(explainer, code, find_rebuild(rebuilds, code));
+        struct explanation *rebuilt =
+            has_lines(explanations->pdata[i])
+                ? NULL
+                : explain_rebuilt(explainer, code, find_rebuild(rebuilds, code));
+        if (!rebuilt)
+            continue;
+        explanation_free(explanations->pdata[i]);
+        explanations->pdata[i] = rebuilt;
     }
     return g_steal_pointer(&explanations);
 }
@@ -194,6 +223,21 @@ static char *find_nvdisasm(const struct explainer *explainer)
     return found ? found : find_in_folder(beside_ptxas);
 }
 
+/* `indexes` lists functions by their places in the symbol table. */
+static const struct job *start_nvdisasm(struct explainer *explainer, char *nvdisasm,
+                                        const struct lined_cubin *cubin, char *indexes,
+                                        bool counts_registers, GError **error)
+{
+    struct span bytes = span_of_bytes(cubin->bytes);
+    char *path = g_hash_table_lookup(explainer->files, cubin);
+    if (!path &&
+        (path = jobs_write(explainer->jobs, ".cubin", bytes.at, span_length(bytes), error)))
+        g_hash_table_insert(explainer->files, (void *)cubin, path);
+    char *argv[] = {nvdisasm, "-c", "-fun", indexes, path, counts_registers ? "-lrm" : NULL,
+                    "count",  NULL};
+    return path ? jobs_add(explainer->jobs, (struct job){g_strdupv(argv)}) : NULL;
+}
+
 bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanations,
                           GError **error)
 {
@@ -204,20 +248,16 @@ bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanat
                  "PATH. It comes with the CUDA toolkit, and as conda-forge's cuda-nvdisasm.");
         return true;
     }
-    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) listings = g_ptr_array_new();
     for (guint i = 0; i < explanations->len; i++) {
         const struct explanation *explanation = explanations->pdata[i];
-        struct span bytes = span_of_bytes(explanation->cubin->bytes);
-        char *path = g_hash_table_lookup(files, explanation->cubin);
-        if (!path &&
-            (path = jobs_write(explainer->jobs, ".cubin", bytes.at, span_length(bytes), error)))
-            g_hash_table_insert(files, (void *)explanation->cubin, path);
-        if (!path)
+        g_autofree char *index = g_strdup_printf(
+            "%d", lined_cubin_symbol_index(explanation->cubin, explanation->function->section));
+        const struct job *job =
+            start_nvdisasm(explainer, nvdisasm, explanation->cubin, index, true, error);
+        if (!job)
             return false;
-        g_autofree char *index = g_strdup_printf("%d", explanation_symbol_index(explanation));
-        char *argv[] = {nvdisasm, "-lrm", "count", "-c", "-fun", index, path, NULL};
-        g_ptr_array_add(listings, (void *)jobs_add(explainer->jobs, (struct job){g_strdupv(argv)}));
+        g_ptr_array_add(listings, (void *)job);
     }
     if (!jobs_run(explainer->jobs, NULL, error))
         return false;
@@ -236,5 +276,46 @@ bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanat
                  "the code: set " NVDISASM_VARIABLE " to one.",
                  complaint ? complaint : "nvdisasm counted no registers");
     }
+    return true;
+}
+
+static GBytes *disassemble(struct explainer *explainer, char *nvdisasm,
+                           const struct explanation *explanation, GError **error)
+{
+    const struct lined_cubin *cubin = explanation->cubin;
+    g_autoptr(GString) indexes = g_string_new(NULL);
+    g_string_printf(indexes, "%d", lined_cubin_symbol_index(cubin, explanation->function->section));
+    for (guint i = 1; explanation->census && i < explanation->census->sections->len; i++)
+        g_string_append_printf(
+            indexes, ",%d",
+            lined_cubin_symbol_index(cubin,
+                                     g_array_index(explanation->census->sections, uint32_t, i)));
+    const struct job *job = start_nvdisasm(explainer, nvdisasm, cubin, indexes->str, false, error);
+    if (!job || !jobs_run(explainer->jobs, NULL, error))
+        return NULL;
+    GBytes *listing = job_read_output(job);
+    g_autofree char *complaint = listing ? NULL : job_complaint(job);
+    return listing ? listing
+                   : fail_null(error, ERROR_UNUSABLE,
+                               "nvdisasm cannot read %s (%s); set " NVDISASM_VARIABLE
+                               " to that of the CUDA version that compiled it",
+                               explanation->record->name->short_name, complaint);
+}
+
+bool explainer_disassemble(struct explainer *explainer, struct explanation *explanation,
+                           const struct explanation *earlier, GError **error)
+{
+    g_autofree char *nvdisasm = find_nvdisasm(explainer);
+    if (!nvdisasm)
+        return fail(error, ERROR_UNUSABLE,
+                    "--code needs nvdisasm, which is not on PATH. It comes with the CUDA toolkit, "
+                    "and as conda-forge's cuda-nvdisasm");
+    g_autoptr(GBytes) now = disassemble(explainer, nvdisasm, explanation, error);
+    g_autoptr(GBytes) before =
+        now && earlier ? disassemble(explainer, nvdisasm, earlier, error) : NULL;
+    if (!now || (earlier && !before))
+        return false;
+    explanation->disassembly = before ? disassembly_diff(span_of_bytes(before), span_of_bytes(now))
+                                      : disassembly_listing(span_of_bytes(now));
     return true;
 }

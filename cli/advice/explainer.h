@@ -9,7 +9,8 @@ void explainer_free(struct explainer *explainer);
 typedef struct explainer explainer_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(explainer_t, explainer_free)
 
-/* Returns an array with a struct explanation, or NULL, for each record of those inputs. It frees
+/* Returns an array with a struct explanation, or NULL, for each record of those inputs. One
+ * may lack lines. It frees
  * them, and must not outlive the explainer. */
 GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inputs,
                              const GPtrArray *records, GError **error);
@@ -17,3 +18,7 @@ GPtrArray *explainer_explain(struct explainer *explainer, const char *const *inp
 /* Has nvdisasm find their peaks, or notes that it is missing. */
 bool explainer_find_peaks(struct explainer *explainer, const GPtrArray *explanations,
                           GError **error);
+
+/* Sets the explanation's disassembly: as a diff, unless `earlier` is NULL. */
+bool explainer_disassemble(struct explainer *explainer, struct explanation *explanation,
+                           const struct explanation *earlier, GError **error);

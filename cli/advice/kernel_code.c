@@ -8,6 +8,7 @@
 #include "lib/input/binary/cubin.h"
 #include "lib/input/binary/cubin_function.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/usage.h"
 
 #include <stdlib.h>
@@ -98,7 +99,7 @@ static int cubin_fit(const struct record *wanted, const struct record *found)
     int fit = 1 + (g_strcmp0(wanted->arch, found->arch) == 0);
     for (size_t i = 0; i < G_N_ELEMENTS(telling); i++)
         fit += 3 * (wanted->metrics[telling[i]] == found->metrics[telling[i]]);
-    return fit;
+    return fit + 10 * (code_change_between(wanted, found) == CODE_SAME);
 }
 
 static bool holds_wanted(const struct kernel_codes *codes, const struct elf_file *cubin)

@@ -13,6 +13,7 @@
 
 const struct option_spec subject_options[] = {
     {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture"},
+    {"source", PARAMETER_TEXT, "FILE", "Only kernels of this source file"},
     {"against", PARAMETER_TEXT, "OLD", "An earlier build to compare with, as `diff` takes it"},
     {"all", PARAMETER_FLAG, NULL, "Leave nothing out of the text"},
     {0},
@@ -28,13 +29,25 @@ static struct facts *read_named(const struct invocation *invocation, const char 
     return kernel_names_assign(facts, error) ? g_steal_pointer(&facts) : NULL;
 }
 
-static void select_records(struct subjects *subjects, enum record_kind kind, const char *pattern,
-                           const char *arch)
+/* Either path may have more folders in front than the other. */
+static bool is_from_file(const struct record *record, const char *file)
 {
+    if (!record->source)
+        return false;
+    bool is_longer = strlen(file) > strlen(record->source);
+    struct span longer = span_of(is_longer ? file : record->source);
+    return span_take_end(&longer, is_longer ? record->source : file) &&
+           (span_empty(longer) || span_ends(longer, "/"));
+}
+
+static void select_records(struct subjects *subjects, enum record_kind kind, const char *pattern,
+                           const json_t *options)
+{
+    const char *arch = json_get_text(options, "arch"), *file = json_get_text(options, "source");
     for (size_t i = 0; i < facts_count(subjects->facts, kind); i++) {
         struct record *record = facts_at(subjects->facts, kind, i);
         if ((record->arch ? !arch || g_str_equal(record->arch, arch) : kind == RECORD_FUNCTION) &&
-            kernel_name_matches(record, pattern))
+            (!file || is_from_file(record, file)) && kernel_name_matches(record, pattern))
             g_ptr_array_add(subjects->records, record);
     }
 }
@@ -44,17 +57,18 @@ static bool select_subjects(struct subjects *subjects, const struct invocation *
 {
     const char *pattern = invocation->arguments[0];
     const char *arch = json_get_text(invocation->options, "arch");
+    const char *file = json_get_text(invocation->options, "source");
     g_autofree char *anywhere = g_strconcat("*", pattern, "*", NULL);
-    select_records(subjects, RECORD_KERNEL, pattern, arch);
+    select_records(subjects, RECORD_KERNEL, pattern, invocation->options);
     if (subjects->records->len == 0 && functions_too)
-        select_records(subjects, RECORD_FUNCTION, pattern, arch);
+        select_records(subjects, RECORD_FUNCTION, pattern, invocation->options);
     if (subjects->records->len == 0)
-        select_records(subjects, RECORD_KERNEL, anywhere, arch);
+        select_records(subjects, RECORD_KERNEL, anywhere, invocation->options);
     return subjects->records->len > 0 ||
            fail(error, ERROR_NOT_FOUND,
-                "none of the %zu kernels of %s matches '%s'%s%s; `ptxtrack parse` lists them",
+                "none of the %zu kernels of %s matches '%s'%s%s%s%s; `ptxtrack parse` lists them",
                 facts_count(subjects->facts, RECORD_KERNEL), subjects->inputs[0], pattern,
-                arch ? " on " : "", arch ? arch : "");
+                arch ? " on " : "", arch ? arch : "", file ? " in " : "", file ? file : "");
 }
 
 static bool match_older(struct subjects *subjects, const struct invocation *invocation,

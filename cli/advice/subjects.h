@@ -4,7 +4,7 @@
 #include "lib/policy/policy.h"
 #include "lib/profile/profile.h"
 
-/* --arch, --against and --all. */
+/* --arch, --source, --against and --all. */
 extern const struct option_spec subject_options[];
 
 struct subjects {

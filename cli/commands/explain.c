@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "lib/base/error.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/report/explanation_report.h"
 
 #include <stdio.h>
@@ -11,12 +12,23 @@
 #define KERNELS_SHOWN 3
 
 static const struct option_spec options[] = {
+    {"code", PARAMETER_FLAG, NULL, "Show the disassembly; with --against, its diff"},
     {"no-peak", PARAMETER_FLAG, NULL, "Do not run nvdisasm for the line of peak register pressure"},
     {0},
 };
 
-static int compare_costs(const void *left_entry, const void *right_entry)
+static bool has_same_code(GHashTable *earlier, const struct record *record)
 {
+    return code_change_between(g_hash_table_lookup(earlier, record), record) == CODE_SAME;
+}
+
+/* Kernels whose code changed come first. */
+static int compare_costs(const void *left_entry, const void *right_entry, void *earlier)
+{
+    int order = has_same_code(earlier, *(struct record *const *)left_entry) -
+                has_same_code(earlier, *(struct record *const *)right_entry);
+    if (order)
+        return order;
     static const enum metric costs[] = {METRIC_SPILLS, METRIC_LOCAL_MEMORY, METRIC_REGISTERS};
     for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
         int32_t left = metric_read(*(struct record *const *)left_entry, costs[i]);
@@ -27,33 +39,75 @@ static int compare_costs(const void *left_entry, const void *right_entry)
     return 0;
 }
 
-/* The earlier build's lines matter only where both builds use local memory. */
-static bool compare_with_older(struct jobs *jobs, const struct subjects *subjects, const char *path,
+/* The explanations of the kernels' predecessors. */
+struct predecessors {
+    json_t *notes;
+    struct explainer *explainer;
+    GPtrArray *records;
+    GPtrArray *explanations; /* NULL for a record whose code is not there */
+};
+
+static void predecessors_clear(struct predecessors *older)
+{
+    g_clear_pointer(&older->explanations, g_ptr_array_unref);
+    g_clear_pointer(&older->records, g_ptr_array_unref);
+    explainer_free(older->explainer);
+    json_decref(older->notes);
+}
+typedef struct predecessors predecessors_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(predecessors_t, predecessors_clear)
+
+static const struct explanation *find_earlier(const struct predecessors *older,
+                                              const struct record *before)
+{
+    guint index;
+    return older->records && g_ptr_array_find(older->records, before, &index)
+               ? older->explanations->pdata[index]
+               : NULL;
+}
+
+static bool compare_with_older(struct predecessors *older, struct jobs *jobs,
+                               const struct subjects *subjects, const char *path,
                                const GPtrArray *explanations, json_t *notes, GError **error)
 {
-    g_autoptr(GPtrArray) needed = g_ptr_array_new();
+    older->records = g_ptr_array_new();
     for (guint i = 0; i < explanations->len; i++) {
         const struct record *record = ((struct explanation *)explanations->pdata[i])->record;
         struct record *before = g_hash_table_lookup(subjects->earlier, record);
-        if (before && record_local_memory(before) != 0 && record_local_memory(record) != 0)
-            g_ptr_array_add(needed, before);
+        if (before)
+            g_ptr_array_add(older->records, before);
     }
-    g_autoptr(json_t) older_notes = json_array();
-    g_autoptr(explainer_t) explainer = explainer_new(jobs, older_notes);
-    g_autoptr(GPtrArray) older =
-        explainer_explain(explainer, (const char *[]){path, NULL}, needed, error);
-    for (guint i = 0; older && i < explanations->len; i++) {
+    older->notes = json_array();
+    older->explainer = explainer_new(jobs, older->notes);
+    older->explanations =
+        explainer_explain(older->explainer, (const char *[]){path, NULL}, older->records, error);
+    if (!older->explanations)
+        return false;
+    for (guint i = 0; i < explanations->len; i++) {
         struct explanation *explanation = explanations->pdata[i];
         const struct record *before = g_hash_table_lookup(subjects->earlier, explanation->record);
-        guint index;
-        explanation_compare(explanation, before,
-                            g_ptr_array_find(needed, before, &index) ? older->pdata[index] : NULL);
+        explanation_compare(explanation, before, find_earlier(older, before));
     }
-    if (json_array_size(older_notes) > 0)
+    if (json_array_size(older->notes) > 0 && json_array_size(notes) == 0)
         json_array_append_new(
             notes, json_sprintf("Which lines are new is unknown: in the earlier build, %s",
-                                json_string_value(json_array_get(older_notes, 0))));
-    return older != NULL;
+                                json_string_value(json_array_get(older->notes, 0))));
+    return true;
+}
+
+static bool disassemble(struct explainer *explainer, const GPtrArray *explanations,
+                        const struct predecessors *older, GError **error)
+{
+    for (guint i = 0; i < explanations->len; i++) {
+        struct explanation *explanation = explanations->pdata[i];
+        if (explanation->before &&
+            code_change_between(explanation->before, explanation->record) == CODE_SAME)
+            explanation->disassembly = g_strdup("");
+        else if (!explainer_disassemble(explainer, explanation,
+                                        find_earlier(older, explanation->before), error))
+            return false;
+    }
+    return true;
 }
 
 /* ptxas counts their spills apart from the kernel's. */
@@ -109,11 +163,12 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_ERROR;
     GPtrArray *records = subjects->records;
     guint count = records->len;
-    g_ptr_array_sort(records, compare_costs);
+    g_ptr_array_sort_with_data(records, compare_costs, subjects->earlier);
     if (g_str_equal(invocation->format, "text") && !json_get_bool(invocation->options, "all"))
         g_ptr_array_set_size(records, (int)MIN(count, KERNELS_SHOWN));
 
     g_autoptr(json_t) notes = json_array();
+    g_auto(predecessors_t) older = {0};
     g_autoptr(explainer_t) explainer = explainer_new(jobs, notes);
     g_autoptr(GPtrArray) explanations =
         explainer_explain(explainer, subjects->inputs, records, error);
@@ -125,13 +180,16 @@ static int run(struct invocation *invocation, GError **error)
         fail(error, ERROR_UNUSABLE, "%s", json_string_value(json_array_get(notes, 0)));
         return EXIT_ERROR;
     }
-    for (guint i = 0; i < explanations->len; i++)
-        note_spilling_callees(explanations->pdata[i], subjects->facts, notes);
     const char *against = json_get_text(invocation->options, "against");
-    if ((against && !compare_with_older(jobs, subjects, against, explanations, notes, error)) ||
+    if ((against &&
+         !compare_with_older(&older, jobs, subjects, against, explanations, notes, error)) ||
+        (json_get_bool(invocation->options, "code") &&
+         !disassemble(explainer, explanations, &older, error)) ||
         (!json_get_bool(invocation->options, "no_peak") &&
          !explainer_find_peaks(explainer, explanations, error)))
         return EXIT_ERROR;
+    for (guint i = 0; i < explanations->len; i++)
+        note_spilling_callees(explanations->pdata[i], subjects->facts, notes);
     print_result(invocation, explanations, count - records->len, notes);
     return EXIT_DONE;
 }
@@ -141,14 +199,14 @@ const struct command explain_command = {
     .arguments = "KERNEL INPUT...",
     .min_arguments = 2,
     .max_arguments = -1,
-    .summary = "Show the source lines where a kernel spills or needs most registers",
+    .summary = "Show the source lines where a kernel changed, spills or needs most registers",
     .description =
-        "Shows the lines that spill, those in loops first; the lines that use arrays in local "
-        "memory; and the line of peak register pressure, if nvdisasm is installed. INPUT is "
-        "compiled "
-        "code with a line table (-lineinfo), or was built here through `ptxtrack cc`: that one "
-        "file "
-        "is then compiled again in a scratch folder.\n\n"
+        "With --against, shows the instructions that the kernel gained and lost, by source line. "
+        "Then it shows the lines that spill, those in loops first; the lines that use arrays in "
+        "local memory; and the line of peak register pressure, if nvdisasm is installed. Lines "
+        "need a line table (-lineinfo), or an INPUT that was built here through `ptxtrack cc`: "
+        "that one file is then compiled again in a scratch folder. Without lines, the figures are "
+        "for the whole kernel.\n\n"
         "  ptxtrack explain move_sparks build\n"
         "  ptxtrack explain 'norm<1024>' new.o --against old.o --arch sm_90\n"
         "  ptxtrack explain matmul_kernel ~/.triton/cache",

@@ -1,31 +1,9 @@
 #include "lib/advice/explanation.h"
 
 #include "lib/code/stack_access.h"
-#include "lib/input/binary/code.h"
+#include "lib/kernel/packed_code.h"
 
 #include <stdlib.h>
-
-struct lined_cubin *lined_cubin_open(GBytes *bytes)
-{
-    struct lined_cubin *cubin = g_new0(struct lined_cubin, 1);
-    cubin->bytes = g_bytes_ref(bytes);
-    if (!(cubin->file = elf_file_open(span_of_bytes(bytes), NULL)) ||
-        !(cubin->table = line_table_read(cubin->file)) ||
-        !(cubin->functions = cubin_functions(cubin->file, NULL)))
-        g_clear_pointer(&cubin, lined_cubin_free);
-    return cubin;
-}
-
-void lined_cubin_free(struct lined_cubin *cubin)
-{
-    if (!cubin)
-        return;
-    g_clear_pointer(&cubin->functions, g_array_unref);
-    line_table_free(cubin->table);
-    elf_file_close(cubin->file);
-    g_bytes_unref(cubin->bytes);
-    g_free(cubin);
-}
 
 /* The function's loads and stores in local memory that are not marked as spills. */
 static GArray *find_array_accesses(const struct cubin_function *function, int arch)
@@ -67,11 +45,10 @@ struct explanation *explanation_new(const struct record *record, const struct li
             (!made.function || function_has_spills_of(each, record)))
             made.function = each;
     }
-    if (made.function)
-        made.own =
-            line_table_find_function(cubin->table, made.function->section, made.function->start);
-    if (!made.own.file)
+    if (!made.function)
         return NULL;
+    made.own = line_table_find_function(cubin->table, made.function->section, made.function->start);
+    made.census = census_take(cubin, made.function);
     int arch = cubin_arch_number(cubin->file);
     g_autoptr(GArray) arrays = find_array_accesses(made.function, arch);
     for (int list = 0; list < LINE_LIST_COUNT; list++) {
@@ -94,13 +71,15 @@ void explanation_free(struct explanation *explanation)
         return;
     for (int list = 0; list < LINE_LIST_COUNT; list++)
         g_array_unref(explanation->lists[list]);
+    census_change_free(explanation->change);
+    census_free(explanation->census);
+    g_free(explanation->disassembly);
     g_free(explanation);
 }
 
-/* Two builds may have been made in different folders. */
 static bool is_same_file(const char *left, const char *right)
 {
-    return left && right ? g_str_equal(basename(left), basename(right)) : left == right;
+    return source_file_compare(left, right) == 0;
 }
 
 struct extent {
@@ -196,12 +175,15 @@ void explanation_compare(struct explanation *explanation, const struct record *b
                          const struct explanation *earlier)
 {
     explanation->before = before;
+    if (earlier && earlier->census && explanation->census &&
+        code_change_between(before, explanation->record) != CODE_SAME)
+        explanation->change = census_compare(earlier->census, explanation->census);
     g_autoptr(GHashTable) known_shifts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (int list = 0; list < LINE_LIST_COUNT; list++) {
         bool had_none = !before || (list == LINES_SPILLS && record_spills(before) == 0) ||
                         (list == LINES_ARRAYS && record_local_memory(before) == 0);
-        bool can_compare =
-            earlier && earlier->function->spills_known == explanation->function->spills_known;
+        bool can_compare = earlier && !earlier->own.file == !explanation->own.file &&
+                           earlier->function->spills_known == explanation->function->spills_known;
         if (!had_none && !can_compare)
             continue;
         for (guint i = 0; i < explanation->lists[list]->len; i++)
@@ -210,18 +192,6 @@ void explanation_compare(struct explanation *explanation, const struct record *b
             inherit_bytes(explanation, earlier, list, known_shifts);
         g_array_sort(explanation->lists[list], compare_novelty);
     }
-}
-
-int explanation_symbol_index(const struct explanation *explanation)
-{
-    const struct elf_section *table = elf_file_find(explanation->cubin->file, ".symtab");
-    Elf_Data *symbols = table ? elf_getdata(table->handle, NULL) : NULL;
-    GElf_Sym symbol;
-    for (int index = 0; symbols && gelf_getsym(symbols, index, &symbol); index++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_value == 0 &&
-            symbol.st_shndx == explanation->function->section)
-            return index;
-    return 0;
 }
 
 void explanation_read_peak(struct explanation *explanation, struct span listing)

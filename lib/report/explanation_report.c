@@ -3,6 +3,7 @@
 #include "lib/base/hash.h"
 #include "lib/input/binary/code.h"
 #include "lib/kernel/name.h"
+#include "lib/report/instruction_report.h"
 #include "lib/report/record_json.h"
 #include "lib/report/source_lines_json.h"
 #include "lib/report/table.h"
@@ -52,6 +53,25 @@ static json_t *line_json(const struct explained_line *line, struct source_access
     return object;
 }
 
+static json_t *change_json(const struct census_change *change, struct source_access sources)
+{
+    json_t *lines = json_array();
+    for (guint i = 0; i < change->lines->len; i++) {
+        const struct line_change *changed = &g_array_index(change->lines, struct line_change, i);
+        json_t *line = place_json(changed->line->place, sources);
+        json_put_bool(line, "in_earlier_source", changed->kind == LINE_GONE);
+        json_put_bool(line, "in_loop", changed->line->depth > 0);
+        if (changed->kind == LINE_HOLDS_GAINED)
+            json_put(line, "has", tallies_json(changed->tallies));
+        else
+            tallies_put_change(line, changed->tallies);
+        json_array_append_new(lines, line);
+    }
+    json_t *object = json_pack("{so}", "lines", lines);
+    tallies_put_change(object, change->tallies);
+    return object;
+}
+
 json_t *explanation_json(const struct explanation *explanation, struct source_access sources)
 {
     json_t *object = record_json(explanation->record, UNKNOWN_AS_NULL);
@@ -72,6 +92,11 @@ json_t *explanation_json(const struct explanation *explanation, struct source_ac
     if (has_peak)
         json_put_int(peak, "registers", explanation->peak.registers);
     json_put(object, "peak", peak);
+    json_put(object, "opcodes",
+             explanation->census ? tallies_json(explanation->census->tallies) : json_null());
+    json_put(object, "instruction_changes",
+             explanation->change ? change_json(explanation->change, sources) : json_null());
+    json_put_text(object, "disassembly", explanation->disassembly);
     json_put(object, "before",
              explanation->before ? record_json(explanation->before, UNKNOWN_AS_NULL) : json_null());
     return object;
@@ -131,16 +156,23 @@ static void append_excerpt(const struct page *page, struct source_line place)
 }
 
 /* Indented, as a CI service could take a line that starts with a user's text for a command. */
-static void append_diagnostic(const struct page *page, struct source_line place,
-                              const char *message)
+static void append_message(const struct page *page, struct source_line place, const char *message)
 {
     g_string_append(page->out, "  ");
     if (place.file) {
         append_path(page->out, page, place.file);
         g_string_append_printf(page->out, ":%d: %s\n", place.line, message);
     } else {
-        g_string_append_printf(page->out, "(code without a line): %s\n", message);
+        g_string_append_printf(page->out, "%s%s\n",
+                               page->explanation->own.file ? "(code without a line): " : "",
+                               message);
     }
+}
+
+static void append_diagnostic(const struct page *page, struct source_line place,
+                              const char *message)
+{
+    append_message(page, place, message);
     append_excerpt(page, place);
 }
 
@@ -192,6 +224,24 @@ static void append_list(const struct page *page, enum line_list list, bool all)
     g_string_append(page->out, lines->len ? "\n" : "");
 }
 
+static void append_changed_lines(const struct page *page, bool all)
+{
+    const GArray *lines = page->explanation->change->lines;
+    guint shown = all || lines->len == LINES_SHOWN + 1 ? lines->len : MIN(lines->len, LINES_SHOWN);
+    for (guint i = 0; i < shown; i++) {
+        const struct line_change *change = &g_array_index(lines, struct line_change, i);
+        g_autoptr(GString) message = g_string_new(NULL);
+        line_change_append_text(message, change, all);
+        append_message(page, change->line->place, message->str);
+        if (change->kind != LINE_GONE)
+            append_excerpt(page, change->line->place);
+    }
+    if (shown < lines->len)
+        g_string_append_printf(page->out, "  ... and %u more lines; --all lists them\n",
+                               lines->len - shown);
+    g_string_append(page->out, lines->len ? "\n" : "");
+}
+
 static void append_figure(GString *out, const struct explanation *explanation, enum metric metric,
                           const char *words)
 {
@@ -224,7 +274,8 @@ static void append_heading(const struct page *page)
     if (record_spills(record) == 0)
         g_string_append(out, out->str[out->len - 1] == ':' ? " no spills" : ", no spills");
     g_string_append_c(out, '\n');
-    append_diagnostic(page, page->explanation->own, "defined here");
+    if (page->explanation->own.file)
+        append_diagnostic(page, page->explanation->own, "defined here");
     g_string_append_c(out, '\n');
 }
 
@@ -235,6 +286,9 @@ void explanation_append_text(GString *out, const struct explanation *explanation
     g_autoptr(GString) remarks = g_string_new(NULL);
     struct page page = {out, explanation, sources, texts, remarks};
     append_heading(&page);
+    instructions_append_text(out, explanation, all);
+    if (explanation->change)
+        append_changed_lines(&page, all);
     for (int list = 0; list < LINE_LIST_COUNT; list++)
         append_list(&page, list, all);
     if (explanation->peak.registers != UNKNOWN) {
@@ -243,6 +297,7 @@ void explanation_append_text(GString *out, const struct explanation *explanation
         append_chain(&page, &explanation->peak.chain, message, 0);
         g_string_append_c(out, '\n');
     }
+    disassembly_append_text(out, explanation);
     if (!explanation->function->spills_known)
         g_string_append(remarks,
                         "  note: before CUDA 12.6, a cubin does not tell spills from arrays\n");

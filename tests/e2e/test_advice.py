@@ -132,10 +132,10 @@ def test_a_command_stays_private_and_no_copy_of_its_record_has_it(built, tmp_pat
     assert SECRET.encode() in saved.read_bytes() and saved.stat().st_mode & 0o077 == 0
 
     shutil.copytree(built.folder, tmp_path / "app")
-    assert "-lineinfo" in built.error("explain", "heavy<48>", tmp_path / "app/build")
+    assert "-lineinfo" in built.run("explain", "heavy<48>", tmp_path / "app/build").stderr
     assert "without PTX" in built.error("tune", "heavy<48>", tmp_path / "app/build")
     other_user = {"HOME": str(tmp_path)}
-    assert "-lineinfo" in built.error("explain", "heavy<48>", "build", env=other_user)
+    assert "-lineinfo" in built.run("explain", "heavy<48>", "build", env=other_user).stderr
 
 
 def test_a_record_that_is_unpacked_over_the_local_one_has_no_command(cli):
@@ -365,10 +365,7 @@ def test_damage_in_a_line_table_never_changes_the_numbers(built, tmp_path):
             damaged[table + generator.randrange(600)] = generator.randrange(256)
         (tmp_path / "k.cubin").write_bytes(damaged)
         result = built.run("explain", "heavy<48>", tmp_path / "k.cubin", "--no-peak",
-                           "--format", "json", status=None)
-        if result.returncode != 0:
-            assert result.returncode == 2 and "no line table" in result.stderr
-            continue
+                           "--format", "json")
         [kernel] = json.loads(result.stdout)["kernels"]
         assert totals(kernel["spills"]) == (kernel["spill_stores"], kernel["spill_loads"])
 

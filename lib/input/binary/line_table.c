@@ -255,7 +255,7 @@ static struct inline_chain follow_row(struct line_table *table, const struct seq
 
 struct inline_chain line_table_find(struct line_table *table, size_t section, uint32_t offset)
 {
-    const struct sequence *sequence = find_sequence(table, section, offset);
+    const struct sequence *sequence = table ? find_sequence(table, section, offset) : NULL;
     size_t after = sequence ? rows_before(sequence, (uint64_t)offset + 1) : 0;
     if (!sequence || after == sequence->first_row)
         return (struct inline_chain){0};
@@ -272,7 +272,7 @@ struct inline_chain line_table_find(struct line_table *table, size_t section, ui
 struct source_line line_table_find_function(struct line_table *table, size_t section,
                                             uint32_t offset)
 {
-    const struct sequence *sequence = find_sequence(table, section, offset);
+    const struct sequence *sequence = table ? find_sequence(table, section, offset) : NULL;
     size_t first = sequence ? rows_before(sequence, offset) : 0;
     struct inline_chain chain = sequence && first < sequence->end_row
                                     ? follow_row(table, sequence, first)

@@ -18,7 +18,8 @@ void line_table_free(struct line_table *table);
 typedef struct line_table line_table_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(line_table_t, line_table_free)
 
-/* `offset` counts from the start of the code section with the index `section`. */
+/* `offset` counts from the start of the code section with the index `section`. Here and in the next
+ * function, `table` may be NULL. */
 struct inline_chain line_table_find(struct line_table *table, size_t section, uint32_t offset);
 
 /* The line that declares the function which starts there. Its file is NULL if that is unknown. */

@@ -117,9 +117,8 @@ const struct source_lines *function_source_lines(struct line_table *table,
                                                  const struct cubin_function *function, int arch,
                                                  struct facts *facts)
 {
-    struct source_lines lines = {0};
-    if (table)
-        lines.own = line_table_find_function(table, function->section, function->start);
+    struct source_lines lines = {
+        line_table_find_function(table, function->section, function->start)};
     if (!lines.own.file)
         return NULL;
     g_autoptr(GArray) uses =
