@@ -19,10 +19,13 @@ const struct option_spec subject_options[] = {
     {0},
 };
 
+/* With --against, each side is read as `diff` reads it. */
 static struct facts *read_named(const struct invocation *invocation, const char *const *paths,
-                                GError **error)
+                                enum compared_side side, GError **error)
 {
-    g_autoptr(facts_t) facts = inputs_load(invocation, paths, error);
+    bool is_compared = json_object_get(invocation->options, "against") && !paths[1];
+    g_autoptr(facts_t) facts = is_compared ? inputs_load_compared(invocation, paths[0], side, error)
+                                           : inputs_load(invocation, paths, error);
     if (!facts || !input_require_kernels(facts, paths[0], error))
         return NULL;
     facts_drop_repeats(facts);
@@ -74,7 +77,8 @@ static bool select_subjects(struct subjects *subjects, const struct invocation *
 static bool match_older(struct subjects *subjects, const struct invocation *invocation,
                         const char *path, GError **error)
 {
-    if (!(subjects->older = read_named(invocation, (const char *[]){path, NULL}, error)))
+    if (!(subjects->older =
+              read_named(invocation, (const char *[]){path, NULL}, COMPARED_OLD, error)))
         return false;
     for (int kind = RECORD_KERNEL; kind <= RECORD_FUNCTION; kind++) {
         g_autoptr(GPtrArray) before = facts_list(subjects->older, kind);
@@ -181,7 +185,7 @@ struct subjects *subjects_read(const struct invocation *invocation, bool functio
         return fail_null(error, ERROR_INVALID, "%s needs files, and cannot read standard input",
                          invocation->command->name);
     if (!(subjects->policy = invocation_policy(invocation, false, error)) ||
-        !(subjects->facts = read_named(invocation, subjects->inputs, error)) ||
+        !(subjects->facts = read_named(invocation, subjects->inputs, COMPARED_NEW, error)) ||
         (against && !match_older(subjects, invocation, against, error)) ||
         !(has_base ? match_stored : read_given_profile)(subjects, invocation, error) ||
         !select_subjects(subjects, invocation, functions_too, error))

@@ -1,6 +1,6 @@
 #include "lib/code/opcodes.h"
 
-/* tests/decoder/check.py holds this table against the disassembler. */
+/* tests/unit/decoder.c holds this table against the disassembler. */
 
 #define FLUSH_BIT .modifier_bit = 16, .modifier_trait = TRAIT_FLUSHES_TO_ZERO
 #define CARRY_BIT .modifier_bit = 10, .modifier_trait = TRAIT_64_BIT

@@ -4,6 +4,9 @@
 #include "lib/code/instruction.h"
 
 #define OPERATION_COUNT 512
+#define OPERATION_FMUL 0x020
+#define OPERATION_FADD 0x021
+#define OPERATION_FFMA 0x023
 
 /* Which other bits say more. */
 enum opcode_detail {

@@ -1,9 +1,11 @@
 #include "lib/input/binary/cubin_origin.h"
 
 #include "lib/base/limits.h"
+#include "lib/code/opcodes.h"
 
 #define FIRST_HEADER_TOOLKIT 50 /* 5.0 */
 #define LAST_HEADER_TOOLKIT 129
+#define CLEAR_MAJORITY 3 /* to one */
 
 bool cubin_find_in_tool_note(const struct elf_file *file, const char *text, struct span *after)
 {
@@ -60,15 +62,28 @@ struct code_summary cubin_flags(const struct elf_file *file)
     return summary;
 }
 
-/* Exact division and roots mix both kinds, so only a clear majority counts. */
+/* Exact roots mix both kinds, so only a clear majority counts. */
 enum flag_state kernel_fast_math(const struct routine *kernel)
 {
-    uint64_t arithmetic = 0, flushing = 0;
+    int64_t flushing = 0, exact = 0, reciprocals = 0;
+    bool has_fp64 = false;
     for (uint32_t i = 0; i < kernel->instruction_count; i++) {
-        arithmetic += kernel->instructions[i].kind == KIND_FP32;
-        flushing += (kernel->instructions[i].traits & TRAIT_FLUSHES_TO_ZERO) != 0;
+        const struct instruction *each = &kernel->instructions[i];
+        unsigned operation = each->opcode % OPERATION_COUNT;
+        has_fp64 |= each->kind == KIND_FP64;
+        reciprocals += (each->traits & TRAIT_RECIPROCAL) != 0;
+        if (operation != OPERATION_FMUL && operation != OPERATION_FADD &&
+            operation != OPERATION_FFMA)
+            continue;
+        if (each->traits & TRAIT_FLUSHES_TO_ZERO)
+            flushing++;
+        else
+            exact++;
     }
-    if (arithmetic > 0 && flushing * 10 >= arithmetic * 9)
+    /* An FP64 division tests its result with an FFMA that never flushes. */
+    if (has_fp64)
+        exact = MAX(exact - reciprocals, 0);
+    if (flushing > exact * CLEAR_MAJORITY)
         return FLAG_ON;
-    return arithmetic > 0 && flushing * 4 <= arithmetic ? FLAG_OFF : FLAG_UNKNOWN;
+    return exact > flushing * CLEAR_MAJORITY ? FLAG_OFF : FLAG_UNKNOWN;
 }
