@@ -16,8 +16,41 @@ enum code_count {
     COUNT_CALLS,
     COUNT_BARRIERS,
     PLAIN_COUNTS,
-    /* The rest are for the rules. */
-    CODE_COUNTS = PLAIN_COUNTS,
+    /* The rest are for the rules. A hot count leaves out cold paths, takes in all callees once for
+     * each call, and weighs an instruction 8 times more for each loop around it, up to three. */
+    HOT_WORK = PLAIN_COUNTS, /* all instructions */
+    HOT_DEPTH,               /* of the deepest loop */
+    HOT_GLOBAL_ACCESSES,
+    HOT_GLOBAL_BYTES,
+    HOT_STORE_BYTES, /* of those */
+    HOT_SHARED_ACCESSES,
+    HOT_SHARED_BYTES,
+    HOT_SLOW, /* special functions, and conversions other than of FP64 */
+    HOT_DIVISIONS,
+    /* One trip of the loop with the most hot instructions, without the loops inside it. */
+    HOTTEST_LOOP_SIZE,
+    HOTTEST_LOOP_BYTES, /* of global and shared memory */
+    /* Shares of hot counts, which need one byte. */
+    PERCENT_FLOAT,     /* of all instructions */
+    PERCENT_FUSED,     /* of floating-point instructions */
+    PERCENT_64_BIT,    /* integer arithmetic, of all instructions */
+    PERCENT_WIDE,      /* of global bytes, moved 16 or more at a time */
+    PERCENT_READ_ONLY, /* of global loads */
+    /* These are 0 for most kernels. */
+    HOT_LOCAL,
+    HOT_FP64,
+    HOT_FP64_CONVERSIONS,
+    HOT_TENSOR,
+    HOT_ASYNC_COPIES,
+    HOT_CALLS, /* of the program's own functions */
+    HOT_LOOP_CALLS,
+    HOT_ATOMICS, /* global */
+    HOT_LOOP_ATOMICS,
+    HOT_LOOP_SWAPS, /* compare-and-swap, in any memory */
+    HOT_LOOP_FENCES,
+    COUNT_PRINTFS, /* calls, cold or not */
+    COUNT_ASSERTS,
+    CODE_COUNTS,
 };
 
 /* The numbers of these two enums are stored. */

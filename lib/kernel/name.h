@@ -3,7 +3,7 @@
 #include "lib/kernel/facts.h"
 
 /* Raise when a symbol would be named differently: the store then names its symbols again. */
-#define NAMING_VERSION 2
+#define NAMING_VERSION 3
 
 /* Four strings that the store can keep, and hand back without demangling again. */
 struct kernel_name {

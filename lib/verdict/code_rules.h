@@ -2,6 +2,10 @@
 #pragma once
 #include "lib/verdict/kernel_rules.h"
 
+/* Adds their findings, and weighs by the code a fall in occupancy that is already among them. Does
+ * nothing unless the code of both kernels was seen, and differs. */
+void judge_code(const struct kernel_check *check);
+
 /* What a waiver's ceiling for one of these rules bounds; UNKNOWN if the code was not seen. */
 int32_t code_rule_figure(enum rule rule, const struct record *record);
 

@@ -2,6 +2,7 @@
 
 #include "lib/kernel/usage.h"
 #include "lib/verdict/build_rules.h"
+#include "lib/verdict/code_rules.h"
 
 #include <string.h>
 
@@ -113,6 +114,7 @@ void judge_growth(const struct kernel_check *check)
     for (enum metric metric = 0; check->before && metric < METRIC_COUNT; metric++)
         if (metric != METRIC_SPILLS && metric != METRIC_OCCUPANCY)
             judge_metric(check, metric);
+    judge_code(check);
 }
 
 static bool is_judged(const struct settings *settings, enum metric metric)

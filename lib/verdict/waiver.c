@@ -28,6 +28,9 @@ static bool accepts_cause(const struct section *waiver, const struct match *matc
         return admits(waiver, after, METRIC_SPILLS) && growth_of(match, METRIC_SPILLS) > 0 &&
                growth_of(match, METRIC_LOCAL_MEMORY) - STACK_ALIGNMENT_BYTES <
                    waiver->settings.limits[METRIC_SPILLS];
+    if (finding_is_of(finding, RULE_LOCAL_TRAFFIC))
+        return admits(waiver, after, METRIC_LOCAL_MEMORY) &&
+               growth_of(match, METRIC_LOCAL_MEMORY) > 0;
     if (!finding_is_of(finding, RULE_OCCUPANCY))
         return false;
     bool registers = growth_of(match, METRIC_REGISTERS) > 0;
