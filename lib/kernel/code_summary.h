@@ -58,6 +58,7 @@ enum compile_flag {
     COMPILED_DEBUG,       /* -G */
     COMPILED_FAST_MATH,   /* --use_fast_math, or at least its -ftz */
     COMPILED_RELOCATABLE, /* -rdc */
+    COMPILED_STATIC,      /* its symbol is local to its file */
     COMPILE_FLAGS,
 };
 

@@ -61,6 +61,7 @@ static void list_causes(GPtrArray *causes, const struct flag_changes *changes)
         [COMPILED_DEBUG] = "-G, for debugging and without optimization",
         [COMPILED_FAST_MATH] = "fast math (--use_fast_math or -ftz=true)",
         [COMPILED_RELOCATABLE] = "-rdc, as relocatable device code",
+        [COMPILED_STATIC] = "static linkage",
     };
     static const char gained[] = "now compiled with", lost[] = "no longer compiled with";
     for (int flag = 0; flag < COMPILE_FLAGS; flag++) {
