@@ -1,5 +1,6 @@
 /* Judges a stored build, or a fresh log, against its baseline. */
 #include "lib/api/comparison_reply.h"
+#include "lib/api/predecessors_json.h"
 #include "lib/api/profile_parameter.h"
 #include "lib/api/scope.h"
 #include "lib/base/system.h"
@@ -68,6 +69,8 @@ static json_t *answer(const struct api_request *request, struct build *build,
     if (json_get_bool(params, "with_launches"))
         json_put(extras, "launches",
                  profile_as_judged_json(check->verdict->comparison, check->verdict->after));
+    if (json_get_bool(params, "with_predecessors"))
+        json_put(extras, "predecessors", predecessors_json(check->verdict->comparison));
     if (outcomes)
         json_put(extras, "variants", outcomes_json(outcomes));
     return comparison_reply(request, check->verdict->comparison, &filter, extras);
@@ -164,6 +167,8 @@ const struct operation check_log_operation = {
             {"partial", PARAMETER_FLAG, "Take the kernels that the log lacks from earlier builds"},
             SOURCE_VERSIONS_PARAMETER,
             {"with_launches", PARAMETER_FLAG, "Also give the profile that it was judged with"},
+            {"with_predecessors", PARAMETER_FLAG,
+             "Also give the changed kernels' earlier records, whole"},
             {0},
         },
     .run = check_fresh,
