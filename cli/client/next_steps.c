@@ -35,6 +35,20 @@ static bool is_command(const struct invocation *invocation, const char *name)
     return g_str_equal(invocation->command->name, name);
 }
 
+/* Launch bounds change a kernel's resources, and not what its instructions do. */
+static bool fails_for_resources(const struct change_view *change)
+{
+    for (size_t i = 0; i < change->findings->len; i++) {
+        const struct finding_view *finding = finding_view_at(change->findings, i);
+        bool is_of_resources = !g_str_equal(finding->rule, rule_info(RULE_TIME)->name);
+        for (enum rule rule = FIRST_CODE_RULE; rule < RULE_NAMED_COUNT; rule++)
+            is_of_resources &= !g_str_equal(finding->rule, rule_info(rule)->name);
+        if (finding->severity == VERDICT_FAIL && is_of_resources)
+            return true;
+    }
+    return false;
+}
+
 static void add_commands(struct verdict_view *view, const struct invocation *invocation,
                          const struct change_view *change)
 {
@@ -54,7 +68,7 @@ static void add_commands(struct verdict_view *view, const struct invocation *inv
         .base_variant = view->baseline.variant,
     };
     g_ptr_array_add(view->commands, g_string_free(offer_explain(&offer), false));
-    GString *tune = view->is_foreign ? NULL : offer_tune(&offer);
+    GString *tune = view->is_foreign || !fails_for_resources(change) ? NULL : offer_tune(&offer);
     if (!tune)
         return;
     static const char *const repeated[] = {"project", "db",  "server",     "store-branch", "policy",
