@@ -80,20 +80,29 @@ list_changed_kernels() {
 
 # The token goes through a pipe, as arguments can be seen by other users.
 github() {
-    local method=$1 path=$2
+    local method=$1 url=$2
     shift 2
     curl --silent --show-error --fail --max-time 60 --request "$method" \
         --header @<(echo "Authorization: Bearer $INPUT_GITHUB_TOKEN") \
         --header "Accept: application/vnd.github+json" \
-        "$@" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$path"
+        "$@" "$url"
 }
 
+# Only GraphQL tells a job's or an app's token who it is.
+token_user() {
+    github POST "${GITHUB_GRAPHQL_URL:-$GITHUB_API_URL/graphql}" --data '{"query": "{viewer {login}}"}' |
+        jq --exit-status --raw-output .data.viewer.login
+}
+
+# Anyone can post the marker, and could then rewrite a verdict that was put into their comment.
 find_comment() {
-    local page=1 comments found
+    local page=1 comments found user
+    user=$(token_user) || user='github-actions[bot]'
     while true; do
-        comments=$(github GET "issues/$request/comments?per_page=100&page=$page") || return
-        found=$(jq --arg marker "$marker" \
-            'map(select(.body // "" | startswith($marker)))[0].id // empty' <<<"$comments") || return
+        comments=$(github GET "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/$request/comments?per_page=100&page=$page") || return
+        found=$(jq --arg marker "$marker" --arg user "$user" '
+            map(select(.user.login == $user and (.body // "" | startswith($marker))))[0].id // empty
+        ' <<<"$comments") || return
         if [[ $found ]] || (($(jq length <<<"$comments") < 100)); then
             echo "$found"
             return
@@ -109,9 +118,9 @@ keep_comment() {
         "$work/report.md" >"$work/comment.json"
     local body=(--header "Content-Type: application/json" --data-binary "@$work/comment.json")
     if [[ $id ]]; then
-        github PATCH "issues/comments/$id" "${body[@]}"
+        github PATCH "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/comments/$id" "${body[@]}"
     else
-        github POST "issues/$request/comments" "${body[@]}"
+        github POST "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/$request/comments" "${body[@]}"
     fi >/dev/null
 }
 

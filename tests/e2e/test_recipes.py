@@ -62,10 +62,14 @@ class GitHub(BaseHTTPRequestHandler):
         path, query = self.path.split("?")
         assert path == "/repos/team/kernels/issues/7/comments"
         page = int(urllib.parse.parse_qs(query)["page"][0])
-        rows = [{"id": i, "body": body} for i, body in enumerate(self.server.comments)]
+        rows = [{"id": i, "body": body, "user": {"login": "reviewer" if i < 150 else "ours[bot]"}}
+                for i, body in enumerate(self.server.comments)]
         self.answer(rows[(page - 1) * 100:page * 100])
 
     def do_POST(self):
+        if self.path == "/graphql":
+            self.rfile.read(int(self.headers["Content-Length"]))
+            return self.answer({"data": {"viewer": {"login": "ours[bot]"}}})
         assert self.path == "/repos/team/kernels/issues/7/comments"
         self.server.comments.append(self.body())
         self.answer({})
@@ -267,10 +271,12 @@ def test_one_comment_on_a_later_page_follows_the_verdict(host, runner, github):
     host.commit("Change", "topic")
     refs = host.refs()
     logs = {"pass": kernel_log("k", 32), "fail": kernel_log("k", 200), "error": "no kernels"}
+    planted = github.comments[0] = "<!-- ptxtrack project%3A variant%3A -->\n"
     for status, (verdict, log) in enumerate(logs.items()):
         assert runner.run(log, status, "team/kernels") == verdict
         [comment] = github.comments[150:]
         assert runner.summary and comment.endswith(runner.summary)
+        assert comment.startswith(planted) and github.comments[0] == planted
     assert runner.run(logs["pass"], 0, "team/kernels", github_token="read-only") == "pass"
     assert "::warning::" in runner.messages and host.refs() == refs
 
