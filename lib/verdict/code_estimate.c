@@ -71,11 +71,16 @@ static double ratio_of(const struct code_pair *pair, int count)
     return (double)pair->after[count] / MAX(pair->before[count], 1);
 }
 
+static double sum_ratio(const struct code_pair *pair, int one, int other)
+{
+    double before = (double)pair->before[one] + pair->before[other];
+    double after = (double)pair->after[one] + pair->after[other];
+    return before > 0 && after > 0 ? after / before : 1;
+}
+
 static double data_ratio(const struct code_pair *pair)
 {
-    double before = (double)pair->before[HOT_GLOBAL_BYTES] + pair->before[HOT_SHARED_BYTES];
-    double after = (double)pair->after[HOT_GLOBAL_BYTES] + pair->after[HOT_SHARED_BYTES];
-    return before > 0 && after > 0 ? after / before : 1;
+    return sum_ratio(pair, HOT_GLOBAL_BYTES, HOT_SHARED_BYTES);
 }
 
 double code_data_scale(const struct code_pair *pair)
@@ -97,8 +102,11 @@ double code_cost_ratio(const struct code_pair *pair)
 double code_shrunk_loop_ratio(const struct code_pair *pair)
 {
     double bytes = ratio_of(pair, HOTTEST_LOOP_BYTES);
-    /* The whole kernel must show it too, or another loop has merely become the hottest. */
-    bool has_shrunk = bytes > 0 && bytes <= 0.5 && data_ratio(pair) <= 0.75;
+    /* The whole kernel must show it too, or another loop has merely become the hottest. And with as
+     * many accesses as before, it is only the type that is smaller. */
+    double whole = MAX(data_ratio(pair), sum_ratio(pair, HOT_GLOBAL_ACCESSES, HOT_SHARED_ACCESSES));
+    bool has_shrunk = bytes > 0 && bytes <= 0.5 && whole <= 0.75 &&
+                      pair->after[HOT_DEPTH] >= pair->before[HOT_DEPTH];
     return has_shrunk ? ratio_of(pair, HOTTEST_LOOP_SIZE) / bytes : 0;
 }
 

@@ -30,7 +30,7 @@
 #define FINDING_COST_MAX 500
 
 enum strength {
-    STRENGTH_WEAK, /* a minor finding: such changes were as often harmless as not */
+    STRENGTH_WEAK, /* a minor finding: timings do not show that it usually costs */
     STRENGTH_FULL,
 };
 
@@ -123,7 +123,7 @@ static bool share_multiplies(const struct code_check *code, enum code_count coun
            SHARE_GROWTH_INTO_LOOP * code_share(code->before, count);
 }
 
-/* Whether the spills or local_memory rule speaks for this change, under the user's settings. */
+/* Whether the spills or local_memory rule speaks for this change. Its settings then decide. */
 static bool local_memory_is_judged(const struct kernel_check *check)
 {
     struct figures spills = usage_compare(check->before, check->after, METRIC_SPILLS);
@@ -168,11 +168,11 @@ static void judge_fp64(struct code_check *code)
     if (figure_of(RULE_FP64, code->before) > 0 || figure_of(RULE_FP64, code->after) == 0)
         return;
     const struct gpu *gpu = code->pair.gpu;
+    bool is_heavy = code_fp64_burden(&code->pair) >= FP64_BURDEN_TO_FAIL;
+    code->is_explained |= is_heavy;
     double share =
         code_share(code->after, HOT_FP64) + code_share(code->after, HOT_FP64_CONVERSIONS);
-    report(code, RULE_FP64,
-           full_if(code_fp64_burden(&code->pair) >= FP64_BURDEN_TO_FAIL &&
-                   !code_waits_for_memory(&code->pair)),
+    report(code, RULE_FP64, full_if(is_heavy && !code_waits_for_memory(&code->pair)),
            "FP64 appears, in %s%.0f%% of the hot instructions, and %s runs it at 1/%d of the FP32 "
            "rate: look for a literal without its f, or a double function such as pow",
            share < 0.01 ? "under " : "", MAX(100 * share, 1), gpu ? gpu->name : "a usual GPU",
@@ -241,20 +241,20 @@ static void judge_ordering(struct code_check *code)
 
 static void judge_stores(struct code_check *code)
 {
-    double share = code_share(code->after, HOT_STORE_BYTES) / sizeof(float);
-    double of_bytes = (double)code->after[HOT_STORE_BYTES] / MAX(code->after[HOT_GLOBAL_BYTES], 1);
-    double earlier = (double)code->before[HOT_STORE_BYTES] / MAX(code->before[HOT_GLOBAL_BYTES], 1);
-    if (code->before[HOT_DEPTH] > 0 && code->after[HOT_DEPTH] > 0 && share >= STORE_SHARE_TO_WARN &&
-        share_multiplies(code, HOT_STORE_BYTES) && of_bytes > earlier &&
-        code->after[HOT_STORE_BYTES] >
-            (int64_t)SHARE_GROWTH_INTO_LOOP * code->before[HOT_STORE_BYTES] &&
-        code->after[HOT_ATOMICS] >= code->before[HOT_ATOMICS])
+    const int32_t *before = code->before, *after = code->after;
+    double share = code_share(after, HOT_STORE_BYTES) / sizeof(float);
+    bool have_multiplied =
+        share_multiplies(code, HOT_STORE_BYTES) &&
+        after[HOT_STORE_BYTES] / SHARE_GROWTH_INTO_LOOP > before[HOT_STORE_BYTES];
+    bool replace_atomics = after[HOT_ATOMICS] < before[HOT_ATOMICS];
+    if (before[HOT_DEPTH] > 0 && after[HOT_DEPTH] > 0 && have_multiplied && !replace_atomics &&
+        share >= STORE_SHARE_TO_WARN)
         report(code, RULE_LOOP_STORE, full_if(share >= STORE_SHARE_TO_FAIL),
                "global stores enter a hot loop: a value that stayed in a register is now written "
                "on every trip, as when __restrict__ is lost");
 }
 
-/* What most of the added work seems to be. */
+/* What most of the added work seems to be, or NULL. */
 static const char *name_added_work(const struct code_check *code)
 {
     const struct code_pair *pair = &code->pair;
@@ -273,42 +273,47 @@ static const char *name_added_work(const struct code_check *code)
         return "look for 64-bit indices or arithmetic";
     if (before[PERCENT_FUSED] >= 20 && after[PERCENT_FUSED] <= before[PERCENT_FUSED] / 3)
         return "multiplications and additions are no longer fused, as with -fmad=false";
-    if (after[HOT_SLOW] > 0 && after[PERCENT_FLOAT] >= 20)
-        return "look for exact mathematics where a fast intrinsic was, or new arithmetic";
-    return "look for new arithmetic, checks or indexing";
+    return NULL;
 }
 
-/* One tensor or bulk-copy instruction stands for an unknown number of plain ones. */
-static bool uses_same_units(const struct code_check *code)
+/* One tensor or bulk-copy instruction stands for an unknown number of plain ones, and a call or a
+ * spill costs far more than its count. */
+static bool costs_compare(const struct code_check *code)
 {
     return (code->before[HOT_TENSOR] > 0) == (code->after[HOT_TENSOR] > 0) &&
-           (code->before[HOT_ASYNC_COPIES] > 0) == (code->after[HOT_ASYNC_COPIES] > 0);
+           (code->before[HOT_ASYNC_COPIES] > 0) == (code->after[HOT_ASYNC_COPIES] > 0) &&
+           !code_overhead_removed(code->check, &code->pair);
 }
 
 static void judge_work(struct code_check *code)
 {
+    const int32_t *before = code->before, *after = code->after;
     double ratio = code->cost_ratio, loop_ratio = code_shrunk_loop_ratio(&code->pair);
     bool is_costly = ratio >= COST_RATIO_TO_FAIL || loop_ratio >= SHRUNK_LOOP_RATIO_TO_FAIL;
-    bool has_new_loop = code->after[HOT_DEPTH] > code->before[HOT_DEPTH] &&
-                        code->after[HOT_LOOP_SWAPS] <= code->before[HOT_LOOP_SWAPS];
-    if (has_new_loop && ratio >= COST_RATIO_TO_WARN)
-        report(code, RULE_UNROLL, full_if(is_costly && !code->is_explained),
-               "a loop is new, or no longer unrolled, and each unit of data costs about %.1f times "
-               "as much: look for a trip count that is no longer constant, or a changed #pragma "
+    bool has_new_loop =
+        after[HOT_DEPTH] > before[HOT_DEPTH] && after[HOT_LOOP_SWAPS] <= before[HOT_LOOP_SWAPS];
+    const char *cause = name_added_work(code);
+    enum strength strength = full_if(is_costly && !code->is_explained);
+    if (has_new_loop && !cause && ratio >= COST_RATIO_TO_WARN)
+        report(code, RULE_UNROLL, strength,
+               "a loop is new, or no longer unrolled, and the work for each unit of data grows "
+               "%.1f-fold: look for a trip count that is no longer constant, or a changed #pragma "
                "unroll",
                ratio);
     else if (code->is_explained)
         return;
-    else if (is_costly || (ratio >= COST_RATIO_TO_WARN && loop_ratio == 0))
-        report(code, RULE_WORK, full_if(is_costly),
-               "each unit of data costs about %.1f times as much: %s",
-               is_costly ? MAX(ratio, loop_ratio) : ratio, name_added_work(code));
-    else if (loop_ratio >= SHRUNK_LOOP_RATIO_TO_WARN)
-        report(code, RULE_UNROLL, STRENGTH_WEAK,
+    else if (loop_ratio >= SHRUNK_LOOP_RATIO_TO_WARN && !(cause && is_costly) &&
+             after[HOTTEST_LOOP_SIZE] < before[HOTTEST_LOOP_SIZE])
+        report(code, RULE_UNROLL, strength,
                "the hottest loop is unrolled less, from %d to %d instructions, and takes %.0f%% "
-               "more of them for each byte: look for a changed #pragma unroll or trip count",
-               code->before[HOTTEST_LOOP_SIZE], code->after[HOTTEST_LOOP_SIZE],
-               100 * (loop_ratio - 1));
+               "more of them for each byte: look for a changed #pragma unroll or trip count, or a "
+               "longer body",
+               before[HOTTEST_LOOP_SIZE], after[HOTTEST_LOOP_SIZE], 100 * (loop_ratio - 1));
+    else if (is_costly || (ratio >= COST_RATIO_TO_WARN && loop_ratio == 0))
+        report(code, RULE_WORK, strength, "the work for each unit of data grows %.1f-fold: %s",
+               MAX(ratio, loop_ratio),
+               cause ? cause
+                     : "look for new arithmetic or checks, or exact mathematics where it was fast");
 }
 
 static const struct gpu *slowest_at_fp64(const struct kernel_check *check)
@@ -352,6 +357,6 @@ void judge_code(const struct kernel_check *check)
     judge_lost_units(&code);
     judge_ordering(&code);
     judge_stores(&code);
-    if (uses_same_units(&code))
+    if (costs_compare(&code))
         judge_work(&code);
 }
