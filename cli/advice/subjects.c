@@ -6,10 +6,13 @@
 #include "cli/client/query.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
+#include "lib/base/temporary.h"
 #include "lib/input/input.h"
 #include "lib/input/profile/profile_file.h"
 #include "lib/kernel/name.h"
 #include "lib/match/match.h"
+
+#include <errno.h>
 
 const struct option_spec subject_options[] = {
     {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture"},
@@ -92,21 +95,6 @@ static bool match_older(struct subjects *subjects, const struct invocation *invo
     return true;
 }
 
-/* The kernel as it is now, with the numbers that a comparison gives for its predecessor. */
-static const struct record *revive(struct facts *owner, const struct record *now, const json_t *was)
-{
-    struct record *before = g_memdup2(now, sizeof *now);
-    facts_own(owner, before, g_free);
-    for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
-        before->metrics[metric] = (int32_t)json_get_int(was, metric_info(metric)->id, UNKNOWN);
-    for (int tool = 0; tool < TOOL_COUNT; tool++)
-        if (g_strcmp0(record_tool_name(tool), json_get_text(was, "tool")) == 0)
-            before->tool = (uint8_t)tool;
-    before->object_read = before->metrics[METRIC_CODE_SIZE] != UNKNOWN;
-    before->ambiguous = json_get_bool(was, "ambiguous");
-    return before;
-}
-
 static char *identity_of(const char *symbol, const char *arch, const char *source)
 {
     return g_strjoin("\n", symbol ? symbol : "", arch ? arch : "", source, NULL);
@@ -132,6 +120,45 @@ static bool read_given_profile(struct subjects *subjects, const struct invocatio
            use_profile(subjects, json_get_text(params, "profile"), subjects->older, error);
 }
 
+static struct facts *read_facts_text(const char *text, GError **error)
+{
+    g_autoptr(facts_t) facts = facts_new();
+    FILE *stream = temporary_stream_open(error);
+    if (!stream)
+        return NULL;
+    bool is_written = fputs(text ? text : "", stream) >= 0 && fseek(stream, 0, SEEK_SET) == 0;
+    bool is_read = is_written ? input_read(fileno(stream), "the stored build", facts, error)
+                              : fail(error, ERROR_UNUSABLE, "cannot write a temporary file: %s",
+                                     g_strerror(errno));
+    (void)fclose(stream);
+    return is_read && kernel_names_assign(facts, error) ? g_steal_pointer(&facts) : NULL;
+}
+
+/* A kernel that is not among the successors is unchanged, and so its own predecessor. */
+static bool take_predecessors(struct subjects *subjects, const json_t *predecessors, GError **error)
+{
+    if (!(subjects->older = read_facts_text(json_get_text(predecessors, "facts"), error)))
+        return false;
+    g_autoptr(GHashTable) changed = hash_table_of_text(g_free, NULL);
+    const json_t *successors = json_object_get(predecessors, "successors");
+    for (size_t i = 0; i < json_array_size(successors); i++) {
+        const json_t *now = json_array_get(successors, i);
+        bool is_new = i >= facts_count(subjects->older, RECORD_KERNEL);
+        g_hash_table_insert(changed,
+                            identity_of(json_get_text(now, "symbol"), json_get_text(now, "arch"),
+                                        json_get_text(now, "source")),
+                            is_new ? NULL : facts_at(subjects->older, RECORD_KERNEL, i));
+    }
+    for (size_t i = 0; i < facts_count(subjects->facts, RECORD_KERNEL); i++) {
+        struct record *now = facts_at(subjects->facts, RECORD_KERNEL, i);
+        g_autofree char *identity = identity_of(now->symbol, now->arch, now->source);
+        bool has_changed = g_hash_table_contains(changed, identity);
+        g_hash_table_insert(subjects->earlier, now,
+                            has_changed ? g_hash_table_lookup(changed, identity) : now);
+    }
+    return true;
+}
+
 /* The store matches the kernels, exactly as it does for `check`. */
 static bool match_stored(struct subjects *subjects, const struct invocation *invocation,
                          GError **error)
@@ -141,33 +168,14 @@ static bool match_stored(struct subjects *subjects, const struct invocation *inv
         !params_add_profile(params, "profile", error))
         return false;
     json_put_bool(params, "with_launches", true);
+    json_put_bool(params, "with_predecessors", true);
     query_resolve_commit(params, "base");
     json_object_clear(subjects->facts->header);
     g_autoptr(json_t) comparison =
         client_call(invocation, "check_log", params, subjects->facts, error);
-    if (!comparison)
-        return false;
-    g_autoptr(GHashTable) changes = hash_table_of_text(g_free, NULL);
-    const json_t *list = json_object_get(comparison, "changes");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *change = json_array_get(list, i);
-        if (json_is_object(json_object_get(change, "after")))
-            g_hash_table_insert(changes,
-                                identity_of(json_get_text(change, "symbol"),
-                                            json_get_text(change, "arch"),
-                                            json_get_text(change, "source")),
-                                json_object_get(change, "before"));
-    }
-    subjects->older = facts_new();
-    for (size_t i = 0; i < facts_count(subjects->facts, RECORD_KERNEL); i++) {
-        const struct record *now = facts_at(subjects->facts, RECORD_KERNEL, i);
-        g_autofree char *identity = identity_of(now->symbol, now->arch, now->source);
-        const json_t *was = g_hash_table_lookup(changes, identity);
-        if (!json_is_null(was))
-            g_hash_table_insert(subjects->earlier, (void *)now,
-                                (void *)(was ? revive(subjects->older, now, was) : now));
-    }
-    return use_profile(subjects, json_get_text(comparison, "launches"), NULL, error);
+    return comparison &&
+           take_predecessors(subjects, json_object_get(comparison, "predecessors"), error) &&
+           use_profile(subjects, json_get_text(comparison, "launches"), NULL, error);
 }
 
 struct subjects *subjects_read(const struct invocation *invocation, bool functions_too,

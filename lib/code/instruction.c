@@ -103,6 +103,9 @@ static void decode_detail(enum opcode_detail detail, struct encoding encoding, i
     case DETAIL_WIDTH_32:
         out->bytes = 32;
         break;
+    case DETAIL_COPY_WIDTH:
+        out->bytes = 4 << bit_field(encoding.high, 10, 2);
+        break;
     case DETAIL_UNIFORM_LOAD:
         decode_uniform_load(encoding, out);
         break;

@@ -293,7 +293,7 @@ static const struct opcode usual[OPERATION_COUNT] = {
     [0x1f3] = {"QGMMA", KIND_TENSOR},
 };
 
-/* The few numbers that changed their meaning or name. */
+/* The few numbers that changed their meaning, name or fields. */
 static const struct {
     int first_arch, last_arch;
     unsigned operation;
@@ -302,6 +302,7 @@ static const struct {
     {70, 75, 0x036, {"HMMA", KIND_TENSOR}},
     {70, 89, 0x18e, {"RED", KIND_GLOBAL_ATOMIC, DETAIL_ATOMIC, TRAIT_RESULT_UNUSED}},
     {100, 121, 0x035, {"IADD", KIND_INTEGER, PAIR_BIT}},
+    {100, 121, 0x1ae, {"LDGSTS", KIND_ASYNC_COPY, DETAIL_COPY_WIDTH}},
     {120, 121, 0x049, {"UVIADD", KIND_UNIFORM}},
     {120, 121, 0x04a, {"UVIMNMX", KIND_UNIFORM}},
 };

@@ -26,6 +26,10 @@ extern "C" __global__ void tensor(unsigned *p)
     asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0,%1}, {%0,%1}, {%2}, {%0,%1};"
         : "+r"(p[0]), "+r"(p[1])
         : "r"(p[2]));
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : "r"(p[3]), "l"(p));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(p[4]), "l"(p));
+#endif
 }
 
 extern "C" __global__ void mathematics(float *p, double *q, long *r, int n)

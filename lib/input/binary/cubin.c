@@ -102,7 +102,7 @@ static bool add_functions(const struct elf_file *file, const GArray *functions, 
         record.metrics[METRIC_SPILL_LOADS] = spill_bytes(function, all + functions->len, false);
         if (function->is_kernel) {
             describe_kernel(&record, function);
-            record.code = cubin_code_pack(code, function->section, facts);
+            record.code = cubin_code_pack(code, function, facts);
             kernels[function->section] = facts_count(facts, RECORD_KERNEL) + 1;
         }
         facts_add(facts, &record);

@@ -35,17 +35,19 @@ void cubin_code_free(struct cubin_code *code)
     g_free(code);
 }
 
-const struct packed_code *cubin_code_pack(struct cubin_code *code, unsigned section,
-                                          struct facts *facts)
+const struct packed_code *cubin_code_pack(struct cubin_code *code,
+                                          const struct cubin_function *kernel, struct facts *facts)
 {
     struct code_summary summary = code->flags;
-    if (!code->module || !fingerprint_kernel(code->fingerprinter, section, &summary.fingerprint))
+    summary.flags[COMPILED_STATIC] = kernel->is_static ? FLAG_ON : FLAG_OFF;
+    if (!code->module ||
+        !fingerprint_kernel(code->fingerprinter, kernel->section, &summary.fingerprint))
         return NULL;
-    const struct kernel_code *kernel =
-        code->program ? program_kernel(code->program, section) : NULL;
-    if (kernel) {
-        code_summarize(kernel, &summary);
-        summary.flags[COMPILED_FAST_MATH] = kernel_fast_math(kernel->reached[0].routine);
+    const struct kernel_code *decoded =
+        code->program ? program_kernel(code->program, kernel->section) : NULL;
+    if (decoded) {
+        code_summarize(decoded, &summary);
+        summary.flags[COMPILED_FAST_MATH] = kernel_fast_math(decoded->reached[0].routine);
     }
     return code_pack(facts, &summary);
 }

@@ -1,6 +1,6 @@
 /* What is kept of the code of a cubin's kernels: fingerprints, compile flags and counts. */
 #pragma once
-#include "lib/input/binary/elf_file.h"
+#include "lib/input/binary/cubin_function.h"
 #include "lib/kernel/packed_code.h"
 
 /* Borrows the file. */
@@ -9,6 +9,6 @@ void cubin_code_free(struct cubin_code *code);
 typedef struct cubin_code cubin_code_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cubin_code_t, cubin_code_free)
 
-/* Of the kernel in that section, to live as long as `facts`. NULL if its code cannot be read. */
-const struct packed_code *cubin_code_pack(struct cubin_code *code, unsigned section,
-                                          struct facts *facts);
+/* To live as long as `facts`. NULL if its code cannot be read. */
+const struct packed_code *cubin_code_pack(struct cubin_code *code,
+                                          const struct cubin_function *kernel, struct facts *facts);

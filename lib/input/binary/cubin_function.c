@@ -75,6 +75,7 @@ static bool add_function(struct reader *reader, const GElf_Sym *symbol, size_t s
         .start = symbol->st_value,
         .end = span_length(section->contents),
         .is_kernel = symbol->st_other & SYMBOL_IS_ENTRY,
+        .is_static = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
         .registers = figures->registers,
         .frame_bytes = figures->frame_bytes,
         .stack_bytes = figures->stack_bytes,

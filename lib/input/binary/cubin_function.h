@@ -19,6 +19,7 @@ struct cubin_function {
     struct span code;    /* the whole section */
     uint32_t start, end; /* its own part of that, without the copies */
     bool is_kernel;
+    bool is_static;
     bool is_copy; /* follows the function whose section it is in, and any earlier copies */
 
     /* UNKNOWN where the cubin does not say. */
