@@ -315,7 +315,9 @@ bool explainer_disassemble(struct explainer *explainer, struct explanation *expl
         now && earlier ? disassemble(explainer, nvdisasm, earlier, error) : NULL;
     if (!now || (earlier && !before))
         return false;
-    explanation->disassembly = before ? disassembly_diff(span_of_bytes(before), span_of_bytes(now))
-                                      : disassembly_listing(span_of_bytes(now));
+    struct disassembly own = {span_of_bytes(now), explanation->cubin};
+    explanation->disassembly =
+        earlier ? disassembly_diff((struct disassembly){span_of_bytes(before), earlier->cubin}, own)
+                : disassembly_listing(own);
     return true;
 }

@@ -87,6 +87,13 @@ static bool compare_with_older(struct predecessors *older, struct jobs *jobs,
         struct explanation *explanation = explanations->pdata[i];
         const struct record *before = g_hash_table_lookup(subjects->earlier, explanation->record);
         explanation_compare(explanation, before, find_earlier(older, before));
+        g_autofree char *note =
+            before ? NULL
+                   : g_strdup_printf("%s on %s is new: nothing in %s was paired with it.",
+                                     explanation->record->name->short_name,
+                                     explanation->record->arch, path);
+        if (note)
+            json_array_append_new(notes, json_text(note));
     }
     if (json_array_size(older->notes) > 0 && json_array_size(notes) == 0)
         json_array_append_new(

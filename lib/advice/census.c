@@ -26,9 +26,9 @@ int tally_weight(const struct tally *tally)
         return 1;
     case KIND_FP16:
     case KIND_FP32:
-        return 2;
+        return 16;
     default:
-        return 8;
+        return 128;
     }
 }
 
@@ -124,7 +124,8 @@ static void count_routine(struct census *census, GTree *lines, const struct line
         add_tally(census->tallies, one);
         census->total++;
         census->in_loops += depth > 0;
-        if (!cubin->table)
+        /* The compiler's own routines have no lines, and would seem to be on the last. */
+        if (!cubin->table || (routine->role != ROLE_KERNEL && routine->role != ROLE_FUNCTION))
             continue;
         struct inline_chain chain = line_table_find(cubin->table, routine->section,
                                                     routine->offset + i * INSTRUCTION_BYTES);

@@ -1,10 +1,15 @@
 /* Compares what nvdisasm prints of two builds of a function. */
 #pragma once
-#include "lib/base/span.h"
+#include "lib/advice/lined_cubin.h"
 
-/* A unified diff of two outputs of `nvdisasm -c`, in which other registers, labels, addresses and
+struct disassembly {
+    struct span output; /* of `nvdisasm -c` */
+    const struct lined_cubin *cubin;
+};
+
+/* A unified diff, in which other registers, labels, addresses and
  * names of functions are no change. Empty if nothing else differs. Free it. */
-char *disassembly_diff(struct span before, struct span after);
+char *disassembly_diff(struct disassembly before, struct disassembly after);
 
-/* The instructions of one such output, with their offsets. Free it. */
-char *disassembly_listing(struct span output);
+/* The instructions with their offsets. Free it. */
+char *disassembly_listing(struct disassembly disassembly);

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from cuda import needs, tool
+from cuda import needs, tool, write
 
 pytestmark = needs("nvcc")
 
@@ -89,10 +89,28 @@ def test_code_without_nvdisasm_says_what_is_missing(cli, builds):
 
 
 def test_source_picks_the_kernels_of_one_file(cli, builds):
-    for name in ("old", "new"):
-        tool(cli, "nvcc", "-c", "-lineinfo", builds / name / "k.cu", "-o", f"{name}.o")
+    write(cli, {"old.cu": OLD, "new.cu": NEW})
+    tool(cli, "nvcc", "-c", "-lineinfo", "old.cu", "new.cu")
     words = ["explain", "scale", "old.o", "new.o", "--no-peak", "--source"]
-    assert len(cli.json(*words, "k.cu")["kernels"]) == 2
-    [kernel] = cli.json(*words, "new/k.cu")["kernels"]
+    [kernel] = cli.json(*words, "src/new.cu")["kernels"]
     assert kernel["line"] == 3
-    assert "in other.cu" in cli.error(*words, "other.cu")
+    assert "in w.cu" in cli.error(*words, "w.cu")
+
+
+@needs("nvdisasm")
+def test_the_diff_leaves_out_constants_and_addresses_that_others_moved(cli):
+    source = """
+        #include <cstdio>
+        __constant__ float first[4], CROWD last[4];
+        __global__ void other(float *p) { OTHER }
+        __global__ void k(float *p) { printf("%d", 1); p[0] = last[1] + p[1]; p[2] = VALUE; }
+    """
+    write(cli, {
+        "old.cu": source.replace("CROWD", "").replace("OTHER", "").replace("VALUE", "1"),
+        "new.cu": source.replace("CROWD", "more[4],").replace("VALUE", "2")
+        .replace("OTHER", "*p = sinf(*p);"),
+    })
+    tool(cli, "nvcc", "-arch=sm_86", "-cubin", "old.cu", "new.cu")
+    words = ["explain", "k", "new.cubin", "--against", "old.cubin", "--no-peak", "--code"]
+    changed = re.findall(r"^[-+] .* (\S+)$", cli.run(*words).stdout, re.M)
+    assert changed == ["0x3f800000", "0x40000000"]
