@@ -151,7 +151,7 @@ static const char *find_doubt(const struct match_context *context, const struct 
         return "the record is ambiguous";
     if (facts_is_outdated(context->request->after, match->after))
         return "its file has changed since these figures were seen";
-    if (finding_is_of(finding, RULE_BUDGET))
+    if (finding_is_of(finding, RULE_BUDGET) || finding_is_of(finding, RULE_TIME))
         return NULL;
     bool is_of_spills = finding_is_of(finding, RULE_SPILLS);
     if (!match->before)
