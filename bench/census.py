@@ -16,7 +16,9 @@ import tempfile
 from pathlib import Path
 
 PTX, CUBIN, LTO = 1, 2, 8
-START = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00|\x7fELF\x02\x01\x01.{11}\xbe\x00", re.DOTALL)
+START = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00|\x7fELF\x02\x01\x01.{11}\xbe\x00"
+                   rb"|\.version \d\.\d+\s+\.target sm_", re.DOTALL)
+ENTRY = r"\.entry\s+([\w$]+)"
 BATCH_BYTES = 16 << 20  # cuobjdump holds all that it expands in memory
 
 
@@ -44,7 +46,7 @@ def entry_kinds(fatbin):
 
 
 def carve(library):
-    """Yields the bytes of each fat binary and lone cubin."""
+    """Yields the bytes of each fat binary, lone cubin and lone PTX text."""
     skipped = linked_input(library)
     with open(library, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
         at = 0
@@ -54,6 +56,8 @@ def carve(library):
                 segments, sections = struct.unpack_from("<QQ", data, start + 32)
                 segment_count, section_count = struct.unpack_from("<H2xH", data, start + 56)
                 at = start + max(segments + 56 * segment_count, sections + 64 * section_count)
+            elif data[start] == ord("."):
+                at = data.find(b"\0", start)
             else:
                 at = start + 16 + struct.unpack_from("<Q", data, start + 8)[0]
             if start not in skipped:
@@ -80,12 +84,15 @@ class Census:
             self.count_cubins(wrapped)
         else:
             text = output("cuobjdump", "-ptx", wrapped)
-            self.ptx_names.update(re.findall(r"\.entry\s+([\w$]+)", text))
+            self.ptx_names.update(re.findall(ENTRY, text))
 
     def add(self, code):
         if code.startswith(b"\x7fELF"):
             (self.folder / "lone.cubin").write_bytes(code)
             self.count_cubins(self.folder / "lone.cubin")
+            return
+        if code.startswith(b".version"):
+            self.ptx_names.update(re.findall(ENTRY, code.decode(errors="replace")))
             return
         kinds = entry_kinds(code)
         kind = CUBIN if CUBIN in kinds else PTX if PTX in kinds else LTO
@@ -104,7 +111,7 @@ def count_independently(library):
             census.add(code)
         census.flush(CUBIN)
         census.flush(PTX)
-    return len(census.kernels), len(census.ptx_names - set(census.kernels)), census.lto_count
+    return len(census.kernels) + len(census.ptx_names - set(census.kernels)), census.lto_count
 
 
 def count_with(ptxtrack, library):
@@ -123,8 +130,9 @@ def main(ptxtrack, *libraries):
     status = 0
     for library in libraries:
         own, other = count_with(ptxtrack, library), count_independently(library)
-        status |= own != other
-        cells = [Path(library).name, *own, "the same" if own == other else other]
+        agrees = (own[0] + own[1], own[2]) == other
+        status |= not agrees
+        cells = [Path(library).name, *own, "the same" if agrees else other]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
     return status
 

@@ -45,6 +45,11 @@ static bool is_packed(struct span head)
                                     span_starts(head, "AY&SY"));
 }
 
+bool content_is_code(enum content content)
+{
+    return content == CONTENT_BINARY || content == CONTENT_PTX;
+}
+
 bool content_is_packed(enum content content)
 {
     return content == CONTENT_GZIP || content == CONTENT_ZSTD || content == CONTENT_PACKED;

@@ -18,6 +18,7 @@ enum content {
 
 /* `*skipped` is set to the length of what precedes a binary or PTX in the file. */
 enum content content_of(struct span head, size_t *skipped);
+bool content_is_code(enum content content);
 bool content_is_packed(enum content content);
 /* Whether the sections of a CONTENT_WINDOWS file include nvcc's. */
 bool content_has_windows_code(struct span head);

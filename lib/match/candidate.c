@@ -135,15 +135,15 @@ static void add_element(GArray *elements, const char *text, size_t length)
     g_array_append_val(elements, hash);
 }
 
-GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *text)
+GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *scratch)
 {
     GArray *elements = g_array_new(false, false, sizeof(uint64_t));
     struct span list = candidate->parts.arguments, argument;
     while (signature_next_argument(&list, &argument)) {
-        spelling_append_loose(g_string_truncate(text, 0), argument, NAMESPACES_KEPT);
+        spelling_append_loose(g_string_truncate(scratch, 0), argument, NAMESPACES_KEPT);
         if (!nested)
-            add_element(elements, text->str, text->len);
-        for (const char *at = text->str; nested && *at; at += strspn(at, "<>, ")) {
+            add_element(elements, scratch->str, scratch->len);
+        for (const char *at = scratch->str; nested && *at; at += strspn(at, "<>, ")) {
             size_t length = strcspn(at, "<>,");
             add_element(elements, at, length);
             at += length;

@@ -88,6 +88,12 @@ def test_marks_that_occur_by_chance_are_passed_over(cli, built):
     assert (symbols(parsed), parsed["gaps"]) == (["other"], [])
 
 
+def test_embedded_ptx_needs_nothing_to_end_it(cli):
+    write(cli, {"strings": ptx("a") + ptx("b") + "cannot open {}: {}"})
+    parsed = cli.json("parse", embed(cli, "k.so", "strings"))
+    assert (symbols(parsed), parsed["gaps"]) == (["a", "b"], [])
+
+
 def test_ptx_beside_cubins_is_named_until_a_gpu_would_run_it(cli, built):
     library = embed(cli, "k.so", built / "heavy.ptx", objects=[built / "other.o"])
     [gap] = cli.json("parse", library)["gaps"]

@@ -8,6 +8,7 @@
 
 #define BLOCK_BYTES (64 * 1024)
 #define MARK_BYTES_MAX 16
+#define PTX_MARK ".version "
 #define PTX_HEAD_BYTES 512
 #define TEXT_BLOCK_BYTES 4096
 
@@ -58,19 +59,51 @@ static uint64_t take_cubin(struct file_part rest, struct listing *listing)
     return take_alone((struct code_entry){CODE_CUBIN}, rest, length, listing);
 }
 
-static uint64_t measure_text(struct file_part rest)
+struct ptx_end_search {
+    int depth;
+    bool in_comment;
+    char previous;
+    uint64_t closed_at; /* the end of the last function, while nothing but comments has followed */
+};
+
+static bool starts_ptx(struct file_part rest, uint64_t offset)
+{
+    char word[sizeof PTX_MARK] = "";
+    return file_part_read(rest, offset, word, strlen(PTX_MARK), NULL) &&
+           g_str_equal(word, PTX_MARK);
+}
+
+/* Whether the character at `offset` is still part of the PTX. */
+static bool continues_ptx(struct ptx_end_search *search, char c, struct file_part rest,
+                          uint64_t offset)
+{
+    if (g_ascii_iscntrl(c) && !g_ascii_isspace(c))
+        return false;
+    search->in_comment = c != '\n' && (search->in_comment || (c == '/' && search->previous == '/'));
+    search->previous = c;
+    if (search->in_comment || g_ascii_isspace(c) || c == '/')
+        return true;
+    if (search->closed_at && (!strchr(".;*", c) || starts_ptx(rest, offset)))
+        return false;
+    search->depth += (c == '{') - (c == '}');
+    search->closed_at = c == '}' && search->depth == 0 ? offset + 1 : 0;
+    return true;
+}
+
+/* No NUL need end the text: other strings may follow its last function directly. */
+static uint64_t measure_ptx(struct file_part rest)
 {
     char block[TEXT_BLOCK_BYTES];
+    struct ptx_end_search search = {0};
     uint64_t length = 0;
-    while (length < rest.length) {
-        size_t size = MIN(sizeof block, rest.length - length);
-        if (!file_part_read(rest, length, block, size, NULL))
-            return length;
-        for (size_t i = 0; i < size; i++, length++)
-            if (g_ascii_iscntrl(block[i]) && !g_ascii_isspace(block[i]))
-                return length;
+    for (; length < rest.length; length++) {
+        size_t at = length % sizeof block;
+        if ((at == 0 &&
+             !file_part_read(rest, length, block, MIN(sizeof block, rest.length - length), NULL)) ||
+            !continues_ptx(&search, block[at], rest, length))
+            break;
     }
-    return length;
+    return search.closed_at ? search.closed_at : length;
 }
 
 static uint64_t take_ptx(struct file_part rest, struct listing *listing)
@@ -81,7 +114,7 @@ static uint64_t take_ptx(struct file_part rest, struct listing *listing)
     if (!file_part_read(rest, 0, buffer, span_length(head), NULL) || !ptx_begins(head) ||
         !ptx_read_arch(head, entry.arch))
         return 0;
-    return take_alone(entry, rest, measure_text(rest), listing);
+    return take_alone(entry, rest, measure_ptx(rest), listing);
 }
 
 /* The first has the fat binary's version and the length of its header, after the magic number. */
@@ -92,7 +125,7 @@ static const struct mark {
 } marks[] = {
     {FATBIN_MAGIC "\1\0\x10\0", 8, take_fatbin},
     {ELFMAG "\2\1\1", 7, take_cubin},
-    {".version ", 9, take_ptx},
+    {PTX_MARK, 9, take_ptx},
 };
 
 #define MARK_COUNT G_N_ELEMENTS(marks)
