@@ -81,12 +81,10 @@ static bool read_input(struct input *input, int fd, const struct origin *origin,
     if (content == CONTENT_THIN_ARCHIVE && input->options->is_local && origin->path &&
         !origin->member)
         return read_thin_archive(input, file, origin, error);
-    bool is_packed = content_is_packed(content);
-    if (origin->in_folder && !is_packed)
+    if (origin->in_folder && !content_is_packed(content)) {
         intake_add_neighbour(input, content, head, origin);
-    /* What the launcher saw built is in objects, so packages beside them are not worth opening. */
-    if (origin->in_folder && (!is_packed || origin->launcher_built))
         return true;
+    }
     return stream_read(input, fd, status.st_size, origin, error);
 }
 

@@ -124,13 +124,13 @@ def test_a_server_reads_binaries_and_never_assembles(daemon, built):
     assert hint.startswith("k.ptx: ") and "A server runs no ptxas" in hint
 
 
-def test_a_plain_build_folder_names_sources_and_what_the_launcher_adds(cli, repository, built):
+def test_a_plain_build_folder_names_sources_and_needs_no_launcher(cli, repository, built):
     write(cli, {"src/a.cu": "", "one/b.cu": "", "two/b.cu": ""})
     repository.commit("Add sources")
     shutil.copytree(built, cli.folder / "build", ignore=shutil.ignore_patterns("*.cu"))
     parsed = cli.json("parse", "build")
     assert places(parsed) == [("a", "src/a.cu"), ("b", "b.cu")]
-    assert "diagnostics" in parsed["notes"][0]
+    assert "launcher" not in "".join(parsed["notes"])
 
     command = {"directory": str(cli.folder / "build"), "file": "../two/b.cu",
                "command": "nvcc -c ../two/b.cu -o b.o"}

@@ -13,7 +13,7 @@ import pytest
 
 from cuda import kernel, needs, only, ptx, tool, write
 from diffing import diff_files, findings, messages
-from harness import ROOT, Cli, kernel_log
+from harness import PTXTRACK, ROOT, Cli, kernel_log
 
 pytestmark = needs("nvcc", "ar", "gcc")
 
@@ -207,6 +207,15 @@ def test_a_failing_library_is_named_with_the_lines_that_leave_it_out(cli, built)
     assert (result["verdict"], result["changes"][0]["source"]) == ("fail", "libvendor.so")
     write(cli, {".ptxtrack": offered_policy("\n".join(result["notes"]))})
     assert diff_files(cli, "old", "new")["verdict"] == "pass"
+
+
+def test_beside_the_launcher_s_objects_a_foreign_archive_is_named(cli, built):
+    write(cli, {"own.ptx": ptx("own")})
+    tool(cli, PTXTRACK, "cc", "nvcc", "-arch=sm_80", "-cubin", "own.ptx", "-o", "own.cubin")
+    tool(cli, "ar", "rc", "libvendor.a", built / "k.o", "own.cubin")
+    parsed = cli.json("parse", ".")
+    assert symbols(parsed) == ["own"]
+    assert [(gap["source"], gap["kernel_count"]) for gap in parsed["gaps"]] == [("libvendor.a", 1)]
 
 
 CALLER = """.version 7.0\n.target sm_80\n.address_size 64\n.extern .func helper();

@@ -96,7 +96,7 @@ static struct code_file *add_file(struct binary_reader *reader, const struct ori
         file->library = source_of_library(origin->member);
     if (!file->library && origin->in_folder && origin->path)
         file->library = source_of_library(origin->path);
-    file->needs_source = origin->launcher_built && role == ROLE_PROGRAM;
+    file->needs_source = origin->launcher_built && (role == ROLE_PROGRAM || origin->member);
     g_ptr_array_add(reader->files, file);
     return file;
 }
@@ -281,7 +281,7 @@ bool binary_reader_add(struct binary_reader *reader, struct file_part file,
     /* Such code is a copy of what was compiled elsewhere, and the launcher does not record it. */
     if (embedded->len > 0) {
         reading.task.file = add_file(reader, origin, ROLE_PROGRAM);
-        reading.task.file->needs_source &= container->is_host_program;
+        reading.task.file->needs_source &= container->is_host_program || origin->member;
         reading.task.is_optional = reading.is_embedded = true;
         reading.cubins_known = false;
         add_entries(reader, reading, embedded);
