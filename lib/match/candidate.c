@@ -1,6 +1,8 @@
 /* The identities by which a record can be recognised in another build. */
 #include "lib/base/hash.h"
+#include "lib/kernel/code_summary.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/kernel/source_name.h"
 #include "lib/kernel/spelling.h"
 #include "lib/kernel/usage.h"
@@ -118,6 +120,11 @@ void candidates_clear(struct candidates *candidates)
 
 bool candidate_is_file_local(const struct candidate *candidate)
 {
+    /* Only the cubin shows that a kernel is static. A static template is a header's, and shared. */
+    struct code_summary code;
+    if (code_unpack(candidate->record->code, &code) && code.flags[COMPILED_STATIC] == FLAG_ON &&
+        !candidate->parts.arguments.at)
+        return true;
     const char *symbol = candidate->record->symbol;
     return !symbol || symbol_origin(symbol).at || symbol_core(symbol).at != symbol ||
            g_str_has_prefix(symbol, "_ZL") || strstr(symbol, "_GLOBAL__N_") ||

@@ -175,8 +175,8 @@ static void pair_if_external(struct group group, void *data)
 {
     const struct candidate *first = group.members[SIDE_BEFORE][0];
     bool is_single = group.count[SIDE_BEFORE] == 1 && group.count[SIDE_AFTER] == 1;
-    if (!candidate_is_file_local(first) && !first->unnumbered &&
-        (is_single || first->parts.arguments.at))
+    if (!candidate_is_file_local(first) && !candidate_is_file_local(group.members[SIDE_AFTER][0]) &&
+        !first->unnumbered && (is_single || first->parts.arguments.at))
         pair_namesakes(group, data);
 }
 

@@ -44,7 +44,7 @@ void candidates_clear(struct candidates *candidates);
 typedef struct candidates candidates_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(candidates_t, candidates_clear)
 
-/* Whether its symbol shows that no other file can define the same kernel. */
+/* Whether it is known that no other file can define the same kernel. */
 bool candidate_is_file_local(const struct candidate *candidate);
 /* A hash for each template argument; if `nested`, for each of the arguments within those. */
 GArray *candidate_list_arguments(const struct candidate *candidate, bool nested, GString *scratch);

@@ -167,6 +167,13 @@ static void note_assumed_figures(GPtrArray *notes, const GArray *matches)
                 lacks_barriers ? "barriers" : ""));
 }
 
+/* An old cubin says "12.4" where a log says "12.4.131". */
+static bool names_release_of(const char *release, const char *version)
+{
+    size_t length = strlen(release);
+    return g_str_has_prefix(version, release) && (!version[length] || version[length] == '.');
+}
+
 void judge_build(struct comparison *comparison, const struct judge_request *request,
                  const GArray *kernel_matches)
 {
@@ -181,7 +188,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
 
     const char *was = request->before ? request->before->toolkit : NULL;
     const char *now = request->after->toolkit;
-    if (was && now && !g_str_equal(was, now))
+    if (was && now && !names_release_of(was, now) && !names_release_of(now, was))
         findings_add(findings, RULE_TOOLKIT, severity_of(request, RULE_TOOLKIT),
                      "the toolkit changed from %s to %s: a possible cause of any change here", was,
                      now);

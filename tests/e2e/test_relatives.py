@@ -4,7 +4,8 @@ import re
 import pytest
 
 from coded import facts, row
-from diffing import diff, findings, in_file, messages, pairs, write_inputs
+from cuda import needs, ptx, tool, write
+from diffing import diff, diff_files, findings, in_file, messages, pairs, write_inputs
 from harness import kernel_log as k
 
 
@@ -101,6 +102,15 @@ def test_a_second_copy_is_held_against_the_unchanged_one(cli, repository, symbol
         repository.commit(name)
         cli.run("ingest", name)
     assert cli.json("check", status=None)["verdict"] == verdict
+
+
+@needs("ptxas")
+@pytest.mark.parametrize("linkage, verdict", [(".visible", "fail"), ("", "warn")])
+def test_only_an_external_kernel_is_surely_the_same_in_another_file(cli, linkage, verdict):
+    for folder, name, stack in (("old", "a", 0), ("new", "b", 4096)):
+        write(cli, {f"{folder}/{name}.ptx": ptx("k", stack).replace(".visible", linkage)})
+        tool(cli, "ptxas", "-arch=sm_80", f"{folder}/{name}.ptx", "-o", f"{folder}/{name}.cubin")
+    assert diff_files(cli, "old", "new")["verdict"] == verdict
 
 
 def test_a_renamed_kernel_is_known_by_its_code_and_its_spills_are_not_new(cli):
