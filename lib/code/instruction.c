@@ -143,7 +143,7 @@ void instructions_decode(const char *bytes, uint32_t count, int arch, struct ins
         out[i] = (struct instruction){
             .opcode = bit_field(encoding.low, 0, 12),
             .traits = opcode->traits | (encoding_guard(encoding) != ALWAYS) * TRAIT_GUARDED |
-                      bit_field(encoding.high, opcode->modifier_bit, 1) * opcode->modifier_trait,
+                      ((encoding.high & opcode->modifier_bits) != 0) * opcode->modifier_trait,
             .kind = opcode->kind,
             .loop = NO_INDEX,
             .target = NO_INDEX,

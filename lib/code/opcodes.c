@@ -2,10 +2,10 @@
 
 /* tests/unit/decoder.c holds this table against the disassembler. */
 
-#define FLUSH_BIT .modifier_bit = 16, .modifier_trait = TRAIT_FLUSHES_TO_ZERO
-#define CARRY_BIT .modifier_bit = 10, .modifier_trait = TRAIT_64_BIT
-#define EXTENDED_BIT .modifier_bit = 8, .modifier_trait = TRAIT_64_BIT
-#define PAIR_BIT .modifier_bit = 9, .modifier_trait = TRAIT_64_BIT
+#define FLUSH_BIT .modifier_bits = 1 << 16, .modifier_trait = TRAIT_FLUSHES_TO_ZERO
+#define CARRY_BIT .modifier_bits = 1 << 10, .modifier_trait = TRAIT_64_BIT
+#define EXTENDED_BIT .modifier_bits = 1 << 8, .modifier_trait = TRAIT_64_BIT
+#define PAIR_OR_CARRY_BIT .modifier_bits = 3 << 9, .modifier_trait = TRAIT_64_BIT
 
 static const struct opcode usual[OPERATION_COUNT] = {
     [0x001] = {"PMTRIG", KIND_WAIT},
@@ -301,7 +301,7 @@ static const struct {
 } exceptions[] = {
     {70, 75, 0x036, {"HMMA", KIND_TENSOR}},
     {70, 89, 0x18e, {"RED", KIND_GLOBAL_ATOMIC, DETAIL_ATOMIC, TRAIT_RESULT_UNUSED}},
-    {100, 121, 0x035, {"IADD", KIND_INTEGER, PAIR_BIT}},
+    {100, 121, 0x035, {"IADD", KIND_INTEGER, PAIR_OR_CARRY_BIT}},
     {100, 121, 0x1ae, {"LDGSTS", KIND_ASYNC_COPY, DETAIL_COPY_WIDTH}},
     {120, 121, 0x049, {"UVIADD", KIND_UNIFORM}},
     {120, 121, 0x04a, {"UVIMNMX", KIND_UNIFORM}},

@@ -30,7 +30,7 @@ struct opcode {
     uint8_t kind;
     uint8_t detail;
     uint16_t traits;
-    uint8_t modifier_bit; /* of the upper word; if set, it adds `modifier_trait` */
+    uint32_t modifier_bits; /* of the upper word; any of them adds `modifier_trait` */
     uint16_t modifier_trait;
 };
 
