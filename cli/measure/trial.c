@@ -96,7 +96,7 @@ static int conclude(struct trial *trial, const struct policy *policy)
             make_timing(trial, pair, &paired, is_control(pair) ? (int)pairs->len : changed_count);
         g_array_append_val(measurement->timings, timing);
         g_ptr_array_add(timed, (void *)pair->after);
-        if (is_control(pair) && !paired.shapes_differ)
+        if (is_control(pair))
             paired_times_add(&control, &paired, runs);
         measurement->control_shapes_differ |= is_control(pair) && paired.shapes_differ;
     }

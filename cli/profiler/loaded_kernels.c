@@ -69,13 +69,17 @@ static GHashTable *index_by_symbol(struct facts *const *all, size_t count)
     return by_symbol;
 }
 
+/* A launch's figures are rounded, so they count only where there is a choice to make. */
 static const struct record *find_in(GHashTable *by_symbol, const struct observation *seen)
 {
     const GPtrArray *namesakes = g_hash_table_lookup(by_symbol, seen->name);
-    for (guint i = 0; namesakes && i < namesakes->len; i++)
+    bool are_alike = namesakes;
+    for (guint i = 0; namesakes && i < namesakes->len; i++) {
         if (may_launch(namesakes->pdata[i], seen))
             return namesakes->pdata[i];
-    return NULL;
+        are_alike &= launch_alike(namesakes->pdata[0], namesakes->pdata[i]);
+    }
+    return are_alike ? namesakes->pdata[0] : NULL;
 }
 
 static void add_without_code(struct facts *facts, const struct observation *seen, int arch)

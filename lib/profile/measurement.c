@@ -31,6 +31,11 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
     for (guint i = 0; i < measurement->timings->len; i++) {
         struct timing *timing = &g_array_index(measurement->timings, struct timing, i);
         timing->measurement = measurement;
+        struct kernel_runs *earlier = &timing->before_runs;
+        double earlier_ns = 0;
+        for (size_t shape = 0; shape < earlier->launch_count; shape++)
+            earlier_ns += (double)earlier->launches[shape].total_ns;
+        earlier->time_share = earlier_ns / measurement->total.before_ns;
         g_autofree char *key = timing_key(timing->after_symbol, timing->after_code.fingerprint);
         const struct timing *known = g_hash_table_lookup(profile->timings, key);
         if (!known || timing->time.low > known->time.low)

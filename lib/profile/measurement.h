@@ -21,7 +21,7 @@ struct timing {
     int64_t paired_count;              /* launches compared in each run */
     int64_t before_count, after_count; /* launches in a run */
     bool shapes_differ;
-    struct kernel_runs before_runs; /* only its launches are set */
+    struct kernel_runs before_runs; /* only its launches and share are set */
 };
 
 struct measurement {

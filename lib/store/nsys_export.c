@@ -38,18 +38,51 @@ static char *text_in(sqlite3_stmt *row, int column)
     return text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
-/* The table lists all the machine's GPUs, used or not. */
-static void read_gpus(sqlite3 *export, struct profile *profile)
+#define KERNELS "CUPTI_ACTIVITY_KIND_KERNEL"
+
+/* TARGET_INFO_GPU lists all the machine's GPUs. A launch has CUDA's number for its own, which
+ * CUDA_VISIBLE_DEVICES changes from process to process. Older exports say less of that. */
+static const char *const used_gpu_conditions[] = {
+    "id IN (SELECT gpuId FROM TARGET_INFO_CUDA_DEVICE WHERE (cudaId, pid) IN"
+    "       (SELECT deviceId, globalPid >> 24 & 0xffffff FROM " KERNELS "))",
+    "id IN (SELECT gpuId FROM TARGET_INFO_CUDA_DEVICE"
+    "       WHERE cudaId IN (SELECT deviceId FROM " KERNELS "))",
+    "cuDevice IN (SELECT deviceId FROM " KERNELS ")",
+    "id IN (SELECT deviceId FROM " KERNELS ")",
+    "true",
+};
+
+static bool read_gpus_where(sqlite3 *export, struct profile *profile, const char *arch,
+                            const char *condition)
 {
-    g_autoptr(sqlite3_stmt) gpus = prepare(
-        export,
-        "SELECT name, smCount, computeMajor * 10 + computeMinor FROM TARGET_INFO_GPU LIMIT 1024");
-    if (!gpus)
-        gpus = prepare(export, "SELECT name, smCount, 0 FROM TARGET_INFO_GPU LIMIT 1024");
-    while (gpus && sqlite3_step(gpus) == SQLITE_ROW) {
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT name, smCount, %s FROM TARGET_INFO_GPU WHERE %s LIMIT 1024", arch, condition);
+    g_autoptr(sqlite3_stmt) gpus = prepare(export, sql);
+    bool found = false;
+    for (; gpus && sqlite3_step(gpus) == SQLITE_ROW; found = true) {
         g_autofree char *name = text_in(gpus, 0);
         profile_add_gpu(profile, name, figure_in(gpus, 2), figure_in(gpus, 1));
     }
+    return found;
+}
+
+static void read_gpus(sqlite3 *export, struct profile *profile)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(used_gpu_conditions); i++)
+        if (read_gpus_where(export, profile, "computeMajor * 10 + computeMinor",
+                            used_gpu_conditions[i]) ||
+            read_gpus_where(export, profile, "0", used_gpu_conditions[i]))
+            return;
+}
+
+static void note_whole_graphs(sqlite3 *export, struct profile *profile)
+{
+    g_autoptr(sqlite3_stmt) graphs =
+        prepare(export, "SELECT 1 FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE LIMIT 1");
+    if (graphs && sqlite3_step(graphs) == SQLITE_ROW)
+        profile_add_missing(profile,
+                            "it traced CUDA graphs whole, and lacks their kernels; take it "
+                            "with `nsys profile --cuda-graph-trace node`");
 }
 
 static bool refuse(sqlite3 *export, GError **error)
@@ -103,5 +136,6 @@ bool nsys_export_read(const char *path, struct profile *profile, GError **error)
         return refuse(export, error);
     profile_add_tool(profile, "nsys");
     read_gpus(export, profile);
+    note_whole_graphs(export, profile);
     return true;
 }

@@ -126,13 +126,6 @@ bool time_is_notable(const struct time_change *time)
            fabs(slowdown(time)) >= NOISE_FRACTION;
 }
 
-bool time_is_restored(const struct time_change *regressed, const struct time_change *later)
-{
-    bool is_faster = later->timing ? later->high < 1 && !timing_is_control(later->timing)
-                                   : time_is_notable(later) && slowdown(later) < 0;
-    return is_faster && later->after_ns <= regressed->before_ns * (1 + NOISE_FRACTION);
-}
-
 double time_threshold(const struct settings *settings)
 {
     return settings->time_threshold == UNKNOWN ? MEASURED_THRESHOLD

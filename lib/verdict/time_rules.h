@@ -15,8 +15,6 @@ struct time_change time_measure(const struct judge_request *request, const struc
 
 /* Whether it is worth a line, though the kernel's figures are the same. */
 bool time_is_notable(const struct time_change *time);
-/* Whether `later` is surely faster, and back at the time from before `regressed`. */
-bool time_is_restored(const struct time_change *regressed, const struct time_change *later);
 
 /* The fraction by which a measured kernel may be slower. */
 double time_threshold(const struct settings *settings);

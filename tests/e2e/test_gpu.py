@@ -64,3 +64,15 @@ def test_a_profile_has_the_launches_that_were_made(cli, card):
     assert sum(shape[4] for shape in kernel["shapes"]) / 1000 == pytest.approx(100000, rel=0.1)
     [spin] = cli.json("parse", "--profile", "app.profile", "app")["kernels"]
     assert (spin["time_share"], spin["occupancy"]["block_size"]) == (1, 128)
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="no nvcc")
+def test_measure_takes_the_code_from_the_process_and_times_it(cli, card):
+    source = ROOT / "tests/gpu/launches.cu"
+    for name, flags in (("old", []), ("new", ["-G"])):
+        command = ["nvcc", "-arch=" + card["arch"], *flags, source, "-o", cli.folder / name]
+        subprocess.run(command, check=True)
+    [spin] = cli.json("measure", "./old 100 100", "./new 100 150", status=1)["changes"]
+    assert spin["time"]["ratio"] == pytest.approx(1.5, rel=0.05)
+    assert spin["before"]["fingerprint"] == cli.json("parse", "old")["kernels"][0]["fingerprint"]
+    assert cli.json("measure", "./old 100 100", "./old 100 150")["verdict"] == "warn"

@@ -136,6 +136,7 @@ def test_failing_on_time_is_opt_in(cli, before, after, count, policy, verdict, i
     result = diff(cli, log, log, *flags, policy=policy)
     assert result["verdict"] == verdict
     time = {"before_ns": before * 1000, "after_ns": after * 1000, "launches": count}
+    time["ratio"] = pytest.approx(after / before)
     listed = [(each["arch"], each["time"]) for each in result["changes"]]
     assert listed == is_listed * [("sm_90", time)]
 

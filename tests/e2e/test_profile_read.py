@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import sqlite3
 
 import pytest
@@ -156,6 +157,68 @@ def test_an_export_of_nsight_systems_is_read(cli, tmp_path, mangled):
     assert "damaged" in refusal(cli, export[:5000])
 
 
+def extended_export(path, script):
+    nsys_export(path, True)
+    database = sqlite3.connect(path)
+    database.executescript(script)
+    database.close()
+    return path.read_bytes()
+
+
+def test_the_gpu_of_an_export_is_the_one_that_cuda_numbered(cli, tmp_path):
+    export = extended_export(
+        tmp_path / "report.sqlite",
+        """INSERT INTO TARGET_INFO_GPU VALUES (0, 1, 'NVIDIA H200', 132, 9, 0);
+        CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
+        INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (1, 0, 7), (0, 0, 8);
+        ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD globalPid DEFAULT 117440512;""",
+    )
+    assert parse(cli, APP_LOG, export)["profile"]["gpu"] == "NVIDIA H200"
+
+
+def test_graphs_that_were_traced_whole_are_missing_time(cli, tmp_path):
+    script = "CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE AS SELECT 0 AS start, 9000 AS end"
+    export = extended_export(tmp_path / "report.sqlite", script)
+    assert "--cuda-graph-trace node" in parse(cli, APP_LOG, export)["profile"]["missing"]
+
+
+@pytest.mark.parametrize("name", ["ncu-details.csv.gz", "ncu-raw.csv.gz"])
+@pytest.mark.parametrize("group, point", [(".", ","), ("\u202f", ","), ("\u2019", ".")])
+def test_numbers_are_read_in_any_locale(cli, name, group, point):
+    marks = {ord(","): group, ord("."): point}
+    text = unpacked(name).decode()
+    local = re.sub(r'"[0-9][0-9,.]*"', lambda number: number[0].translate(marks), text)
+    assert local != text and parse(cli, APP_LOG, local) == parse(cli, APP_LOG, text)
+
+
+def test_whole_bytes_have_no_fraction_and_other_tables_are_passed_over(cli):
+    start = '"0","k","(256, 1, 1)","(12.288, 1, 1)","9.0"'
+    text = f"""\
+"ID","Kernel Name","Block Size","Grid Size","CC","Metric Name","Metric Unit","Metric Value"
+{start},"Duration","ns","89.728"
+"GPU ID","GPU Name","CPU Affinity"
+"0","NVIDIA A30","0-7"
+{start},"Dynamic Shared Memory Per Block","byte/block","32.768"
+"""
+    result = parse(cli, k("k"), text)
+    assert (launches(result), result["profile"]["total_ns"]) == ({"k": (256, 32768)}, 89728)
+
+
+def test_unescaped_quotes_in_a_python_frame_hide_no_kernel(cli):
+    frame = '{"cat": "python_function", "name": "say "kernel" "now",\n"ts": 1},'
+    text = unpacked("torch.trace.json.gz").decode()
+    quoted = text.replace('"traceEvents": [', '"traceEvents": [' + frame)
+    assert quoted != text
+    assert parse(cli, k("tile_matmul", 110), quoted) == parse(cli, k("tile_matmul", 110), text)
+
+
+def test_several_profiles_add_up(cli):
+    flags = ["--profile", save(cli, table(("a", 8, 64, 900)), "rank0")]
+    flags += ["--profile", save(cli, table(("b", 8, 64, 100)), "rank1")]
+    result = cli.json("parse", *flags, "-", stdin=k("a") + k("b"))
+    assert shares(result["kernels"]) == {"a": 0.9, "b": 0.1}
+
+
 @pytest.mark.parametrize(
     "data, cause",
     [
@@ -167,7 +230,11 @@ def test_an_export_of_nsight_systems_is_read(cli, tmp_path, mangled):
         (unpacked("torch.trace.json.gz")[:20000], "cut short"),
         ((PROFILES / "torch.trace.json.gz").read_bytes()[:2000], "truncated"),
         (unpacked("ncu-raw.csv.gz")[:-100], "cut short"),
-        (unpacked("ncu-details.csv.gz").replace(b'"30.62"', b'"30,62"'), "LC_ALL=C"),
+        (unpacked("ncu-details.csv.gz").replace(b'"30.62"', b'"3.0.62"'), "cannot read"),
+        (table(("k", 2.5, 64, 5)), "whole number"),
+        ('"Kernel Name","Block Size","Invocations","Average"', "without --print-summary"),
+        ("Start (ns),Duration (ns),GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Name", "nsys stats"),
+        ('{"traceEvents": [{"cat": "kernel", "dur": 1,5}]}', "LC_ALL=C"),
         (unpacked("ncu-details.csv.gz").replace(b'"Duration"', b'"Other"'), "no durations"),
         (table(("k", 1, 2048, 5)), "impossible block size"),
     ],

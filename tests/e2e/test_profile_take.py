@@ -1,37 +1,17 @@
 """`ptxtrack profile`, with a stand-in for the driver and CUPTI; test_gpu.py has the real ones."""
 import ctypes.util
 import json
-import shutil
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from harness import ROOT
+from stand_in import build_stand_in
 
 
 @pytest.fixture(scope="module")
 def stand_in(tmp_path_factory):
-    """A folder with `program`, its libcuda.so.1, and cupti/libcupti.so.13."""
-    nvcc = shutil.which("nvcc")
-    toolkit = Path(nvcc).resolve().parents[1] if nvcc else Path("/nonexistent")
-    headers = [toolkit / "include", toolkit / "extras/CUPTI/include"]
-    if not any((folder / "cupti.h").exists() for folder in headers):
-        pytest.skip("no cupti.h")
-    folder = tmp_path_factory.mktemp("stand-in")
-    (folder / "main.c").write_text(
-        "int run_program(int, char **); int main(int n, char **w) { return run_program(n, w); }"
-    )
-    source = ROOT / "tests/gpu/stand_in_driver.c"
-    for arguments in (
-        ["-shared", "-fPIC", *(f"-I{each}" for each in headers), source, "-o", "libcuda.so.1"],
-        ["main.c", "-L.", "-l:libcuda.so.1", f"-Wl,-rpath,{folder}", "-o", "program"],
-    ):
-        subprocess.run(["cc", *arguments, "-pthread", "-ldl"], cwd=folder, check=True)
-    (folder / "cupti").mkdir()
-    (folder / "cupti/libcupti.so.13").symlink_to("../libcuda.so.1")
-    return folder
+    return build_stand_in(tmp_path_factory.mktemp("stand-in"))
 
 
 def profile(cli, stand_in, script, **options):
@@ -64,6 +44,11 @@ def test_the_launches_of_all_processes_are_summed_by_shape(cli, stand_in):
 def test_a_process_that_skips_its_exit_handlers_loses_nothing(cli, stand_in, ending, status):
     result = profile(cli, stand_in, f"exec PROGRAM 1 {ending}", status=status)
     assert shapes(cli) == [(30, 256, 100000, 1, 1000, 16, 64)] and "missing" not in result.stderr
+
+
+def test_a_worker_that_is_killed_before_it_saves_is_noted_in_the_profile(cli, stand_in):
+    assert "was killed" in profile(cli, stand_in, "PROGRAM 5 kill; PROGRAM 1").stderr
+    assert "was killed" in json.loads((cli.folder / "out").read_text())["missing"]
 
 
 def test_a_refusal_by_cupti_is_named_and_keeps_the_old_file(cli, stand_in):

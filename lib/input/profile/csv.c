@@ -1,6 +1,7 @@
 /* Nsight Compute's CSV, with a row for each metric or for each launch, and the plain table that
  * has a row for each shape. */
 #include "lib/base/error.h"
+#include "lib/input/profile/local_number.h"
 #include "lib/input/profile/readers.h"
 #include "lib/input/text/lines.h"
 
@@ -59,6 +60,8 @@ struct table {
     char separator;           /* 0 until the header is found */
     int columns[FIELD_COUNT]; /* -1 if absent */
     GPtrArray *units;         /* the row under a wide header, or NULL */
+    char decimal_mark;
+    bool in_other_table; /* one that Nsight Compute put between its rows */
 
     /* The launch being collected. A number that is not stated is negative. */
     char *name, *gpu;
@@ -98,31 +101,18 @@ static enum field find_field(const char *heading)
     return FIELD_COUNT;
 }
 
-/* "61,002.5". Other groupings are another locale's, whose comma would be misread. */
-static bool read_decimal(struct span text, double *number)
-{
-    g_autoptr(GString) digits = g_string_new(NULL);
-    span_append(digits, span_take_field(&text, ','));
-    while (!span_empty(text)) {
-        struct span group = span_take_field(&text, ',');
-        if (strchr(digits->str, '.') || span_length(group) < 3 ||
-            (span_length(group) > 3 && group.at[3] != '.'))
-            return false;
-        span_append(digits, group);
-    }
-    char *end;
-    *number = g_ascii_strtod(digits->str, &end);
-    return g_ascii_isdigit(digits->str[0]) && !*end;
-}
-
-/* That, or the product of "(16, 16, 1)". */
-static bool read_number(struct span text, double *number)
+/* A number, or the product of "(16, 16, 1)". */
+static bool read_number(struct table *table, struct span text, enum number_kind kind,
+                        double *number)
 {
     if (!span_take(&text, "("))
-        return read_decimal(text, number);
+        return local_number_read(text, kind, &table->decimal_mark, number);
     *number = span_take_end(&text, ")");
-    for (double factor; !span_empty(text); *number *= factor)
-        if (!read_decimal(span_trim(span_take_field(&text, ',')), &factor))
+    g_autofree char *list = g_strndup(text.at, span_length(text));
+    g_auto(GStrv) factors = g_strsplit(list, strstr(list, ", ") ? ", " : ",", -1);
+    double factor;
+    for (char **each = factors; *each; each++, *number *= factor)
+        if (!local_number_read(span_of(*each), kind, &table->decimal_mark, &factor))
             return false;
     return true;
 }
@@ -145,9 +135,8 @@ static double scale_of(const char *unit)
 
 /* "32.77 Kbyte" is 32,768 bytes; two more would cost another unit of allocation. A figure has at
  * least two decimals, which are left out where they are zero. */
-static double undo_rounding(double bytes, const char *text, double scale)
+static double undo_rounding(double bytes, const char *point, double scale)
 {
-    const char *point = strchr(text, '.');
     double doubt = scale / pow(10, (double)MAX(point ? strlen(point + 1) : 0, 2)) / 2;
     for (int unit = 1024; unit > 1 && scale > 1; unit /= 2)
         if (fabs(round(bytes / unit) * unit - bytes) <= doubt)
@@ -165,6 +154,13 @@ static bool has_unit(enum field field)
     return is_size(field) || field == FIELD_DURATION;
 }
 
+/* A script that writes the plain table may give its nanoseconds a fraction. */
+static enum number_kind kind_of(const struct table *table, enum field field, double scale)
+{
+    bool is_of_script = table->columns[FIELD_ID] < 0 && field == FIELD_DURATION;
+    return scale > 1 || field == FIELD_CAPABILITY || is_of_script ? NUMBER_SCALED : NUMBER_WHOLE;
+}
+
 static bool set_field(struct table *table, enum field field, const char *text, const char *unit,
                       GError **error)
 {
@@ -178,16 +174,18 @@ static bool set_field(struct table *table, enum field field, const char *text, c
         return true;
     }
     double number, scale = has_unit(field) ? scale_of(unit) : 1;
-    if (!scale || !read_number(span_of(text), &number) || number * scale > NUMBER_MAX) {
+    enum number_kind kind = kind_of(table, field, scale);
+    bool is_count = kind == NUMBER_WHOLE && field != FIELD_DURATION;
+    if (!scale || !read_number(table, span_of(text), kind, &number) ||
+        number * scale > NUMBER_MAX || (is_count && number != floor(number))) {
         g_autofree char *shown = g_strdup_printf("%.40s %.20s", text, unit);
         g_autofree char *valid = g_utf8_make_valid(g_strchomp(shown), -1);
-        return fail(error, ERROR_INVALID,
-                    "cannot read \"%s\" as %s. If it is in another locale's notation, export the "
-                    "profile again with LC_ALL=C",
-                    valid, headings[field][0]);
+        return fail(error, ERROR_INVALID, "cannot read \"%s\" as %s, which is a %snumber%s", valid,
+                    headings[field][0], is_count ? "whole " : "", scale ? "" : " in a known unit");
     }
     number *= scale;
-    table->numbers[field] = is_size(field) ? undo_rounding(number, text, scale) : number;
+    table->numbers[field] =
+        is_size(field) ? undo_rounding(number, strrchr(text, table->decimal_mark), scale) : number;
     return true;
 }
 
@@ -216,6 +214,13 @@ static bool end_launch(struct table *table, GError **error)
 {
     const double *numbers = table->numbers;
     if ((!table->name && numbers[FIELD_BLOCK_SIZE] < 0) || is_row_of_sums(table)) {
+        forget_launch(table);
+        return true;
+    }
+    if (table->columns[FIELD_ID] >= 0 && numbers[FIELD_BLOCK_SIZE] < 1 && table->name &&
+        (g_str_equal(table->name, "graph") || g_str_equal(table->name, "range"))) {
+        profile_add_missing(table->profile,
+                            "it timed graphs or ranges whole, and not their kernels");
         forget_launch(table);
         return true;
     }
@@ -251,6 +256,7 @@ static bool read_header(struct table *table, struct span row)
             continue;
         memcpy(table->columns, columns, sizeof table->columns);
         table->separator = *separator;
+        table->decimal_mark = *separator == ';' ? ',' : '.';
         g_clear_pointer(&table->units, g_ptr_array_unref);
         profile_add_tool(table->profile, columns[FIELD_ID] < 0 ? "csv" : "ncu");
         return true;
@@ -279,15 +285,18 @@ static bool read_row(struct table *table, struct span row, GError **error)
             g_clear_pointer(&table->units, g_ptr_array_unref);
             table->units = g_steal_pointer(&cells);
         }
+        table->in_other_table |= *id != '\0';
         return true;
     }
     for (int field = 0; field < FIELD_COUNT; field++)
         if (table->columns[field] >= (int)cells->len)
-            return fail(error, ERROR_INVALID, "the row is cut short: it has no %s",
+            return table->in_other_table ||
+                   fail(error, ERROR_INVALID, "the row is cut short: it has no %s",
                         headings[field][0]);
+    table->in_other_table = false;
 
     double number = -1;
-    read_number(span_of(id), &number);
+    read_number(table, span_of(id), NUMBER_WHOLE, &number);
     if ((!of_ncu || number != table->numbers[FIELD_ID]) && !end_launch(table, error))
         return false;
     for (int field = 0; field < FIELD_METRIC_NAME; field++)
@@ -299,11 +308,29 @@ static bool read_row(struct table *table, struct span row, GError **error)
                      cell_of(table, cells, FIELD_METRIC_UNIT), error);
 }
 
+/* Reports that look like a profile, but have lost what a verdict needs. */
+static bool refuse_digest(struct span line, GError **error)
+{
+    if (span_find(line, "Kernel Name") && span_find(line, "Invocations"))
+        return fail(error, ERROR_UNUSABLE,
+                    "this is Nsight Compute's summary, which averages over different launches: "
+                    "export it without --print-summary");
+    if ((span_find(line, "GrdX") && span_find(line, "BlkX")) ||
+        (span_find(line, "Total Time (") && span_find(line, "Time (%)")))
+        return fail(
+            error, ERROR_UNUSABLE,
+            "this is a report of `nsys stats`, which rounds shared memory or leaves it out: "
+            "give the .sqlite file that it made, or that of `nsys export --type sqlite`");
+    return true;
+}
+
 static bool read_line(void *context, const struct line *line, GError **error)
 {
     struct table *table = context;
     /* Above the header are the profiler's messages and whatever the program printed. */
     if (!table->separator) {
+        if (!refuse_digest(line->text, error))
+            return false;
         if (!line->overlong)
             read_header(table, line->text);
         return true;

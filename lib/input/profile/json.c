@@ -27,7 +27,7 @@ struct scanner {
 
 static int64_t volume_of(const json_t *dimensions, double most)
 {
-    double volume = json_array_size(dimensions) > 0;
+    double volume = json_array_size(dimensions) > 0 && json_array_size(dimensions) <= 3;
     for (size_t i = 0; i < json_array_size(dimensions); i++)
         volume *= (double)json_count_of(json_array_get(dimensions, i), most, 0);
     return volume <= most ? (int64_t)volume : 0;
@@ -67,6 +67,11 @@ static bool read_element(struct scanner *scanner, GError **error)
     /* Such a frame's name may hold any word. */
     if (!element && span_find(text, "\"python_function\""))
         return true;
+    if (!element &&
+        g_regex_match_simple("\": -?[0-9]+,[0-9]", scanner->element->str, G_REGEX_RAW, 0))
+        return fail(error, ERROR_INVALID,
+                    "the trace is no JSON, as its numbers have a locale's commas: record it again "
+                    "with LC_ALL=C");
     if (!element)
         return fail(error, ERROR_INVALID, "the profile is damaged: %s", reason.text);
     if (json_object_get(element, "computeMajor") && json_array_size(scanner->devices) < DEVICES_MAX)

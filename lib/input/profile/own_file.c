@@ -88,7 +88,7 @@ static bool read_earlier_launches(struct profile *profile, const json_t *shapes,
     for (size_t i = 0; i < runs->launch_count; i++) {
         launches[i] = read_launch(json_array_get(shapes, i));
         if (launches[i].block_size < 1 || launches[i].block_size > BLOCK_SIZE_MAX ||
-            launches[i].dynamic_smem < 0)
+            launches[i].dynamic_smem < 0 || launches[i].total_ns < 0)
             return false;
     }
     return runs->launch_count > 0;

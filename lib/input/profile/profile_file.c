@@ -42,10 +42,12 @@ static bool feed_text(void *context, struct span text, GError **error)
 }
 
 static bool begin_file(void *context, G_GNUC_UNUSED const char *path,
-                       G_GNUC_UNUSED const char *place, struct span head,
-                       G_GNUC_UNUSED GError **error)
+                       G_GNUC_UNUSED const char *place, struct span head, GError **error)
 {
     struct reading *reading = context;
+    if (span_starts(head, "NVIDIA Tegra Profiler Report"))
+        return fail(error, ERROR_UNUSABLE,
+                    "this is Nsight Systems' own report: run `nsys export --type sqlite FILE`");
     if (span_starts(head, "SQLite format 3"))
         start(reading, &sqlite_reader);
     else

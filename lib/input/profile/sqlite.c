@@ -1,28 +1,31 @@
 /* Nsight Systems' export. It may arrive packed or through a pipe, and SQLite needs a file. */
-#include "lib/base/disk.h"
+#include "lib/base/temporary.h"
 #include "lib/input/profile/readers.h"
 #include "lib/store/nsys_export.h"
 
-#include <unistd.h>
-
 struct copy {
     struct profile *profile;
-    int fd;
-    char *path;
+    char *folder, *path;
+    FILE *file;
 };
 
 static void *begin(struct profile *profile)
 {
-    return g_memdup2(&(struct copy){profile, -1}, sizeof(struct copy));
+    return g_memdup2(&(struct copy){profile}, sizeof(struct copy));
 }
 
 static bool feed(void *state, struct span bytes, GError **error)
 {
     struct copy *copy = state;
-    if (copy->fd < 0)
-        copy->fd = g_file_open_tmp("ptxtrack-XXXXXX.sqlite", &copy->path, NULL);
-    return copy->fd < 0 ? fail_writing(error, "a temporary file")
-                        : disk_write_all(copy->fd, bytes.at, span_length(bytes), copy->path, error);
+    if (!copy->folder) {
+        if (!(copy->folder = temporary_folder_new(NULL, error)))
+            return false;
+        copy->path = g_build_filename(copy->folder, "export.sqlite", NULL);
+        copy->file = fopen(copy->path, "wbe");
+    }
+    return copy->file
+               ? disk_write_all(fileno(copy->file), bytes.at, span_length(bytes), copy->path, error)
+               : fail_writing(error, copy->path);
 }
 
 static bool finish(void *state, GError **error)
@@ -34,10 +37,8 @@ static bool finish(void *state, GError **error)
 static void free_copy(void *state)
 {
     struct copy *copy = state;
-    if (copy->fd >= 0) {
-        close(copy->fd);
-        unlink(copy->path);
-    }
+    g_clear_pointer(&copy->file, fclose);
+    temporary_folder_remove(copy->folder);
     g_free(copy->path);
     g_free(copy);
 }
