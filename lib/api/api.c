@@ -54,14 +54,6 @@ const struct operation *api_find(const char *name)
     return NULL;
 }
 
-const struct parameter *api_find_parameter(const struct operation *operation, const char *name)
-{
-    for (const struct parameter *each = operation->parameters; each && each->name; each++)
-        if (strcmp(each->name, name) == 0)
-            return each;
-    return NULL;
-}
-
 static void append_row(const json_t *row, void *rows)
 {
     json_array_append(rows, (json_t *)row);

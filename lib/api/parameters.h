@@ -1,6 +1,6 @@
 /* Checks the parameters of a call, and reads those that several operations share. */
 #pragma once
-#include "lib/api/api.h"
+#include "lib/api/operation.h"
 #include "lib/verdict/assess.h"
 
 /* A new object with every value in its declared type; null members are left out. */

@@ -1,5 +1,6 @@
 /* What a request is about: its project, build, branch and policy. */
 #pragma once
+#include "lib/api/api.h"
 #include "lib/api/parameters.h"
 #include "lib/history/ancestry.h"
 #include "lib/history/branch_history.h"

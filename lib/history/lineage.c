@@ -7,7 +7,7 @@
 #include "lib/store/rows.h"
 #include "lib/store/symbols.h"
 #include "lib/store/uploads.h"
-#include "lib/verdict/build_rules.h"
+#include "lib/verdict/gap_rules.h"
 #include "lib/verdict/loaded_code.h"
 
 #include <string.h>
@@ -461,16 +461,25 @@ bool lineage_lives_on_elsewhere(const struct lineage *lineage, const struct run 
     return false;
 }
 
-int lineage_removal(const struct lineage *lineage, const struct run *end)
+static struct facts *load_circumstances(const struct lineage *lineage, int position)
 {
     struct session *session = lineage->tracer->session;
+    g_autoptr(build_t) build =
+        store_load_build(session, lineage->timeline->moments[position].build_id);
+    struct facts *facts = facts_new();
+    if (build)
+        store_load_circumstances(session, build, facts);
+    return facts;
+}
+
+int lineage_removal(const struct lineage *lineage, const struct run *end)
+{
+    g_autoptr(facts_t) last_seen = NULL;
     for (int position = end->last + 1; position < lineage->timeline->length; position++) {
-        g_autoptr(build_t) build =
-            store_load_build(session, lineage->timeline->moments[position].build_id);
-        g_autoptr(facts_t) facts = facts_new();
-        if (build)
-            store_load_circumstances(session, build, facts);
-        if (!build_is_unfinished(facts))
+        if (!last_seen)
+            last_seen = load_circumstances(lineage, end->last);
+        g_autoptr(facts_t) facts = load_circumstances(lineage, position);
+        if (!kernel_is_unseen(last_seen, facts, end->record))
             return position;
     }
     return 0;

@@ -61,7 +61,7 @@ void lineage_set_scene(struct lineage *lineage, const struct run *run, struct as
 struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
                                  const struct run *end);
 
-/* The position of the first finished build after a kernel's last run, or 0 if there is none. */
+/* The position of the first build after a kernel's last run that would have shown it, or 0. */
 int lineage_removal(const struct lineage *lineage, const struct run *end);
 
 /* Whether the newest build has that kernel for another architecture. */

@@ -5,6 +5,7 @@
 #include "lib/history/regression_rules.h"
 #include "lib/history/stored_verdict.h"
 #include "lib/history/totals.h"
+#include "lib/kernel/gap.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/packed_code.h"
 #include "lib/store/ids.h"
@@ -14,6 +15,7 @@
 #include "lib/store/triage.h"
 #include "lib/verdict/build_rules.h"
 #include "lib/verdict/diagnostic_rules.h"
+#include "lib/verdict/gap_rules.h"
 
 /* What the new build says of an earlier regression. */
 struct outcome {
@@ -48,11 +50,13 @@ static void note_outcome(struct stepper *stepper, int64_t regression_id, struct 
                             g_memdup2(&outcome, sizeof outcome));
 }
 
-/* What is missing from an unfinished build may only be missing from its log. */
-static struct outcome outcome_of_absence(const struct stepper *stepper, enum regression_state state)
+/* What a build lacks may only be missing from its log, or lie in code that was not read. */
+static struct outcome outcome_of_absence(const struct stepper *stepper, const struct record *absent,
+                                         enum regression_state state)
 {
-    return (struct outcome){build_is_unfinished(stepper->verdict->after) ? REGRESSION_UNSEEN
-                                                                         : state};
+    const struct stored_verdict *verdict = stepper->verdict;
+    return (struct outcome){
+        kernel_is_unseen(verdict->before, verdict->after, absent) ? REGRESSION_UNSEEN : state};
 }
 
 /* Figures say nothing of time. It is fixed by the old code, or by measurements that undo it. */
@@ -87,7 +91,8 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
         store_set_has_twin(stepper->session, stepper->previous_set_id, match->before->id))
         return;
     if (!match->after) {
-        note_outcome(stepper, regression->id, outcome_of_absence(stepper, REGRESSION_REMOVED));
+        note_outcome(stepper, regression->id,
+                     outcome_of_absence(stepper, match->before, REGRESSION_REMOVED));
         return;
     }
     enum persistence persistence =
@@ -104,15 +109,17 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
 
 /* What a kernel says of the regression of one of its diagnostics. A binary does not show those. */
 static void follow_subject(struct stepper *stepper, const struct regression *regression,
-                           const struct record *kernel)
+                           const struct match *match)
 {
+    const struct record *kernel = match->after;
     enum regression_state state = REGRESSION_FIXED;
     if (!kernel)
         state = REGRESSION_REMOVED;
     else if (kernel->tool == TOOL_BINARY || kernel->tool == TOOL_CUOBJDUMP)
         state = REGRESSION_UNSEEN;
     if (regression->state != REGRESSION_LASTING)
-        note_outcome(stepper, regression->id, outcome_of_absence(stepper, state));
+        note_outcome(stepper, regression->id,
+                     outcome_of_absence(stepper, kernel ? kernel : match->before, state));
     else if (state != REGRESSION_FIXED)
         g_hash_table_insert(stepper->state_if_diagnostic_absent, ID_KEY(regression->id),
                             GINT_TO_POINTER(state));
@@ -134,7 +141,7 @@ static void follow_match(struct stepper *stepper, const struct match *match)
         if (regressed && regressed->kind == subject->kind)
             follow_worsening(stepper, regression, regressed, match);
         else if (regressed && regressed->kind == RECORD_DIAGNOSTIC)
-            follow_subject(stepper, regression, match->after);
+            follow_subject(stepper, regression, match);
     }
 }
 
@@ -179,9 +186,9 @@ static void follow_diagnostic(struct stepper *stepper, const struct record *diag
         int if_absent = GPOINTER_TO_INT(
             g_hash_table_lookup(stepper->state_if_diagnostic_absent, ID_KEY(regression->id)));
         note_outcome(stepper, regression->id,
-                     repeat
-                         ? (struct outcome){REGRESSION_LASTING, repeat->id}
-                         : outcome_of_absence(stepper, if_absent ? if_absent : REGRESSION_FIXED));
+                     repeat ? (struct outcome){REGRESSION_LASTING, repeat->id}
+                            : outcome_of_absence(stepper, diagnostic,
+                                                 if_absent ? if_absent : REGRESSION_FIXED));
     }
 }
 
@@ -201,15 +208,22 @@ static void follow_diagnostics(struct stepper *stepper)
     }
 }
 
-/* A finished build confirms that what the unfinished one before it lacked is gone. */
+/* A build that shows all confirms that what the one before it could not show is gone. */
 static void settle_unseen(struct stepper *stepper)
 {
-    if (!build_is_unfinished(stepper->verdict->before))
+    const struct facts *before = stepper->verdict->before;
+    if (!build_is_unfinished(before) && !facts_count_gaps(before, GAP_UNREAD))
         return;
-    g_autoptr(GArray) ids = store_unseen_regressions(stepper->session, stepper->index_id);
-    for (size_t i = 0; i < ids->len; i++)
-        if (!g_hash_table_contains(stepper->outcomes, ID_KEY(ids_at(ids, i))))
-            note_outcome(stepper, ids_at(ids, i), outcome_of_absence(stepper, REGRESSION_REMOVED));
+    g_autoptr(GArray) unseen = store_unseen_regressions(stepper->session, stepper->index_id);
+    for (size_t i = 0; i < unseen->len; i++) {
+        const struct regression *regression = regression_at(unseen, i);
+        g_autoptr(facts_t) facts = facts_new();
+        const struct record *last =
+            store_load_record(stepper->session, regression->tracked_record_id, facts);
+        if (last && !g_hash_table_contains(stepper->outcomes, ID_KEY(regression->id)) &&
+            !kernel_is_unseen(NULL, stepper->verdict->after, last))
+            note_outcome(stepper, regression->id, (struct outcome){REGRESSION_REMOVED});
+    }
 }
 
 static void store_outcome(void *regression_id, void *noted, void *data)

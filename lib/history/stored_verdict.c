@@ -3,7 +3,6 @@
 
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
-#include "lib/history/audit.h"
 #include "lib/history/branch_history.h"
 #include "lib/history/sighting.h"
 #include "lib/match/nearest.h"
@@ -40,8 +39,7 @@ static bool needs_all_records(const struct stored_request *request,
     return judge_needs_all_records(difference) || adds_a_copy(request, difference) ||
            ((may_repeat(request->build) || may_repeat(request->baseline)) &&
             !(has_only_kernels(difference->before) && has_only_kernels(difference->after))) ||
-           (request->extent == EXTENT_AUDIT && policy_needs_all_records(policy) &&
-            !audit_passes_on_sample(request->session, request->build, policy));
+           (request->extent == EXTENT_AUDIT && policy_needs_all_records(policy));
 }
 
 static bool matters_unchanged(const struct record *record, void *assessor)

@@ -34,6 +34,7 @@ struct series_writer {
     json_t *points;
     const GArray *times; /* struct measured_time */
     size_t next_time;
+    const struct record *last_with_code; /* or NULL */
 };
 
 /* How many builds from `position` on share a compact point. A measured build has its own. */
@@ -60,10 +61,14 @@ static void add_points(struct series_writer *writer, const struct run *run)
         json_t *point = json_copy(usage);
         json_put(point, "commit", json_incref(json_object_get(build, "commit")));
         json_put(point, "build", json_incref(json_object_get(build, "build")));
-        const struct run *before = position == run->first ? run->before : run;
-        if (before)
-            json_put_text(point, "code",
-                          code_change_name(code_change_between(before->record, run->record)));
+        if (position > run->first || run->before)
+            json_put_text(
+                point, "code",
+                code_change_name(writer->last_with_code
+                                     ? code_change_between(writer->last_with_code, run->record)
+                                     : CODE_UNKNOWN));
+        if (run->record->code)
+            writer->last_with_code = run->record;
         if (position == run->first)
             put_link(point, run, writer->lineage);
         if (writer->compact)

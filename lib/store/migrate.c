@@ -26,7 +26,7 @@ bool migrate_read_version(struct session *session, int *version, GError **error)
     *version = (int)sql_run(session, "PRAGMA user_version", "");
     int64_t application = sql_run(session, "PRAGMA application_id", "");
     bool empty = *version == 0 && !sql_run(session, "SELECT count(*) FROM sqlite_schema", "");
-    if (!session_check(session, error))
+    if (!sql_check(session, error))
         return false;
     if (!empty && (application != APPLICATION_ID || *version < 1))
         return fail(error, ERROR_INVALID, "not a ptxtrack database");

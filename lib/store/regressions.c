@@ -115,10 +115,12 @@ bool store_reload_triage(struct session *session, struct regression *regression)
 
 GArray *store_unseen_regressions(struct session *session, int64_t index_id)
 {
-    return sql_ints(session,
-                    "SELECT id FROM derived_regression INDEXED BY derived_regression_unfixed"
-                    " WHERE index_id = ? AND state < 3 AND state = 1",
-                    "i", index_id);
+    g_auto(query_t) query = sql_query(
+        session,
+        "SELECT " COLUMNS " FROM derived_regression g INDEXED BY derived_regression_unfixed"
+        " WHERE index_id = ? AND state < 3 AND state = 1",
+        "i", index_id);
+    return read_regressions(&query);
 }
 
 void store_update_regression(struct session *session, int64_t id, int64_t position,

@@ -52,7 +52,6 @@ GArray *store_regressions_open_at(struct session *session, int64_t index_id, int
 GArray *store_regressed_records(struct session *session, int64_t index_id);
 /* Reads its triage again. False if the index no longer has it. */
 bool store_reload_triage(struct session *session, struct regression *regression);
-/* Their ids. */
 GArray *store_unseen_regressions(struct session *session, int64_t index_id);
 /* From `position` on it has this state, and belongs to the kernel of this record, or with 0 to the
  * same kernel as before. Call it at most once for a regression and a position. */

@@ -65,6 +65,13 @@ void session_fail_from_sqlite(struct session *session)
         fail(&session->failure, ERROR_IO, "database: %s", message);
 }
 
+bool sql_check(const struct session *session, GError **error)
+{
+    if (session->failure)
+        g_propagate_error(error, g_error_copy(session->failure));
+    return !session->failure;
+}
+
 void session_fail_damaged(struct session *session, const char *what)
 {
     if (!session->failure)

@@ -1,8 +1,8 @@
 /* Statements. For lib/store only. */
 #pragma once
-#include "lib/store/store.h"
-
+#include <glib.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct session {
@@ -20,6 +20,8 @@ void session_disconnect(struct session *session);
 /* Makes SQLite's last error, or the given damage, the session's failure. */
 void session_fail_from_sqlite(struct session *session);
 void session_fail_damaged(struct session *session, const char *what);
+/* False, with a copy of its failure, if the session has one. */
+bool sql_check(const struct session *session, GError **error);
 
 struct query {
     struct session *session;

@@ -95,9 +95,7 @@ struct session *store_write(struct store *store)
 
 bool session_check(const struct session *session, GError **error)
 {
-    if (session->failure)
-        g_propagate_error(error, g_error_copy(session->failure));
-    return !session->failure;
+    return sql_check(session, error);
 }
 
 bool session_commit(struct session *session, GError **error)

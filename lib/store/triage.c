@@ -160,6 +160,17 @@ void store_land_triage(struct session *session, int64_t regression_id, int64_t t
                 "ii", triage_id, regression_id);
 }
 
+bool store_keep_format_2_triages(struct store *store, GError **error)
+{
+    g_autoptr(session_t) session = store_write(store);
+    if (sql_run(session,
+                "UPDATE triage SET last_build_of_format_2 = (SELECT max(id) FROM build)"
+                " WHERE last_build_of_format_2 IS NOT (SELECT max(id) FROM build) RETURNING 1",
+                ""))
+        sql_run(session, "DELETE FROM derived_index", "");
+    return session_commit(session, error);
+}
+
 bool store_has_triages(struct session *session, const struct build *build)
 {
     return sql_run(session, "SELECT 1 FROM triage WHERE project_id = ? AND variant = ? LIMIT 1",

@@ -53,6 +53,10 @@ void store_apply_triage(struct session *session, int64_t index_id, int64_t build
 /* Gives a trail to a regression that is the same change in another build, and remembers that. */
 void store_land_triage(struct session *session, int64_t regression_id, int64_t triage_id);
 
+/* Does what the migration from format 2 does for triages, after a call that format 2 logged has
+ * been repeated: those that exist keep what they covered in the builds that exist. */
+bool store_keep_format_2_triages(struct store *store, GError **error);
+
 bool store_has_triages(struct session *session, const struct build *build);
 /* An array of struct triage, newest first: those of the build's variant that are about the kernel
  * or diagnostic `record`, under its name or `former_key`. Their records are `record` with other

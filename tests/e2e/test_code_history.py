@@ -1,7 +1,11 @@
 """A kernel's code and measured time through the builds."""
+import json
+
 from builds import log_of
 from coded import facts, row
 from profiles import profile_text
+
+HOT_WORK, HOT_LOOP_SWAPS = 10, 35  # places in enum code_count
 
 
 def test_history_marks_new_code_but_not_a_first_fingerprint(project, cli):
@@ -13,6 +17,39 @@ def test_history_marks_new_code_but_not_a_first_fingerprint(project, cli):
     rows = [line for line in project.text("history", "k").splitlines() if line.startswith("c")]
     assert [(each[:2], "new code" in each) for each in rows] == [("c1", False), ("c4", True)]
     assert project.regressions() == [] and project.json("blame", "k")["culprits"] == []
+
+
+def test_new_code_shows_across_a_build_without_any(project):
+    project.ingest_line(*(facts(row("k", code)) for code in (1, None, 2)))
+    (series,) = project.json("history", "k")["series"]
+    assert [point.get("code") for point in series["points"]] == [None, "unknown", "changed"]
+
+
+def test_a_regression_in_the_instructions_lasts_until_code_shows_it_gone(project):
+    def build(fingerprint, swaps_in_loop):
+        counts = [0] * 39
+        counts[HOT_WORK], counts[HOT_LOOP_SWAPS] = 100, swaps_in_loop
+        return facts(row("k", fingerprint, counts=counts))
+
+    project.ingest_line(build(1, 0), build(2, 8), build(3, 8), build(None, 0))
+    (regression,) = project.json("regressions")["regressions"]
+    assert (regression["rule"], regression["status"]) == ("atomic", "open")
+    project.json("accept", "--note", "meant", regression["id"])
+    assert project.check("c2")["verdict"] == "warn"
+    project.ingest("c5", build(4, 0), parent="c4")
+    assert project.regressions() == [("k", "c2", "fixed")]
+    assert project.json("blame", "k")["culprits"][0]["fixed"]["commit"] == "c5"
+
+
+def test_a_kernel_in_unread_code_is_not_removed(project):
+    gap = {"kind": "unread", "file": "k.o", "reason": "holds only LTO IR", "source": "k.cu"}
+    other = row("other", 1, source="other.cu")
+    unread = facts(other, f"gap {json.dumps(gap)}\n")
+    project.ingest_line(facts(row("k", 1), other), facts(row("k", 2, 128), other), unread, unread)
+    assert project.regressions() == [("k", "c2", "open")]
+    assert not project.json("history", "k")["series"][0]["removed"]
+    project.ingest("c5", facts(other), parent="c4")
+    assert project.regressions() == [("k", "c2", "removed")]
 
 
 def test_a_slowdown_is_a_regression_until_measurements_undo_it(project, cli):
