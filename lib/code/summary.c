@@ -17,7 +17,7 @@ struct loop_body {
 /* All but `listed` and the counts of printf and assert are weighted, and leave out cold code. */
 struct tally {
     const struct kernel_code *code;
-    uint64_t *routine_weights; /* for each reached routine: how often it is called */
+    GHashTable *call_weights; /* from a routine to how often it is called; NULL until one is */
     uint32_t listed[KIND_COUNT];
     uint64_t of_kind[KIND_COUNT];
     uint64_t bytes_of_kind[KIND_COUNT];
@@ -42,6 +42,12 @@ static const struct routine *callee_of(const struct tally *tally, const struct i
     return call->target == NO_INDEX ? NULL : &tally->code->routines[call->target];
 }
 
+static uint64_t call_weight(const struct tally *tally, const struct routine *routine)
+{
+    return tally->call_weights ? GPOINTER_TO_UINT(g_hash_table_lookup(tally->call_weights, routine))
+                               : 0;
+}
+
 /* `weight` is 0 for a call that is cold. */
 static void add_call(struct tally *tally, const struct instruction *call, uint64_t weight,
                      bool is_in_loop)
@@ -56,10 +62,12 @@ static void add_call(struct tally *tally, const struct instruction *call, uint64
         tally->counts[HOT_CALLS] += weight;
         tally->counts[HOT_LOOP_CALLS] += is_in_loop ? weight : 0;
     }
-    if (callee && weight)
-        for (uint32_t i = 0; i < tally->code->reached_count; i++)
-            if (tally->code->reached[i].routine == callee)
-                tally->routine_weights[i] += weight;
+    if (!callee || !weight)
+        return;
+    if (!tally->call_weights)
+        tally->call_weights = g_hash_table_new(NULL, NULL);
+    uint64_t sum = MIN(call_weight(tally, callee) + weight, ROUTINE_WEIGHT_MAX);
+    g_hash_table_insert(tally->call_weights, (void *)callee, GUINT_TO_POINTER(sum));
 }
 
 /* Returns the bytes that it moves. */
@@ -90,7 +98,7 @@ static void add_routine(struct tally *tally, uint32_t index)
     const struct routine *routine = reached->routine;
     bool is_listed = routine->section == tally->code->reached[0].routine->section;
     /* One that is only called through a pointer has no weight from its callers. */
-    uint64_t calls = CLAMP(tally->routine_weights[index], 1, ROUTINE_WEIGHT_MAX);
+    uint64_t calls = MAX(call_weight(tally, routine), 1);
     int depth_left = DEEPEST_WEIGHED_LOOP - MIN(reached->depth, DEEPEST_WEIGHED_LOOP);
     g_autofree struct loop_body *bodies = g_new0(struct loop_body, routine->loop_count);
     for (uint32_t i = 0; i < routine->instruction_count; i++) {
@@ -177,10 +185,10 @@ static void sum_hot(struct tally *tally)
 
 void code_summarize(const struct kernel_code *code, struct code_summary *summary)
 {
-    g_autofree uint64_t *routine_weights = g_new0(uint64_t, code->reached_count);
-    struct tally tally = {code, routine_weights};
+    struct tally tally = {code};
     for (uint32_t i = 0; i < code->reached_count; i++)
         add_routine(&tally, i);
+    g_clear_pointer(&tally.call_weights, g_hash_table_unref);
     sum_listed(tally.listed, tally.counts);
     sum_hot(&tally);
     int known = code->unknown_count ? COUNT_TOTAL + 1 : CODE_COUNTS;

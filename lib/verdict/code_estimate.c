@@ -16,6 +16,7 @@
 
 /* With less, what counts as floating-point arithmetic is mostly the compiler moving constants. */
 #define FLOAT_PERCENT_TO_TRUST 5
+#define WIDE_PERCENT_THAT_MATTERS 30
 
 struct code_pair code_pair_reversed(const struct code_pair *pair)
 {
@@ -83,13 +84,20 @@ static double data_ratio(const struct code_pair *pair)
     return sum_ratio(pair, HOT_GLOBAL_BYTES, HOT_SHARED_BYTES);
 }
 
+/* Of floating-point instructions, or of all where there are few of those. */
+static double arithmetic_ratio(const struct code_pair *pair)
+{
+    bool has_floats =
+        MAX(pair->before[PERCENT_FLOAT], pair->after[PERCENT_FLOAT]) >= FLOAT_PERCENT_TO_TRUST;
+    return ratio_of(pair, HOT_WORK) * (has_floats ? ratio_of(pair, PERCENT_FLOAT) : 1);
+}
+
 double code_data_scale(const struct code_pair *pair)
 {
-    /* Fewer bytes may only mean that accesses were saved, unless the arithmetic shrinks too. */
-    double arithmetic = ratio_of(pair, HOT_WORK);
-    if (MAX(pair->before[PERCENT_FLOAT], pair->after[PERCENT_FLOAT]) >= FLOAT_PERCENT_TO_TRUST)
-        arithmetic *= ratio_of(pair, PERCENT_FLOAT);
-    return MAX(data_ratio(pair), MIN(arithmetic, 1));
+    /* Fewer bytes may only mean that accesses were saved, unless the arithmetic and the traffic to
+     * global memory shrink too. */
+    double others = MAX(arithmetic_ratio(pair), ratio_of(pair, HOT_GLOBAL_BYTES));
+    return MAX(data_ratio(pair), MIN(others, 1));
 }
 
 double code_cost_ratio(const struct code_pair *pair)
@@ -102,9 +110,10 @@ double code_cost_ratio(const struct code_pair *pair)
 double code_shrunk_loop_ratio(const struct code_pair *pair)
 {
     double bytes = ratio_of(pair, HOTTEST_LOOP_BYTES);
-    /* The whole kernel must show it too, or another loop has merely become the hottest. And with as
-     * many accesses as before, it is only the type that is smaller. */
+    /* The whole kernel must shrink with it, or another loop has merely become the hottest. And with
+     * as many accesses as before, it is only the type that is smaller. */
     double whole = MAX(data_ratio(pair), sum_ratio(pair, HOT_GLOBAL_ACCESSES, HOT_SHARED_ACCESSES));
+    whole = MAX(whole, arithmetic_ratio(pair));
     bool has_shrunk = bytes > 0 && bytes <= 0.5 && whole <= 0.75 &&
                       pair->after[HOT_DEPTH] >= pair->before[HOT_DEPTH];
     return has_shrunk ? ratio_of(pair, HOTTEST_LOOP_SIZE) / bytes : 0;
@@ -114,22 +123,25 @@ double code_shrunk_loop_ratio(const struct code_pair *pair)
 static bool splits_accesses(const struct code_pair *pair, int accesses, int bytes)
 {
     bool leaves_doubles = pair->before[HOT_FP64] > 0 && pair->after[HOT_FP64] == 0;
-    return pair->before[accesses] > 0 && !leaves_doubles && ratio_of(pair, bytes) <= 1.25 &&
+    return pair->before[accesses] > 0 && !leaves_doubles &&
            ratio_of(pair, accesses) >= 1.5 * MAX(ratio_of(pair, bytes), 1);
 }
 
+/* Narrow accesses that are only added, such as a scalar tail, leave the vectors and add bytes. */
 bool code_global_narrows(const struct code_pair *pair)
 {
     /* A bulk copy does not say how much it moves. */
     if (pair->after[HOT_ASYNC_COPIES] != pair->before[HOT_ASYNC_COPIES])
         return false;
-    bool loses_wide = pair->before[PERCENT_WIDE] - pair->after[PERCENT_WIDE] >= 30 &&
-                      ratio_of(pair, PERCENT_WIDE) * ratio_of(pair, HOT_GLOBAL_BYTES) <= 0.75 &&
-                      ratio_of(pair, HOT_GLOBAL_ACCESSES) > 1;
-    return loses_wide || splits_accesses(pair, HOT_GLOBAL_ACCESSES, HOT_GLOBAL_BYTES);
+    double bytes = ratio_of(pair, HOT_GLOBAL_BYTES);
+    if (pair->before[PERCENT_WIDE] < WIDE_PERCENT_THAT_MATTERS)
+        return bytes <= 1.05 && splits_accesses(pair, HOT_GLOBAL_ACCESSES, HOT_GLOBAL_BYTES);
+    return pair->before[PERCENT_WIDE] - pair->after[PERCENT_WIDE] >= WIDE_PERCENT_THAT_MATTERS &&
+           ratio_of(pair, PERCENT_WIDE) * bytes <= 0.75 && ratio_of(pair, HOT_GLOBAL_ACCESSES) > 1;
 }
 
 bool code_shared_narrows(const struct code_pair *pair)
 {
-    return splits_accesses(pair, HOT_SHARED_ACCESSES, HOT_SHARED_BYTES);
+    return ratio_of(pair, HOT_SHARED_BYTES) <= 1.25 &&
+           splits_accesses(pair, HOT_SHARED_ACCESSES, HOT_SHARED_BYTES);
 }

@@ -13,7 +13,7 @@
 #define CALL_SHARE_TO_FAIL 0.005
 #define STORE_SHARE_TO_WARN 0.01
 #define STORE_SHARE_TO_FAIL 0.03
-/* Fewer are the arguments of a printf, or the like. */
+/* Fewer cost little, whatever their share of a tiny kernel. */
 #define LOCAL_ACCESSES_MIN 8
 /* A share must multiply by this for its instructions to have entered a loop. One that a new outer
  * loop encloses with all the rest keeps its share. */
@@ -133,12 +133,19 @@ static bool local_memory_is_judged(const struct kernel_check *check)
            (growth > 0 && growth >= metric_info(METRIC_LOCAL_MEMORY)->threshold);
 }
 
+/* Its arguments go through local memory, on a path that seldom runs but is not known to be cold. */
+static bool gains_printf(const struct code_check *code)
+{
+    return code->after[COUNT_PRINTFS] > code->before[COUNT_PRINTFS];
+}
+
 static void judge_local_traffic(struct code_check *code)
 {
     double gain = code_share_gain(&code->pair, HOT_LOCAL);
     if (local_memory_is_judged(code->check))
         code->is_explained |= gain >= LOCAL_GAIN_TO_EXPLAIN;
-    else if (gain >= LOCAL_GAIN_TO_FAIL && code->after[HOT_LOCAL] >= LOCAL_ACCESSES_MIN &&
+    else if (gain >= LOCAL_GAIN_TO_FAIL && !gains_printf(code) &&
+             code->after[HOT_LOCAL] >= LOCAL_ACCESSES_MIN &&
              code->after[HOT_LOCAL] > code->before[HOT_LOCAL] * code_data_scale(&code->pair) * 1.5)
         report(code, RULE_LOCAL_TRAFFIC, STRENGTH_FULL,
                "local memory takes %.0f%% -> %.0f%% of the hot instructions: an array indexed at "
@@ -154,7 +161,8 @@ static void judge_calls(struct code_check *code)
                full_if(code_share(code->after, HOT_LOOP_CALLS) >= CALL_SHARE_TO_FAIL),
                "a loop now calls a function that is not inlined: look for __noinline__, a function "
                "pointer, or a definition in another file");
-    bool has_printf = code->after[COUNT_PRINTFS] > 0 && code->before[COUNT_PRINTFS] == 0;
+    bool has_printf = gains_printf(code);
+    code->is_explained |= has_printf;
     bool has_assert = code->after[COUNT_ASSERTS] > 0 && code->before[COUNT_ASSERTS] == 0;
     if (has_printf || has_assert)
         report(code, RULE_PRINTF, STRENGTH_FULL,

@@ -28,6 +28,8 @@ const char *code_overhead_removed(const struct kernel_check *check, const struct
         return "hot code uses less local memory";
     if (pair->before[HOT_LOOP_SWAPS] > 0 && pair->after[HOT_LOOP_SWAPS] == 0)
         return "a compare-and-swap loop is gone";
+    if (falls_to(pair, HOT_LOOP_ATOMICS, 0.5))
+        return "its loops have fewer global atomics";
     return falls_to(pair, HOT_CALLS, 0.5) ? "calls were inlined" : NULL;
 }
 
@@ -52,8 +54,6 @@ static const char *find_gain(const struct kernel_check *check, const struct code
         return "it now copies asynchronously";
     if (is_new(&undone, HOT_FP64))
         return "the FP64 is gone";
-    if (falls_to(pair, HOT_LOOP_ATOMICS, 0.5))
-        return "its loops have fewer global atomics";
     if (code_global_narrows(&undone))
         return "global accesses are wider";
     if (code_shrunk_loop_ratio(&undone) > 1 ||

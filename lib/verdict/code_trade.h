@@ -3,7 +3,7 @@
 #include "lib/verdict/code_estimate.h"
 #include "lib/verdict/kernel_rules.h"
 
-/* Words for the spills, local memory, retries or calls that went, or NULL. */
+/* Words for the spills, local memory, atomics or calls that went, or NULL. */
 const char *code_overhead_removed(const struct kernel_check *check, const struct code_pair *pair);
 
 /* Where the code gained something, turns the failures for a fall in occupancy into warnings. */

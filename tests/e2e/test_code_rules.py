@@ -83,6 +83,15 @@ def test_a_log_shows_no_trade(cli):
           "hot_atomics": 64, "hot_loop_atomics": 64, "hot_store_bytes": 256}, set()),
         # Half precision halves the bytes, and needs no more accesses.
         ({}, {"hot_global_bytes": 80, "hottest_loop_bytes": 8}, set()),
+        # A scalar tail after the vectors narrows nothing.
+        ({"hot_global_accesses": 16, "hot_global_bytes": 256, "percent_wide": 100},
+         {"hot_global_accesses": 32, "hot_global_bytes": 272, "percent_wide": 94}, set()),
+        # A tree in shared memory gives way to shuffles, and another loop becomes the hottest.
+        ({"hot_shared_accesses": 60, "hot_shared_bytes": 240},
+         {"hot_work": 900, "percent_float": 60, "hottest_loop_size": 80, "hottest_loop_bytes": 4},
+         set()),
+        # The arguments of a printf are not blamed on an array.
+        ({}, {"count_printfs": 1, "hot_local": 120, "hot_work": 1400}, {("printf", "warn")}),
         ({"percent_fused": 80}, {"hot_work": 1350}, {("work", "warn")}),
     ],
 )
@@ -104,7 +113,7 @@ def test_a_waiver_holds_up_to_its_ceiling(cli):
 
 
 def test_the_policy_sets_each_rules_severity(cli):
-    old, new = kernel(1), kernel(2, count_printfs=1, hot_work=2000)
+    old, new = kernel(1), kernel(2, count_asserts=1, hot_work=2000)
     result = diff(cli, old, new, policy="severity.printf = fail\nseverity.work = warn\n")
     assert findings(result) == {("printf", "fail"), ("work", "warn")}
 
