@@ -11,7 +11,6 @@
 /* A commit's time is from another machine's clock. */
 #define CLOCK_ERROR (5 * 60 * PATH_SECOND)
 #define FLAGS_ASSIGNMENT "^(export +)?[A-Z_]*(NVCC|CUDA|CU)_?FLAGS *[:+?]?="
-#define PLAIN_NAMES "-c", "core.quotePath=false", "-c", "log.showSignature=false"
 
 /* The times of the commits that last added and changed a file; 0 if before the build. */
 struct file_history {
@@ -23,10 +22,10 @@ struct edits {
     struct checkout *checkout;
     GPtrArray *outputs, *sources;
     int64_t oldest_output, newest_output, newest_code;
-    bool is_dated, is_younger_than_build;
+    int64_t checked_out;
+    GHashTable *built_here; /* the folders with an object that is younger than that */
     struct uncommitted *uncommitted;
     GHashTable *histories;  /* by name */
-    GHashTable *deletions;  /* by the name's last part */
     GPtrArray *makefiles;   /* struct tracked_file */
     GHashTable *flag_times; /* from those to when their flags last changed */
 };
@@ -45,7 +44,7 @@ void edits_free(struct edits *edits)
     g_ptr_array_unref(edits->sources);
     uncommitted_free(edits->uncommitted);
     g_clear_pointer(&edits->histories, g_hash_table_unref);
-    g_clear_pointer(&edits->deletions, g_hash_table_unref);
+    g_clear_pointer(&edits->built_here, g_hash_table_unref);
     g_clear_pointer(&edits->makefiles, g_ptr_array_unref);
     g_clear_pointer(&edits->flag_times, g_hash_table_unref);
     g_free(edits);
@@ -58,27 +57,25 @@ static int64_t git_file_time(const struct edits *edits, const char *name)
     return path ? path_time(path) : PATH_ABSENT;
 }
 
-/* An edit leaves most files alone, and a clone or a copy none. Where only sources are tracked, the
- * repository's own age tells. Sources that are all new though git wrote nothing were touched. */
-static bool is_checkout_younger(const struct edits *edits)
+/* When all its files were written: an edit leaves most alone, and a clone or a copy none. Where
+ * only sources are tracked, the repository's own age tells. */
+static int64_t date_checkout(const struct edits *edits)
 {
     const GPtrArray *files = edits->checkout->files;
-    bool has_others = false, are_others_younger = true;
+    int64_t oldest_source = INT64_MAX, oldest_other = INT64_MAX;
     for (guint i = 0; i < files->len; i++) {
         struct tracked_file *file = files->pdata[i];
-        bool is_source = path_has_suffix(file->name, SOURCE_SUFFIXES);
-        if (!is_source && !are_others_younger)
-            continue;
-        bool is_older = checkout_time(file) != PATH_ABSENT && file->time <= edits->newest_output;
-        if (is_source && is_older)
-            return false;
-        has_others |= !is_source;
-        are_others_younger &= !is_older;
+        int64_t *oldest =
+            path_has_suffix(file->name, SOURCE_SUFFIXES) ? &oldest_source : &oldest_other;
+        if (checkout_time(file) != PATH_ABSENT)
+            *oldest = MIN(*oldest, file->time);
     }
-    if (has_others ? are_others_younger
-                   : git_file_time(edits, "description") > edits->newest_output)
-        return true;
-    return files->len > 0 && git_file_time(edits, "index") <= edits->oldest_output;
+    /* Sources that are all new, though git has written nothing since the build, were touched. */
+    if (oldest_source != INT64_MAX && oldest_source > edits->newest_output &&
+        git_file_time(edits, "index") <= edits->oldest_output)
+        return oldest_source;
+    return MIN(oldest_source,
+               oldest_other == INT64_MAX ? git_file_time(edits, "description") : oldest_other);
 }
 
 /* Without git, nothing tells a copied tree from one in which every source was edited. */
@@ -93,19 +90,39 @@ static bool are_all_sources_younger(const struct edits *edits)
     return are_several;
 }
 
-static bool is_younger_than_build(struct edits *edits)
+char *edits_object_folder(const char *path)
 {
-    if (edits->is_dated)
-        return edits->is_younger_than_build;
-    edits->is_dated = true;
+    const char *end = strstr(path, ".dir/");
+    return end ? g_strndup(path, end - path) : g_path_get_dirname(path);
+}
+
+static void date_build(struct edits *edits)
+{
+    g_autofree int64_t *times = g_new(int64_t, edits->outputs->len);
     for (guint i = 0; i < edits->outputs->len; i++) {
         const char *path = edits->outputs->pdata[i];
-        int64_t time = checkout_find(edits->checkout, path) ? PATH_ABSENT : path_time(path);
-        edits->oldest_output = MIN(edits->oldest_output, time == PATH_ABSENT ? INT64_MAX : time);
-        edits->newest_output = MAX(edits->newest_output, time);
+        times[i] = checkout_find(edits->checkout, path) ? PATH_ABSENT : path_time(path);
+        edits->oldest_output =
+            MIN(edits->oldest_output, times[i] == PATH_ABSENT ? INT64_MAX : times[i]);
+        edits->newest_output = MAX(edits->newest_output, times[i]);
     }
-    return edits->is_younger_than_build =
-               edits->checkout ? is_checkout_younger(edits) : are_all_sources_younger(edits);
+    edits->checked_out = edits->checkout                  ? date_checkout(edits)
+                         : are_all_sources_younger(edits) ? INT64_MAX
+                                                          : 0;
+    edits->built_here = hash_table_of_text(g_free, NULL);
+    for (guint i = 0; i < edits->outputs->len; i++)
+        if (times[i] >= edits->checked_out && g_str_has_suffix(edits->outputs->pdata[i], ".o"))
+            g_hash_table_add(edits->built_here, edits_object_folder(edits->outputs->pdata[i]));
+}
+
+/* A build that ran here and passed over one of a folder's objects has not finished with it. */
+static bool was_brought_here(struct edits *edits, const struct piece *piece)
+{
+    if (!edits->built_here)
+        date_build(edits);
+    g_autofree char *folder = edits_object_folder(piece->path);
+    return piece->made < edits->checked_out &&
+           (piece->is_packed || !g_hash_table_contains(edits->built_here, folder));
 }
 
 static bool is_uncommitted(struct edits *edits, const char *name)
@@ -126,9 +143,9 @@ static void read_histories(struct edits *edits)
     edits->histories = hash_table_of_text(g_free, g_free);
     g_autofree char *since =
         g_strdup_printf("--max-age=%" G_GINT64_FORMAT, edits->oldest_output / PATH_SECOND);
-    g_autofree char *log =
-        git_run(edits->checkout->top, NULL, PLAIN_NAMES, "log", "--first-parent", "-m", "--root",
-                "--no-renames", "--name-status", "--format=%ct", "--max-count=1000", since, NULL);
+    g_autofree char *log = git_run(
+        edits->checkout->top, NULL, GIT_PLAIN_LISTING, "log", "--first-parent", "-m", "--root",
+        "--no-renames", "--name-status", "--format=%ct", "--max-count=1000", since, NULL);
     int64_t time = 0;
     for (char *rest = log, *line; (line = strsep(&rest, "\n"));) {
         if (g_ascii_isdigit(*line))
@@ -156,13 +173,14 @@ static bool git_shows_change(struct edits *edits, const struct tracked_file *fil
            made > PATH_SECOND;
 }
 
-bool edits_changed_since(struct edits *edits, const char *path, int64_t made)
+bool edits_changed_since(struct edits *edits, const char *path, const struct piece *piece)
 {
+    int64_t made = piece->made;
     struct tracked_file *file = checkout_find(edits->checkout, path);
     /* Copying a folder shuffles the times of the files in it. */
     if ((file ? checkout_time(file) : path_time(path) - PATH_SECOND) <= made)
         return false;
-    return !is_younger_than_build(edits) || (file && git_shows_change(edits, file, made));
+    return !was_brought_here(edits, piece) || (file && git_shows_change(edits, file, made));
 }
 
 bool edits_may_have_changed_since(struct edits *edits, int64_t made)
@@ -178,17 +196,17 @@ bool edits_may_have_changed_since(struct edits *edits, int64_t made)
 }
 
 /* If that was in the work tree or in HEAD, the file's own time is exact. */
-static int64_t find_flags_time(struct edits *edits, struct tracked_file *makefile)
+static int64_t find_flags_time(struct edits *edits, struct tracked_file *makefile, bool was_brought)
 {
     const char *top = edits->checkout->top;
     g_autofree char *edited = git_run(top, NULL, "diff", "--name-only", "-G" FLAGS_ASSIGNMENT,
                                       "HEAD", "--", makefile->name, NULL);
-    g_autofree char *last =
-        git_run(top, NULL, PLAIN_NAMES, "log", "-1", "--first-parent", "-m", "--diff-filter=M",
-                "--format=%ct %H", "--no-patch", "-G" FLAGS_ASSIGNMENT, "--", makefile->name, NULL);
+    g_autofree char *last = git_run(top, NULL, GIT_PLAIN_LISTING, "log", "-1", "--first-parent",
+                                    "-m", "--diff-filter=M", "--format=%ct %H", "--no-patch",
+                                    "-G" FLAGS_ASSIGNMENT, "--", makefile->name, NULL);
     g_autofree char *head = git_resolve_commit(top, "HEAD");
     bool is_in_head = last && head && g_str_has_suffix(last, head);
-    if ((edited && *edited) || (is_in_head && !is_younger_than_build(edits)))
+    if ((edited && *edited) || (is_in_head && !was_brought))
         return checkout_time(makefile);
     return last ? read_commit_time(last) - CLOCK_ERROR : 0;
 }
@@ -202,75 +220,24 @@ static void list_makefiles(struct edits *edits)
             g_ptr_array_add(edits->makefiles, edits->checkout->files->pdata[i]);
 }
 
-const char *edits_changed_flags(struct edits *edits, const char *source, int64_t made)
+const char *edits_changed_flags(struct edits *edits, const struct piece *piece)
 {
     if (!edits->makefiles)
         list_makefiles(edits);
     for (guint i = 0; i < edits->makefiles->len; i++) {
         struct tracked_file *makefile = edits->makefiles->pdata[i];
         size_t folder_length = path_name(makefile->path) - makefile->path;
-        if (strncmp(source, makefile->path, folder_length) != 0 ||
-            !edits_changed_since(edits, makefile->path, made))
+        if (strncmp(piece->source_path, makefile->path, folder_length) != 0 ||
+            !edits_changed_since(edits, makefile->path, piece))
             continue;
         int64_t *time = g_hash_table_lookup(edits->flag_times, makefile);
         if (!time) {
             time = g_new(int64_t, 1);
-            *time = find_flags_time(edits, makefile);
+            *time = find_flags_time(edits, makefile, was_brought_here(edits, piece));
             g_hash_table_insert(edits->flag_times, makefile, time);
         }
-        if (*time > made)
+        if (*time > piece->made)
             return makefile->name;
     }
     return NULL;
-}
-
-static void deletion_free(void *data)
-{
-    struct deletion *deletion = data;
-    g_free(deletion->name);
-    g_free(deletion->renamed_to);
-    g_free(deletion);
-}
-
-/* `listing` has lines of "D\tNAME" and "R100\tNAME\tNEW". */
-static void add_deletions(struct edits *edits, char *listing)
-{
-    for (char *line; (line = strsep(&listing, "\n"));) {
-        strsep(&line, "\t");
-        const char *name = strsep(&line, "\t");
-        struct tracked_file *again = checkout_find_name(edits->checkout, name);
-        if (!name || (again && checkout_time(again) != PATH_ABSENT))
-            continue;
-        GPtrArray *namesakes = g_hash_table_lookup(edits->deletions, path_name(name));
-        if (!namesakes)
-            g_hash_table_insert(edits->deletions, g_strdup(path_name(name)),
-                                namesakes = g_ptr_array_new_with_free_func(deletion_free));
-        struct deletion deletion = {g_strdup(name), g_strdup(line)};
-        g_ptr_array_add(namesakes, g_memdup2(&deletion, sizeof deletion));
-    }
-}
-
-const GPtrArray *edits_deletions(struct edits *edits, const char *file_name)
-{
-    if (!edits->checkout)
-        return NULL;
-    if (!edits->deletions) {
-        edits->deletions = hash_table_of_text(g_free, (GDestroyNotify)g_ptr_array_unref);
-        const char *top = edits->checkout->top;
-        g_autofree char *edited = git_run(top, NULL, PLAIN_NAMES, "diff", "--name-status", "-M",
-                                          "--diff-filter=DR", "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(edits, edited);
-        g_autofree char *deleted = git_run(top, NULL, PLAIN_NAMES, "log", "--name-status", "-M",
-                                           "--format=", "--diff-filter=DR", "--max-count=200",
-                                           "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(edits, deleted);
-        /* The files of other branches that were built here are gone, though no commit deleted them.
-         */
-        g_autofree char *elsewhere =
-            git_run(top, NULL, PLAIN_NAMES, "log", "--name-status", "--no-renames",
-                    "--format=", "--root", "--diff-filter=A", "--max-count=200", "--reflog",
-                    "--not", "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(edits, elsewhere);
-    }
-    return g_hash_table_lookup(edits->deletions, file_name);
 }

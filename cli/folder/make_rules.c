@@ -45,6 +45,21 @@ static bool take_targets(const char **text, GString *word)
     return false;
 }
 
+/* nvcc lists some 200 of them for every object, each on a line of its own. */
+static const char *skip_system_headers(const char *text, const char *project)
+{
+    static const char separator[] = " \\\n    /";
+    size_t length = sizeof separator - 1, project_length = project ? strlen(project) : 0;
+    while (project && strncmp(text, separator, length) == 0 &&
+           strncmp(text + length - 1, project, project_length) != 0) {
+        const char *end = strchr(text + length, '\n');
+        if (!end || end[-1] != '\\')
+            break;
+        text = end - strlen(" \\");
+    }
+    return text;
+}
+
 void make_read_dependencies(struct steps *steps, struct step *step, const char *path,
                             const char *const *folders, const char *project)
 {
@@ -61,7 +76,8 @@ void make_read_dependencies(struct steps *steps, struct step *step, const char *
     step->source = step->source ? step->source : source;
     /* Paths that lead to the project through a link, or to where it once was, are of no use. */
     step->lists_headers = word->str[0] != '/' || path_within(word->str, project);
-    while (step->lists_headers && take_word(&text, word))
+    while (step->lists_headers && (text = skip_system_headers(text, project)) &&
+           take_word(&text, word))
         if (word->str[0] != '/' || path_within(word->str, project))
             g_ptr_array_add(step->inputs, (char *)steps_path(steps, *folders, word->str));
 }

@@ -279,17 +279,22 @@ static bool read_in_own_scope(struct reader *reader, const struct scope *outer, 
     return is_whole;
 }
 
-/* Objects are built together if one library or program takes them. */
-static void assign_targets(struct steps *steps)
+/* Objects are built together if one library or program takes them. Returns whether any step of the
+ * folder takes another's output. */
+static bool assign_targets(struct steps *steps, const char *folder)
 {
+    bool has_target = false;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, steps->by_output);
     for (struct step *step; g_hash_table_iter_next(&iterator, NULL, (void **)&step);)
-        for (guint i = 0; !step->source && i < step->inputs->len; i++) {
+        for (guint i = 0;
+             !step->source && g_str_equal(step->folder, folder) && i < step->inputs->len; i++) {
             struct step *part = steps_find(steps, step->inputs->pdata[i]);
+            has_target |= part != NULL;
             if (part && part->source && (!part->target || strcmp(step->output, part->target) < 0))
                 part->target = step->output;
         }
+    return has_target;
 }
 
 bool ninja_read_folder(struct steps *steps, const char *folder, const char *project,
@@ -304,7 +309,8 @@ bool ninja_read_folder(struct steps *steps, const char *folder, const char *proj
             is_whole &= read_in_own_scope(&reader, NULL, names->pdata[i]);
     g_autoptr(GHashTable) log = reader.log;
     g_autofree char *log_folder = reader.log_folder;
-    assign_targets(steps);
+    /* PyTorch writes a file of compiles alone for each extension, one over the other. */
+    is_whole &= assign_targets(steps, folder);
     ninja_read_headers(steps, folder, log_folder, project);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, log);

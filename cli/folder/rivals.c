@@ -1,5 +1,6 @@
 #include "cli/folder/rivals.h"
 
+#include "cli/folder/makefiles.h"
 #include "cli/folder/plan.h"
 #include "lib/base/hash.h"
 
@@ -204,7 +205,7 @@ static bool is_shared_library(const struct piece *piece)
 
 /* Whether the build has moved on from the out-of-date `piece` to its current `twin`. A test's
  * object does not stand for the library that is shipped, nor a debug build for a release. */
-static bool takes_place_of(const struct survey *survey, const struct piece *twin,
+static bool takes_place_of(struct survey *survey, const struct piece *twin,
                            const struct piece *piece)
 {
     if (twin->standing != STANDING_CURRENT)
@@ -213,9 +214,9 @@ static bool takes_place_of(const struct survey *survey, const struct piece *twin
         return g_strcmp0(piece->configuration, DEBUG_CONFIGURATION) == 0;
     const struct step *step = steps_find(survey->plan->steps, piece->path);
     const struct step *twins_step = steps_find(survey->plan->steps, twin->path);
-    if (step && (step->target || !step->source || !twins_step || !twins_step->target))
+    if (step && (step->target || !step->source))
         return false;
-    return (twins_step && twins_step->target) ||
+    return (twins_step && twins_step->target) || makefiles_omit_folder(survey, piece, twin) ||
            (piece->is_packed && twin->is_packed &&
             is_shared_library(piece) == is_shared_library(twin) &&
             path_has_suffix(piece->path, ".a") == path_has_suffix(twin->path, ".a"));

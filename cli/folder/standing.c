@@ -1,21 +1,20 @@
 #include "cli/folder/standing.h"
 
+#include "cli/folder/deletions.h"
 #include "cli/folder/edits.h"
+#include "cli/folder/makefiles.h"
 #include "cli/folder/plan.h"
-#include "cli/vcs/build_files.h"
 #include "lib/base/hash.h"
 
 #include <string.h>
 
 #define BUILD_AGAIN "; build again, or delete it"
-/* With these, a Makefile can name a source without spelling it. */
-#define FINDS_SOURCES "wildcard|shell|foreach|\\*|(^|\\n)-?include\\s+(?!.*(\\.d\\b|DEP))"
 
 struct inquiry {
     struct survey *survey;
     struct edits *edits;
     GPtrArray *renamed; /* the new names of left-over objects' sources */
-    GString *makefiles; /* their text, read on first use */
+    struct deletions deletions;
 };
 
 static const char *name_of(const struct survey *survey, const char *path)
@@ -61,8 +60,7 @@ static bool may_be_host_file(const struct survey *survey, const char *file_name)
 }
 
 /* An object knows only its source's last part, and its own folders may repeat the source's. */
-static const struct deletion *find_deletion(const struct inquiry *inquiry,
-                                            const struct piece *piece)
+static const struct deletion *find_deletion(struct inquiry *inquiry, const struct piece *piece)
 {
     const struct survey *survey = inquiry->survey;
     const char *file_name = path_name(piece->source);
@@ -72,7 +70,7 @@ static const struct deletion *find_deletion(const struct inquiry *inquiry,
     g_autofree char *folder = g_path_get_dirname(piece->path);
     g_autofree char *mirrored = g_build_filename(folder, file_name, NULL);
     int best = MAX(best_ending(mirrored, namesakes), piece->source_path != NULL);
-    const GPtrArray *deletions = edits_deletions(inquiry->edits, file_name);
+    const GPtrArray *deletions = deletions_find(&inquiry->deletions, file_name);
     const struct deletion *found = NULL;
     for (guint i = 0; deletions && i < deletions->len; i++) {
         const struct deletion *deletion = deletions->pdata[i];
@@ -110,19 +108,20 @@ static bool leave_out_if_deleted(struct inquiry *inquiry, struct piece *piece)
                         : step && step->source ? name_of(survey, step->source)
                         : piece->source        ? piece->source
                                                : "a source");
-    if (deletion && deletion->renamed_to)
-        g_ptr_array_add(inquiry->renamed, deletion->renamed_to);
+    const char *name = deletion ? deletions_present_name(&inquiry->deletions, deletion) : NULL;
+    if (name)
+        g_ptr_array_add(inquiry->renamed, (char *)name);
     return true;
 }
 
 static const char *find_changed_input(const struct inquiry *inquiry, const struct step *step,
-                                      int64_t made)
+                                      const struct piece *piece)
 {
     for (guint i = 0; step && i < step->inputs->len; i++) {
         const struct tracked_file *file =
             checkout_find(inquiry->survey->checkout, step->inputs->pdata[i]);
         if (file && g_strcmp0(file->path, step->source) != 0 &&
-            edits_changed_since(inquiry->edits, file->path, made))
+            edits_changed_since(inquiry->edits, file->path, piece))
             return file->name;
     }
     return NULL;
@@ -135,7 +134,7 @@ static const char *find_changed_header(const struct inquiry *inquiry, struct pie
         return NULL;
     const struct step *step =
         piece->is_packed ? NULL : plan_step_with_headers(survey->plan, piece->path);
-    const char *header = find_changed_input(inquiry, step, piece->made);
+    const char *header = find_changed_input(inquiry, step, piece);
     struct tracked_file *source = checkout_find(survey->checkout, piece->source_path);
     piece->build_system_agrees = header != NULL;
     if (header || !source ||
@@ -144,7 +143,7 @@ static const char *find_changed_header(const struct inquiry *inquiry, struct pie
     g_autoptr(GPtrArray) included = checkout_included(survey->checkout, source, INCLUDES_CERTAIN);
     for (guint i = 0; i < included->len; i++) {
         const struct tracked_file *file = included->pdata[i];
-        if (edits_changed_since(inquiry->edits, file->path, piece->made))
+        if (edits_changed_since(inquiry->edits, file->path, piece))
             return file->name;
     }
     return NULL;
@@ -158,7 +157,7 @@ static bool have_flags_changed(const struct inquiry *inquiry, const struct piece
         return step && step->command_changed;
     /* That alone may come of copying the folder. */
     for (guint i = 0; i < plan->configuring->len; i++)
-        if (find_changed_input(inquiry, plan->configuring->pdata[i], piece->made))
+        if (find_changed_input(inquiry, plan->configuring->pdata[i], piece))
             return true;
     return false;
 }
@@ -168,7 +167,7 @@ static bool has_source_changed(const struct inquiry *inquiry, const struct piece
     if (piece->digest != DIGEST_UNKNOWN)
         return piece->digest == DIGEST_DIFFERS;
     return piece->source_path && !is_generated(inquiry->survey, piece->source_path) &&
-           edits_changed_since(inquiry->edits, piece->source_path, piece->made);
+           edits_changed_since(inquiry->edits, piece->source_path, piece);
 }
 
 static void compare_with_inputs(const struct inquiry *inquiry, struct piece *piece)
@@ -188,43 +187,23 @@ static void compare_with_inputs(const struct inquiry *inquiry, struct piece *pie
         survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
                             "was built before its flags changed" BUILD_AGAIN);
     } else if (piece->source_path && survey->plan->tops->len == 0 &&
-               (changed = edits_changed_flags(inquiry->edits, piece->source_path, piece->made))) {
+               (changed = edits_changed_flags(inquiry->edits, piece))) {
         survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
                             "was built before the flags in %s changed; build from clean", changed);
     }
 }
 
-static bool mentions(const GString *text, const char *source)
+/* Its source was found by name alone, and may have moved to another folder since. */
+static bool lies_apart_from_source(const struct survey *survey, const struct piece *piece)
 {
-    g_autofree char *stem =
-        g_regex_escape_string(path_name(source), (int)strcspn(path_name(source), "."));
-    g_autofree char *word = g_strdup_printf("(?<!\\w)%s(?!\\w)", stem);
-    return g_regex_match_simple(word, text->str, G_REGEX_RAW, 0);
-}
-
-/* Makefiles that list their sources, and list another piece's but not this one's. */
-static bool do_makefiles_omit(struct inquiry *inquiry, const struct piece *piece)
-{
-    const struct survey *survey = inquiry->survey;
-    if (!inquiry->makefiles) {
-        inquiry->makefiles = g_string_new(NULL);
-        for (guint i = 0; survey->checkout && i < survey->checkout->files->len; i++) {
-            const char *path = ((struct tracked_file *)survey->checkout->files->pdata[i])->path;
-            g_autofree char *text = NULL;
-            if (build_file_is_makefile(path) && g_file_get_contents(path, &text, NULL, NULL))
-                g_string_append_printf(inquiry->makefiles, "%s\n", text);
-        }
-        bool lists_a_source = false;
-        for (guint i = 0; inquiry->makefiles->len && !lists_a_source && i < survey->pieces->len;
-             i++) {
-            const struct piece *other = survey->pieces->pdata[i];
-            lists_a_source = other->source && mentions(inquiry->makefiles, other->source);
-        }
-        if (!lists_a_source || survey->plan->tops->len > 0 ||
-            g_regex_match_simple(FINDS_SOURCES, inquiry->makefiles->str, G_REGEX_RAW, 0))
-            g_string_truncate(inquiry->makefiles, 0);
-    }
-    return inquiry->makefiles->len && piece->source && !mentions(inquiry->makefiles, piece->source);
+    const char *below = survey_below_root(survey, piece->path);
+    const struct step *step = steps_find(survey->plan->steps, piece->path);
+    if (piece->is_packed || piece->digest != DIGEST_UNKNOWN || !below || !strchr(below, '/') ||
+        (step && step->source))
+        return false;
+    g_autofree char *folder = g_path_get_dirname(below);
+    g_autofree char *source_folder = g_path_get_dirname(piece->source_path);
+    return !g_str_equal(path_name(folder), path_name(source_folder));
 }
 
 static void decide_alone(struct inquiry *inquiry, struct piece *piece)
@@ -236,12 +215,32 @@ static void decide_alone(struct inquiry *inquiry, struct piece *piece)
     if (piece->digest != DIGEST_SOURCE_GONE)
         compare_with_inputs(inquiry, piece);
     bool is_stale = piece->standing == STANDING_OUT_OF_DATE;
-    if ((!is_stale && piece->source_path && piece->digest != DIGEST_SOURCE_GONE) ||
-        leave_out_if_deleted(inquiry, piece))
+    bool is_doubtful = is_stale || !piece->source_path || piece->digest == DIGEST_SOURCE_GONE ||
+                       lies_apart_from_source(survey, piece);
+    if (is_doubtful && leave_out_if_deleted(inquiry, piece))
         return;
-    if (is_stale && do_makefiles_omit(inquiry, piece))
+    if (is_stale && makefiles_omit_source(survey, piece))
         survey_set_standing(survey, piece, STANDING_LEFT_OVER,
                             "has the code of %s, which no Makefile names", piece->source);
+}
+
+/* Another project's library may well have a reduce.cu too. Most of its sources are unknown here. */
+static void excuse_foreign_libraries(const struct survey *survey)
+{
+    struct piece **pieces = (struct piece **)survey->pieces->pdata;
+    for (guint first = 0, end = 0; first < survey->pieces->len; first = end) {
+        int known = 0;
+        for (; end < survey->pieces->len && g_str_equal(pieces[end]->path, pieces[first]->path);
+             end++)
+            if (pieces[end]->source)
+                known += pieces[end]->source_path || pieces[end]->standing == STANDING_LEFT_OVER
+                             ? 1
+                             : -1;
+        for (guint i = first; known < 0 && i < end; i++)
+            if (pieces[i]->is_packed && pieces[i]->digest == DIGEST_UNKNOWN &&
+                !plan_dropped(survey->plan, pieces[i]->path))
+                pieces[i]->standing = STANDING_CURRENT;
+    }
 }
 
 static void add_lacking(struct survey *survey, const char *path, const char *source,
@@ -250,13 +249,6 @@ static void add_lacking(struct survey *survey, const char *path, const char *sou
     struct piece *piece = survey_add(
         survey, &(struct piece){path, survey_label(survey, path), source, .made = PATH_ABSENT});
     survey_set_standing(survey, piece, STANDING_OUT_OF_DATE, "%s", reason);
-}
-
-/* "CMakeFiles/lib.dir" for an object of CMake's, else its folder. */
-static char *object_folder(const char *path)
-{
-    const char *end = strstr(path, ".dir/");
-    return end ? g_strndup(path, end - path) : g_path_get_dirname(path);
 }
 
 static int compare_steps(const void *left, const void *right)
@@ -278,7 +270,7 @@ static GPtrArray *list_missing_compiles(const struct survey *survey, GHashTable 
         if (step && step->target)
             g_hash_table_add(begun, g_strdup(step->target));
         if (!piece->is_packed && (!step || !step->target))
-            g_hash_table_add(begun, object_folder(piece->path));
+            g_hash_table_add(begun, edits_object_folder(piece->path));
     }
     GPtrArray *missing = g_ptr_array_new();
     GHashTableIter iterator;
@@ -289,7 +281,7 @@ static GPtrArray *list_missing_compiles(const struct survey *survey, GHashTable 
             !survey_below_root(survey, step->output) || path_time(step->output) != PATH_ABSENT ||
             path_time(step->source) == PATH_ABSENT || g_hash_table_contains(compiled, step->source))
             continue;
-        g_autofree char *folder = object_folder(step->output);
+        g_autofree char *folder = edits_object_folder(step->output);
         if (step->was_tried || (step->target && g_hash_table_contains(begun, step->target)) ||
             ((!step->target || strstr(step->output, ".dir/")) &&
              g_hash_table_contains(begun, folder)))
@@ -338,9 +330,11 @@ static void add_old_build_files(const struct inquiry *inquiry)
         const struct step *step = survey->plan->configuring->pdata[i];
         g_autofree char *log = g_build_filename(step->folder, ".ninja_log", NULL);
         int64_t written = path_time(step->output), last_run = path_time(log);
-        const char *script = written == PATH_ABSENT
-                                 ? NULL
-                                 : find_changed_input(inquiry, step, MAX(written, last_run));
+        const char *script =
+            written == PATH_ABSENT
+                ? NULL
+                : find_changed_input(inquiry, step,
+                                     &(struct piece){step->output, .made = MAX(written, last_run)});
         g_autofree char *reason =
             script ? g_strdup_printf("was configured before %s changed; build again", script)
                    : NULL;
@@ -379,16 +373,17 @@ void standing_decide(struct survey *survey)
 {
     standing_decide_by_plan(survey);
     g_autoptr(GPtrArray) renamed = g_ptr_array_new();
-    struct inquiry inquiry = {survey, survey->edits = find_edits(survey), renamed};
+    struct inquiry inquiry = {
+        survey, survey->edits = find_edits(survey), renamed, {survey->checkout}};
     for (guint i = 0; i < survey->pieces->len; i++)
         decide_alone(&inquiry, survey->pieces->pdata[i]);
+    excuse_foreign_libraries(survey);
     /* A command that succeeded has built all that it was asked for. */
     if (!survey->command) {
         add_missing_compiles(&inquiry);
         add_old_build_files(&inquiry);
     }
-    if (inquiry.makefiles)
-        g_string_free(inquiry.makefiles, true);
+    deletions_clear(&inquiry.deletions);
 }
 
 void standing_hold_link(struct survey *survey, struct piece *link, const struct piece *part)

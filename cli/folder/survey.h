@@ -43,6 +43,7 @@ struct survey {
     struct plan *plan;
     struct edits *edits;       /* NULL unless the pieces were held against the work tree */
     struct checkout *checkout; /* NULL outside git */
+    const char *makefiles;     /* their text, read on first use */
     char *here;
     char **command; /* that has just built them and succeeded, or NULL */
 };

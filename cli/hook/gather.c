@@ -12,7 +12,6 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/limits.h"
-#include "lib/input/binary/cubin.h"
 #include "lib/kernel/gap.h"
 
 #include <errno.h>
@@ -206,55 +205,22 @@ static void apply_survey_to_records(struct gathering *gathering)
     }
 }
 
-static struct object *read_unrecorded(const struct gathering *gathering, const char *path,
-                                      bool is_object)
+static bool may_hold_link(const char *path, void *data)
 {
-    bool may_link = g_str_has_suffix(path, ".o") == is_object &&
-                    (is_object || access(path, X_OK) == 0) &&
-                    !g_hash_table_contains(gathering->recorded, path);
-    g_autoptr(object_t) object = may_link ? object_read(path, NULL) : NULL;
-    return object && facts_count(object->facts, RECORD_KERNEL) > 0 &&
-                   !plan_dropped(gathering->survey->plan, path)
-               ? g_steal_pointer(&object)
-               : NULL;
+    const struct gathering *gathering = data;
+    return !g_hash_table_contains(gathering->recorded, path) &&
+           !plan_dropped(gathering->survey->plan, path);
 }
 
-static GPtrArray *find_unlinked(const GPtrArray *files)
+/* CMake runs the device link without the launcher. */
+static void add_unrecorded_links(struct gathering *gathering)
 {
-    GPtrArray *unlinked = g_ptr_array_new();
-    for (guint i = 0; i < files->len; i++)
-        if (device_link_is_missing(files, files->pdata[i]))
-            g_ptr_array_add(unlinked, files->pdata[i]);
-    return unlinked;
-}
-
-static void state_as_linker(struct facts *facts)
-{
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
-        struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
-        if (kernel->metrics[METRIC_SMEM] > 0)
-            kernel->metrics[METRIC_SMEM] += cubin_reserved_smem(kernel->arch);
-    }
-}
-
-/* CMake runs the device link without the launcher, but its output holds the final numbers. */
-static void add_unrecorded_links(struct gathering *gathering, bool from_objects)
-{
-    const GPtrArray *paths = gathering->survey->files;
-    g_autoptr(GPtrArray) unlinked = find_unlinked(gathering->files);
-    for (guint i = 0; unlinked->len > 0 && i < paths->len; i++) {
-        g_autoptr(object_t) object = read_unrecorded(gathering, paths->pdata[i], from_objects);
-        if (!object || object->relocatable || object->modules->len == 0)
-            continue;
-        state_as_linker(object->facts);
-        g_autoptr(record_file_t) link = record_file_of_link(paths->pdata[i], object);
-        for (guint j = 0; link && j < unlinked->len; j++) {
-            const struct record_file *compiled = unlinked->pdata[j];
-            if (json_array_size(compiled->modules) == 0 || !device_link_includes(link, compiled))
-                continue;
-            g_hash_table_insert(gathering->recorded, link->output, link);
-            g_ptr_array_add(gathering->files, g_steal_pointer(&link));
-        }
+    guint first = gathering->files->len;
+    device_link_add_unrecorded(gathering->files, gathering->survey->files, may_hold_link,
+                               gathering);
+    for (guint i = first; i < gathering->files->len; i++) {
+        struct record_file *link = gathering->files->pdata[i];
+        g_hash_table_insert(gathering->recorded, link->output, link);
     }
 }
 
@@ -309,8 +275,7 @@ static bool read_folders(struct gathering *gathering, GError **error)
     for (guint i = 0; i < gathering->files->len; i++)
         if (describes_sources(gathering->files->pdata[i]))
             add_recorded_piece(gathering, gathering->files->pdata[i]);
-    add_unrecorded_links(gathering, true);
-    add_unrecorded_links(gathering, false);
+    add_unrecorded_links(gathering);
     if (!add_binaries(gathering, error))
         return false;
     rivals_name_configurations(survey);

@@ -21,6 +21,8 @@ struct source_finder {
     GHashTable *compiles; /* by the path of the output */
     GHashTable *sources;  /* by file name, to the path, or to NULL if several have that name */
     const char *here;
+    /* These spare asking the file system the same for each object of a folder. */
+    GHashTable *tops, *projects, *name_prefixes;
 };
 
 static void compile_free(void *data)
@@ -86,8 +88,13 @@ struct source_finder *source_finder_new(const struct survey *survey)
 {
     const GPtrArray *roots = survey->roots, *files = survey->files;
     struct source_finder *finder = g_new0(struct source_finder, 1);
-    *finder = (struct source_finder){survey, files, hash_table_of_text(g_free, compile_free),
-                                     .here = survey->here};
+    *finder = (struct source_finder){survey,
+                                     files,
+                                     hash_table_of_text(g_free, compile_free),
+                                     .here = survey->here,
+                                     hash_table_of_text(g_free, g_free),
+                                     hash_table_of_text(g_free, g_free),
+                                     hash_table_of_text(g_free, g_free)};
     read_commands_in(finder, finder->here);
     for (guint i = 0; i < roots->len; i++) {
         g_autofree char *top = path_cmake_top(roots->pdata[i]);
@@ -103,6 +110,9 @@ void source_finder_free(struct source_finder *finder)
 {
     g_hash_table_unref(finder->compiles);
     g_clear_pointer(&finder->sources, g_hash_table_unref);
+    g_hash_table_unref(finder->tops);
+    g_hash_table_unref(finder->projects);
+    g_hash_table_unref(finder->name_prefixes);
     g_free(finder);
 }
 
@@ -111,8 +121,31 @@ static bool exists(const char *path)
     return path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+static const char *remember(GHashTable *answers, const char *folder, char *(*ask)(const char *))
+{
+    char *answer = NULL;
+    if (!g_hash_table_lookup_extended(answers, folder, NULL, (void **)&answer))
+        g_hash_table_insert(answers, g_strdup(folder), answer = ask(folder));
+    return answer;
+}
+
+/* As path_source_name_from, which names the files of one folder alike. */
+static char *name_source(const struct source_finder *finder, const char *source, const char *here)
+{
+    const char *file_name = path_name(source);
+    g_autofree char *key =
+        g_strdup_printf("%.*s\n%s", (int)(file_name - source), source, here ? here : "");
+    char *prefix = g_hash_table_lookup(finder->name_prefixes, key);
+    if (!prefix) {
+        prefix = path_source_name_from(source, here);
+        *(char *)path_name(prefix) = '\0';
+        g_hash_table_insert(finder->name_prefixes, g_steal_pointer(&key), prefix);
+    }
+    return g_strconcat(prefix, file_name, NULL);
+}
+
 /* CMake compiles DIR/NAME to DIR/CMakeFiles/TARGET.dir/NAME.o, and writes "__" for "..". */
-static char *find_by_cmake(const char *object, const char *top)
+static char *find_by_cmake(const struct source_finder *finder, const char *object, const char *top)
 {
     struct span rest = span_of(path_within(object, top));
     const char *files = span_find(rest, "CMakeFiles/");
@@ -121,14 +154,14 @@ static char *find_by_cmake(const char *object, const char *top)
         return NULL;
     g_autoptr(GString) name = g_string_new_len(rest.at, (gssize)span_length(rest));
     g_string_replace(name, "__/", "../", 0);
-    g_autofree char *project = path_cmake_sources(top);
+    const char *project = remember(finder->projects, top, path_cmake_sources);
     const char *bases[] = {project, top, "/"};
     for (size_t i = 0; i < G_N_ELEMENTS(bases); i++) {
         g_autofree char *base =
             bases[i] ? g_build_filename(bases[i], i < 2 ? folder : "", NULL) : NULL;
-        g_autofree char *source = base ? resolve_in(base, name->str) : NULL;
+        const char *source = base ? steps_path(finder->survey->plan->steps, base, name->str) : NULL;
         if (exists(source))
-            return g_steal_pointer(&source);
+            return g_strdup(source);
     }
     return NULL;
 }
@@ -206,15 +239,15 @@ static char *find_by_guess(struct source_finder *finder, const char *path, const
 }
 
 /* A folder that was moved here still names the checkout that it was built in. */
-static char *find_counterpart(const struct source_finder *finder, const char *output,
-                              const char *source, const char *name)
+static const char *find_counterpart(const struct source_finder *finder, const char *output,
+                                    const char *source, const char *name)
 {
     const struct checkout *checkout = finder->survey->checkout;
     const struct tracked_file *own =
         checkout && !path_within(source, checkout->top) && path_within(output, checkout->top)
             ? checkout_find_name(checkout, name)
             : NULL;
-    return own ? g_strdup(own->path) : exists(source) ? g_strdup(source) : NULL;
+    return own ? own->path : NULL;
 }
 
 char *source_finder_name(struct source_finder *finder, const char *path, const char *member,
@@ -222,19 +255,20 @@ char *source_finder_name(struct source_finder *finder, const char *path, const c
 {
     const struct compile *compile = member ? NULL : g_hash_table_lookup(finder->compiles, path);
     const struct step *step = member ? NULL : steps_find(finder->survey->plan->steps, path);
-    g_autofree char *top = compile ? NULL : path_cmake_top(path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    const char *top = compile ? NULL : remember(finder->tops, folder, path_cmake_top);
     g_autofree char *source = compile          ? g_strdup(compile->source)
-                              : top && !member ? find_by_cmake(path, top)
+                              : top && !member ? find_by_cmake(finder, path, top)
                                                : NULL;
     if (!source && step && exists(step->source))
         source = g_strdup(step->source);
     if (!source)
         source = find_by_guess(finder, path, member, name);
-    if (!compile && !exists(source))
+    bool is_there = exists(source);
+    if (!compile && !is_there)
         return NULL;
-    char *found = path_source_name_from(source, compile ? compile->folder
-                                                : top   ? top
-                                                        : finder->here);
-    *source_path = find_counterpart(finder, path, source, found);
+    char *found = name_source(finder, source, compile ? compile->folder : top ? top : finder->here);
+    const char *counterpart = find_counterpart(finder, path, source, found);
+    *source_path = g_strdup(counterpart ? counterpart : is_there ? source : NULL);
     return found;
 }

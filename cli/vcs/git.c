@@ -216,10 +216,3 @@ bool git_append_ancestry(const char *folder, const char *commit, json_t *lines)
     }
     return whole;
 }
-
-bool git_has_changes(const char *folder)
-{
-    g_autofree char *changes =
-        git_run(folder, NULL, "status", "--porcelain", "--untracked-files=no", NULL);
-    return changes && *changes;
-}

@@ -5,6 +5,9 @@
 /* The fewest digits that are taken for the start of a hash. */
 #define GIT_ABBREVIATION_LEAST 7
 
+/* Arguments that keep settings of the user's out of a listing of files or commits. */
+#define GIT_PLAIN_LISTING "-c", "core.quotePath=false", "-c", "log.showSignature=false"
+
 /* Runs git with the arguments up to NULL. Returns its output without the blanks around it. */
 char *git_run(const char *folder, GError **error, ...) G_GNUC_NULL_TERMINATED;
 char *git_run_list(const char *folder, const char *const *arguments, GError **error);
@@ -42,6 +45,3 @@ char **git_list_tags(const char *folder);
 /* Appends lines as from `git rev-list --parents`, the commit's own first, with the parents that a
  * shallow clone hides. Returns whether they are the whole history. */
 bool git_append_ancestry(const char *folder, const char *commit, json_t *lines);
-
-/* Whether tracked files differ from HEAD. */
-bool git_has_changes(const char *folder);

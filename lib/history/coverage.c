@@ -2,9 +2,11 @@
 
 #include "lib/base/commit.h"
 #include "lib/base/hash.h"
+#include "lib/history/carry.h"
 #include "lib/kernel/name.h"
 #include "lib/store/order.h"
 #include "lib/store/sets.h"
+#include "lib/store/source_versions.h"
 
 #include <string.h>
 
@@ -106,6 +108,26 @@ static void note_absent_kernels(struct session *session, const struct build *bas
                    count == 1 ? "it is" : "they are");
 }
 
+static bool knows_inputs(struct session *session, const struct build *build)
+{
+    g_autoptr(source_versions_t) versions = store_load_versions(session, build->id);
+    for (guint i = 0; i < versions->paths->len; i++)
+        if (g_str_has_suffix(versions->paths->pdata[i], CARRY_INPUTS_SUFFIX))
+            return true;
+    return false;
+}
+
+/* Only an upload from the commit's own checkout says what its files include. */
+static void note_unknown_inputs(struct session *session, const struct build *build,
+                                struct facts *after)
+{
+    g_autoptr(build_t) source = store_nearest_complete(session, build->previous_id, NULL);
+    if (build->id && source && !(knows_inputs(session, build) && knows_inputs(session, source)))
+        facts_note(after,
+                   "Which headers and flags the carried records depend on is not known, so a "
+                   "change to those alone would go unseen.");
+}
+
 void coverage_add_notes(struct session *session, struct ancestry *ancestry,
                         const struct check *check)
 {
@@ -118,6 +140,8 @@ void coverage_add_notes(struct session *session, struct ancestry *ancestry,
                    "The %s carried records may be out of date: %s, so an incremental job may have "
                    "skipped files whose numbers were never seen. A full build settles it.",
                    own ? "build's" : "baseline's", own ? own : other);
+    if (build->carried_count)
+        note_unknown_inputs(session, build, verdict->after);
     if (baseline)
         note_absent_kernels(session, baseline, verdict->after);
     GPtrArray *notes = verdict->comparison->notes;

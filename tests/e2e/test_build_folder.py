@@ -90,9 +90,11 @@ def test_a_folder_without_sound_records_is_refused_with_the_cause(cli, project):
     ],
     ids=["launcher", "module"],
 )
-def test_cmake_gives_final_numbers_and_forgets_dropped_sources(cli, generator, hook, link_records):
+def test_cmake_gives_final_numbers_and_forgets_dropped_sources(cli, repository, generator, hook,
+                                                               link_records):
     write(cli, {"CMakeLists.txt": CMAKE_PROJECT, "src/caller.cu": CALLER, "src/callee.cu": CALLEE,
-                "build/generated.cu": kernel("extra")})
+                "build/generated.cu": kernel("extra"), ".gitignore": "build\n"})
+    repository.commit("Add kernels")
     tool(cli, "cmake", "-B", "build", "-G", generator, hook, f"-DPTXTRACK_PROGRAM={PTXTRACK}",
          "-DCMAKE_CUDA_ARCHITECTURES=80-real", "-DEXTRA=build/generated.cu")
     built = tool(cli, "cmake", "--build", "build", "-j2")
@@ -106,6 +108,19 @@ def test_cmake_gives_final_numbers_and_forgets_dropped_sources(cli, generator, h
     tool(cli, "cmake", "--build", "build")
     later = cli.json("parse", "build")
     assert (later["kernels"], later["notes"]) == ([only(parsed, "caller")], [])
+    assert parsed["gaps"] == []
+    assert [(gap["kind"], gap["source"]) for gap in later["gaps"]] == [
+        ("left_over", "<build>/generated.cu")]
+
+    def out_of_date():
+        return [gap["file"] for gap in cli.json("parse", "build")["gaps"]
+                if gap["kind"] == "out_of_date"]
+
+    write(cli, {"CMakeLists.txt": CMAKE_PROJECT + "target_compile_options(callee PRIVATE -G)\n"})
+    assert out_of_date() == ["build"]
+    tool(cli, "cmake", "-B", "build")
+    assert out_of_date()[0] == "build/CMakeFiles/callee.dir/src/callee.cu.o"
+    assert not any("caller" in file for file in out_of_date())
 
 
 def test_run_stores_incremental_and_idle_builds_whole(cli, repository, project):
