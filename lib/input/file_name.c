@@ -35,3 +35,9 @@ bool file_name_allows_device_code(const char *path)
     return library || file_name_is_of_device_code(path) ||
            take_any_end(&name, (const char *const[]){".ptx", ".whl", ".conda", NULL});
 }
+
+bool file_name_is_of_archive(const char *path)
+{
+    struct span name = without_compression(path);
+    return take_any_end(&name, (const char *const[]){".tar", ".tgz", ".zip", NULL});
+}

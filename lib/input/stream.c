@@ -223,7 +223,9 @@ static bool end_file(void *context, GError **error)
 /* Whether device code may be lost with the rest of the damaged file or archive of this label. */
 static bool may_lose_code(const struct stream *stream, const char *label)
 {
+    bool showed_a_file = stream->label && g_str_has_prefix(stream->label, label);
     return file_name_allows_device_code(label) ||
+           (stream->origin->in_folder && !showed_a_file && file_name_is_of_archive(label)) ||
            (stream->code_label && g_str_has_prefix(stream->code_label, label)) ||
            (content_is_code(stream->content) &&
             (container_shows_code(stream->input->spool.contents) ||

@@ -14,6 +14,7 @@
 #include <zstd_errors.h>
 
 #define BLOCK_BYTES (64 * 1024)
+#define BLOCK_START_BYTES 512
 /* Of archives, and again of compression. A conda package in a zip is zip, zip, zst, tar and ar. */
 #define MAX_NESTING 4
 #define MAX_MEMBERS 200000
@@ -189,7 +190,9 @@ static ssize_t read_zstd(struct layer *layer, char *buffer, size_t size)
 
 static ssize_t read_member(struct layer *layer, char *buffer, size_t size)
 {
-    ssize_t got = archive_read_data(layer->source, buffer, size);
+    /* A read that meets damage gives nothing, so a block's start is asked for by itself. */
+    ssize_t got =
+        archive_read_data(layer->source, buffer, size == BLOCK_BYTES ? BLOCK_START_BYTES : size);
     if (got < 0)
         refuse_damaged(layer->unpacking, archive_error_string(layer->source));
     return got;

@@ -188,10 +188,10 @@ def test_damage_leaves_a_gap_only_where_there_was_device_code(cli, built):
     cubin = (built / "light.cubin").read_bytes()
     fill(cli, "build", other_o=built / "other.o", data_gz=gzip.compress(data)[:5000],
          data_tgz=tarred(data=data)[:5000], sample=b"\x7fELF\2\1" + bytes(30), main_cpp_o=b"",
-         code_tgz=tarred(first=cubin, data=data)[:5000])
+         code_tgz=tarred(first=cubin, data=data)[:5000], unknown_tgz=tarred(a=cubin)[:20])
     parsed = cli.json("parse", "build")
     assert symbols(parsed) == ["k", "other"]
-    assert [gap["file"] for gap in parsed["gaps"]] == ["build/code.tgz"]
+    assert [gap["file"] for gap in parsed["gaps"]] == ["build/code.tgz", "build/unknown.tgz"]
 
     with zipfile.ZipFile(cli.folder / "demo.whl", "w") as wheel:
         wheel.writestr("tests/data.gz", gzip.compress(data)[:5000])

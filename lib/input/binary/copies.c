@@ -17,6 +17,7 @@ struct merging {
     GHashTable *files;  /* from each of those to its struct code_file, unless it was printed */
     GHashTable *linked; /* those that have been given a link's figures */
     GHashTable *read_unlinked; /* printed ones that were completed from relocatable code */
+    guint indexed_count;       /* how many of the records that were kept are in the index */
 };
 
 /* A template used in two sources is compiled twice, and a log counts it twice too. Only an object
@@ -163,25 +164,32 @@ static void report_left_out(struct facts *facts, const struct code_file *file, s
                       file->library, .kernel_count = (int32_t)kernel_count});
 }
 
+static void index_kept(struct merging *merging, const GPtrArray *kept)
+{
+    for (; merging->indexed_count < kept->len; merging->indexed_count++)
+        kernel_index_put(merging->index, kept->pdata[merging->indexed_count]);
+}
+
 /* Within one file every kernel counts, as cuobjdump and a log count them. */
 static void merge_file(struct merging *merging, enum record_kind kind, const struct code_file *file,
                        GPtrArray *kept)
 {
-    guint indexed = kept->len;
+    /* An object's module is its own, and all modules share one place in the index. */
+    bool may_hold_copies = kind != RECORD_MODULE || file->role != ROLE_OBJECT;
+    if (may_hold_copies)
+        index_kept(merging, kept);
     size_t left_out = 0;
     for (size_t i = file->first[kind]; !file->left_out && i < file->end[kind]; i++) {
         struct record *record = facts_at(merging->found, kind, i);
         record->from_linked_code = file->links && kind == RECORD_KERNEL;
         if (is_copy(merging, record, file))
             continue;
-        if (file->needs_source && !record->source)
+        if (file->needs_source && !record->source) {
             left_out++;
-        else
-            g_ptr_array_add(kept, record);
-    }
-    for (; indexed < kept->len; indexed++) {
-        kernel_index_put(merging->index, kept->pdata[indexed]);
-        g_hash_table_insert(merging->files, kept->pdata[indexed], (void *)file);
+            continue;
+        }
+        g_ptr_array_add(kept, record);
+        g_hash_table_insert(merging->files, record, (void *)file);
     }
     if (kind == RECORD_KERNEL && left_out > 0)
         report_left_out(merging->facts, file, left_out);
