@@ -2,48 +2,15 @@
 #pragma once
 #include "lib/kernel/facts.h"
 #include "lib/occupancy/gpu.h"
-#include "lib/policy/rule.h"
+#include "lib/policy/section.h"
 
 #define POLICY_FILE_NAME ".ptxtrack"
 #define POLICY_TARGETS_MAX 16
 #define POLICY_PATTERN_BYTES_MAX 4096
-/* What patterns call a kernel whose log gives no name. */
-#define UNNAMED "(unnamed)"
 /* The reason in a waiver that a report offers. */
 #define REASON_PLACEHOLDER "TODO: say why this is acceptable"
 /* With a rule's name, the key of a waiver's ceiling for a rule on instructions. */
 #define CODE_CEILING_PREFIX "ceiling."
-
-/* What holds for one kernel. A number that is not set is UNKNOWN. */
-struct settings {
-    int32_t block_size;
-    /* Counting from 1, the template argument that `block_size` is to be multiplied by; 0 for none.
-     * policy_settings has done that. */
-    int32_t block_size_argument;
-    int32_t dynamic_smem;
-    int32_t ignore;
-    /* Both are fractions, in parts of OCCUPANCY_FULL. */
-    int32_t min_time_share;           /* of GPU time, below which a kernel only warns */
-    int32_t time_threshold;           /* the measured slowdown that fails */
-    int32_t limits[METRIC_COUNT];     /* budgets; in a waiver, its ceilings */
-    int32_t thresholds[METRIC_COUNT]; /* the worsening from which a rule applies in full */
-    int32_t severities[RULES_MAX];    /* enum verdict */
-    int32_t minor_severity;           /* of a worsening below its threshold */
-};
-
-/* A [kernel] or [waiver] section. */
-struct section {
-    int line;
-    char *pattern;
-    char **archs;   /* NULL for any */
-    char **sources; /* NULL for any */
-    struct settings settings;
-    /* Waivers only. */
-    char *reason;
-    char *expires;                           /* the last day it holds, or NULL */
-    char **diagnostics;                      /* the kinds it accepts, or NULL */
-    int32_t code_ceilings[RULE_NAMED_COUNT]; /* for the rules on instructions; UNKNOWN if unset */
-};
 
 struct alias {
     int line;
@@ -83,11 +50,6 @@ bool policy_require_reasons(const struct policy *policy, GError **error);
 bool policy_needs_all_records(const struct policy *policy);
 bool policy_has_budgets(const struct policy *policy);
 
-/* Reads a list such as "sm_80, sm_9*". Free it with g_strfreev. */
-char **archs_parse(const char *text, GError **error);
-/* NULL `patterns` include everything. */
-bool archs_include(char *const *patterns, const char *arch);
-
 /* The defaults, overlaid by each section that applies, in the order of the file. */
 struct settings policy_settings(const struct policy *policy, const struct record *record);
 
@@ -97,10 +59,6 @@ void policy_audit(const struct policy *policy, const struct facts *facts, const 
                   GPtrArray *notes);
 /* The same for each budget whose figure no kernel states. */
 void policy_audit_budgets(const struct policy *policy, const struct facts *facts, GPtrArray *notes);
-/* Whether that would find nothing unused. The sections and aliases on `used_lines`, a set of
- * GINT_TO_POINTER, count as used. */
-bool policy_is_all_used(const struct policy *policy, const struct facts *facts,
-                        GHashTable *used_lines);
 
 bool gpu_runs_any(const struct gpu *gpu, const struct facts *facts);
 

@@ -1,11 +1,11 @@
 /* Finds the parts of a policy that have no effect. */
 #include "lib/kernel/gap.h"
+#include "lib/policy/policy.h"
 #include "lib/policy/section_index.h"
 
 struct audit {
     const struct policy *policy;
     const struct facts *facts;
-    GHashTable *used_lines; /* of sections that need no record to show their use, or NULL */
     GPtrArray *notes;
 };
 
@@ -17,11 +17,6 @@ static bool *find_used(const GArray *sections, const struct section_index *index
     static const enum record_kind kinds[] = {RECORD_KERNEL, RECORD_FUNCTION, RECORD_DIAGNOSTIC};
     bool *used = g_new0(bool, sections->len);
     size_t unused_count = sections->len;
-    for (size_t i = 0; audit->used_lines && i < sections->len; i++) {
-        int line = g_array_index(sections, struct section, i).line;
-        used[i] = g_hash_table_contains(audit->used_lines, GINT_TO_POINTER(line));
-        unused_count -= used[i];
-    }
     for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
         for (size_t i = 0; unused_count && i < facts_count(facts, kinds[k]); i++) {
             const struct record *record = facts_at(facts, kinds[k], i);
@@ -119,19 +114,11 @@ static void audit_use(const struct audit *audit)
     audit_aliases(audit);
 }
 
-bool policy_is_all_used(const struct policy *policy, const struct facts *facts,
-                        GHashTable *used_lines)
-{
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    audit_use(&(struct audit){policy, facts, used_lines, notes});
-    return notes->len == 0;
-}
-
 void policy_audit(const struct policy *policy, const struct facts *facts, const char *today,
                   GPtrArray *notes)
 {
     if (facts)
-        audit_use(&(struct audit){policy, facts, NULL, notes});
+        audit_use(&(struct audit){policy, facts, notes});
     for (size_t i = 0; i < policy->waivers->len; i++) {
         const struct section *waiver = &g_array_index(policy->waivers, struct section, i);
         if (waiver_has_expired(waiver, today))

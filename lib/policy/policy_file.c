@@ -1,6 +1,7 @@
 /* Reads the policy file. */
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/policy/policy.h"
 #include "lib/policy/policy_value.h"
 #include "lib/policy/section_index.h"
 

@@ -1,6 +1,6 @@
 /* The values that a policy file can hold. A reader's error says what was expected. */
 #pragma once
-#include "lib/policy/policy.h"
+#include "lib/policy/section.h"
 
 #define BLOCK_SIZE_MAX 1024
 

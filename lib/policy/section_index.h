@@ -1,6 +1,7 @@
 /* Finds the sections of a policy that apply to a record, without trying each exact name. */
 #pragma once
-#include "lib/policy/policy.h"
+#include "lib/kernel/record.h"
+#include "lib/policy/section.h"
 
 /* Borrows `sections`, an array of struct section that must not change afterwards. */
 struct section_index *section_index_new(const GArray *sections);

@@ -1,6 +1,6 @@
 /* The rules on a kernel's instructions. */
 #pragma once
-#include "lib/verdict/kernel_rules.h"
+#include "lib/verdict/kernel_check.h"
 
 /* Adds their findings, and weighs by the code a fall in occupancy that is already among them. Does
  * nothing unless the code of both kernels was seen, and differs. */
