@@ -131,11 +131,6 @@ bool candidate_is_file_local(const struct candidate *candidate)
            strstr(symbol, ANONYMOUS_SCOPE);
 }
 
-const char *build_configuration(const struct record *record)
-{
-    return record->source ? record_configuration(record) : NULL;
-}
-
 static void add_element(GArray *elements, const char *text, size_t length)
 {
     uint64_t hash = hash_bytes(text, length, 0);

@@ -1,7 +1,7 @@
 /* What the tiers of matching share: records in waiting, and ways to pair up a group of them. */
 #pragma once
 #include "lib/kernel/signature.h"
-#include "lib/match/match.h"
+#include "lib/match/pair.h"
 
 /* A record that has no equal in the other build. Identities are hashes. */
 struct candidate {

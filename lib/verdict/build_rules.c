@@ -12,17 +12,6 @@
 /* In a smaller project, losing most kernels is an ordinary commit. */
 #define VANISHED_KERNELS_MIN 5
 
-bool build_is_unfinished(const struct facts *facts)
-{
-    return facts && (facts->failed || facts->incomplete->len > 0 ||
-                     facts_count_gaps(facts, GAP_OUT_OF_DATE) > 0);
-}
-
-bool is_from_binary(const struct record *record)
-{
-    return record->tool == TOOL_BINARY || record->tool == TOOL_CUOBJDUMP;
-}
-
 static enum verdict severity_of(const struct judge_request *request, enum rule rule)
 {
     return request->policy->defaults.severities[rule];

@@ -3,7 +3,7 @@
 #include "lib/base/hash.h"
 #include "lib/kernel/diagnostic.h"
 #include "lib/kernel/name.h"
-#include "lib/verdict/build_rules.h"
+#include "lib/verdict/input_state.h"
 #include "lib/verdict/kernel_rules.h"
 #include "lib/verdict/waiver.h"
 #include "lib/verdict/waiver_text.h"

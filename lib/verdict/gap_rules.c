@@ -5,7 +5,7 @@
 #include "lib/kernel/gap.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/source_name.h"
-#include "lib/verdict/build_rules.h"
+#include "lib/verdict/input_state.h"
 
 /* Of each kind. The files of any further gaps are listed in one line. */
 #define GAPS_DESCRIBED_MAX 8

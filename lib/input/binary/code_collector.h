@@ -1,6 +1,6 @@
 /* Has cubins read and PTX assembled in parallel, and collects their records file by file. */
 #pragma once
-#include "lib/input/binary/binary_reader.h"
+#include "lib/input/binary/read_options.h"
 #include "lib/input/binary/unread.h"
 
 /* Borrows `unread`, which gets the code that gives no records. */

@@ -1,6 +1,6 @@
 /* The work on one cubin or PTX text that any thread can do. */
 #pragma once
-#include "lib/input/binary/binary_reader.h"
+#include "lib/input/binary/read_options.h"
 
 struct code_job {
     const struct read_options *options;
