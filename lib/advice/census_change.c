@@ -37,8 +37,13 @@ static void add_change(struct census_change *change, enum line_change_kind kind,
 static void add_pair(struct census_change *change, const struct census_line *before,
                      const struct census_line *after)
 {
-    add_change(change, after ? LINE_CHANGED : LINE_GONE, after ? after : before,
-               tallies_subtract(after ? after->tallies : NULL, before ? before->tallies : NULL));
+    add_change(change, LINE_CHANGED, after,
+               tallies_subtract(after->tallies, before ? before->tallies : NULL));
+}
+
+static void add_gone(struct census_change *change, const struct census_line *before)
+{
+    add_change(change, LINE_GONE, before, tallies_subtract(NULL, before->tallies));
 }
 
 /* From 0 to 1. */
@@ -73,9 +78,10 @@ static void pair_by_number(struct census_change *change, struct file_lines befor
         int order = i == before.count  ? 1
                     : j == after.count ? -1
                                        : before.all[i].place.line - after.all[j].place.line;
-        add_pair(change, order <= 0 ? &before.all[i] : NULL, order >= 0 ? &after.all[j] : NULL);
-        i += order <= 0;
-        j += order >= 0;
+        if (order < 0)
+            add_gone(change, &before.all[i++]);
+        else
+            add_pair(change, order == 0 ? &before.all[i++] : NULL, &after.all[j++]);
     }
 }
 
@@ -98,7 +104,7 @@ static void align(struct census_change *change, struct file_lines before, struct
     for (guint i = 0, j = 0; i < before.count || j < after.count;) {
         const float *cell = &best[i * width + j];
         if (i < before.count && *cell == cell[width])
-            add_pair(change, &before.all[i++], NULL);
+            add_gone(change, &before.all[i++]);
         else if (i == before.count || *cell == cell[1])
             add_pair(change, NULL, &after.all[j++]);
         else

@@ -1,6 +1,6 @@
 /* The fields that most instructions share, from sm_70 on. */
 #pragma once
-#include "lib/code/instruction.h"
+#include "lib/code/instruction_fields.h"
 
 #define ALWAYS 7 /* the predicate that is true */
 #define OPERATION_CALL_ABSOLUTE 0x143

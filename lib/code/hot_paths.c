@@ -6,13 +6,14 @@
 #define LONGEST_DETOUR 64
 
 /* sinf(), cosf() and tanf() compare their argument with a limit, and reduce a larger one in a long
- * stretch of inline code, with a loop, local memory and FP64. */
-#define OPCODE_COMPARE_WITH_IMMEDIATE 0x80b
-#define OPCODE_UNIFORM_COMPARE_WITH_IMMEDIATE 0x853
+ * stretch of inline code. That has a loop, perhaps over local memory, and ends by scaling a 64-bit
+ * integer in FP64. The comparison may be far away, and serve several such stretches. */
 #define TRIGONOMETRIC_LIMIT 0x47ce4780 /* 105615.0f */
-#define MOST_BLOCKS_TO_BRANCH 3
-
-#define COMPARE_GREATER 4 /* set in "greater" and "greater or equal" */
+#define LONGEST_REDUCTION 256
+#define OPERATION_DMUL 0x028
+#define OPERATION_WIDE_I2F 0x112
+#define OPERATION_WIDE_F2F 0x110
+#define FORMAT_64_BITS 3
 
 struct path_search {
     const struct routine *routine;
@@ -20,44 +21,67 @@ struct path_search {
     struct blocks blocks;
     bool *is_rare;
     uint8_t *rare_edge; /* enum edge plus 1, or 0 */
+    bool has_sought_limit, has_limit;
 };
 
-/* Finds the branch on the comparison's result, and marks the way of a large argument. */
-static void mark_large_argument(const struct path_search *search, uint32_t block, uint32_t index)
+static bool has_trigonometric_limit(const struct path_search *search)
 {
-    struct encoding compare = encoding_at(search->bytes, index);
-    unsigned predicate = bit_field(compare.high, 17, 3);
-    bool is_true_if_large = bit_field(compare.high, 12, 3) & COMPARE_GREATER;
-    bool is_uniform = bit_field(compare.low, 0, 12) == OPCODE_UNIFORM_COMPARE_WITH_IMMEDIATE;
-    for (uint32_t i = block; i < MIN(block + MOST_BLOCKS_TO_BRANCH, search->blocks.count); i++) {
-        uint32_t last = search->blocks.all[i].end - 1;
-        struct encoding branch = encoding_at(search->bytes, last);
-        unsigned guard = is_uniform ? bit_field(branch.low, 24, 4) : encoding_guard(branch);
-        if (search->routine->instructions[last].kind != KIND_BRANCH || guard % 8 != predicate)
-            continue;
-        bool is_taken_if_large = is_true_if_large == (guard < 8);
-        search->rare_edge[i] = 1 + (is_taken_if_large ? EDGE_TARGET : EDGE_NEXT);
-        return;
+    for (uint32_t i = 0; i < search->routine->instruction_count; i++)
+        if (encoding_immediate(encoding_at(search->bytes, i)) == TRIGONOMETRIC_LIMIT)
+            return true;
+    return false;
+}
+
+static bool ends_reduction(const struct path_search *search, const struct block *block)
+{
+    static const unsigned steps[] = {OPERATION_WIDE_I2F, OPERATION_DMUL, OPERATION_WIDE_F2F};
+    size_t found = 0;
+    for (uint32_t i = block->first; i < block->end && found < G_N_ELEMENTS(steps); i++) {
+        struct encoding encoding = encoding_at(search->bytes, i);
+        found += encoding_operation(encoding) == steps[found] &&
+                 (found > 0 || bit_field(encoding.high, 20, 2) == FORMAT_64_BITS);
     }
+    return found == G_N_ELEMENTS(steps);
 }
 
-static bool compares_with_limit(const struct path_search *search, uint32_t index)
+static bool stays_within(const struct block *block, uint32_t first, uint32_t last)
 {
-    unsigned opcode = search->routine->instructions[index].opcode;
-    return (opcode == OPCODE_COMPARE_WITH_IMMEDIATE ||
-            opcode == OPCODE_UNIFORM_COMPARE_WITH_IMMEDIATE) &&
-           encoding_immediate(encoding_at(search->bytes, index)) == TRIGONOMETRIC_LIMIT;
+    for (int edge = 0; edge < EDGE_COUNT; edge++)
+        if (block->edges[edge] != NO_INDEX &&
+            (block->edges[edge] < first || block->edges[edge] > last))
+            return false;
+    return block->edges[EDGE_NEXT] != NO_INDEX;
 }
 
-static void mark_rare(const struct path_search *search, uint32_t number)
+/* The stretch starts after the last branch that leads around its end. */
+static void mark_reduction(const struct path_search *search, uint32_t last)
+{
+    const struct block *all = search->blocks.all;
+    uint32_t first = last;
+    while (first > 0 && all[last].end - all[first].first <= LONGEST_REDUCTION &&
+           stays_within(&all[first - 1], first - 1, last))
+        first--;
+    for (uint32_t i = first; i <= last && all[last].end - all[first].first <= LONGEST_REDUCTION;
+         i++)
+        search->is_rare[i] = true;
+}
+
+static void mark_rare(struct path_search *search, uint32_t number)
 {
     const struct block *block = &search->blocks.all[number];
     const struct instruction *instructions = search->routine->instructions;
+    bool has_fp64 = false;
     for (uint32_t i = block->first; i < block->end; i++) {
         if ((instructions[i].traits & (TRAIT_COLD | TRAIT_GUARDED)) == TRAIT_COLD)
             search->is_rare[number] = block->end - block->first <= LONGEST_DETOUR;
-        else if (compares_with_limit(search, i))
-            mark_large_argument(search, number, i);
+        has_fp64 |= instructions[i].kind == KIND_FP64_CONVERSION;
+    }
+    if (has_fp64 && ends_reduction(search, block)) {
+        if (!search->has_sought_limit)
+            search->has_limit = has_trigonometric_limit(search);
+        search->has_sought_limit = true;
+        if (search->has_limit)
+            mark_reduction(search, number);
     }
     const struct instruction *last = &instructions[block->end - 1];
     if (last->kind == KIND_TRAP && !(last->traits & TRAIT_GUARDED))

@@ -145,6 +145,6 @@ void loops_find(struct routine *routine, struct blocks blocks)
         gather_loop(&search, visits[i]);
         head_count += nodes[visits[i]].is_head;
     }
-    routine->loops = g_new(struct loop, head_count);
+    routine->loops = g_new0(struct loop, head_count);
     number_loops(&search, routine);
 }

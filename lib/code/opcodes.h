@@ -1,7 +1,7 @@
 /* What the low nine bits of an instruction mean. The next three say where its operands come from.
  */
 #pragma once
-#include "lib/code/instruction.h"
+#include "lib/code/instruction_fields.h"
 
 #define OPERATION_COUNT 512
 #define OPERATION_FMUL 0x020

@@ -39,7 +39,7 @@ extern "C" __global__ void mathematics(float *p, double *q, long *r, int n)
         assert(p[i] > 0);
 #pragma unroll 1
         for (int j = 0; j < n; j++)
-            p[j] = sinf(p[j]) / sqrtf(p[i]) + cosf(p[j + 1]);
+            p[j] = sinf(p[j]) / sqrtf(p[i]) + cosf(p[j]) * tanf(p[i]);
     }
     *q = floor(*q / *p) + (double)(r[0] / r[1]);
     printf("%ld", (long)*q);

@@ -33,8 +33,8 @@ def builds(tmp_path_factory):
         (top / name).mkdir()
         (top / name / "k.cu").write_text(text)
         for cubin, flags in (("lined", ["-lineinfo"]), ("bare", [])):
-            subprocess.run(["nvcc", "-arch=sm_86", "-cubin", *flags, "k.cu", "-o", f"{cubin}.cubin"],
-                           cwd=top / name, check=True)
+            command = ["nvcc", "-arch=sm_86", "-cubin", *flags, "k.cu", "-o", f"{cubin}.cubin"]
+            subprocess.run(command, cwd=top / name, check=True)
     return top
 
 

@@ -167,13 +167,6 @@ static void find_copies(const struct reader *reader)
     }
 }
 
-void cubin_function_add_spill(struct cubin_function *function, struct spill spill)
-{
-    if (!function->spills)
-        function->spills = g_array_new(false, false, sizeof spill);
-    g_array_append_val(function->spills, spill);
-}
-
 /* False if a marked instruction is of no known kind, so that any sum would be too low. */
 static bool read_annotations(const struct reader *reader, unsigned section, struct span list)
 {
