@@ -5,12 +5,6 @@
 #include "cli/vcs/git.h"
 
 const struct option_spec branch_options[] = {
-    {"branch", PARAMETER_LABEL, "NAME", "The branch (default: the project's main one)"},
-    {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture, such as sm_90"},
-    {0},
-};
-
-const struct option_spec own_branch_options[] = {
     {"branch", PARAMETER_LABEL, "NAME",
      "The branch (default: the one checked out if it has builds, else the main one)"},
     {"arch", PARAMETER_LABEL, "ARCH", "Only this architecture, such as sm_90"},

@@ -2,10 +2,8 @@
 #pragma once
 #include "cli/command.h"
 
-/* --branch and --arch. */
+/* --branch and --arch, for query_run_on_own_branch. */
 extern const struct option_spec branch_options[];
-/* The same, for query_run_on_own_branch. */
-extern const struct option_spec own_branch_options[];
 
 /* Calls the operation with the command's options, and with `key` set to `value` unless that is
  * NULL. A commit may be anything that git resolves. */

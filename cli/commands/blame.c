@@ -38,7 +38,7 @@ static void print_culprits(const json_t *culprits)
 static int run(struct invocation *invocation, GError **error)
 {
     g_autoptr(json_t) result =
-        query_run(invocation, "blame", "pattern", invocation->arguments[0], error);
+        query_run_on_own_branch(invocation, "blame", "pattern", invocation->arguments[0], error);
     if (!result || output_data(invocation, "blame", result))
         return EXIT_DONE;
     const json_t *culprits = json_object_get(result, "culprits");

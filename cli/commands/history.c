@@ -328,7 +328,7 @@ const struct command history_command = {
         "part of one, its key, or a name with * and ?.\n\n"
         "  ptxtrack history rms_norm_f32\n"
         "  ptxtrack history --arch sm_90 'attention<128, *>'",
-    .options = {project_options, own_branch_options,
+    .options = {project_options, branch_options,
                 (const struct option_spec[]){
                     {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},
                     {"limit", PARAMETER_NUMBER, "N", "Only the newest N builds"},

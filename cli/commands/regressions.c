@@ -51,7 +51,8 @@ static int run(struct invocation *invocation, GError **error)
     if (!json_object_get(invocation->options, "limit"))
         json_put_int(invocation->options, "limit",
                      g_str_equal(invocation->format, "text") ? TEXT_LIMIT : INT32_MAX);
-    g_autoptr(json_t) result = query_run(invocation, "regressions", NULL, NULL, error);
+    g_autoptr(json_t) result =
+        query_run_on_own_branch(invocation, "regressions", NULL, NULL, error);
     if (!result || output_data(invocation, "regressions", result))
         return EXIT_DONE;
     const json_t *regressions = json_object_get(result, "regressions");

@@ -99,7 +99,7 @@ const struct command show_command = {
         "  ptxtrack show --sort registers --limit 10\n"
         "  ptxtrack show --commit HEAD~3 --arch sm_90 --only spilling\n"
         "  ptxtrack show --gpu H100 --block-size 256 attention",
-    .options = {project_options, own_branch_options,
+    .options = {project_options, branch_options,
                 (const struct option_spec[]){
                     {"commit", PARAMETER_LABEL, "SHA", "The build (default: the branch's newest)"},
                     {"source", PARAMETER_TEXT, "FILE", "Only the kernels of this file"},

@@ -49,14 +49,15 @@ def test_a_branch_lists_what_it_has_from_main(project):
     assert "accepts it there" in project.text("regressions", "--branch", "topic")
 
 
-def test_show_and_history_take_the_branch_that_is_checked_out(project, repository):
+def test_questions_take_the_branch_that_is_checked_out(project, repository):
     repository.commit("first")
     project.json("ingest", "-", stdin=log_of(a=32))
     repository.git("switch", "--create", "topic")
     repository.commit("second")
     assert project.json("history", "a")["branch"] == "main"
     project.json("ingest", "-", stdin=log_of(a=40))
-    assert project.json("history", "a")["branch"] == "topic"
+    for question in (["history", "a"], ["blame", "a"], ["regressions"]):
+        assert project.json(*question)["branch"] == "topic"
     assert project.json("show")["kernels"][0]["registers"] == 40
     assert project.json("show", "--branch", "main")["kernels"][0]["registers"] == 32
 

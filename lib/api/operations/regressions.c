@@ -143,6 +143,7 @@ const struct operation regressions_operation = {
     .parameters =
         (const struct parameter[]){
             BRANCH_PARAMETERS,
+            CHECKED_OUT_PARAMETER,
             ARCH_PARAMETER,
             {"status", PARAMETER_LABEL, "open, accepted, fixed, removed or all (the default)"},
             {"all_variants", PARAMETER_FLAG, "With no variant named, list those of every variant"},
