@@ -1,8 +1,8 @@
 #include "lib/verdict/kernel_rules.h"
 
 #include "lib/kernel/usage.h"
-#include "lib/verdict/build_rules.h"
 #include "lib/verdict/code_rules.h"
+#include "lib/verdict/input_state.h"
 
 #include <string.h>
 
