@@ -255,12 +255,18 @@ static uint32_t address_of_variables(int arch)
     return arch < 90 ? 0x50 : arch < 100 ? 0xd0 : 0x120;
 }
 
+static bool is_call(struct encoding encoding)
+{
+    unsigned operation = encoding_operation(encoding);
+    return operation == OPERATION_CALL_ABSOLUTE || operation == OPERATION_CALL_RELATIVE;
+}
+
 static void examine(struct read_search *search, uint32_t index)
 {
     const struct code_module *module = search->module;
     struct encoding encoding = encoding_at(search->section->bytes.at, index);
-    unsigned operation = encoding_operation(encoding), number = encoding_bank(encoding);
-    if (operation == OPERATION_CALL_ABSOLUTE || operation == OPERATION_CALL_RELATIVE)
+    unsigned number = encoding_bank(encoding);
+    if (is_call(encoding))
         search->unexplained_calls += encoding_form(encoding) != FORM_IMMEDIATE;
     bool may_be_pointer = number == BANK_PARAMETERS && module->banks[BANK_VARIABLES] &&
                           bit_field(encoding.low, 38, 16) == address_of_variables(module->arch);
@@ -311,8 +317,15 @@ void bank_reads_find(const struct code_module *module, uint32_t section, struct 
         return;
     }
     uint32_t count = found->code->len / INSTRUCTION_BYTES;
-    for (uint32_t i = 0; i < count; i++)
-        examine(&search, i);
+    uint32_t banks = module->banks[BANK_VARIABLES] ? 1U << BANK_PARAMETERS : 0;
+    for (uint32_t bank = 0; bank < BANK_COUNT; bank++)
+        banks |= (uint32_t)(module->banks[bank] != 0) << bank;
+    const char *bytes = search.section->bytes.at;
+    for (uint32_t i = 0; i < count; i++) {
+        struct encoding encoding = encoding_at(bytes, i);
+        if (banks >> encoding_bank(encoding) & 1 || is_call(encoding))
+            examine(&search, i);
+    }
     if (search.has_lost_track)
         add_every_possible_base(&search, count);
     found->calls_through_pointers = search.unexplained_calls > 0;

@@ -30,7 +30,8 @@ struct routine flow_decode_alone(struct span code, int arch)
         return routine;
     routine.instruction_count = (uint32_t)(span_length(code) / INSTRUCTION_BYTES);
     routine.instructions = g_new(struct instruction, routine.instruction_count);
-    instructions_decode(code.at, routine.instruction_count, arch, routine.instructions);
+    routine.kinds =
+        instructions_decode(code.at, routine.instruction_count, arch, routine.instructions);
     for (uint32_t i = 0; i < routine.instruction_count; i++)
         instruction_settle_branch(&routine.instructions[i], routine.instruction_count);
     flow_analyze(&routine, code.at);

@@ -71,7 +71,9 @@ static void mark_rare(struct path_search *search, uint32_t number)
     const struct block *block = &search->blocks.all[number];
     const struct instruction *instructions = search->routine->instructions;
     bool has_fp64 = false;
-    for (uint32_t i = block->first; i < block->end; i++) {
+    bool may_be_rare =
+        search->routine->kinds & (KIND_BIT(KIND_CALL) | KIND_BIT(KIND_FP64_CONVERSION));
+    for (uint32_t i = block->first; may_be_rare && i < block->end; i++) {
         if ((instructions[i].traits & (TRAIT_COLD | TRAIT_GUARDED)) == TRAIT_COLD)
             search->is_rare[number] = block->end - block->first <= LONGEST_DETOUR;
         has_fp64 |= instructions[i].kind == KIND_FP64_CONVERSION;

@@ -134,9 +134,10 @@ static void decode_detail(enum opcode_detail detail, struct encoding encoding, i
     }
 }
 
-void instructions_decode(const char *bytes, uint32_t count, int arch, struct instruction *out)
+uint64_t instructions_decode(const char *bytes, uint32_t count, int arch, struct instruction *out)
 {
     const struct opcode *opcodes = opcodes_of(arch);
+    uint64_t kinds = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct encoding encoding = encoding_at(bytes, i);
         const struct opcode *opcode = &opcodes[encoding_operation(encoding)];
@@ -150,7 +151,9 @@ void instructions_decode(const char *bytes, uint32_t count, int arch, struct ins
         };
         if (opcode->detail)
             decode_detail(opcode->detail, encoding, arch, i, &out[i]);
+        kinds |= KIND_BIT(out[i].kind);
     }
+    return kinds;
 }
 
 void instruction_settle_branch(struct instruction *instruction, uint32_t count)

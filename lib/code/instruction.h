@@ -6,9 +6,10 @@
 /* `arch` is a number such as 90. */
 bool instruction_arch_is_known(int arch);
 
-/* Decodes `count` instructions of a known architecture. Loops and coldness are left for flow.h, and
+/* Decodes `count` instructions of a known architecture, and returns a bit for each kind among them.
+ * Loops and coldness are left for flow.h, and
  * the target of a call is still an index, which may lie outside these instructions. */
-void instructions_decode(const char *bytes, uint32_t count, int arch, struct instruction *out);
+uint64_t instructions_decode(const char *bytes, uint32_t count, int arch, struct instruction *out);
 
 /* As the disassembler names it, without modifiers: "FFMA". NULL for an unknown one. */
 const char *instruction_name(const struct instruction *instruction, int arch);

@@ -46,6 +46,8 @@ enum instruction_kind {
     KIND_COUNT,
 };
 
+#define KIND_BIT(kind) (UINT64_C(1) << (kind))
+
 enum instruction_trait {
     TRAIT_GUARDED = 1 << 0,         /* runs only under a predicate */
     TRAIT_MULTIPLY_ADD = 1 << 1,    /* FFMA, DFMA and HFMA2 */

@@ -198,13 +198,14 @@ static void decode(struct program *program, uint32_t number)
     const char *bytes =
         code_module_section(program->module, routine->section)->bytes.at + routine->offset;
     routine->instructions = g_new(struct instruction, routine->instruction_count);
-    instructions_decode(bytes, routine->instruction_count, program->module->arch,
-                        routine->instructions);
-    for (uint32_t i = 0; i < routine->instruction_count; i++) {
-        struct instruction *instruction = &routine->instructions[i];
-        progress->unknown_count += instruction->kind == KIND_UNKNOWN;
-        if (instruction->kind < KIND_BRANCH)
+    routine->kinds = instructions_decode(bytes, routine->instruction_count, program->module->arch,
+                                         routine->instructions);
+    struct instruction *instructions = routine->instructions;
+    for (uint32_t i = 0, count = routine->instruction_count; i < count; i++) {
+        struct instruction *instruction = &instructions[i];
+        if (instruction->kind != KIND_UNKNOWN && instruction->kind < KIND_BRANCH)
             continue;
+        progress->unknown_count += instruction->kind == KIND_UNKNOWN;
         instruction_settle_branch(instruction, routine->instruction_count);
         if (instruction->kind == KIND_CALL)
             settle_call(program, number, bytes, i);

@@ -29,6 +29,7 @@ struct routine {
     uint32_t offset;  /* of its first instruction in that section */
     uint32_t instruction_count;
     struct instruction *instructions;
+    uint64_t kinds; /* KIND_BIT of each that occurs, so that a search for others can be skipped */
     uint32_t loop_count;
     struct loop *loops;
 };

@@ -5,6 +5,7 @@
 
 #define FIRST_HEADER_TOOLKIT 50 /* 5.0 */
 #define LAST_HEADER_TOOLKIT 129
+#define ENOUGH_ARITHMETIC 64
 #define CLEAR_MAJORITY 3 /* to one */
 
 bool cubin_find_in_tool_note(const struct elf_file *file, const char *text, struct span *after)
@@ -66,11 +67,12 @@ struct code_summary cubin_flags(const struct elf_file *file)
 enum flag_state kernel_fast_math(const struct routine *kernel)
 {
     int64_t flushing = 0, exact = 0, reciprocals = 0;
-    bool has_fp64 = false;
-    for (uint32_t i = 0; i < kernel->instruction_count; i++) {
+    if (!(kernel->kinds & KIND_BIT(KIND_FP32)))
+        return FLAG_UNKNOWN;
+    for (uint32_t i = 0; i < kernel->instruction_count && flushing + exact < ENOUGH_ARITHMETIC;
+         i++) {
         const struct instruction *each = &kernel->instructions[i];
         unsigned operation = each->opcode % OPERATION_COUNT;
-        has_fp64 |= each->kind == KIND_FP64;
         reciprocals += (each->traits & TRAIT_RECIPROCAL) != 0;
         if (operation != OPERATION_FMUL && operation != OPERATION_FADD &&
             operation != OPERATION_FFMA)
@@ -81,7 +83,7 @@ enum flag_state kernel_fast_math(const struct routine *kernel)
             exact++;
     }
     /* An FP64 division tests its result with an FFMA that never flushes. */
-    if (has_fp64)
+    if (kernel->kinds & KIND_BIT(KIND_FP64))
         exact = MAX(exact - reciprocals, 0);
     if (flushing > exact * CLEAR_MAJORITY)
         return FLAG_ON;
