@@ -3,10 +3,12 @@
 #include "daemon/deadlines.h"
 #include "daemon/log.h"
 #include "daemon/server.h"
+#include "daemon/service_life.h"
 #include "lib/api/lock.h"
 #include "lib/base/error.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <locale.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -56,6 +58,20 @@ static void announce(const struct settings *settings, const struct listener *lis
     fflush(stdout);
 }
 
+/* A command or an earlier release may have made the database, which anyone could then read. */
+static void close_to_other_users(const char *database)
+{
+    static const char *const endings[] = {"", "-wal", "-shm"};
+    g_autofree char *resolved = realpath(database, NULL);
+    for (size_t i = 0; resolved && i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *path = g_strconcat(resolved, endings[i], NULL);
+        struct stat status;
+        if (stat(path, &status) == 0 && (status.st_mode & S_IRWXO) &&
+            chmod(path, status.st_mode & (S_IRWXU | S_IRWXG)) != 0)
+            log_line("other users can read %s without a token: %s", path, g_strerror(errno));
+    }
+}
+
 static bool serve(const struct settings *settings, GError **error)
 {
     g_autoptr(database_lock_t) lock = database_lock_acquire(settings->database, error);
@@ -74,6 +90,8 @@ static bool serve(const struct settings *settings, GError **error)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     const char *base_url = settings->public_url ? settings->public_url : listener->url;
     g_autoptr(service_t) service = service_open(settings, base_url, error);
+    if (service)
+        close_to_other_users(settings->database);
     g_autoptr(server_t) server = service ? server_start(service, listener, error) : NULL;
     g_autoptr(server_t) local_server = server ? server_start(service, local_listener, error) : NULL;
     if (!local_server ||

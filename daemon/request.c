@@ -1,6 +1,6 @@
 #include "daemon/request.h"
 
-#include "daemon/routes.h"
+#include "daemon/route.h"
 #include "daemon/scratch.h"
 #include "lib/base/disk.h"
 #include "lib/base/limits.h"

@@ -18,9 +18,3 @@ struct service {
     gssize unplaced_bytes;   /* received for requests that hold no place in a work queue */
     int stopping;            /* atomic */
 };
-
-/* `base_url` is where users find the dashboard. The caller holds the database's lock. */
-struct service *service_open(const struct settings *settings, const char *base_url, GError **error);
-void service_close(struct service *service);
-typedef struct service service_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(service_t, service_close)

@@ -204,6 +204,14 @@ def test_another_user_of_the_machine_needs_a_token(start_daemon, cli, flags, acc
     assert "ptxtrack token create" in daemon.log.read_text()
 
 
+def test_a_database_that_a_command_made_is_closed_to_other_users(start_daemon, cli, tmp_path):
+    database = tmp_path / "early.db"
+    cli.json("token", "create", "early", "--db", str(database))
+    database.chmod(0o644)
+    start_daemon(database=database)
+    assert {file.stat().st_mode & 0o007 for file in tmp_path.glob("early.db*")} == {0}
+
+
 def test_deleting_a_project_revokes_its_tokens_alone(daemon, cli):
     upload(daemon, 1)
     tokens = [make_token(cli, daemon, "read", project) for project in ("demo", "other", None)]
