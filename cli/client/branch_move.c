@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "lib/base/error.h"
+#include "lib/store/triage.h"
 
 #include <string.h>
 
@@ -44,7 +45,9 @@ static bool move_entry(struct client *destination, struct journal_entry *entry, 
 {
     return (!g_str_equal(entry->operation->name, "triage") ||
             renumber_regressions(destination, entry, error)) &&
-           journal_entry_replay(entry, send, destination, error);
+           journal_entry_replay(entry, send, destination, error) &&
+           (!entry->is_of_format_2 || !destination->api ||
+            store_keep_format_2_triages(api_store(destination->api), error));
 }
 
 static bool is_about_one_entry(const GError *error)

@@ -99,6 +99,10 @@ bool journal_entry_decode(GBytes *text, struct journal_entry *entry, GError **er
     entry->operation = api_find(json_get_text_or(header, "operation", ""));
     entry->params = json_incref(json_object_get(header, "params"));
     entry->result = json_incref(json_object_get(header, "result"));
+    const json_t *regression = json_array_get(json_object_get(entry->result, "regressions"), 0);
+    entry->is_of_format_2 =
+        span_starts((struct span){bytes, bytes + length}, FACTS_FILE_MAGIC "2\n") ||
+        (regression && !json_object_get(regression, "revision"));
     return (entry->operation && json_is_object(entry->params) &&
             (entry->operation->body == BODY_FACTS) == (entry->facts != NULL)) ||
            fail(error, ERROR_INVALID, "it is damaged, or was written by a newer ptxtrack");

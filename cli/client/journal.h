@@ -10,6 +10,7 @@ struct journal_entry {
     json_t *params;
     struct facts *facts; /* for an operation that takes them */
     json_t *result;      /* for any other: what it answered */
+    bool is_of_format_2; /* an upload or a triage that release 0.2 wrote */
 };
 
 void journal_entry_clear(struct journal_entry *entry);

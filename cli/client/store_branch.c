@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/system.h"
+#include "lib/store/triage.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -131,6 +132,8 @@ struct api *store_branch_api(struct store_branch *branch, GError **error)
                            applied, mirror_label(branch->mirror));
             return NULL;
         }
+        if (entry.is_of_format_2 && !store_keep_format_2_triages(api_store(api), error))
+            return NULL;
     }
     if (api)
         write_stamp(branch);
