@@ -11,6 +11,15 @@ refuse() {
 for tool in ptxtrack curl jq git; do
     command -v "$tool" >/dev/null || refuse "$tool is not on the PATH"
 done
+# Any other word would turn the check off unnoticed.
+for name in CHECK COMMENT ALLOW_FIRST; do
+    switch=INPUT_$name
+    declare "$switch=${!switch,,}"
+    [[ ${!switch} =~ ^(true|false|)$ ]] ||
+        refuse "'$(tr A-Z_ a-z- <<<"$name")' must be true or false, not '${!switch}'"
+done
+# An expression that names nothing gives an empty input, not the default.
+: "${INPUT_CHECK:=true}"
 export PTXTRACK_SERVER=${INPUT_SERVER:-${PTXTRACK_SERVER:-}}
 export PTXTRACK_TOKEN=${INPUT_TOKEN:-${PTXTRACK_TOKEN:-}}
 if [[ ! $PTXTRACK_SERVER ]]; then
@@ -24,9 +33,13 @@ trap 'rm -rf "$work"' EXIT
 . "$(dirname "$0")/checkout.sh"
 
 cd -- "${INPUT_WORKING_DIRECTORY:-.}" || refuse "'working-directory' names no folder"
-mapfile -t paths < <(grep . <<<"$INPUT_PATH")
+mapfile -t paths < <(sed 's/^\s*//; s/\s*$//; /^$/d' <<<"$INPUT_PATH")
 site=${INPUT_SITE:+$(realpath -ms -- "$INPUT_SITE")}
 changed_kernels=${INPUT_CHANGED_KERNELS:+$(realpath -ms -- "$INPUT_CHANGED_KERNELS")}
+if [[ $changed_kernels ]]; then
+    { mkdir -p "${changed_kernels%/*}/" && : >"$changed_kernels"; } ||
+        refuse "cannot write the file that 'changed-kernels' names"
+fi
 [[ ${INPUT_WORKING_DIRECTORY:-} ]] || enter_checkout
 trust_checkout
 require_policy
@@ -46,7 +59,8 @@ unstored=
 own_shard=${unstored:+$INPUT_SHARD}
 [[ ! $own_shard ]] || INPUT_CHECK=true
 # A fork that finds no history may be looking in the wrong place, as it does not get `vars`.
-[[ $INPUT_ALLOW_FIRST || $PTXTRACK_SERVER || $from_fork ]] || INPUT_ALLOW_FIRST=true
+first_by_default=
+[[ $INPUT_ALLOW_FIRST || $PTXTRACK_SERVER || $from_fork ]] || first_by_default=yes
 
 project=(${INPUT_PROJECT:+"--project=$INPUT_PROJECT"})
 build=("${project[@]}" "--variant=${INPUT_VARIANT:-default}")
@@ -55,7 +69,7 @@ marker="<!-- ptxtrack $(jq -rn '$ARGS.positional | map(@uri) | join(" ")' --args
     "project:$INPUT_PROJECT" "variant:$INPUT_VARIANT" ${own_shard:+"shard:$own_shard"}) -->"
 
 check=(check "${build[@]}")
-[[ $INPUT_ALLOW_FIRST != true ]] || check+=(--allow-first)
+[[ $INPUT_ALLOW_FIRST != true && ! $first_by_default ]] || check+=(--allow-first)
 if [[ $unstored ]]; then
     check+=(${own_shard:+--partial} "${paths[@]}")
 else
@@ -69,6 +83,15 @@ store_and_judge() {
     fi
     [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" --format=markdown
 }
+
+# Whether the pull request leaves the workflows as its target has them.
+target_has_this_workflow() {
+    local base
+    base=$(event '.pull_request.base.sha // .merge_group.base_sha')
+    [[ $base ]] && git rev-parse --verify --quiet HEAD:.github >/dev/null || return
+    git cat-file -e "$base" || git fetch --quiet --no-tags --depth=1 origin "$base" || return
+    git diff --quiet "$base" HEAD -- :/.github
+} 2>/dev/null
 
 # A list that could not be made must not pass for an empty one.
 list_changed_kernels() {
@@ -126,6 +149,13 @@ keep_comment() {
 
 status=0
 store_and_judge >"$work/report.md" 2>"$work/messages" || status=$?
+# Where pushes never store a build, every pull request would pass as the first.
+if [[ $unstored && $first_by_default && $status == 0 ]] &&
+    grep -q 'has no baseline' "$work/report.md" && target_has_this_workflow; then
+    status=2
+    echo "The target branch has this workflow, but no stored build of this project and variant." \
+        "Run the workflow on pushes to that branch too, or set 'allow-first: true'." >>"$work/messages"
+fi
 if [[ $from_fork && ! $PTXTRACK_SERVER && $status == 2 ]]; then
     echo "If the history is on a server, write its URL into the workflow: a fork gets no 'vars'." \
         >>"$work/messages"
@@ -135,10 +165,12 @@ cat "$work/messages" >&2
 if grep -q 'a new history starts' "$work/messages"; then
     echo "::warning::ptxtrack made its store branch. If there was one, it was deleted: restore it."
 fi
+site_status=0
 if [[ $site && ! $request && $status != 2 ]]; then
-    ptxtrack site "${project[@]}" "--output=$site"
+    ptxtrack site "${project[@]}" "--output=$site" || site_status=$?
+    ((site_status == 0)) || echo "::error::ptxtrack could not write the site"
 fi
-[[ $INPUT_CHECK == true ]] || exit "$status"
+[[ $INPUT_CHECK == true ]] || exit $((status ? status : site_status))
 
 case $status in
 0) verdict=pass ;;
@@ -163,4 +195,4 @@ if [[ $request && $INPUT_COMMENT == true && ! $from_fork ]]; then
     keep_comment || echo "::warning::cannot comment: give the job 'pull-requests: write'"
 fi
 [[ $verdict == pass ]] || echo "::error::ptxtrack: $verdict; see the job's summary"
-exit "$status"
+exit $((status ? status : site_status))

@@ -192,6 +192,28 @@ def test_with_only_a_path_main_is_stored_in_a_branch_and_gets_a_site(host, runne
     assert len(host.job().json("builds", "--store-branch", "ptxtrack")["builds"]) == 2
 
 
+def test_only_false_turns_the_check_off_and_no_other_failure_hides_the_verdict(host, runner):
+    runner.run(kernel_log("k", 32), 0)
+    host.commit("Grow")
+    log = kernel_log("k", 200)
+    assert runner.run(log, 2, check="yes") == "error" and "true or false" in runner.messages
+    assert runner.run(log, 1, check="True", changed_kernels="new/folder/list") == "fail"
+    assert runner.context["steps.report.outputs.code-changed"] == "true"
+    assert runner.run(log, 1, check="", site="a build.log/site") == "fail"
+    assert "could not write the site" in runner.messages and "200" in runner.summary
+
+
+def test_pull_requests_do_not_go_on_passing_where_no_push_is_stored(host, runner):
+    write(host.author, {".github/workflows/kernels.yml": "on: pull_request"})
+    git(host.author, "add", ".github")
+    host.commit("Add the workflow", "topic")
+    assert runner.run(kernel_log("k", 32), 0, source="team/kernels") == "pass"
+    host.commit("Merge it")
+    host.commit("Grow", "topic")
+    assert runner.run(kernel_log("k", 200), 2, source="team/kernels") == "error"
+    assert "on pushes" in runner.summary
+
+
 def add_policy(host, path=".ptxtrack"):
     write(host.author, {path: "max_registers = 40\n"})
     git(host.author, "add", path)
