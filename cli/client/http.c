@@ -73,6 +73,9 @@ static bool set_address(CURL *curl, const struct http_request *request, GError *
     const char *scheme = g_uri_peek_scheme(server);
     if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
         return fail(error, ERROR_INVALID, "the server's URL must start with http:// or https://");
+    if (strpbrk(server, "?#"))
+        return fail(error, ERROR_INVALID,
+                    "the server's URL cannot hold ? or #: a token goes in PTXTRACK_TOKEN");
     g_autoptr(GString) url = g_string_new(server);
     while (url->str[url->len - 1] == '/')
         g_string_truncate(url, url->len - 1);

@@ -10,8 +10,9 @@
 
 static json_t *refuse(GError **error)
 {
-    return fail_null(error, ERROR_IO,
-                     "the server's answer is not JSON: is that the URL of a ptxtrackd?");
+    return fail_null(
+        error, ERROR_IO,
+        "the server's answer is not the JSON that was expected: is that the URL of a ptxtrackd?");
 }
 
 static bool read_rows(FILE *reply, const struct row_sink *sink)
@@ -50,8 +51,11 @@ json_t *reply_read(FILE *reply, const struct operation *operation, const struct 
         return read_rows(reply, sink) ? g_steal_pointer(&head) : refuse(error);
     }
     rewind(reply);
-    json_t *result = json_loadf(reply, 0, NULL);
+    g_autoptr(json_t) result = json_loadf(reply, 0, NULL);
+    /* A gateway may answer 200 to anything, and an upload that seems to have arrived is lost. */
+    if (g_str_equal(operation->name, "ingest") && !json_get_text(result, "stored"))
+        return refuse(error);
     if (streams && json_object_get(result, operation->rows))
         row_sink_feed(sink, result, operation->rows);
-    return result ? result : refuse(error);
+    return result ? g_steal_pointer(&result) : refuse(error);
 }

@@ -48,7 +48,12 @@ char *url_without_secrets(const char *url)
     /* What follows the colon is no port, so it is a password whose host was left out. */
     if (!address || (scheme && matches("^" HOST ":(?!\\d*([/?#]|$))", address)))
         address = HIDDEN;
-    return g_strdup_printf("%.*s%.*s", (int)scheme, url, (int)strcspn(address, "?#;&"), address);
+    size_t length = strcspn(address, "?#;&");
+    /* A tool that escapes the whole URL leaves its query in the path. */
+    const char *escaped_query = strcasestr(address, "%3F");
+    if (escaped_query)
+        length = MIN(length, (size_t)(escaped_query - address));
+    return g_strdup_printf("%.*s%.*s", (int)scheme, url, (int)length, address);
 }
 
 char *url_link_without_secrets(const char *url)

@@ -63,12 +63,21 @@ def test_a_change_that_may_have_been_made_is_not_sent_twice(cli):
 
 @pytest.mark.parametrize(
     "answer, message",
-    [(BUSY, "the queue is full"), ((200, "<html>"), "not JSON"), ((413, ""), "proxy's limit"),
+    [(BUSY, "the queue is full"), ((200, "<html>"), "URL of a ptxtrackd"), ((413, ""), "proxy's limit"),
      ((404, "<html>"), "HTTP 404")],
 )
 def test_an_answer_that_is_no_result_is_an_error(cli, answer, message):
     with MockServer(answer) as server:
         assert message in cli.error("token", "list", "--server", server.url, env=NO_RETRIES)
+
+
+def test_another_services_json_does_not_acknowledge_an_upload(cli):
+    (cli.folder / "1.log").write_text(LOG)
+    with MockServer((200, '{"status": "ok"}')) as server:
+        flags = ("--server", server.url, "--project", "p", "--commit", sha(1))
+        assert "URL of a ptxtrackd" in cli.error("ingest", *flags, "1.log")
+        message = cli.error("token", "list", "--server", server.url + "?token=hunter2")
+    assert "PTXTRACK_TOKEN" in message and "hunter2" not in message
 
 
 def test_an_unreachable_server_is_named_without_its_password(cli):

@@ -24,6 +24,7 @@ static void only_the_place_is_left(void)
         {"https://me:a/SECRET@host/p.git", "https://host/p.git"},
         {"https://me:a#SECRET@host/p.git", "https://host/p.git"},
         {"https://host/p.git?private_token=SECRET", "https://host/p.git"},
+        {"https://host/p.git%3Ftoken%3DSECRET", "https://host/p.git"},
         {"https://me:SECRET@host/p.git?token=a@SECRET", "https://host/p.git"},
         {"https:/me:SECRET@host/p.git", "host/p.git"},
         {"https://me:SECRET", "https://***"},
