@@ -2,7 +2,7 @@
  * for Make, except in a checkout that is younger than the output and all beside it. There only git
  * can. Times are as from path_time. */
 #pragma once
-#include "cli/folder/survey.h"
+#include "cli/folder/piece.h"
 #include "cli/vcs/checkout.h"
 
 /* Borrows `checkout`, which may be NULL, and the paths of the build's outputs and their sources. */

@@ -6,6 +6,7 @@
 #include "lib/base/system.h"
 #include "lib/history/branch_name.h"
 #include "lib/history/carry.h"
+#include "lib/history/uncompiled.h"
 #include "lib/kernel/gap.h"
 #include "lib/store/ids.h"
 #include "lib/store/index_steps.h"
@@ -165,6 +166,8 @@ static bool write_records(struct ingest *ingest, GError **error)
         ingest->carried_from_id = complete->id;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
     }
+    if (build->status == BUILD_COMPLETE && !ingest->carried_from_id)
+        uncompiled_add_gaps(session, complete, ingest->request->source_versions, ingest->facts);
     if (!carry_count_records(build, ingest->facts, error))
         return false;
     int64_t base_id = choose_base(ingest, complete);
@@ -264,7 +267,9 @@ static bool gives_way(const struct ingest *ingest, const struct upload *earlier)
     g_autoptr(facts_t) circumstances = facts_new();
     store_load_circumstances(ingest->session, stored, circumstances);
     bool is_joined = ingest->request->retry && ingest->upload.partial;
-    return earlier->failed && !is_joined && facts_count_gaps(circumstances, GAP_OUT_OF_DATE) > 0;
+    return !is_joined &&
+           ((earlier->failed && facts_count_gaps(circumstances, GAP_OUT_OF_DATE) > 0) ||
+            uncompiled_is_suspected(circumstances));
 }
 
 static enum ingest_outcome store_again(struct ingest *ingest, GError **error)

@@ -64,6 +64,16 @@ def test_an_old_object_makes_the_build_unfinished_until_its_rebuild(cli, reposit
     assert change["name"] == "first_"
 
 
+def test_a_compile_that_fails_from_clean_is_no_plain_pass(cli, repository, built):
+    write(cli, {"kern02.cu": source("second", 1)})
+    repository.commit("Grow")
+    (cli.folder / "build/kern02.o").unlink()
+    assert cli.json("check", "build")["verdict"] == "warn"
+    assert gaps(cli.json("ingest", "build")) == [("unread", "kern02.cu")]
+    compile_to(cli, "kern02.cu", "build/kern02.o")
+    assert cli.json("ingest", "build")["stored"] == "replaced"
+
+
 def test_a_header_that_may_not_be_included_raises_no_alarm(cli, repository, built):
     write(cli, {"kern02.cu": source("second") + '#ifdef HIP\n# include "tile.h"\n#endif\n'})
     compile_to(cli, "kern02.cu", "build/kern02.o")

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -132,7 +133,6 @@ class History:
 
     def judge(self, head, place, is_dirty=False):
         """Returns whether the build was taken for finished."""
-        truth = self.truth()
         stored = self.ask("ingest", "build", cwd=place)
         report = self.ask("check", "--allow-first", cwd=place)
         verdict, is_finished = report["verdict"], stored["status"] == "complete"
@@ -144,6 +144,7 @@ class History:
             self.tally["an unfinished build, which failed"] += 1
             return False
 
+        truth = self.truth()
         commit, before = self.baseline or (None, {})
         require((report["baseline"] or {}).get("commit") == commit, "the wrong baseline")
         shown = self.ask("show", "--commit", stored["commit"], cwd=place)["kernels"]
@@ -207,7 +208,7 @@ class History:
                 self.play_dirty_tree(head)
 
 
-def play_seed(ptxtrack, seed, keep=None):
+def play_seed(ptxtrack, keep, seed):
     """The tally of one history, and its fault or None."""
     with tempfile.TemporaryDirectory() as folder:
         history = History(ptxtrack, Path(folder).resolve(), seed)
@@ -227,16 +228,24 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--histories", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after so long")
     parser.add_argument("--keep", type=Path, help="a folder for the histories that show a fault")
     options = parser.parse_args()
-    jobs = [(str(options.ptxtrack.resolve()), options.first + number, options.keep)
-            for number in range(options.histories)]
+    play = partial(play_seed, str(options.ptxtrack.resolve()), options.keep)
+    seeds = range(options.first, options.first + options.histories)
+    deadline = time.monotonic() + options.seconds
+    total, played, faults = Counter(), 0, 0
     with multiprocessing.Pool(options.jobs) as pool:
-        results = pool.starmap(play_seed, jobs, chunksize=1)
-    faults = [fault for _, fault in results if fault]
-    for what, count in sorted(sum((tally for tally, _ in results), Counter()).items()):
+        for played, (tally, fault) in enumerate(pool.imap(play, seeds), 1):
+            total += tally
+            faults += bool(fault)
+            if fault:
+                print(fault, flush=True)
+            if time.monotonic() > deadline:
+                break
+    for what, count in sorted(total.items()):
         print(f"{count:8}  {what}")
-    print(*faults, f"{len(faults)} of {len(results)} histories show a fault", sep="\n")
+    print(f"{faults} of {played} histories show a fault; the next seed is {options.first + played}")
     return bool(faults)
 
 
