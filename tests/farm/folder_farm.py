@@ -133,7 +133,12 @@ class History:
 
     def judge(self, head, place, is_dirty=False):
         """Returns whether the build was taken for finished."""
-        stored = self.ask("ingest", "build", cwd=place)
+        result = self.run(self.ptxtrack, "ingest", "--format", "json", "build", cwd=place)
+        if "holds no compiled kernel" in result.stderr and not self.is_up_to_date:
+            self.tally["a folder of left-overs alone, which was refused"] += 1
+            return False
+        require(result.returncode == 0, f"ingest refused: {result.stderr}")
+        stored = json.loads(result.stdout)
         report = self.ask("check", "--allow-first", cwd=place)
         verdict, is_finished = report["verdict"], stored["status"] == "complete"
         require((stored["commit"] != head) == is_dirty, f"stored as {stored['commit']}")
@@ -185,7 +190,7 @@ class History:
         if not is_finished and not is_broken and self.random.random() < 0.6:
             self.build("from clean" if self.has_old_flags else "whole")
             self.judge(head, self.tree)
-            self.tally["a rebuild, which replaced an unfinished build"] += 1
+            self.tally["a rebuild of an unfinished folder, which was stored"] += 1
         return head
 
     def play_dirty_tree(self, head):
