@@ -68,8 +68,8 @@ def test_a_compile_that_fails_from_clean_is_no_plain_pass(cli, repository, built
     write(cli, {"kern02.cu": source("second", 1)})
     repository.commit("Grow")
     (cli.folder / "build/kern02.o").unlink()
-    assert cli.json("check", "build")["verdict"] == "warn"
     assert gaps(cli.json("ingest", "build")) == [("unread", "kern02.cu")]
+    assert cli.json("check")["verdict"] == "warn"
     compile_to(cli, "kern02.cu", "build/kern02.o")
     assert cli.json("ingest", "build")["stored"] == "replaced"
 
