@@ -90,6 +90,13 @@ static bool is_planned_source_gone(const struct survey *survey, const struct ste
            !is_generated(survey, step->source) && path_time(step->source) == PATH_ABSENT;
 }
 
+static void remember_rename(struct inquiry *inquiry, const struct deletion *deletion)
+{
+    const char *name = deletion ? deletions_present_name(&inquiry->deletions, deletion) : NULL;
+    if (name)
+        g_ptr_array_add(inquiry->renamed, (char *)name);
+}
+
 static bool leave_out_if_deleted(struct inquiry *inquiry, struct piece *piece)
 {
     struct survey *survey = inquiry->survey;
@@ -108,9 +115,7 @@ static bool leave_out_if_deleted(struct inquiry *inquiry, struct piece *piece)
                         : step && step->source ? name_of(survey, step->source)
                         : piece->source        ? piece->source
                                                : "a source");
-    const char *name = deletion ? deletions_present_name(&inquiry->deletions, deletion) : NULL;
-    if (name)
-        g_ptr_array_add(inquiry->renamed, (char *)name);
+    remember_rename(inquiry, deletion);
     return true;
 }
 
@@ -209,6 +214,8 @@ static bool lies_apart_from_source(const struct survey *survey, const struct pie
 static void decide_alone(struct inquiry *inquiry, struct piece *piece)
 {
     struct survey *survey = inquiry->survey;
+    if (piece->standing == STANDING_LEFT_OVER && piece->source && !piece->source_path)
+        remember_rename(inquiry, find_deletion(inquiry, piece));
     if (piece->standing != STANDING_CURRENT || piece->was_just_built ||
         checkout_find(survey->checkout, piece->path))
         return;
@@ -291,6 +298,16 @@ static GPtrArray *list_missing_compiles(const struct survey *survey, GHashTable 
     return missing;
 }
 
+static bool may_be_planned(const struct plan *plan, const char *source)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, plan->steps->by_output);
+    for (struct step *step; g_hash_table_iter_next(&iterator, NULL, (void **)&step);)
+        if (g_strcmp0(step->source, source) == 0)
+            return true;
+    return plan->tops->len == 0;
+}
+
 static void add_missing_compiles(const struct inquiry *inquiry)
 {
     struct survey *survey = inquiry->survey;
@@ -311,11 +328,11 @@ static void add_missing_compiles(const struct inquiry *inquiry)
         add_lacking(survey, step->output, name_of(survey, step->source), reason);
         g_hash_table_add(compiled, (char *)step->source);
     }
-    for (guint i = 0; survey->plan->tops->len == 0 && i < inquiry->renamed->len; i++) {
+    for (guint i = 0; i < inquiry->renamed->len; i++) {
         struct tracked_file *file =
             checkout_find_name(survey->checkout, inquiry->renamed->pdata[i]);
-        if (file && !g_hash_table_contains(packed, file->path) &&
-            g_hash_table_add(compiled, file->path))
+        if (file && may_be_planned(survey->plan, file->path) &&
+            !g_hash_table_contains(packed, file->path) && g_hash_table_add(compiled, file->path))
             add_lacking(
                 survey, file->path, file->name,
                 "was not compiled since it was renamed; build again, or delete its old object");
