@@ -9,12 +9,12 @@
 #define SIDE_BRANCHES 30
 #define SIDE_BRANCH_BUILDS 20
 #define SIZES_CHARTED 200
-#define CHANGES_LISTED 10000
+#define CHANGES_LISTED 2000
 #define ALL_ROWS 1000000
 /* Of so many of a variant's newest builds, and as many releases, every two are judged. */
 #define BUILDS_PAIRED 6
 /* Bounds the time spent on tables and comparisons beyond those of heads and releases. */
-#define FURTHER_ROWS 250000
+#define FURTHER_ROWS 100000
 
 /* After the first failure, which `error` keeps, nothing more is asked or written. */
 struct site {

@@ -71,7 +71,7 @@ test("long tags, long names and many template arguments hide nothing", async (t)
   const page = await openPage(t, `${daemon.url}#/p/demo/family/fused_attention_tiles`, {
     viewport: { width: 1024, height: 800 },
   });
-  const occupancy = await page.getByRole("columnheader", { name: "Occupancy" }).boundingBox();
+  const occupancy = await page.getByRole("button", { name: "Occupancy" }).boundingBox();
   assert.ok(occupancy && occupancy.x + occupancy.width < 1024);
 
   await page.setViewportSize({ width: 390, height: 800 });

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
-import { commit } from "./data";
+import { commit, kernelLog, uploadLine } from "./data";
 import {
   assertAccessible,
   findProgram,
@@ -145,9 +145,41 @@ test("a profile puts the costliest kernels first, and says how old it is", async
   await costliest.getByRole("link", { name: "norm<1024, true>" }).click();
   await shows(page.locator(".page-title"), /\d+% of GPU time.*profile of 22222222/);
   await shows(region(page, "Trends"), "Measured time per launch");
-  await shows(page.getByRole("table", { name: "Launch shapes" }), /Grid.*µs/);
   await page.getByRole("button", { name: "The previous build" }).click();
   await shows(region(page, "Selected build"), /Measured time per launch[\d.]+ µs/);
   await tab(page, "Kernels").click();
   await shows(page.locator("tbody tr").last(), /never_run.*none known/);
+});
+
+test("a measurement shows its interval, and each shape that was launched", async (t) => {
+  const daemon = await startDaemon(t);
+  const name = "_Z4scanPf";
+  const shapes = (ns: number) => [
+    [64, 256, 0, 10, 8 * ns],
+    [4096, 128, 0, 10, 12 * ns],
+  ];
+  const time = { before_ns: 100_000, after_ns: 150_000, low: 1.45, high: 1.55 };
+  const side = { name, arch: 80, launches: 20 };
+  const before = { ...side, registers: 30, shapes: shapes(100_000) };
+  const timings = [{ before, after: { ...side, registers: 32 }, paired: 20, time }];
+  const profile = {
+    ptxtrack_profile: 1,
+    gpu: "A100",
+    arch: 80,
+    kernels: [{ name, shapes: shapes(150_000) }],
+    measurements: [{ runs: 5, total: time, control: null, timings }],
+  };
+  writeFileSync(join(daemon.folder, "measured.json"), JSON.stringify(profile));
+  writeFileSync(join(daemon.folder, "build.log"), kernelLog(name, 32));
+  await uploadLine(daemon, [kernelLog(name, 30)]);
+  const names = ["--project", "demo", "--branch", "main", "--commit", commit(2)];
+  daemon.run("ingest", "build.log", ...names, "--parent", commit(1), "--profile", "measured.json");
+
+  const page = await openPage(t, `${daemon.url}#/p/demo/compare`);
+  const interval = "+50% (+45% to +55%)";
+  await shows(region(page, "Verdict"), `1 kernel timed; total GPU time ${interval}`);
+  await shows(page.getByRole("table", { name: "Changes" }), interval);
+  await page.getByRole("table", { name: "Changes" }).getByRole("link", { name: "scan" }).click();
+  await shows(region(page, "Selected build"), interval);
+  await shows(region(page, "Profiled launches"), /4,096128.*180 µs.*64256.*120 µs/);
 });

@@ -92,7 +92,7 @@ test("releases, toolkits and tile sizes are each two clicks away", async (t) => 
   await shows(region(page, "By architecture").locator("tbody tr"), /^sm_8009000/);
   assert.deepEqual(
     await page.locator("table").evaluateAll((tables) => tables.map((table) => table.ariaLabel)),
-    ["By architecture", "Templates that moved most", "Templates", "Changes"],
+    ["By architecture", "Templates", "Changes"],
   );
   await page.goBack();
   await page.getByRole("link", { name: "From default (CUDA 12.8) to next (CUDA 13.0)" }).click();

@@ -7,7 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import type { Page } from "playwright-core";
-import { commit, kernelLog, upload } from "./data";
+import { commit, kernelLog, upload, uploadLine } from "./data";
 import { holds, openPage, region, shows, startDaemon, tab, type Daemon } from "./harness";
 
 /** Returns the address of its page. */
@@ -193,4 +193,18 @@ test("links and an open tab outlive a rewrite, and any two builds compare", asyn
   await shows(region(page, "Renamed or removed since"), /retired.*last seen in build-2/);
   await page.goto(`${home}#/p/demo/regressions?branch=deleted`);
   await shows(page.locator("main"), /no pages of branch deleted.*tile/);
+});
+
+test("a large comparison is counted whole, and summed up", async (t) => {
+  const daemon = await startDaemon(t);
+  const many = (count: number, registers: (n: number) => number) =>
+    Array.from({ length: count }, (_, n) => kernelLog(`_Z5k${1000 + n}Pf`, registers(n))).join("");
+  await uploadLine(daemon, [many(2263, () => 32), many(2100, (n) => (n < 20 ? 64 : 30))]);
+  const page = await openPage(t, `${writeSite(daemon)}#/p/demo/compare`);
+  await shows(region(page, "Templates that moved most"), /k\d{4}/);
+  await page.getByRole("link", { name: "Removed 163" }).click();
+  await shows(page.locator("h2"), "163 changes");
+  await page.getByRole("link", { name: "All 2,263" }).click();
+  await page.getByLabel("Search").fill("k32");
+  await page.getByRole("link", { name: "Removed 63" }).waitFor();
 });

@@ -74,6 +74,7 @@ export function Changes(props: {
           branch: query.branch ?? build.branch,
           ...(!change.after && baseline && { commit: baseline.commit, variant: baseline.variant }),
         });
+  const isFiltered = ["show", "search", "arch", "family"].some((name) => name in query);
   const views = VIEWS.filter(([value]) =>
     value === "lost"
       ? counts.lost > 0
@@ -81,7 +82,6 @@ export function Changes(props: {
   );
   return (
     <>
-      <ReleaseSummary comparison={comparison} />
       <div class="controls">
         <QueryTabs
           label="Kinds of change"
@@ -96,6 +96,7 @@ export function Changes(props: {
         <ArchSelect query={query} archs={comparison.archs} />
         <CsvButton of={props.from} fileName={`${project}-${shortCommit(build.commit)}-changes`} />
       </div>
+      {!isFiltered && <ReleaseSummary comparison={comparison} />}
       <TemplateSummary templates={comparison.templates} query={query} />
       <Waivers of={changes} />
       <div class="card">

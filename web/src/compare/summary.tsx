@@ -3,6 +3,7 @@ import { bytes, count, ratioChange, UNKNOWN } from "../format";
 import { hrefWith } from "../route";
 import type { Check, SummaryRow } from "../types";
 import { Card, Table } from "../ui/layout";
+import { TEMPLATES_SHOWN } from "./templates";
 
 const COUNTS = [
   ["better", "Better", "pass"],
@@ -76,10 +77,12 @@ function Rows(props: {
 
 export function ReleaseSummary({ comparison }: { comparison: Check }) {
   const { by_architecture: archs, moved_templates: templates, architectures } = comparison;
+  // The table by template, which follows, shows a few of them all.
+  const isLong = comparison.templates.length > TEMPLATES_SHOWN;
   return (
     <>
       <Rows title="By architecture" by="arch" rows={archs} dropped={architectures.dropped} />
-      <Rows title="Templates that moved most" by="family" rows={templates} />
+      {isLong && <Rows title="Templates that moved most" by="family" rows={templates} />}
     </>
   );
 }

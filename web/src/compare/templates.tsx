@@ -6,7 +6,7 @@ import type { Check, Metric } from "../types";
 import { Card, Table } from "../ui/layout";
 import { VerdictBadge } from "../ui/states";
 
-const TEMPLATES_SHOWN = 10;
+export const TEMPLATES_SHOWN = 10;
 const TALLIES = ["failing", "changed", "added", "removed", "lost"] as const;
 
 type Template = Check["templates"][number];

@@ -23,20 +23,26 @@ async function worstVariant({ commit = "" }: Query): Promise<string | undefined>
 }
 
 /** Of a comparison that is too long to list, the site has the worst changes of each kind. */
-async function storedCheck(key: Query, show: string | undefined): Promise<Check> {
-  return stored("check", siteHas("check", { ...key, show }) ? { ...key, show } : key);
+async function storedCheck(key: Query): Promise<Check> {
+  const whole = await stored("check", key);
+  const keys = Object.keys(whole.counts).map((show) => ({ ...key, show }));
+  const kinds = await Promise.all(
+    keys.filter((it) => siteFile("check", it)).map((it) => stored("check", it)),
+  );
+  // Answers share their equal rows.
+  return { ...whole, changes: [...new Set([whole, ...kinds].flatMap(({ changes }) => changes))] };
 }
 
 async function wholeCheck(query: Query): Promise<Check> {
   const build = await findBuild(query.commit, query.variant ?? (await worstVariant(query)));
   const usual = comparisonKey(build);
-  if (query.base === undefined) return storedCheck(usual, query.show);
+  if (query.base === undefined) return storedCheck(usual);
   const base = await findBuild(query.base, query.base_variant ?? build.variant);
   const pair = comparisonKey(build, base);
-  if (siteHas("check", pair)) return storedCheck(pair, query.show);
+  if (siteHas("check", pair)) return storedCheck(pair);
   const isUsual =
     siteFile("check", usual) && (await stored("check", usual)).baseline?.build === base.build;
-  return isUsual ? storedCheck(usual, query.show) : compareUnjudged(build, base);
+  return isUsual ? storedCheck(usual) : compareUnjudged(build, base);
 }
 
 /** Pages count from the worst change, and each is in the comparison's order. */
