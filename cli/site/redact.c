@@ -24,7 +24,7 @@ static const char *const verbatim[] = {
     "branch", "variant",    "tags",    "branches",  "note",           "commit",
     "url",    "commit_url", "job_url", "variants",  "default_branch", NULL};
 /* These are for pasting, and would not work with a label in place of a folder. */
-static const char *const pasted[] = {"waiver", "commands", "bisect", NULL};
+static const char *const pasted[] = {"waiver", "explain", "tune", "bisect", NULL};
 
 struct patterns {
     GRegex *of_path;

@@ -90,7 +90,7 @@ test("long tags, long names and many template arguments hide nothing", async (t)
               (it.scrollWidth > it.clientWidth + 1 || it.scrollHeight > it.clientHeight + 4),
           )
           .filter((it) => it.clientWidth > 0)
-          .map((it) => it.outerHTML.slice(0, 200)),
+          .map((it) => `${it.tagName} ${it.textContent}`),
       );
     assert.deepEqual(overflowing, [], path);
   }

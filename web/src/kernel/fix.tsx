@@ -41,7 +41,7 @@ const PURPOSES = [
 /** The server offers only the commands that can work. */
 export function Fix({ series: { lines, commands } }: { series: Series }) {
   const offered = PURPOSES.flatMap(([name, label]) => {
-    const text = commands?.[name];
+    const text = commands[name];
     return text ? <Snippet key={name} label={label} text={text} /> : [];
   });
   if (offered.length === 0 && !lines?.spills.length) return null;

@@ -46,7 +46,7 @@ export function GpuTime({ project, series }: { project: Project; series: Series 
 /** Every shape that the newest profile saw the kernel launched in. */
 export function LaunchShapes({ series }: { series: Series }) {
   const { launches, launches_commit: commit } = series;
-  if (!launches?.length) return null;
+  if (launches.length === 0) return null;
   const total = launches.reduce((sum, launch) => sum + launch.total_ns, 0);
   return (
     <Card

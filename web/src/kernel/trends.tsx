@@ -34,7 +34,7 @@ function frameOf({ history, events, fork }: Timeline): Omit<Plot, "lines" | "for
 
 function timeInterval(point: Point | undefined): [number, number] | undefined {
   const { gpu_time: time, time: measured } = point ?? {};
-  if (!time || measured?.low == null || measured.high == null) return undefined;
+  if (!time || !measured) return undefined;
   return [(time * measured.low) / measured.ratio, (time * measured.high) / measured.ratio];
 }
 

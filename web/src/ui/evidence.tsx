@@ -3,7 +3,7 @@ import { count, plural, ratioChange } from "../format";
 import type { ProfileUse, Summary } from "../types";
 
 export function CodeSummary({ summary }: { summary: Summary }) {
-  const { same_code: same = 0, changed_code: changed = 0, unknown_code: unknown = 0 } = summary;
+  const { same_code: same, changed_code: changed, unknown_code: unknown } = summary;
   if (same + changed === 0) return unknown > 0 && <>The kernels' code was not seen.</>;
   return (
     <>
