@@ -12,6 +12,8 @@ ALTER TABLE triage ADD COLUMN source_version TEXT; -- of the kernel's file
 ALTER TABLE triage ADD COLUMN figures_before TEXT; -- NULL for a new kernel, or if not known
 ALTER TABLE triage ADD COLUMN code_before BLOB;
 ALTER TABLE triage ADD COLUMN source_version_before TEXT;
+ALTER TABLE triage ADD COLUMN line_sum TEXT; -- of all device code
+ALTER TABLE triage ADD COLUMN line_sum_before TEXT;
 -- Format 2 gave a triage to any regression of its target that was no worse. Builds up to this one
 -- keep what they had.
 ALTER TABLE triage ADD COLUMN last_build_of_format_2 INTEGER;

@@ -58,7 +58,8 @@ struct acceptances *acceptances_open(const struct acceptance_request *request)
     struct acceptances *acceptances = g_new0(struct acceptances, 1);
     acceptances->request = *request;
     acceptances->tracker =
-        change_tracker_new(request->session, request->build, request->baseline, request->assessor);
+        change_tracker_new(request->session, request->build, request->fresh_versions,
+                           request->baseline, request->assessor);
     return acceptances;
 }
 

@@ -1,5 +1,6 @@
 /* Finds what users have accepted among the findings of a comparison. */
 #pragma once
+#include "lib/kernel/source_versions.h"
 #include "lib/store/builds.h"
 #include "lib/verdict/judge.h"
 
@@ -9,6 +10,7 @@ struct acceptance_request {
     const struct build *baseline; /* or NULL */
     int64_t line_end_id; /* the build; if that is not stored, the nearest one that is, or 0 */
     struct assessor *assessor;
+    const struct source_versions *fresh_versions; /* of a build that is not stored, or NULL */
 };
 
 /* NULL if nothing of the build's variant was ever triaged. It borrows what the request names. */

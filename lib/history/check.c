@@ -125,17 +125,18 @@ struct check *check_run(const struct check_request *request, struct build *build
         return NULL;
     g_autoptr(build_t) nearest =
         request->fresh ? find_nearest_stored(session, request->ancestry, build) : NULL;
-    check->verdict =
-        stored_verdict_new(&(struct stored_request){.session = session,
-                                                    .build = build,
-                                                    .baseline = baseline,
-                                                    .policy = policy,
-                                                    .overrides = request->overrides,
-                                                    .extent = EXTENT_AUDIT,
-                                                    .wishes = request->wishes,
-                                                    .given = check->given_profile,
-                                                    .fresh = request->fresh,
-                                                    .nearest_id = nearest ? nearest->id : 0});
+    check->verdict = stored_verdict_new(
+        &(struct stored_request){.session = session,
+                                 .build = build,
+                                 .baseline = baseline,
+                                 .policy = policy,
+                                 .overrides = request->overrides,
+                                 .extent = EXTENT_AUDIT,
+                                 .wishes = request->wishes,
+                                 .given = check->given_profile,
+                                 .fresh = request->fresh,
+                                 .fresh_versions = request->fresh ? request->source_versions : NULL,
+                                 .nearest_id = nearest ? nearest->id : 0});
     coverage_add_notes(session, request->ancestry, check);
     return g_steal_pointer(&check);
 }

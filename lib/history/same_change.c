@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/history/ancestry.h"
+#include "lib/history/baseline.h"
 #include "lib/history/regression_rules.h"
 #include "lib/kernel/packed_code.h"
 #include "lib/store/ids.h"
@@ -23,11 +24,13 @@ struct known_build {
     GArray *members;
     GArray *later_ids;
     struct source_versions *versions;
+    struct baseline baseline; /* its `reason` is NULL until it is looked for */
 };
 
 struct change_tracker {
     struct session *session;
     const struct build *build;
+    const struct source_versions *fresh_versions;
     const struct build *baseline;
     struct assessor *assessor;
     char *default_branch;
@@ -41,6 +44,7 @@ struct version {
     struct kernel_state state;
     const char *subject;
     int64_t time;
+    const char *fork_line_sum; /* of the build's baseline, or NULL */
 };
 
 static void free_known_build(void *data)
@@ -49,16 +53,19 @@ static void free_known_build(void *data)
     g_clear_pointer(&known->members, g_array_unref);
     g_clear_pointer(&known->later_ids, g_array_unref);
     g_clear_pointer(&known->versions, source_versions_free);
+    baseline_clear(&known->baseline);
     g_free(known->build);
     g_free(known);
 }
 
 struct change_tracker *change_tracker_new(struct session *session, const struct build *build,
+                                          const struct source_versions *fresh_versions,
                                           const struct build *baseline, struct assessor *assessor)
 {
     struct change_tracker *tracker = g_new(struct change_tracker, 1);
     *tracker = (struct change_tracker){session,
                                        build,
+                                       fresh_versions,
                                        baseline,
                                        assessor,
                                        store_default_branch(session, build->project_id),
@@ -88,15 +95,33 @@ static struct known_build *know(struct change_tracker *tracker, int64_t build_id
     return known;
 }
 
+static const struct source_versions *versions_of(struct change_tracker *tracker,
+                                                 const struct build *build)
+{
+    if (build == tracker->build && tracker->fresh_versions)
+        return tracker->fresh_versions;
+    struct known_build *known = know(tracker, build->id);
+    if (!known->versions)
+        known->versions = store_load_versions(tracker->session, build->id);
+    return known->versions;
+}
+
 static struct kernel_state state_in(struct change_tracker *tracker, const struct build *build,
                                     const struct record *record, const char *source)
 {
     if (!build)
         return (struct kernel_state){record};
-    struct known_build *known = know(tracker, build->id);
-    if (!known->versions)
-        known->versions = store_load_versions(tracker->session, build->id);
-    return (struct kernel_state){record, source_versions_find(known->versions, source)};
+    const struct source_versions *files = versions_of(tracker, build);
+    return (struct kernel_state){record, source_versions_find(files, source),
+                                 source_versions_find(files, SOURCE_LINE_SUM)};
+}
+
+static const char *find_fork_line_sum(struct change_tracker *tracker, int64_t build_id)
+{
+    struct known_build *known = know(tracker, build_id);
+    if (known->build && !known->baseline.reason)
+        known->baseline = baseline_find(tracker->session, tracker->ancestry, known->build);
+    return state_in(tracker, known->baseline.build, NULL, NULL).line_sum;
 }
 
 static void add_later_versions(struct change_tracker *tracker, const struct triage *triage,
@@ -121,7 +146,7 @@ static void add_later_versions(struct change_tracker *tracker, const struct tria
         const struct record *record =
             store_load_counterpart(session, build->project_id, later->members, kernel, memory);
         struct version version = {state_in(tracker, build, record, kernel->source), build->subject,
-                                  build->time};
+                                  build->time, find_fork_line_sum(tracker, build->id)};
         if (record)
             g_array_append_val(versions, version);
     }
@@ -188,6 +213,32 @@ static bool shows_another_change(const struct change_pair *pair, state_comparer 
     return true;
 }
 
+static uint32_t read_line_sum(const char *digits)
+{
+    g_autofree char *text = g_strndup(digits, SOURCE_VERSION_LENGTH);
+    return (uint32_t)g_ascii_strtoull(text, NULL, 16);
+}
+
+/* Whether the build edits the lines that were edited from `start` to `end`. */
+static enum likeness compare_edit(const struct change_pair *pair, const char *start,
+                                  const char *end)
+{
+    if (!start || !end || !pair->before.line_sum || !pair->after.line_sum)
+        return LIKENESS_UNKNOWN;
+    uint32_t edit = read_line_sum(pair->after.line_sum) - read_line_sum(pair->before.line_sum);
+    return edit != read_line_sum(end) - read_line_sum(start) ? LIKENESS_OTHER
+           : edit                                            ? LIKENESS_SAME
+                                                             : LIKENESS_UNKNOWN;
+}
+
+/* A cherry-pick repeats the triaged commit's edits, and a squash all of its branch's. */
+static enum likeness compare_lines(const struct change_pair *pair, struct version version)
+{
+    enum likeness own = compare_edit(pair, pair->triage->before.line_sum, version.state.line_sum);
+    enum likeness all = compare_edit(pair, version.fork_line_sum, version.state.line_sum);
+    return all == LIKENESS_SAME ? all : own;
+}
+
 static bool is_on(const struct change_tracker *tracker, const char *branch)
 {
     return branch && (g_str_equal(tracker->build->branch, branch) ||
@@ -237,8 +288,9 @@ static bool matches_a_version(const struct change_tracker *tracker, const struct
         struct version version = version_at(pair, i);
         bool is_fresh = is_related && build->time - version.time <= FRESH_SECONDS;
         bool has_subject = version.subject && g_strcmp0(version.subject, build->subject) == 0;
-        /* Any two of these three weak signs will do. */
-        if ((is_fresh + has_subject + may_be_same >= 2 || ends_alike(pair, version, compare_code) ||
+        enum likeness lines = compare_lines(pair, version);
+        int weak_signs = is_fresh + has_subject + (may_be_same && lines != LIKENESS_OTHER);
+        if ((weak_signs >= 2 || lines == LIKENESS_SAME || ends_alike(pair, version, compare_code) ||
              ends_alike(pair, version, compare_files)) &&
             have_like_figures(tracker->assessor, version.state.record, pair->after.record))
             return true;
@@ -258,7 +310,8 @@ bool is_same_change(struct change_tracker *tracker, const struct triage *triage,
         return true;
     const char *source = match->after->source;
     g_autoptr(GArray) versions = g_array_new(false, false, sizeof(struct version));
-    struct version triaged = {triage->after, triage->subject, triage->build_time};
+    struct version triaged = {triage->after, triage->subject, triage->build_time,
+                              find_fork_line_sum(tracker, triage->build_id)};
     struct change_pair pair = {triage, g_array_append_val(versions, triaged),
                                state_in(tracker, tracker->baseline, match->before, source),
                                state_in(tracker, build, match->after, source)};

@@ -1,12 +1,14 @@
 /* Whether a build makes the change that was triaged in another, as after a rebase, a squash, a
  * merge or a cherry-pick. */
 #pragma once
+#include "lib/kernel/source_versions.h"
 #include "lib/match/match.h"
 #include "lib/store/triage.h"
 #include "lib/verdict/assess.h"
 
-/* `build` need not be stored. It borrows all four. */
+/* `build` need not be stored, and may then have `fresh_versions`. It borrows them all. */
 struct change_tracker *change_tracker_new(struct session *session, const struct build *build,
+                                          const struct source_versions *fresh_versions,
                                           const struct build *baseline, struct assessor *assessor);
 void change_tracker_free(struct change_tracker *tracker);
 

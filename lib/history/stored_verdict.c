@@ -135,9 +135,10 @@ static void apply_acceptances(const struct stored_request *request, struct compa
 {
     if (request->extent == EXTENT_CHANGES || comparison->verdict == VERDICT_PASS)
         return;
-    g_autoptr(acceptances_t) acceptances = acceptances_open(&(struct acceptance_request){
-        request->session, request->build, request->baseline,
-        request->fresh ? request->nearest_id : request->build->id, comparison->assessor});
+    g_autoptr(acceptances_t) acceptances = acceptances_open(
+        &(struct acceptance_request){request->session, request->build, request->baseline,
+                                     request->fresh ? request->nearest_id : request->build->id,
+                                     comparison->assessor, request->fresh_versions});
     if (acceptances)
         acceptances_apply(acceptances, comparison);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "lib/history/baseline.h"
 #include "lib/history/profiles.h"
+#include "lib/kernel/source_versions.h"
 #include "lib/store/timeline.h"
 #include "lib/verdict/judge.h"
 
@@ -27,6 +28,7 @@ struct stored_request {
     const struct timeline *timeline; /* a whole one that has the baseline, if at hand */
     struct judge_wishes wishes;
     int64_t nearest_id; /* for `fresh`: the nearest stored build along first parents, or 0 */
+    const struct source_versions *fresh_versions; /* for `fresh`, or NULL */
 };
 
 /* It borrows the request's policy, fresh records and given profile. It is valid until the trail

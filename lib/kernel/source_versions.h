@@ -5,6 +5,8 @@
 
 #define SOURCE_VERSION_LENGTH 8
 #define SOURCE_VERSIONS_MAX 20000
+/* In place of a path: the version is the sum over all their lines (cli/vcs/line_sum.h). */
+#define SOURCE_LINE_SUM "#lines"
 
 struct source_versions {
     GPtrArray *paths;    /* from the top of the repository; none if git was not asked */

@@ -142,10 +142,13 @@ static int64_t begin_trail(struct triage_writer *writer, const struct culprit *c
     const char *source = culprit->after->source;
     g_autofree char *version_before = find_source_version(writer, culprit->last_good_id, source);
     g_autofree char *version = find_source_version(writer, culprit->introduced_id, source);
+    g_autofree char *sum_before =
+        find_source_version(writer, culprit->last_good_id, SOURCE_LINE_SUM);
+    g_autofree char *sum = find_source_version(writer, culprit->introduced_id, SOURCE_LINE_SUM);
     g_autoptr(GArray) ratios = store_time_ratios(writer->session, culprit->regression->id);
     struct triage change = {.build_id = culprit->introduced_id,
-                            .before = {culprit->before, version_before},
-                            .after = {culprit->after, version},
+                            .before = {culprit->before, version_before, sum_before},
+                            .after = {culprit->after, version, sum},
                             .time_ratio = ratios->len ? (int32_t)ids_at(ratios, 0) : UNKNOWN,
                             .failing = culprit->regression->failing};
     int64_t triage_id = store_begin_triage(writer->session, &change);

@@ -56,16 +56,17 @@ int64_t store_begin_triage(struct session *session, const struct triage *change)
         "INSERT INTO triage (project_id, variant, build_id, build_time, target_branch, commit_sha,"
         " branch, subject, pull_request, symbol_id, arch_id, source_id, diagnostic, code,"
         " code_before, figures, figures_before, source_version, source_version_before, failing,"
-        " time_ratio)"
+        " time_ratio, line_sum, line_sum_before)"
         " SELECT b.project_id, variant, b.id, time, target_branch, sha, branch, subject,"
         " pull_request, ifnull(symbol_id, 0), arch_id, source_id,"
         " ifnull(json_extract(detail, '$.message'), ''),"
-        " ?, ?, ?, ?, ?, ?, ?, ?"
+        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
         " FROM build b JOIN git_commit c ON c.id = b.commit_id, record r"
         " WHERE b.id = ? AND r.id = ? RETURNING id",
-        "bbttttnnii", CODE_VALUES(after->code), CODE_VALUES(code_before), figures, figures_before,
+        "bbttttnnttii", CODE_VALUES(after->code), CODE_VALUES(code_before), figures, figures_before,
         change->after.source_version, change->before.source_version, (int32_t)change->failing,
-        change->time_ratio, change->build_id, after->id);
+        change->time_ratio, change->after.line_sum, change->before.line_sum, change->build_id,
+        after->id);
     /* Configurations of one name share a regression's id, and so its trail. */
     sql_run(session,
             "UPDATE derived_regression SET triage_id = ?1 WHERE id IN (SELECT g.id FROM triage t"
@@ -218,7 +219,8 @@ GArray *store_triages_of(struct session *session, const struct build *build,
         "  INDEXED BY derived_regression_triaged ON symbol_id = named.id AND triage_id IS NOT NULL)"
         " SELECT t.id, build_id, build_time, commit_sha, branch, target_branch, subject,"
         " pull_request, figures_before, code_before, source_version_before, figures, code,"
-        " source_version, time_ratio, failing, last_build_of_format_2, accepted, note"
+        " source_version, time_ratio, failing, last_build_of_format_2, accepted, note,"
+        " line_sum_before, line_sum"
         " FROM found CROSS JOIN triage t ON t.id = found.id CROSS JOIN triage_entry e"
         " ON e.id = (SELECT max(id) FROM triage_entry WHERE triage_id = t.id)"
         " WHERE project_id = ?1 AND variant = ?2 AND ifnull(diagnostic = ?7, 1)"
@@ -243,6 +245,8 @@ GArray *store_triages_of(struct session *session, const struct build *build,
                                 .last_build_of_format_2 = sql_int(&row, 16),
                                 .accepted = sql_int(&row, 17),
                                 .note = keep_text(memory, &row, 18)};
+        triage.before.line_sum = keep_text(memory, &row, 19);
+        triage.after.line_sum = keep_text(memory, &row, 20);
         g_array_append_val(triages, triage);
     }
     return triages;

@@ -18,6 +18,7 @@ GArray *store_triage_trail(struct session *session, int64_t triage_id);
 struct kernel_state {
     const struct record *record; /* NULL if the commit lacks it, or that is not known */
     const char *source_version;  /* of its file, or NULL */
+    const char *line_sum;        /* the commit's SOURCE_LINE_SUM, or NULL */
 };
 
 /* The change that a triage is about. Any text may be NULL. */

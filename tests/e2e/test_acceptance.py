@@ -25,9 +25,11 @@ class Work:
         self.time += seconds
         self.repository.environment["GIT_COMMITTER_DATE"] = f"{self.time} +0000"
 
+    def log(self, registers):
+        return building("a.cu") + kernel_log("_Z1av", registers)
+
     def build(self, registers):
-        log = building("a.cu") + kernel_log("_Z1av", registers)
-        self.project.json("ingest", "-", stdin=log)
+        self.project.json("ingest", "-", stdin=self.log(registers))
 
     def commit(self, subject, registers, files):
         for name, text in files.items():
@@ -140,6 +142,53 @@ def test_it_never_lands_on_another_change(work, days, registers, file):
     work.wait(days * DAY)
     work.commit("unrelated", registers, {file: "unrelated"})
     assert work.verdicts("main") == ("fail", "open")
+
+
+class HeaderWork(Work):
+    """Its kernel is in a header, and its logs name no file."""
+
+    def log(self, registers):
+        return kernel_log("_Z1av", registers)
+
+    def start_topic(self):
+        """Then main edits the same header."""
+        self.commit("include", 32, {"a.cu": '#include "k.cuh"', "k.cuh": self.header()})
+        self.git("switch", "--create", "topic")
+        self.commit("prepare", 32, {"a.cu": '#include "k.cuh"\n// prepared'})
+        self.commit("wip", 128, {"k.cuh": self.header(top="unrolled")})
+        self.accept_newest("topic")
+        self.git("switch", "main")
+        self.commit("tidy", 32, {"k.cuh": self.header(end="tidied")})
+
+    @staticmethod
+    def header(top="top", end="end"):
+        return "\n".join([top, *"12345678", end, ""])
+
+
+def test_the_edited_lines_tell_a_squash_from_other_changes_with_its_figures(project, repository):
+    work = HeaderWork(project, repository)
+    work.start_topic()
+
+    def unstored_verdict():
+        return project.json("check", "-", stdin=work.log(128), status=None)["verdict"]
+
+    inlined = {"k.cuh": work.header("inlined", "tidied")}
+    (repository.folder / "k.cuh").write_text(inlined["k.cuh"])
+    assert unstored_verdict() == "fail"
+    work.git("switch", "--create", "another")
+    work.commit("wip", 128, inlined)
+    assert work.verdicts("another") == ("fail", "open")
+    work.git("switch", "main")
+    work.commit("inline", 128, inlined)
+    assert work.verdicts("main") == ("fail", "open")
+
+    work.commit("revert", 32, {"k.cuh": work.header(end="tidied")})
+    work.wait(100 * DAY)
+    work.git("merge", "--squash", "topic")
+    work.git("commit", "--message", "all of it")
+    assert unstored_verdict() == "warn"
+    work.build(128)
+    assert work.verdicts("main") == ("warn", "accepted")
 
 
 @pytest.mark.parametrize("fingerprint, status", [(2, "accepted"), (3, "open")])
