@@ -2,6 +2,7 @@
 #include "cli/client/query.h"
 #include "cli/output.h"
 #include "lib/report/verdict_parts.h"
+#include "lib/store/projects.h"
 
 static const struct column diagnostic_columns[] = {
     {"severity"}, {"kind"}, {"message"}, {"explanation"}, {"name"}, {"source"},
@@ -26,7 +27,10 @@ static void print_details(const json_t *detail)
 static void print_heading(const json_t *build)
 {
     const char *subject = json_get_text(build, "subject");
-    output_line("%.*s on %s, %.10s, %s%s%s", SHOWN_COMMIT(json_get_text(build, "commit")),
+    const char *variant = json_get_text_or(build, "variant", DEFAULT_VARIANT);
+    g_autofree char *named =
+        g_str_equal(variant, DEFAULT_VARIANT) ? g_strdup("") : g_strdup_printf(" (%s)", variant);
+    output_line("%.*s%s on %s, %.10s, %s%s%s", SHOWN_COMMIT(json_get_text(build, "commit")), named,
                 json_get_text(build, "branch"), json_get_text(build, "time"),
                 json_get_text(build, "status"), subject ? ": " : "", subject ? subject : "");
 }

@@ -119,7 +119,8 @@ def test_variants_stay_apart_unless_asked(project):
     assert project.check("c2", "--variant", "old")["verdict"] == "pass"
     assert "no baseline" in project.error("check", "--commit", "c2", "--variant", "new")
     assert "no baseline" in project.error("check", "--commit", "c2")
-    assert "only of: new, old" in project.error("show", "--commit", "c2")
+    assert "only of: new, old" in project.error("show", "--commit", "c2", "--variant", "other")
+    assert "c2 (new) on main" in project.text("show", "--commit", "c2")
     preview = project.check("c2", "--variant", "new", "--base-variant", "old")
     assert preview["verdict"] == "fail"
     assert "12.4 to 13.0" in preview["findings"][0]["message"]
