@@ -53,7 +53,7 @@ json_t *reply_read(FILE *reply, const struct operation *operation, const struct 
     rewind(reply);
     g_autoptr(json_t) result = json_loadf(reply, 0, NULL);
     /* A gateway may answer 200 to anything, and an upload that seems to have arrived is lost. */
-    if (g_str_equal(operation->name, "ingest") && !json_get_text(result, "stored"))
+    if (g_strcmp0(operation->name, "ingest") == 0 && !json_get_text(result, "stored"))
         return refuse(error);
     if (streams && json_object_get(result, operation->rows))
         row_sink_feed(sink, result, operation->rows);
