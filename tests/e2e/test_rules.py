@@ -193,7 +193,8 @@ def test_real_spills_fail_and_a_folder_equals_its_log(cli):
     write(cli, {"tight.log": tool(cli, *flags, "-DBLOCKS=8", "-Xptxas=-v").stderr})
     assert ("spills", "fail") in findings(diff_files(cli, "roomy", "tight"))
     assert diff_files(cli, "tight.log", "tight")["changes"] == []
-    assert "256 threads, from launch bounds" in cli.run("diff", "tight", "roomy", status=1).stdout
+    mended = cli.run("diff", "tight", "roomy").stdout
+    assert "256 threads, from launch bounds" in mended and "a trade: the spills are gone" in mended
 
 
 def test_a_torn_log_of_the_same_build_only_warns(cli, corpus):
