@@ -20,6 +20,8 @@
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL_BASE 128
+/* Another thread, such as an idle one of a pool, may take the SIGCHLD that would end the wait. */
+#define CHILD_CHECK_MS 200
 #define CHUNK_BYTES 65536
 /* More than a pipe holds: a daemon that the child left behind may go on writing for ever. */
 #define CHUNKS_AFTER_EXIT 512
@@ -187,7 +189,7 @@ static void follow(struct watch *watch, pid_t child, struct process_result *resu
         struct pollfd waits[3] = {{watch->signals, POLLIN}};
         for (int i = 0; i < watch->channel_count; i++)
             waits[i + 1] = (struct pollfd){watch->channels[i].ours, POLLIN};
-        poll(waits, watch->channel_count + 1, -1);
+        poll(waits, watch->channel_count + 1, CHILD_CHECK_MS);
         take_signals(watch, child, result);
         for (int i = 0; i < watch->channel_count; i++)
             relay(watch, &watch->channels[i]);

@@ -8,6 +8,7 @@
 #include "lib/input/profile/profile_file.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define LAST_OUTPUT_BYTES 400
@@ -94,6 +95,17 @@ static const char *explain_emptiness(void)
            "runs on this machine, with its environment and outside any container that it starts";
 }
 
+/* The reader's threads outlive it, and inherit the mask. One that took SIGCHLD would leave the next
+ * run waiting for ever. */
+static void read_code(struct profiled_run *run, const GPtrArray *cubins)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    run->kernels = loaded_kernels_read(cubins, run->profile);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
 static void collect(struct profiled_run *run, const char *scratch, bool wants_code)
 {
     g_autoptr(GPtrArray) cubins = g_ptr_array_new_with_free_func(g_free);
@@ -107,7 +119,7 @@ static void collect(struct profiled_run *run, const char *scratch, bool wants_co
         add_problem(run, explain_emptiness());
     profile_add_missing(run->profile, run->problems->len ? run->problems->pdata[0] : NULL);
     if (wants_code)
-        run->kernels = loaded_kernels_read(cubins, run->profile);
+        read_code(run, cubins);
 }
 
 static void take_output(int stream, const char *bytes, size_t length, void *last_output)
