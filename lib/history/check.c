@@ -8,6 +8,7 @@
 #include "lib/history/build_lookup.h"
 #include "lib/history/carry.h"
 #include "lib/history/coverage.h"
+#include "lib/history/uncompiled.h"
 #include "lib/input/input.h"
 #include "lib/input/profile/profile_file.h"
 #include "lib/kernel/name.h"
@@ -87,6 +88,8 @@ static bool prepare_fresh(const struct check_request *request, struct build *bui
         !carry_count_records(build, facts, error))
         return false;
     build->toolkit = facts->toolkit = build->toolkit ? build->toolkit : facts->toolkit;
+    if (!request->partial)
+        uncompiled_add_gaps(session, baseline, request->source_versions, facts);
     store_note_carried(build, facts);
     return true;
 }
