@@ -63,13 +63,14 @@ static bool hide_folders(json_t *string, bool is_path)
     return g_strcmp0(hidden, text) != 0 && json_string_set(string, hidden ? hidden : "") == 0;
 }
 
-/* A finding on a diagnostic says what is new and where, and after a colon quotes the compiler. */
-static void cut_quotation(json_t *object, const char *key)
+/* Cuts the text at the first colon after `opening`, from where on it quotes a compiler. */
+static void cut_quotation(json_t *string, const char *opening)
 {
-    const char *text = json_get_text(object, key);
-    const char *colon = text ? strstr(text, ": ") : NULL;
+    const char *text = json_string_value(string);
+    const char *start = text ? strstr(text, opening) : NULL;
+    const char *colon = start ? strstr(start, ": ") : NULL;
     if (colon)
-        json_put(object, key, json_stringn(text, (size_t)(colon - text)));
+        json_string_setn(string, text, (size_t)(colon - text));
 }
 
 static void remove_quotations(json_t *object)
@@ -79,13 +80,14 @@ static void remove_quotations(json_t *object)
         json_put_text(object, "message", "");
     if (g_strcmp0(json_get_text(object, "rule"), "diagnostic") != 0)
         return;
-    cut_quotation(object, "message");
-    cut_quotation(object, "advice");
+    cut_quotation(json_object_get(object, "message"), "");
+    cut_quotation(json_object_get(object, "advice"), "");
 }
 
 /* Says whether a folder was hidden. `key` is that of the nearest member around `value`. */
 static bool redact(json_t *value, const char *key)
 {
+    cut_quotation(value, "ptxas cannot assemble");
     if (json_is_string(value))
         return strpbrk(json_string_value(value), "/\\") && !g_strv_contains(verbatim, key) &&
                hide_folders(value, g_strv_contains(paths, key));

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from cuda import needs
 from harness import kernel_log
 
 
@@ -133,3 +134,15 @@ def test_the_site_holds_no_source_text_home_folder_or_policy(cli):
     places = {(each["file"], each["line"]) for each in answers(site, "build")["c2"]["diagnostics"]
               if each["file"]}
     assert len(places) == 3 and ("/usr/include/k.cuh", 3) in places
+
+
+@needs("ptxas")
+def test_the_site_does_not_quote_ptx_that_failed_to_assemble(cli):
+    start = ".version 8.0\n.target sm_80\n.address_size 64\n"
+    (cli.folder / "build").mkdir()
+    (cli.folder / "build/good.ptx").write_text(start + ".visible .entry good() { ret; }\n")
+    (cli.folder / "build/bad.ptx").write_text(start + ".visible .entry bad() { ret.PRIVATE; }\n")
+    cli.run("ingest", "--project", "p", "--commit", "c0", "--branch", "main", "build")
+    cli.run("site", "--project", "p", "--output", "public")
+    text = published(cli.folder / "public")
+    assert "bad.ptx" in text and "PRIVATE" not in text

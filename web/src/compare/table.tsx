@@ -47,7 +47,7 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
               {distinct([
                 severity !== "pass" && status !== "changed" ? status : null,
                 status === "changed" ? CODE_STATES[change.code] : null,
-                change.lost ? "the build is not whole, so it may still exist" : null,
+                change.lost ? "not all of the build was read, so it may still exist" : null,
                 change.dropped ? "its architecture is no longer built" : null,
                 change.kind === "function" ? "device function" : null,
                 change.time_share ? `${timeShare(change.time_share)} of GPU time` : null,
