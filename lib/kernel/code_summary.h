@@ -1,6 +1,6 @@
 /* What is kept of a function's machine code: its fingerprint, how it was compiled, and counts. */
 #pragma once
-#include "lib/kernel/metric.h"
+#include "lib/kernel/metric_id.h"
 
 /* Their order is stored, so new ones go last. */
 enum code_count {

@@ -133,3 +133,9 @@ bool diagnostic_read_spills(const char *message, int32_t *stores, int32_t *loads
            span_take(&rest, " bytes spill stores, ") && span_take_signed(&rest, loads) &&
            span_starts(rest, " bytes spill loads");
 }
+
+const char *diagnostic_kind_id(const struct record *diagnostic)
+{
+    const struct diagnostic_kind *kind = diagnostic_classify(diagnostic->detail->message);
+    return kind ? kind->id : "warning";
+}

@@ -1,9 +1,6 @@
 #include "lib/kernel/facts.h"
 
 #include "lib/base/hash.h"
-#include "lib/kernel/gap.h"
-#include "lib/kernel/packed_code.h"
-#include "lib/kernel/source_lines.h"
 
 #define STRING_BLOCK_BYTES (256 * 1024)
 
@@ -79,6 +76,19 @@ struct record_detail *facts_detail(struct facts *facts, const struct record_deta
     return copy;
 }
 
+struct source_lines *source_lines_copy(struct facts *facts, const struct source_lines *lines)
+{
+    if (!lines)
+        return NULL;
+    struct source_lines *copy = g_memdup2(lines, sizeof *lines);
+    copy->own.file = facts_label(facts, lines->own.file);
+    copy->commit_url = facts_label(facts, lines->commit_url);
+    for (int i = 0; i < lines->spill_count; i++)
+        copy->spills[i].place.file = facts_label(facts, lines->spills[i].place.file);
+    facts_own(facts, copy, g_free);
+    return copy;
+}
+
 struct record *facts_add(struct facts *facts, const struct record *record)
 {
     enum record_kind kind = record->kind;
@@ -95,7 +105,9 @@ struct record *facts_add_copy(struct facts *facts, const struct record *record)
     copy.shard = facts_label(facts, record->shard);
     copy.detail = facts_detail(facts, record->detail);
     copy.lines = source_lines_copy(facts, record->lines);
-    copy.code = code_copy(facts, record->code);
+    if (record->code)
+        copy.code = (const struct packed_code *)facts_text(facts, (const char *)record->code,
+                                                           1 + record->code->length);
     copy.name = NULL;
     return facts_add(facts, &copy);
 }

@@ -1,7 +1,25 @@
 /* Everything known of one build, or of part of one. Owns the memory its records point to. */
 #pragma once
 #include "lib/base/json.h"
-#include "lib/kernel/record.h"
+#include "lib/kernel/metric.h"
+
+enum gap_kind {
+    GAP_UNREAD,      /* device code that could not be read, and so is not judged */
+    GAP_OUT_OF_DATE, /* a file older than what it is made from: the build is unfinished */
+    GAP_LEFT_OVER,   /* a file of some earlier build, which was left out */
+    GAP_KIND_COUNT,
+};
+
+/* All but `file` and `reason` may be NULL or UNKNOWN. */
+struct gap {
+    enum gap_kind kind;
+    const char *file;   /* as the user would name it: "build/k.o" */
+    const char *reason; /* follows the file's name in a sentence: "holds only LTO IR" */
+    const char *source; /* of its kernels, as their records would have it */
+    const char *arch;
+    const char *symbol; /* where it is about one kernel */
+    int32_t kernel_count;
+};
 
 struct facts {
     GArray *records[RECORD_KIND_COUNT]; /* struct record, in order of first mention */
@@ -27,6 +45,7 @@ const char *facts_text(struct facts *facts, const char *text, gssize length);
 /* For short texts that recur, such as an architecture: one copy each. */
 const char *facts_label(struct facts *facts, const char *text);
 struct record_detail *facts_detail(struct facts *facts, const struct record_detail *detail);
+struct source_lines *source_lines_copy(struct facts *facts, const struct source_lines *lines);
 /* Has `destroy(pointer)` called when `facts` is freed. */
 void facts_own(struct facts *facts, void *pointer, GDestroyNotify destroy);
 

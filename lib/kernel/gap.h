@@ -2,24 +2,6 @@
 #pragma once
 #include "lib/kernel/facts.h"
 
-enum gap_kind {
-    GAP_UNREAD,      /* device code that could not be read, and so is not judged */
-    GAP_OUT_OF_DATE, /* a file older than what it is made from: the build is unfinished */
-    GAP_LEFT_OVER,   /* a file of some earlier build, which was left out */
-    GAP_KIND_COUNT,
-};
-
-/* All but `file` and `reason` may be NULL or UNKNOWN. */
-struct gap {
-    enum gap_kind kind;
-    const char *file;   /* as the user would name it: "build/k.o" */
-    const char *reason; /* follows the file's name in a sentence: "holds only LTO IR" */
-    const char *source; /* of its kernels, as their records would have it */
-    const char *arch;
-    const char *symbol; /* where it is about one kernel */
-    int32_t kernel_count;
-};
-
 /* As JSON, facts files and the database spell them: "unread", "out_of_date", "left_over". */
 const char *gap_kind_name(enum gap_kind kind);
 

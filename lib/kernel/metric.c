@@ -1,7 +1,5 @@
 #include "lib/kernel/metric.h"
 
-#include "lib/kernel/record.h"
-
 static int32_t read_cmem(const struct record *record)
 {
     return cmem_total(&record->cmem);

@@ -181,22 +181,9 @@ const struct packed_code *code_from_patch(struct facts *facts, const void *base,
     return cursor.is_damaged || cursor.at < cursor.end ? NULL : code_pack(facts, &summary);
 }
 
-const struct packed_code *code_copy(struct facts *facts, const struct packed_code *code)
-{
-    return code ? keep(facts, (const uint8_t *)code) : NULL;
-}
-
 uint64_t code_fingerprint(const struct packed_code *code)
 {
     return read_fingerprint(code->bytes);
-}
-
-int code_compare(const struct packed_code *left, const struct packed_code *right)
-{
-    if (!left || !right)
-        return !!left - !!right;
-    int order = memcmp(left->bytes, right->bytes, MIN(left->length, right->length));
-    return order ? order : left->length - right->length;
 }
 
 enum code_change code_change_between(const struct record *before, const struct record *after)

@@ -1,29 +1,21 @@
-/* A code summary in few bytes, as a record, a facts file and the database hold it. */
+/* A code summary in few bytes, as a record, a facts file and the database hold it.
+ *
+ * The fingerprint in eight bytes, then variable-length numbers: the compile flags, the register
+ * limit, how many counts are known, and for each seven of those a mask of the ones that are not 0,
+ * followed by them. */
 #pragma once
 #include "lib/kernel/facts.h"
 
 struct code_summary;
 
-/* The fingerprint in eight bytes, then variable-length numbers: the compile flags, the register
- * limit, how many counts are known, and for each seven of those a mask of the ones that are not 0,
- * followed by them. */
-struct packed_code {
-    uint8_t length;
-    uint8_t bytes[];
-};
-
 /* Each result lives as long as `facts`. */
 const struct packed_code *code_pack(struct facts *facts, const struct code_summary *summary);
 /* NULL if the bytes are no packed summary. */
 const struct packed_code *code_from_bytes(struct facts *facts, const void *bytes, size_t length);
-/* NULL stays NULL. */
-const struct packed_code *code_copy(struct facts *facts, const struct packed_code *code);
 
 /* For NULL, false and a summary in which everything is unknown. */
 bool code_unpack(const struct packed_code *code, struct code_summary *summary);
 uint64_t code_fingerprint(const struct packed_code *code);
-/* A total order, with NULL first. */
-int code_compare(const struct packed_code *left, const struct packed_code *right);
 
 #define CODE_PATCH_BYTES_MAX UINT8_MAX
 

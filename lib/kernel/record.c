@@ -1,7 +1,6 @@
 #include "lib/kernel/record.h"
 
 #include "lib/base/hash.h"
-#include "lib/kernel/packed_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +155,14 @@ static int compare_details(const struct record_detail *left, const struct record
     RETURN_IF_DIFFERENT(g_strcmp0(left->configuration, right->configuration), 0);
     RETURN_IF_DIFFERENT(g_strcmp0(left->assembled_from, right->assembled_from), 0);
     return 0;
+}
+
+int code_compare(const struct packed_code *left, const struct packed_code *right)
+{
+    if (!left || !right)
+        return !!left - !!right;
+    int order = memcmp(left->bytes, right->bytes, MIN(left->length, right->length));
+    return order ? order : left->length - right->length;
 }
 
 int record_compare(const struct record *left, const struct record *right)

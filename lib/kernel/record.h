@@ -1,6 +1,6 @@
 /* What a compiler said of one kernel, device function or module, or one of its diagnostics. */
 #pragma once
-#include "lib/kernel/metric.h"
+#include "lib/kernel/metric_id.h"
 
 /* The numbers of these enums are stored. */
 enum record_kind {
@@ -53,9 +53,34 @@ struct record_detail {
     const char *assembled_from;
 };
 
+#define SPILL_LINES_KEPT 3
+
+struct source_line {
+    const char *file; /* relative if it lies in the project */
+    int32_t line;
+};
+
+struct spill_line {
+    struct source_line place;
+    int32_t store_bytes;
+    int32_t load_bytes;
+    int32_t loop_bytes; /* how many of those lie in a loop */
+};
+
+struct source_lines {
+    struct source_line own;
+    const char *commit_url; /* of the stored build that they were loaded from, or NULL */
+    int spill_count;
+    struct spill_line spills[SPILL_LINES_KEPT]; /* worst first */
+};
+
+/* As packed_code.h describes it. */
+struct packed_code {
+    uint8_t length;
+    uint8_t bytes[];
+};
+
 struct kernel_name;
-struct packed_code;
-struct source_lines;
 
 /* Pointers are borrowed from the `struct facts` that holds the record. NULL means unknown. */
 struct record {
@@ -114,6 +139,8 @@ int32_t record_local_memory(const struct record *record);
  * without the reserved kilobyte that the linker and cuobjdump count. */
 int32_t record_static_smem(const struct record *record);
 
+/* A total order, with NULL first. */
+int code_compare(const struct packed_code *left, const struct packed_code *right);
 /* A total order on what the compiler said. It ignores id, name, lines, shard, carried, linked and
  * from_linked_code. */
 int record_compare(const struct record *left, const struct record *right);

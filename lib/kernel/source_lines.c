@@ -2,19 +2,6 @@
 
 #include <string.h>
 
-struct source_lines *source_lines_copy(struct facts *facts, const struct source_lines *lines)
-{
-    if (!lines)
-        return NULL;
-    struct source_lines *copy = g_memdup2(lines, sizeof *lines);
-    copy->own.file = facts_label(facts, lines->own.file);
-    copy->commit_url = facts_label(facts, lines->commit_url);
-    for (int i = 0; i < lines->spill_count; i++)
-        copy->spills[i].place.file = facts_label(facts, lines->spills[i].place.file);
-    facts_own(facts, copy, g_free);
-    return copy;
-}
-
 static void append_place(GString *out, struct source_line place)
 {
     g_string_append_uri_escaped(out, place.file, "/", false);

@@ -1,6 +1,6 @@
 /* The numbers of two records, made comparable: tools and versions print different things. */
 #pragma once
-#include "lib/kernel/record.h"
+#include "lib/kernel/metric.h"
 
 bool usage_is_spilling(const struct record *record);
 struct figures usage_compare(const struct record *before, const struct record *after,

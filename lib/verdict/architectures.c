@@ -4,6 +4,7 @@
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
 #include "lib/verdict/build_rules.h"
+#include "lib/verdict/change_judge.h"
 #include "lib/verdict/loaded_code.h"
 
 #include <string.h>
@@ -47,14 +48,6 @@ static GPtrArray *list_only_in(const struct facts *facts, const struct facts *ot
             g_ptr_array_add(only, arch);
     archs_sort(only);
     return only;
-}
-
-bool archs_contain(const GPtrArray *archs, const char *arch)
-{
-    for (size_t i = 0; archs && i < archs->len; i++)
-        if (gpu_arch_identity(archs->pdata[i]) == gpu_arch_identity(arch))
-            return true;
-    return false;
 }
 
 void architectures_compare(struct comparison *comparison, const struct judge_request *request)

@@ -1,13 +1,10 @@
 /* What changed in the architectures that a build is compiled for, and so in what a GPU loads. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Sets the comparison's added and dropped architectures, and warns of a target that lost its code.
  */
 void architectures_compare(struct comparison *comparison, const struct judge_request *request);
-
-/* `archs` may be NULL. */
-bool archs_contain(const GPtrArray *archs, const char *arch);
 
 /* Where a target now loads a kernel's code for another architecture, and is the worse for it,
  * matches that code with the one that it loaded before. */

@@ -1,6 +1,6 @@
 /* The policy's budgets, where a build does not state what they bound. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Whether a budget for `metric` could not be held against this record. */
 bool budget_lacks_figure(const struct record *record, enum metric metric);

@@ -1,7 +1,7 @@
 /* The rules on a build as a whole. */
 #pragma once
+#include "lib/verdict/comparison.h"
 #include "lib/verdict/input_state.h"
-#include "lib/verdict/judge.h"
 
 /* Adds to the findings and notes of a comparison whose changes are complete. `kernel_matches` are
  * those of match_records. */

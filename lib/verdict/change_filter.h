@@ -1,6 +1,6 @@
 /* Chooses which of a comparison's changes are listed. The verdict does not depend on it. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 enum change_class {
     CLASS_ALL,

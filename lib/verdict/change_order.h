@@ -1,6 +1,6 @@
 /* The order in which changes are reported. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Negative if `left` matters more. Findings come before passes, and kernels that a profile saw
  * before the others; then go by severity, share of GPU time and cost. */

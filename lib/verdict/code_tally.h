@@ -1,7 +1,7 @@
 /* Which kernels' code changed between two builds, and whether the way it was compiled did. */
 #pragma once
 #include "lib/kernel/packed_code.h"
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Unknown too for a record that was carried from before its file changed. */
 enum code_change code_change_of_match(const struct judge_request *request,

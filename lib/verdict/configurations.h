@@ -1,6 +1,6 @@
 /* A build folder may gain a configuration, such as Debug, whose kernels have no past. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Softens the failures for spills in such a configuration. `kernel_matches` are as judge_build's.
  */

@@ -37,12 +37,6 @@ char *diagnostic_identity(const struct record *diagnostic, const char *kernel_ke
                            kind ? kind->id : message);
 }
 
-const char *diagnostic_kind_id(const struct record *diagnostic)
-{
-    const struct diagnostic_kind *kind = diagnostic_classify(diagnostic->detail->message);
-    return kind ? kind->id : "warning";
-}
-
 /* The figure that a warning states, where a record would state it too; else METRIC_COUNT. */
 static enum metric metric_of(const struct record *diagnostic)
 {

@@ -1,6 +1,6 @@
 /* The rule on the compiler's warnings and errors. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Adds a finding for each new diagnostic that matters. `matches` are those of the kernels. */
 void judge_diagnostics(struct comparison *comparison, const struct judge_request *request,
@@ -8,9 +8,6 @@ void judge_diagnostics(struct comparison *comparison, const struct judge_request
 
 /* As judge_needs_all_records. */
 bool diagnostics_need_all_records(const struct judge_request *request);
-
-/* What a waiver calls it: "C7510", or "warning" for one of no known kind. Static. */
-const char *diagnostic_kind_id(const struct record *diagnostic);
 
 /* Equal for the same complaint about the same kernel, wherever its line moves and whatever its
  * figures. `kernel_key` is "" where it names no kernel. Free the result. */

@@ -1,6 +1,6 @@
 /* The rules on what a build holds and its records do not account for. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* Fails for what is out of date, warns of what is unread, and notes what is left over. */
 void judge_gaps(struct comparison *comparison, const struct judge_request *request);

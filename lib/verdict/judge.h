@@ -1,76 +1,10 @@
 /* Judges one build against another. */
 #pragma once
-#include "lib/kernel/packed_code.h"
-#include "lib/match/match.h"
-#include "lib/verdict/assess.h"
-#include "lib/verdict/finding.h"
+#include "lib/verdict/change_judge.h"
 
 /* Raise when the same facts would be judged differently: the store's regression list is then
  * derived again. */
 #define RULES_VERSION 4
-
-/* What a reader may want besides the verdict, which does not depend on it. */
-struct judge_wishes {
-    bool unknown_code; /* list every kernel whose code was not seen in both builds */
-    enum {
-        SUMMARY_NEVER,
-        SUMMARY_IF_LARGE,
-        SUMMARY_ALWAYS,
-    } summary;
-};
-
-struct judge_request {
-    /* Named and without repeats. Records equal in both may be left out, unless they may break a
-     * budget, some are ambiguous, or judge_needs_all_records says so: the result is the same, but
-     * for notes on the policy. `before` is NULL for a first build, of which only budgets, errors
-     * and launchability are judged. */
-    const struct facts *before;
-    const struct facts *after;
-    size_t before_kernel_count; /* counting those left out */
-    size_t after_kernel_count;
-    size_t after_code_count; /* how many of those have a fingerprint, if any were left out */
-    struct judge_wishes wishes;
-    const struct policy *policy;
-    const struct launch_overrides *overrides; /* or NULL */
-    const char *today;                        /* "2031-01-31": for the expiry of waivers */
-    /* Any may be NULL. The first gives launch shapes and shares of time; the others are the two
-     * builds' own, and give the measured change. */
-    const struct profile *profile;
-    const struct profile *profile_before;
-    const struct profile *profile_after;
-};
-
-/* A kernel or device function that was changed, added or removed, or breaks a budget. */
-struct change {
-    struct match match;
-    enum verdict severity; /* the worst of its findings */
-    enum code_change code;
-    bool is_lost;                   /* the later build lacks it, but may only not have shown it */
-    double cost;                    /* orders changes of one severity; larger is worse */
-    GArray *findings;               /* struct finding, worst first */
-    const struct kernel_runs *runs; /* what the profile says of the kernel, or NULL */
-    struct time_change time;        /* its `launches` is 0 where the change was not measured */
-};
-
-/* The later record, or the earlier where there is none. */
-const struct record *change_subject(const struct change *change);
-
-struct comparison {
-    enum verdict verdict;
-    GArray *changes;   /* struct change, in the order of changes_sort */
-    GArray *findings;  /* struct finding: those about the build as a whole, worst first */
-    GPtrArray *notes;  /* sentences that do not bear on the verdict */
-    GPtrArray *causes; /* sentences on compile flags that changed, and for how many kernels */
-    size_t unchanged_count;
-    /* Of the kernels that both builds have. */
-    size_t same_code_count, changed_code_count, unknown_code_count;
-    size_t measured_count;
-    struct release_summary *summary; /* NULL unless it was wished for */
-    GPtrArray *added_archs;          /* each in order of number */
-    GPtrArray *dropped_archs;
-    struct assessor *assessor;
-    GPtrArray *stand_ins; /* records that its changes point to, and that no build has */
-};
 
 /* Given a request with only the records that differ: whether the others bear on the comparison,
  * budgets apart. */
@@ -86,8 +20,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison_t, comparison_free)
 
 /* Today in UTC, as a request takes it. Free it. */
 char *judge_today(void);
-
-/* The findings, worst first, that judge_builds gives two records that it has matched with
- * certainty. `before` is NULL for a new kernel. With `today` NULL, no waiver has expired. */
-GArray *judge_pair(struct assessor *assessor, const char *today, const struct record *before,
-                   const struct record *after);

@@ -1,11 +1,8 @@
 #include "lib/verdict/relatives.h"
 
-#include "lib/kernel/name.h"
-#include "lib/kernel/usage.h"
 #include "lib/match/nearest.h"
+#include "lib/verdict/change_judge.h"
 #include "lib/verdict/gap_rules.h"
-
-#include <string.h>
 
 /* Two instantiations differ in their instructions as a matter of course, so a mere warning counts
  * only if it is about resources. */
@@ -15,11 +12,6 @@ static bool is_telling(const struct finding *finding)
         return false;
     return finding->severity == VERDICT_FAIL || finding_is_of(finding, RULE_OCCUPANCY) ||
            finding_is_of(finding, RULE_SPILLS) || finding_is_of(finding, RULE_LOCAL_MEMORY);
-}
-
-static bool both_spill(const struct match *match)
-{
-    return usage_is_spilling(match->before) && usage_is_spilling(match->after);
 }
 
 static bool is_worse(struct assessor *assessor, const char *today, const struct match *match)
@@ -39,7 +31,7 @@ static void adopt(struct assessor *assessor, const char *today, const GArray *re
     g_autoptr(GHashTable) succeeded = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < relatives->len; i++) {
         struct match *match = &g_array_index(relatives, struct match, i);
-        if (both_spill(match) || is_worse(assessor, today, match)) {
+        if (match_both_spill(match) || is_worse(assessor, today, match)) {
             g_hash_table_insert(by_added, (void *)match->after, match);
             g_hash_table_add(succeeded, (void *)match->before);
         }
@@ -96,36 +88,4 @@ void relatives_follow(struct assessor *assessor, const struct judge_request *req
     g_autoptr(GArray) guesses = match_nearest_removed(matches);
     drop_unlikely(guesses, copies, request);
     adopt(assessor, request->today, guesses, matches);
-}
-
-/* A key stands in for a name that the policy's reader would not take as it is. */
-static void append_pattern(GString *out, const struct kernel_name *name)
-{
-    const char *text = name->short_name;
-    if (g_str_is_ascii(text) && !strpbrk(text, "#;[`") && !strstr(text, "->"))
-        kernel_pattern_append_literal(out, text);
-    else
-        g_string_append(out, name->key);
-}
-
-void relatives_offer_alias(const struct judge_request *request, struct change *change)
-{
-    const struct match *match = &change->match;
-    if (!match_is_likely(match))
-        return;
-    struct settings settings = policy_settings(request->policy, match->after);
-    /* Alone, a new kernel that spills would fail. A guess is not enough to pass it in silence. */
-    if (change->findings->len == 0 && both_spill(match) && !settings.ignore)
-        findings_add(change->findings, RULE_SPILLS,
-                     MIN(VERDICT_WARN, settings.severities[RULE_SPILLS]),
-                     "it spills %d bytes, which is no more than the kernel that it may replace",
-                     record_spills(match->after));
-    if (findings_sort(change->findings) == VERDICT_PASS)
-        return;
-    g_autoptr(GString) alias = g_string_new(NULL);
-    append_pattern(alias, match->before->name);
-    append_pattern(g_string_append(alias, " -> "), match->after->name);
-    finding_remark(finding_at(change->findings, 0),
-                   "if it is the same kernel, add `%s` under [aliases] in " POLICY_FILE_NAME,
-                   alias->str);
 }

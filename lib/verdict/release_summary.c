@@ -3,6 +3,7 @@
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
 #include "lib/verdict/architectures.h"
+#include "lib/verdict/change_judge.h"
 #include "lib/verdict/code_tally.h"
 
 #include <stdlib.h>

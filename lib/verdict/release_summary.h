@@ -1,7 +1,7 @@
 /* Two builds at a glance, for when their changes are too many to read: by architecture, and the
  * templates that moved most. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* From this many changes on, a comparison is large. */
 #define LARGE_COMPARISON_CHANGES 50

@@ -1,6 +1,6 @@
 /* The rules that rest on GPU time: from a measurement, or from a profile of each build. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 #include "lib/verdict/launch_pair.h"
 #include "lib/verdict/profile_doubt.h"
 

@@ -1,9 +1,9 @@
 #include "lib/verdict/waiver_text.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/diagnostic.h"
 #include "lib/kernel/name.h"
 #include "lib/verdict/code_rules.h"
-#include "lib/verdict/diagnostic_rules.h"
 #include "lib/verdict/waiver.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Writes the waivers that would accept a failure. */
 #pragma once
-#include "lib/verdict/judge.h"
+#include "lib/verdict/comparison.h"
 
 /* A section that accepts the sorted `findings`, or NULL if none of them fails. */
 char *waiver_text(const struct record *record, const GArray *findings);

@@ -7,6 +7,7 @@
 #include "lib/input/text_reader.h"
 #include "lib/kernel/name.h"
 #include "lib/report/changes_csv.h"
+#include "lib/verdict/judge.h"
 
 static bool prepare(struct facts *facts, const char *label, GError **error)
 {
