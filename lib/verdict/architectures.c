@@ -3,8 +3,8 @@
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/usage.h"
-#include "lib/verdict/build_rules.h"
 #include "lib/verdict/change_judge.h"
+#include "lib/verdict/input_state.h"
 #include "lib/verdict/loaded_code.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "lib/verdict/unneeded_waivers.h"
 
+#include "lib/kernel/diagnostic.h"
 #include "lib/kernel/packed_code.h"
 #include "lib/policy/section_index.h"
 #include "lib/verdict/code_rules.h"
-#include "lib/verdict/diagnostic_rules.h"
 
 /* One build cannot show what a figure was before it got worse. So a ceiling counts as in use while
  * the figure is at least this share of it, which allows for a margin left on purpose. */
