@@ -34,7 +34,7 @@ inputs:
   allow-first:
     description: >-
       Whether the first build of a variant passes. By default it does with a store branch, unless it
-      comes from a fork.
+      comes from a fork, or the workflow is not new and should have stored one.
   changed-kernels:
     description: A file to write the names of new and changed kernels into; sets `code-changed`
   comment:

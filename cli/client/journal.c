@@ -11,7 +11,6 @@
 
 /* Layout 2 added files in pieces. */
 #define LAYOUT_VERSION 2
-#define MANIFEST "ptxtrack-store.json"
 #define CHECKPOINT "checkpoint.db"
 #define ENTRIES "journal/"
 #define WHOLE ".facts.zst"
@@ -184,7 +183,7 @@ static bool read_manifest(struct journal *journal, const char *hash, GError **er
     size_t length = (size_t)json_get_int(manifest, "checkpoint", -1);
     json_int_t layout = json_get_int(manifest, "layout", 0);
     if (layout < 1 || layout > LAYOUT_VERSION || length > journal->files->len)
-        return fail(error, ERROR_INVALID, MANIFEST " is damaged, or from a newer ptxtrack");
+        return fail(error, ERROR_INVALID, JOURNAL_MANIFEST " is damaged, or from a newer ptxtrack");
     journal->checkpoint_length = journal->checkpoint_hash ? length : 0;
     return true;
 }
@@ -195,7 +194,7 @@ static bool read_listing(struct journal *journal, GError **error)
     for (size_t i = 0; i < journal->listing->len; i++) {
         const struct listed_file *file = &g_array_index(journal->listing, struct listed_file, i);
         const char *path = file->path;
-        if (g_str_equal(path, MANIFEST))
+        if (g_str_equal(path, JOURNAL_MANIFEST))
             manifest_hash = file->id;
         else if (g_str_equal(path, CHECKPOINT))
             journal->checkpoint_hash = file->id;
@@ -337,7 +336,7 @@ static bool commit_entry(const struct journal *journal, const struct journal_ent
     g_autoptr(GBytes) manifest = g_bytes_new_take(fields, strlen(fields));
     g_autoptr(GBytes) explanation = g_bytes_new_static(readme, strlen(readme));
     const struct mirror_file files[] = {file,
-                                        {MANIFEST, manifest},
+                                        {JOURNAL_MANIFEST, manifest},
                                         {"README.md", explanation},
                                         {mapped ? CHECKPOINT : NULL, checkpoint},
                                         {0}};

@@ -4,6 +4,8 @@
 #include "cli/vcs/mirror.h"
 #include "lib/api/api.h"
 
+#define JOURNAL_MANIFEST "ptxtrack-store.json"
+
 /* One call of an operation. */
 struct journal_entry {
     const struct operation *operation;

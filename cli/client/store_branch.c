@@ -2,6 +2,7 @@
 
 #include "cli/files.h"
 #include "cli/output.h"
+#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/system.h"
@@ -161,13 +162,34 @@ static bool fetch_journal(struct store_branch *branch, size_t *lost, GError **er
     return true;
 }
 
+/* A clone that once fetched the branch still has it, even where no command ever ran. */
+static bool require_none_in_clone(const struct store_branch *branch, GError **error)
+{
+    const char *named = environment_get("PTXTRACK_STORE_REMOTE");
+    const char *remote = named ? named : "origin";
+    g_autofree char *ref = g_strdup_printf("refs/remotes/%s/%s", remote, branch->name);
+    g_autofree char *layout = g_strconcat(ref, ":" JOURNAL_MANIFEST, NULL);
+    g_autofree char *found = git_run(".", NULL, "cat-file", "-e", layout, NULL);
+    if (!found)
+        return true;
+    g_autofree char *refspec = g_strdup_printf("%s:refs/heads/%s", ref, branch->name);
+    g_autofree char *quoted_remote = g_shell_quote(remote);
+    g_autofree char *quoted_refspec = g_shell_quote(refspec);
+    g_autofree char *quoted_ref = g_shell_quote(ref);
+    return fail(error, ERROR_CONFLICT,
+                "%s was deleted, and this clone still has it. To restore it, run `git push %s %s`. "
+                "To go on without, run `git update-ref -d %s`",
+                mirror_label(branch->mirror), quoted_remote, quoted_refspec, quoted_ref);
+}
+
 static bool fetch_whole_journal(struct store_branch *branch, GError **error)
 {
     size_t lost;
     if (!fetch_journal(branch, &lost, error))
         return false;
     if (!lost)
-        return mirror_keep_tip(branch->mirror, error);
+        return (mirror_tip(branch->mirror) || require_none_in_clone(branch, error)) &&
+               mirror_keep_tip(branch->mirror, error);
     g_autofree char *name = g_shell_quote(branch->name);
     g_autofree char *folder = g_shell_quote(mirror_folder(branch->mirror));
     return fail(error, ERROR_CONFLICT,

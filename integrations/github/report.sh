@@ -84,11 +84,11 @@ store_and_judge() {
     [[ $INPUT_CHECK != true ]] || ptxtrack "${check[@]}" --format=markdown
 }
 
-# Whether the pull request leaves the workflows as its target has them.
-target_has_this_workflow() {
+# Whether the push or pull request leaves the workflows as they were, so that they have run before.
+workflow_is_not_new() {
     local base
-    base=$(event '.pull_request.base.sha // .merge_group.base_sha')
-    [[ $base ]] && git rev-parse --verify --quiet HEAD:.github >/dev/null || return
+    base=$(event '.pull_request.base.sha // .merge_group.base_sha // .before')
+    [[ $base == *[^0]* ]] && git rev-parse --verify --quiet HEAD:.github >/dev/null || return
     git cat-file -e "$base" || git fetch --quiet --no-tags --depth=1 origin "$base" || return
     git diff --quiet "$base" HEAD -- :/.github
 } 2>/dev/null
@@ -147,11 +147,23 @@ keep_comment() {
     fi >/dev/null
 }
 
+# A runner that is thrown away has no copy of the history by which ptxtrack could tell.
+if [[ $first_by_default && ! $unstored ]]; then
+    found=0
+    git ls-remote --exit-code "${PTXTRACK_STORE_REMOTE:-origin}" "refs/heads/$PTXTRACK_STORE_BRANCH" \
+        >/dev/null 2>&1 || found=$?
+    if ((found == 2)) && workflow_is_not_new; then
+        refuse "there is no branch $PTXTRACK_STORE_BRANCH, though this workflow is not new. If it was" \
+            "deleted, 'ptxtrack builds --store-branch $PTXTRACK_STORE_BRANCH' offers to restore it in" \
+            "any clone that has it. To start a new history, set 'allow-first: true' for one push."
+    fi
+fi
+
 status=0
 store_and_judge >"$work/report.md" 2>"$work/messages" || status=$?
 # Where pushes never store a build, every pull request would pass as the first.
 if [[ $unstored && $first_by_default && $status == 0 ]] &&
-    grep -q 'has no baseline' "$work/report.md" && target_has_this_workflow; then
+    grep -q 'has no baseline' "$work/report.md" && workflow_is_not_new; then
     status=2
     echo "The target branch has this workflow, but no stored build of this project and variant." \
         "Run the workflow on pushes to that branch too, or set 'allow-first: true'." >>"$work/messages"
@@ -161,7 +173,6 @@ if [[ $from_fork && ! $PTXTRACK_SERVER && $status == 2 ]]; then
         >>"$work/messages"
 fi
 cat "$work/messages" >&2
-# A runner that is thrown away cannot tell a first run from one after the branch was deleted.
 if grep -q 'a new history starts' "$work/messages"; then
     echo "::warning::ptxtrack made its store branch. If there was one, it was deleted: restore it."
 fi

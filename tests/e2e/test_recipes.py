@@ -105,6 +105,7 @@ class Runner:
         self.host = host
         self.url = f"http://127.0.0.1:{github.server_port}"
         self.action = ROOT
+        self.before = "0" * 40
         self.prepare = lambda job: None
         self.cache = host.folder / "actions-cache"
 
@@ -143,7 +144,7 @@ class Runner:
         """A job on main, or on a pull request from the branch topic of the repository `source`."""
         job = self.job = self.host.job("topic" if source else "main", "--depth=1")
         home = Path(job.environment["HOME"])
-        event = {"repository": {"default_branch": "main"}}
+        event = {"repository": {"default_branch": "main"}, "before": self.before}
         if source:
             event["pull_request"] = {"number": 7, "head": {"repo": {"full_name": source}},
                                      "base": {"sha": git(self.host.bare, "rev-parse", "main")}}
@@ -212,6 +213,19 @@ def test_pull_requests_do_not_go_on_passing_where_no_push_is_stored(host, runner
     host.commit("Grow", "topic")
     assert runner.run(kernel_log("k", 200), 2, source="team/kernels") == "error"
     assert "on pushes" in runner.summary
+
+
+def test_a_fresh_runner_starts_no_new_history_after_the_branch_was_deleted(host, runner):
+    runner.before = git(host.bare, "rev-parse", "main")
+    write(host.author, {".github/workflows/kernels.yml": "on: push"})
+    git(host.author, "add", ".github")
+    first = host.commit("Add the workflow")
+    assert runner.run(kernel_log("k", 32), 0) == "pass"
+    git(host.bare, "update-ref", "-d", "refs/heads/ptxtrack")
+    runner.before = first
+    host.commit("Grow")
+    assert runner.run(kernel_log("k", 200), 2) == "error" and "ptxtrack" not in host.refs()
+    assert runner.run(kernel_log("k", 200), 0, allow_first="true") == "pass"
 
 
 def add_policy(host, path=".ptxtrack"):

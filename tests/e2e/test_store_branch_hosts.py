@@ -76,6 +76,17 @@ def test_a_branch_that_was_deleted_on_purpose_can_start_again(host):
     assert commits(job) == ["commit2"]
 
 
+def test_a_clone_that_only_fetched_a_deleted_branch_offers_to_push_it_back(host):
+    store(host.job(**BRANCH), 1)
+    job = host.job(**BRANCH)
+    git(job, "fetch", "origin", "history:refs/remotes/origin/history")
+    git(host.bare, "update-ref", "-d", "refs/heads/history")
+    [command] = re.findall("`git (push[^`]*)`", store(job, 2, status=2).stderr)
+    git(job, *command.replace("'", "").split())
+    store(job, 2)
+    assert commits(job) == ["commit1", "commit2"]
+
+
 def test_a_push_that_fails_once_is_tried_again_and_says_why(host):
     host.on_push("[ -e failed ] || { touch failed; echo Internal Server Error; exit 1; }")
     job = host.job(**BRANCH)
