@@ -63,8 +63,8 @@ def test_a_change_that_may_have_been_made_is_not_sent_twice(cli):
 
 @pytest.mark.parametrize(
     "answer, message",
-    [(BUSY, "the queue is full"), ((200, "<html>"), "URL of a ptxtrackd"), ((413, ""), "proxy's limit"),
-     ((404, "<html>"), "HTTP 404")],
+    [(BUSY, "the queue is full"), ((200, "<html>"), "URL of a ptxtrackd"),
+     ((413, ""), "proxy's limit"), ((404, "<html>"), "HTTP 404")],
 )
 def test_an_answer_that_is_no_result_is_an_error(cli, answer, message):
     with MockServer(answer) as server:
