@@ -2,6 +2,7 @@
 
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
+#include "cli/vcs/line_sum.h"
 #include "lib/base/hash.h"
 #include "lib/history/carry.h"
 
@@ -51,6 +52,9 @@ static void append_inputs(json_t *items, const char *folder, const GPtrArray *so
                             (unsigned)digest_inputs(checkout, source, hashes, flags), source->name);
         json_array_append_new(items, json_text(item));
     }
+    if (checkout)
+        json_array_append_new(
+            items, json_sprintf("%08x " SOURCE_LINE_SUM, line_sum_of_checkout(checkout, flags)));
 }
 
 json_t *input_versions_list(const char *folder, const char *commit)
@@ -74,7 +78,7 @@ json_t *input_versions_list(const char *folder, const char *commit)
     if (sources->len == 0 || sources->len > SOURCE_VERSIONS_MAX)
         return NULL;
     g_autofree char *head = git_resolve_commit(folder, "HEAD");
-    if (g_strcmp0(head, commit) == 0 && 2 * sources->len <= SOURCE_VERSIONS_MAX)
+    if (g_strcmp0(head, commit) == 0 && 2 * sources->len < SOURCE_VERSIONS_MAX)
         append_inputs(items, folder, sources, hashes);
     return g_steal_pointer(&items);
 }
