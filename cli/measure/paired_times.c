@@ -51,12 +51,13 @@ static guint size_groups(const struct grouping *grouping, const GArray *const *s
 }
 
 static void sum_times(struct run_times *times, const struct grouping *grouping,
-                      const GArray *const *series, int runs, guint paired)
+                      const struct side *side, const struct record *kernel, guint paired)
 {
     g_autofree float *best = g_new0(float, paired);
-    for (int run = 0; run < runs; run++) {
-        for (guint i = 0; i < series[run]->len; i++) {
-            const struct sample *sample = &g_array_index(series[run], struct sample, i);
+    for (int run = 0; run < (int)side->runs->len; run++) {
+        const GArray *samples = side_samples(side, run, kernel);
+        for (guint i = 0; i < samples->len; i++) {
+            const struct sample *sample = &g_array_index(samples, struct sample, i);
             struct group *group = group_of(grouping, sample);
             if (group->seen == group->count)
                 continue;
@@ -95,8 +96,8 @@ struct paired_times paired_times_of(const struct side sides[2], const struct mat
         count = size_groups(&grouping, series, 2 * runs);
     }
     paired.count = count;
-    sum_times(&paired.times[0], &grouping, series, runs, count);
-    sum_times(&paired.times[1], &grouping, series + runs, runs, count);
+    sum_times(&paired.times[0], &grouping, &sides[0], pair->before, count);
+    sum_times(&paired.times[1], &grouping, &sides[1], pair->after, count);
     return paired;
 }
 

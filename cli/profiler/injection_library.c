@@ -11,6 +11,7 @@
 #include <search.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -226,7 +227,7 @@ static void keep_module(void *data, int domain, uint32_t id, const struct resour
     if (domain != DOMAIN_RESOURCE || id != RESOURCE_MODULE_LOADED || !event->module ||
         !event->module->cubin || !event->module->size)
         return;
-    size_t size = event->module->size, total = state.code_bytes += size;
+    size_t size = event->module->size, total = atomic_fetch_add(&state.code_bytes, size) + size;
     char draft[PATH_MAX + 32], path[PATH_MAX + 32];
     snprintf(draft, sizeof draft, "%s-%zx.draft", state.stem, total);
     snprintf(path, sizeof path, "%s-%zx" SUFFIX_CODE, state.stem, total);

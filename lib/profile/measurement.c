@@ -27,6 +27,7 @@ static char *timing_key(const char *symbol, uint64_t fingerprint)
 
 void profile_add_measurement(struct profile *profile, struct measurement *measurement)
 {
+    g_ptr_array_set_free_func(profile->measurements, (GDestroyNotify)measurement_free);
     g_ptr_array_add(profile->measurements, measurement);
     for (guint i = 0; i < measurement->timings->len; i++) {
         struct timing *timing = &g_array_index(measurement->timings, struct timing, i);

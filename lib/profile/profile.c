@@ -2,7 +2,6 @@
 
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
-#include "lib/profile/measurement.h"
 
 #include <string.h>
 
@@ -45,7 +44,7 @@ struct profile *profile_new(void)
     profile->distinct = g_hash_table_new(hash_shape, shapes_equal);
     profile->texts = hash_table_of_text(g_free, NULL);
     profile->runs = hash_table_of_text(g_free, NULL);
-    profile->measurements = g_ptr_array_new_with_free_func((GDestroyNotify)measurement_free);
+    profile->measurements = g_ptr_array_new();
     profile->timings = hash_table_of_text(g_free, NULL);
     profile->owned = g_ptr_array_new_with_free_func(g_free);
     return profile;

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import PTXTRACK, ROOT
+from harness import PTXTRACK, ROOT, kernel_log
 from stand_in import build_stand_in
 
 TRITON = ROOT / "tests/triton"
@@ -266,6 +266,28 @@ def test_a_stored_failure_reaches_check_and_the_history(bench, project):
     assert "more time" in project.text("blame", "tile_matmul", status=None)
     [series] = project.json("history", "tile_matmul")["series"]
     assert series["points"][-1]["time"]["ratio"] == pytest.approx(1.5, rel=0.005)
+
+
+def test_a_stored_measurement_clears_a_static_failure_everywhere(bench, project):
+    for commit, cache, parent in (("c0", "base", ()), ("c1", "stages", ("--parent", "c0"))):
+        project.json("ingest", "--commit", commit, "--branch", "main", *parent, TRITON / cache)
+
+    def severities():
+        regressions = project.json("regressions")["regressions"]
+        return project.check("c1")["verdict"], [each["severity"] for each in regressions]
+
+    assert severities() == ("fail", ["fail"])
+    flags = ("--store", "--project", project.name, "--commit", "c1")
+    bench.measure(altered(LAUNCHES, "tile_matmul", smem=196608), *flags)
+    assert severities() == ("warn", [])
+
+
+def test_a_measurement_reaches_builds_that_have_only_logs(bench, project):
+    project.ingest_line(*2 * [kernel_log("tile_matmul", 110, "sm_90a")])
+    flags = ("--store", "--project", project.name, "--commit", "c2")
+    bench.measure(altered(LAUNCHES, "tile_matmul", 1.5), *flags, status=1)
+    assert change_of(project.check("c2"))["rule"] == "time"
+    assert project.regressions() == [("tile_matmul", "c2", "open")]
 
 
 def test_a_measurement_softens_only_the_change_that_it_timed(bench, cli):
