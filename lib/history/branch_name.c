@@ -34,7 +34,8 @@ char *branch_name_of_upload(struct session *session, const struct build *build)
     const char *branch = branch_name_resolve(session, build->project_id, build->branch);
     const char *target = branch_name_resolve(session, build->project_id, build->target_branch);
     if (build->pull_request &&
-        (!branch || g_str_equal(branch, default_branch) || g_strcmp0(branch, target) == 0))
+        (!branch || g_str_equal(branch, default_branch) || g_str_equal(branch, "main") ||
+         g_str_equal(branch, "master") || g_strcmp0(branch, target) == 0))
         return g_strconcat(PULL_REQUEST_BRANCH, build->pull_request, NULL);
     return g_strdup(branch ? branch : default_branch);
 }

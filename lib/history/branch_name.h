@@ -14,7 +14,8 @@ const char *branch_name_plain(const char *ref);
 const char *branch_name_resolve(struct session *session, int64_t project_id, const char *ref);
 
 /* The branch that an upload or a fresh input belongs to. A pull request is kept out of the branch
- * that it is to be merged into and of the default branch, whatever its own is called. Free it. */
+ * that it is to be merged into and of the default branch, main and master, whatever its own is
+ * called. Free it. */
 char *branch_name_of_upload(struct session *session, const struct build *build);
 
 /* Whether the name is of a pull request, a merge queue, a tag or no branch at all. */

@@ -23,6 +23,7 @@ struct known_build {
     struct build *build;
     GArray *members;
     GArray *later_ids;
+    GArray *rewritten_ids;
     struct source_versions *versions;
     struct baseline baseline; /* its `reason` is NULL until it is looked for */
 };
@@ -52,6 +53,7 @@ static void free_known_build(void *data)
     struct known_build *known = data;
     g_clear_pointer(&known->members, g_array_unref);
     g_clear_pointer(&known->later_ids, g_array_unref);
+    g_clear_pointer(&known->rewritten_ids, g_array_unref);
     g_clear_pointer(&known->versions, source_versions_free);
     baseline_clear(&known->baseline);
     g_free(known->build);
@@ -124,31 +126,88 @@ static const char *find_fork_line_sum(struct change_tracker *tracker, int64_t bu
     return state_in(tracker, known->baseline.build, NULL, NULL).line_sum;
 }
 
+static bool have_like_figures(struct assessor *assessor, const struct record *left,
+                              const struct record *right)
+{
+    return !record_is_worse(assessor, left, right, VERDICT_WARN) &&
+           !record_is_worse(assessor, right, left, VERDICT_WARN);
+}
+
+/* Its record is NULL if the build lacks the kernel. */
+static struct version load_version(struct change_tracker *tracker, int64_t build_id,
+                                   const struct record *kernel, struct facts *memory)
+{
+    struct known_build *known = know(tracker, build_id);
+    const struct build *build = known->build;
+    if (!build)
+        return (struct version){0};
+    if (!known->members)
+        known->members = store_set_members(tracker->session, build->set_id);
+    const struct record *record =
+        store_load_counterpart(tracker->session, build->project_id, known->members, kernel, memory);
+    return (struct version){state_in(tracker, build, record, kernel->source), build->subject,
+                            build->time, find_fork_line_sum(tracker, build->id)};
+}
+
+/* A pull request's build is of a merge commit, whose subject is new each time. */
+static bool is_named_alike(const struct build *build, const struct triage *triage,
+                           struct version version)
+{
+    return (version.subject && g_strcmp0(version.subject, build->subject) == 0) ||
+           (triage->pull_request && g_strcmp0(triage->pull_request, build->pull_request) == 0);
+}
+
+static bool rewrites_a_version(struct change_tracker *tracker, const struct triage *triage,
+                               const GArray *versions, int64_t build_id,
+                               const struct record *record)
+{
+    for (size_t i = 0; i < versions->len; i++) {
+        struct version version = g_array_index(versions, struct version, i);
+        if (is_named_alike(know(tracker, build_id)->build, triage, version) &&
+            have_like_figures(tracker->assessor, version.state.record, record))
+            return true;
+    }
+    return false;
+}
+
 static void add_later_versions(struct change_tracker *tracker, const struct triage *triage,
                                const struct record *kernel, GArray *versions, struct facts *memory)
 {
     struct session *session = tracker->session;
     struct known_build *origin = know(tracker, triage->build_id);
-    if (!origin->later_ids)
+    if (!origin->later_ids) {
         origin->later_ids = store_builds_after(session, triage->build_id, LATER_BUILDS_MAX);
+        origin->rewritten_ids = store_builds_beside(session, triage->build_id, LATER_BUILDS_MAX);
+    }
     /* What came after a fix is another change. */
     int64_t fix_id = INT64_MAX;
     g_autoptr(GArray) fix_ids = store_triage_fixes(session, triage->id);
     for (size_t i = 0; i < fix_ids->len; i++)
         fix_id = MIN(fix_id, ids_at(fix_ids, i));
     for (size_t i = 0; i < origin->later_ids->len; i++) {
-        struct known_build *later = know(tracker, ids_at(origin->later_ids, i));
-        const struct build *build = later->build;
-        if (!build || build->id >= fix_id)
+        int64_t id = ids_at(origin->later_ids, i);
+        if (id >= fix_id)
             continue;
-        if (!later->members)
-            later->members = store_set_members(session, build->set_id);
-        const struct record *record =
-            store_load_counterpart(session, build->project_id, later->members, kernel, memory);
-        struct version version = {state_in(tracker, build, record, kernel->source), build->subject,
-                                  build->time, find_fork_line_sum(tracker, build->id)};
-        if (record)
+        struct version version = load_version(tracker, id, kernel, memory);
+        if (version.state.record)
             g_array_append_val(versions, version);
+    }
+    /* An amended commit, and those on top of it while the figures stay. */
+    int64_t last_id = 0;
+    for (size_t i = 0; i < origin->rewritten_ids->len; i++) {
+        int64_t id = ids_at(origin->rewritten_ids, i);
+        if (id >= fix_id || (tracker->build->id && id >= tracker->build->id))
+            break;
+        struct version version = load_version(tracker, id, kernel, memory);
+        const struct record *record = version.state.record;
+        const struct record *last =
+            g_array_index(versions, struct version, versions->len - 1).state.record;
+        if (record && (rewrites_a_version(tracker, triage, versions, id, record) ||
+                       (last_id && know(tracker, id)->build->previous_id == last_id &&
+                        have_like_figures(tracker->assessor, last, record)))) {
+            g_array_append_val(versions, version);
+            last_id = id;
+        }
     }
 }
 
@@ -271,13 +330,6 @@ static bool squashes(const struct build *build, const char *pull_request)
     return mark && build->subject && g_str_has_suffix(build->subject, mark);
 }
 
-static bool have_like_figures(struct assessor *assessor, const struct record *left,
-                              const struct record *right)
-{
-    return !record_is_worse(assessor, left, right, VERDICT_WARN) &&
-           !record_is_worse(assessor, right, left, VERDICT_WARN);
-}
-
 static bool matches_a_version(const struct change_tracker *tracker, const struct change_pair *pair)
 {
     const struct build *build = tracker->build;
@@ -287,9 +339,9 @@ static bool matches_a_version(const struct change_tracker *tracker, const struct
     for (size_t i = 0; i < pair->versions->len; i++) {
         struct version version = version_at(pair, i);
         bool is_fresh = is_related && build->time - version.time <= FRESH_SECONDS;
-        bool has_subject = version.subject && g_strcmp0(version.subject, build->subject) == 0;
         enum likeness lines = compare_lines(pair, version);
-        int weak_signs = is_fresh + has_subject + (may_be_same && lines != LIKENESS_OTHER);
+        int weak_signs = is_fresh + is_named_alike(build, pair->triage, version) +
+                         (may_be_same && lines != LIKENESS_OTHER);
         if ((weak_signs >= 2 || lines == LIKENESS_SAME || ends_alike(pair, version, compare_code) ||
              ends_alike(pair, version, compare_files)) &&
             have_like_figures(tracker->assessor, version.state.record, pair->after.record))

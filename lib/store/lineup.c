@@ -24,6 +24,19 @@ GArray *store_builds_after(struct session *session, int64_t build_id, int64_t li
                     "ii", build_id, limit);
 }
 
+GArray *store_builds_beside(struct session *session, int64_t build_id, int64_t limit)
+{
+    return sql_ints(
+        session,
+        "WITH RECURSIVE line AS (SELECT id, branch FROM build WHERE id = ?1 UNION"
+        " SELECT b.id, b.branch FROM line"
+        " JOIN build b ON (b.previous_id, b.branch) = (line.id, line.branch))"
+        " SELECT id FROM (SELECT b.id FROM build own JOIN build b"
+        " USING (project_id, variant, branch) WHERE own.id = ?1 AND b.id > ?1"
+        " AND b.id NOT IN (SELECT id FROM line) ORDER BY b.id DESC LIMIT ?2) ORDER BY id",
+        "ii", build_id, limit);
+}
+
 void store_load_namesakes(struct session *session, int64_t project_id, const GArray *members,
                           const struct record *record, struct facts *facts)
 {

@@ -6,6 +6,9 @@
 GArray *store_builds_up_to(struct session *session, int64_t build_id);
 /* The ids of the last `limit` builds that follow this one on the branch it was first built on. */
 GArray *store_builds_after(struct session *session, int64_t build_id, int64_t limit);
+/* Ascending: the ids of the last `limit` later builds of its branch and variant that do not follow
+ * it, as after a forced push. */
+GArray *store_builds_beside(struct session *session, int64_t build_id, int64_t limit);
 
 /* Adds to `facts` the records among `members`, as store_set_members has them, that are of the
  * kind, key and source of `record`: one for each architecture and configuration. */

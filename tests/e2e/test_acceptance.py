@@ -133,6 +133,18 @@ def test_it_follows_its_change_however_late(work, way):
     assert work.verdicts("topic" if way == "rebase" else "main") == ("warn", "accepted")
 
 
+def test_it_follows_an_amended_commit_and_those_after_it_into_their_squash(work):
+    work.start_topic()
+    work.git("reset", "--hard", "main")
+    work.commit("unroll", 128, {"a.cu": "amended"})
+    work.commit("after review", 128, {"a.cu": "reviewed"})
+    work.git("switch", "main")
+    work.git("merge", "--squash", "topic")
+    work.git("commit", "--message", "all of it")
+    work.build(128)
+    assert work.verdicts("main") == ("warn", "accepted")
+
+
 @pytest.mark.parametrize(
     "days, registers, file", [(0, 128, "a.cu"), (0, 128, "b.h"), (100, 96, "a.cu")]
 )
