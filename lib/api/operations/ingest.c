@@ -167,6 +167,8 @@ const struct operation ingest_operation = {
             {"commit_url", PARAMETER_TEXT, "The commit's page"},
             {"inputs", PARAMETER_TEXT, "The paths that the build was read from, a line each"},
             {"policy", PARAMETER_TEXT, "The text of the policy file"},
+            {"past_policy", PARAMETER_FLAG,
+             "The policy can no longer be edited, so a waiver may lack its reason"},
             PROFILE_PARAMETER,
             {"shard", PARAMETER_LABEL, "The name of this part of the build"},
             {"shards", PARAMETER_NUMBER, "How many parts the build has"},
