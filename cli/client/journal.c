@@ -110,6 +110,8 @@ bool journal_entry_decode(GBytes *text, struct journal_entry *entry, GError **er
 bool journal_entry_replay(const struct journal_entry *entry, journal_target *target, void *data,
                           GError **error)
 {
+    if (api_find_parameter(entry->operation, "past_policy"))
+        json_put_bool(entry->params, "past_policy", true);
     if (!g_str_equal(entry->operation->name, "prune")) {
         g_autoptr(json_t) result =
             target(data, entry->operation, entry->params, entry->facts, error);

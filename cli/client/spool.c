@@ -119,6 +119,9 @@ static bool send_entry(const struct invocation *invocation, const char *path, bo
     json_object_clear(facts->header);
     if (replace)
         json_put_bool(params, "replace", true);
+    /* It is too late to edit the policy that was spooled. */
+    if (api_find_parameter(api_find("ingest"), "past_policy"))
+        json_put_bool(params, "past_policy", true);
     g_autoptr(json_t) result = client_call(invocation, "ingest", params, facts, error);
     if (!result)
         return false;

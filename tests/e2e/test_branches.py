@@ -274,5 +274,5 @@ def test_a_policy_link_that_leads_nowhere_is_an_error(project, repository, cli):
 
 
 def test_a_forks_main_stays_off_main_where_another_branch_is_the_default(project):
-    project.ingest("d1", log_of(a=32), branch="develop", default_branch="develop")
-    assert project.ingest("f1", log_of(a=32), branch="main", pull_request=4)["branch"] == "pull/4"
+    project.ingest("d1", log_of(a=32), "--default-branch", "develop", branch="develop")
+    assert project.ingest("f1", log_of(a=32), "--pull-request", 4)["branch"] == "pull/4"

@@ -37,7 +37,8 @@ static json_t *answer(const struct api_request *request, struct build *build,
     g_autoptr(ancestry_t) ancestry = scope_ancestry(request, build, error);
     if (!ancestry || !parameters_get_launch(params, &overrides, error) ||
         !parameters_get_change_filter(params, &filter, error) ||
-        (json_object_get(params, "policy") && !(policy = scope_policy(request, 0, error))))
+        (json_object_get(params, "policy") && !(policy = scope_policy(request, 0, error))) ||
+        (policy && !policy_require_reasons(policy, error)))
         return NULL;
     g_autoptr(source_versions_t) files = scope_source_versions(request, error);
     if (!files)
