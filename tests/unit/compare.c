@@ -87,7 +87,7 @@ static json_t *judge(struct facts *before, struct facts *after, size_t left_out,
     g_autoptr(policy_t) policy = policy_parse(text, "policy", &error);
     g_assert_no_error(error);
     struct judge_request request = {before, after, facts_count(before, RECORD_KERNEL) + left_out,
-                                    facts_count(after, RECORD_KERNEL) + left_out, policy};
+                                    facts_count(after, RECORD_KERNEL) + left_out, .policy = policy};
     struct comparison *comparison = judge_builds(&request);
     json_t *result = comparison_json_limited(comparison, SIZE_MAX);
     comparison_free(comparison);
