@@ -147,6 +147,7 @@ static bool build_and_store(struct worktree *worktree, const char *commit, enum 
         return false;
     json_put_text(params, "commit", commit);
     json_put_bool(params, "retry", true);
+    json_put_bool(params, "past_policy", true);
     upload_describe_from_git(params, ".");
     g_autoptr(json_t) result =
         upload_send(worktree->invocation, params, build->facts, "the build", error);

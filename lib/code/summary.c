@@ -1,7 +1,5 @@
 #include "lib/code/summary.h"
 
-/* Trip counts are not in the code, so every loop is taken to run this often, down to a depth. */
-#define TRIPS_PER_LOOP_LOG2 3
 #define DEEPEST_WEIGHED_LOOP 3
 /* Keeps sums far from overflow where calls nest deeply. */
 #define ROUTINE_WEIGHT_MAX (1 << 24)
@@ -58,6 +56,8 @@ static void add_call(struct tally *tally, const struct instruction *call, uint64
     tally->counts[COUNT_ASSERTS] += role == ROLE_ASSERT;
     if (role == ROLE_DIVISION)
         tally->counts[HOT_DIVISIONS] += weight;
+    if (role == ROLE_HEAP)
+        tally->counts[HOT_HEAP_CALLS] += weight;
     if (role == ROLE_FUNCTION || role == ROLE_EXTERNAL || role == ROLE_HEAP) {
         tally->counts[HOT_CALLS] += weight;
         tally->counts[HOT_LOOP_CALLS] += is_in_loop ? weight : 0;
@@ -104,7 +104,8 @@ static void add_routine(struct tally *tally, uint32_t index)
     for (uint32_t i = 0; i < routine->instruction_count; i++) {
         const struct instruction *at = &routine->instructions[i];
         bool is_cold = reached->is_cold || (at->traits & TRAIT_COLD) || at->kind == KIND_NOP;
-        uint64_t weight = is_cold ? 0 : calls << TRIPS_PER_LOOP_LOG2 * MIN(at->depth, depth_left);
+        uint64_t weight =
+            is_cold ? 0 : calls << CODE_TRIPS_PER_LOOP_LOG2 * MIN(at->depth, depth_left);
         unsigned depth = reached->depth + at->depth;
         tally->listed[at->traits & TRAIT_LISTED_AS_CALL ? KIND_CALL : at->kind] += is_listed;
         if (at->kind == KIND_CALL)
@@ -115,7 +116,9 @@ static void add_routine(struct tally *tally, uint32_t index)
         if (at->traits) {
             tally->multiply_adds += at->traits & TRAIT_MULTIPLY_ADD ? weight : 0;
             tally->wide_integers += at->traits & TRAIT_64_BIT ? weight : 0;
-            tally->counts[HOT_DIVISIONS] += at->traits & TRAIT_RECIPROCAL ? weight : 0;
+            /* A division by a constant has its check, but no reciprocal. */
+            if (at->traits & (TRAIT_RECIPROCAL | TRAIT_CHECKS_DIVISION))
+                tally->counts[HOT_DIVISIONS] += weight;
         }
         uint32_t bytes =
             at->kind >= KIND_GLOBAL_LOAD ? add_access(tally, at, weight, depth > 0) : 0;
@@ -168,7 +171,10 @@ static void sum_hot(struct tally *tally)
     counts[HOT_STORE_BYTES] = bytes[KIND_GLOBAL_STORE] + bytes[KIND_GENERIC_STORE];
     counts[HOT_LOCAL] = of[KIND_LOCAL_LOAD] + of[KIND_LOCAL_STORE];
     counts[HOT_FP64] = of[KIND_FP64];
-    counts[HOT_FP64_CONVERSIONS] = of[KIND_FP64_CONVERSION];
+    /* printf takes each float as a double, which is no choice of the programmer's. */
+    bool only_prints = counts[COUNT_PRINTFS] > 0 && of[KIND_FP64] == 0;
+    counts[HOT_FP64_CONVERSIONS] = only_prints ? 0 : of[KIND_FP64_CONVERSION];
+    counts[HOT_WARP_EXCHANGES] = of[KIND_WARP];
     counts[HOT_SLOW] = of[KIND_SPECIAL_FUNCTION] + of[KIND_CONVERSION];
     counts[HOT_TENSOR] = of[KIND_TENSOR];
     counts[HOT_ASYNC_COPIES] = of[KIND_ASYNC_COPY];

@@ -2,6 +2,10 @@
 #pragma once
 #include "lib/kernel/metric_id.h"
 
+/* Trip counts are not in the code, so every loop is taken to run this often. */
+#define CODE_TRIPS_PER_LOOP_LOG2 3
+#define CODE_TRIPS_PER_LOOP (1 << CODE_TRIPS_PER_LOOP_LOG2)
+
 /* Their order is stored, so new ones go last. */
 enum code_count {
     /* Instructions as a disassembler lists them, with the callees in the kernel's section. */
@@ -50,6 +54,8 @@ enum code_count {
     HOT_LOOP_FENCES,
     COUNT_PRINTFS, /* calls, cold or not */
     COUNT_ASSERTS,
+    HOT_WARP_EXCHANGES, /* shuffles, votes and reductions within a warp */
+    HOT_HEAP_CALLS,
     CODE_COUNTS,
 };
 

@@ -56,9 +56,11 @@ static const char *find_gain(const struct kernel_check *check, const struct code
         return "the FP64 is gone";
     if (code_global_narrows(&undone))
         return "global accesses are wider";
-    if (code_shrunk_loop_ratio(&undone) > 1 ||
+    if (code_shrunk_loop_ratio(&undone) > 1 || code_loops_over_more(pair) ||
         (pair->after[HOT_DEPTH] < pair->before[HOT_DEPTH] && code_cost_ratio(&undone) > 1))
         return "a loop was unrolled";
+    if (code_reuses_more(pair))
+        return "each value that is loaded serves more results";
     /* A thread that only handles more data spreads its fixed costs, but has saved nothing. */
     if (code_cost_ratio(&undone) >= SAVING_WORTH_A_TRADE &&
         pair->after[HOT_WORK] < pair->before[HOT_WORK])

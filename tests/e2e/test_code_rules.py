@@ -102,12 +102,15 @@ def test_what_counts_as_a_change_in_hot_code(cli, old, new, expected):
 def test_a_waiver_holds_up_to_its_ceiling(cli):
     old, new = kernel(1), kernel(2, hot_work=2000)
     [waiver] = diff(cli, old, new)["waivers"]
-    assert "ceiling.work = 2000\n" in waiver
+    assert "ceiling.work = 12800\n" in waiver
     policy = waiver.replace("TODO: ", "")
     assert diff(cli, old, new, policy=policy)["verdict"] == "pass"
     assert "no longer needed" in cli.run("policy", "old.log").stdout
     worse = diff(cli, old, kernel(3, hot_work=3000), policy=policy)
     assert worse["verdict"] == "fail" and "beyond the ceiling.work" in messages(worse)[0]
+    # Worse code that is unrolled less has lower counts.
+    rolled = kernel(3, hot_work=1500, hot_global_accesses=10, hot_global_bytes=40, hot_divisions=40)
+    assert diff(cli, old, rolled, policy=policy)["verdict"] == "fail"
     other = diff(cli, old, kernel(3, hot_loop_swaps=8), policy=policy)
     assert findings(other) == {("atomic", "fail")}
 
@@ -122,6 +125,12 @@ def test_a_waiver_for_spills_needs_nothing_more_for_their_instructions(cli):
     old, new = kernel(1), kernel(2, {"spills": 80}, hot_local=400, hot_work=1400)
     policy = "[waiver k]\nmax_spills = 80\nreason = meant\n"
     assert diff(cli, old, new, policy=policy)["verdict"] == "pass"
+
+
+def test_a_waiver_for_another_rule_does_not_hide_a_new_division(cli):
+    old, new = kernel(1), kernel(2, hot_loop_swaps=8, hot_work=2500, hot_divisions=40)
+    policy = "[waiver k]\nceiling.atomic = 1000\nreason = meant\n"
+    assert findings(diff(cli, old, new, policy=policy)) == {("work", "fail")}
 
 
 def test_changed_code_that_cannot_be_decoded_is_not_judged(cli):

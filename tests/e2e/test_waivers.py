@@ -20,6 +20,15 @@ def test_a_waiver_with_the_placeholder_for_its_reason_is_refused(cli):
         assert ".ptxtrack:2: the waiver's reason is still the placeholder" in cli.error(*command)
 
 
+def test_a_server_refuses_the_placeholder_too(cli, daemon):
+    [offered] = diff(cli, k("k", 32), k("k", 69))["waivers"]
+    upload = {"commit": "a" * 40, "branch": "main", "policy": offered}
+    for route in ("builds", "check"):
+        reply = daemon.request("POST", f"/api/v1/projects/p/{route}", k("k", 69), **upload)
+        assert reply.status == 400 and b"placeholder" in reply.body
+        daemon.call("POST", "/api/v1/projects/p/builds", k("k", 69), past_policy="true", **upload)
+
+
 def test_a_past_commit_keeps_its_placeholder(cli, repository):
     write_inputs(cli, k("k", 32), k("k", 69))
     repository.git("add", "-A")
