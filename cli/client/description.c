@@ -103,10 +103,11 @@ static bool describe_commit(json_t *params, const char *folder, const char *comm
 {
     if (commit) {
         g_autofree char *time = git_run(folder, NULL, "log", "-1", "--no-show-signature",
-                                        "--format=%cI", commit, "--", NULL);
-        g_autofree char *subject = git_subject(folder, commit);
+                                        "--encoding=UTF-8", "--format=%cI %s", commit, "--", NULL);
+        char *subject = time;
+        strsep(&subject, " ");
         fill(params, "time", time);
-        fill(params, "subject", subject);
+        fill(params, "subject", subject ? g_strstrip(subject) : NULL);
         json_t *versions = input_versions_list(folder, commit);
         if (versions)
             json_put(params, "source_versions", versions);
@@ -190,19 +191,24 @@ static bool is_commit_of_job(const char *commit, const json_t *job)
     return !started_for || !is_hash || g_str_has_prefix(started_for, commit);
 }
 
-static bool describe_position(json_t *params, const char *folder, const json_t *job, GError **error)
+/* Sets `is_known` to whether git knows the commit, which then has its full hash. */
+static bool describe_position(json_t *params, const char *folder, const json_t *job, bool *is_known,
+                              GError **error)
 {
+    g_autofree char *commit = NULL;
     if (json_get_bool(job, "foreign_checkout"))
         fill(params, "commit", json_get_text(job, "commit"));
     if (!json_get_text(params, "commit")) {
         g_autoptr(GError) cause = NULL;
-        g_autofree char *head = git_run(folder, &cause, "rev-parse", "--verify", "HEAD", NULL);
-        fill(params, "commit", head ? head : json_get_text(job, "commit"));
+        commit = git_run(folder, &cause, "rev-parse", "--verify", "HEAD", NULL);
+        fill(params, "commit", commit ? commit : json_get_text(job, "commit"));
         if (!json_get_text(params, "commit"))
             return fail(error, ERROR_INVALID, "no commit is known: give --commit (%s)",
                         cause ? cause->message : "git names none");
     }
-    g_autofree char *commit = git_resolve_commit(folder, json_get_text(params, "commit"));
+    if (!commit)
+        commit = git_resolve_commit(folder, json_get_text(params, "commit"));
+    *is_known = commit != NULL;
     fill(params, "pull_request", json_get_text(job, "pull_request"));
     fill(params, "target_branch", json_get_text(job, "target_branch"));
     fill(params, "default_branch_guess", json_get_text(job, "default_branch"));
@@ -232,7 +238,8 @@ static bool describe_position(json_t *params, const char *folder, const json_t *
 bool upload_describe_position(json_t *params, const char *folder, GError **error)
 {
     g_autoptr(json_t) job = ci_describe();
-    return describe_position(params, folder, job, error);
+    bool is_known;
+    return describe_position(params, folder, job, &is_known, error);
 }
 
 static void remove_secrets(json_t *params, const char *key)
@@ -245,11 +252,11 @@ static void remove_secrets(json_t *params, const char *key)
 bool upload_describe(json_t *params, const char *folder, GError **error)
 {
     g_autoptr(json_t) job = ci_describe();
-    if (!describe_position(params, folder, job, error))
+    bool is_known = false;
+    if (!describe_position(params, folder, job, &is_known, error))
         return false;
     const char *commit = json_get_text(params, "commit");
-    g_autofree char *known = git_resolve_commit(folder, commit);
-    bool whole_ancestry = describe_commit(params, folder, known);
+    bool whole_ancestry = describe_commit(params, folder, is_known ? commit : NULL);
     if (g_strcmp0(commit, json_get_text(job, "commit")) == 0) {
         if (!whole_ancestry && g_strcmp0(commit, json_get_text(job, "known_ancestor")) != 0)
             fill(params, "known_ancestor", json_get_text(job, "known_ancestor"));
@@ -284,8 +291,9 @@ void upload_describe_branch_head(json_t *params, const char *folder)
                             : remote ? branches_remote_head(folder, branch)
                                      : branches_local_head(folder, branch, &time);
     /* With another branch checked out, the name given is a label, and not git's branch. */
-    g_autofree char *checked_out = git_resolve_commit(folder, "HEAD");
-    if (head && !remote && g_strcmp0(checked_out, commit) == 0 && !g_str_equal(head, commit))
+    g_autofree char *checked_out =
+        head && !remote && !g_str_equal(head, commit) ? git_resolve_commit(folder, "HEAD") : NULL;
+    if (checked_out && g_str_equal(checked_out, commit))
         return;
     if (!head && json_get_bool(job, "forced") &&
         g_strcmp0(commit, json_get_text(job, "commit")) == 0)

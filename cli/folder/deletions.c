@@ -15,12 +15,13 @@ static void deletion_free(void *data)
     g_free(deletion);
 }
 
-/* `listing` has lines of "D\tNAME" and "R100\tNAME\tNEW". */
-static void add_deletions(struct deletions *deletions, char *listing)
+/* `listing` has lines of "D\tNAME" and "R100\tNAME\tNEW", with names below `prefix`. */
+static void add_deletions(struct deletions *deletions, const char *prefix, char *listing)
 {
     for (char *line; (line = strsep(&listing, "\n"));) {
         strsep(&line, "\t");
-        const char *name = strsep(&line, "\t");
+        const char *below = strsep(&line, "\t");
+        g_autofree char *name = below ? g_strconcat(prefix, below, NULL) : NULL;
         struct tracked_file *again = checkout_find_name(deletions->checkout, name);
         if (!name || (again && checkout_time(again) != PATH_ABSENT))
             continue;
@@ -28,8 +29,45 @@ static void add_deletions(struct deletions *deletions, char *listing)
         if (!namesakes)
             g_hash_table_insert(deletions->by_file_name, g_strdup(path_name(name)),
                                 namesakes = g_ptr_array_new_with_free_func(deletion_free));
-        struct deletion deletion = {g_strdup(name), g_strdup(line)};
+        struct deletion deletion = {g_strdup(name), line ? g_strconcat(prefix, line, NULL) : NULL};
         g_ptr_array_add(namesakes, g_memdup2(&deletion, sizeof deletion));
+    }
+}
+
+/* `prefix` is empty for the top, and a submodule's name with a slash otherwise. */
+static void read_repository(struct deletions *deletions, const char *prefix)
+{
+    g_autofree char *top = g_build_filename(deletions->checkout->top, prefix, NULL);
+    g_autofree char *edited = git_run(top, NULL, GIT_PLAIN_LISTING, "diff", "--name-status", "-M",
+                                      "--diff-filter=DR", "HEAD", "--", "*.cu", "*.ptx", NULL);
+    add_deletions(deletions, prefix, edited);
+    g_autofree char *deleted = git_run(top, NULL, GIT_PLAIN_LISTING, "log", "--name-status", "-M",
+                                       "--format=", "--diff-filter=DR", "--max-count=200", "HEAD",
+                                       "--", "*.cu", "*.ptx", NULL);
+    add_deletions(deletions, prefix, deleted);
+    /* The files of other branches that were built here are gone, though no commit deleted them. */
+    g_autofree char *elsewhere =
+        git_run(top, NULL, GIT_PLAIN_LISTING, "log", "--name-status", "--no-renames",
+                "--format=", "--root", "--diff-filter=A", "--max-count=200", "--reflog", "--not",
+                "HEAD", "--", "*.cu", "*.ptx", NULL);
+    add_deletions(deletions, prefix, elsewhere);
+}
+
+/* Only those that hold sources, as a project may have dozens of others with long histories. */
+static void read_submodules(struct deletions *deletions)
+{
+    const struct checkout *checkout = deletions->checkout;
+    g_autoptr(GHashTable) seen = hash_table_of_text(g_free, NULL);
+    for (guint i = 0; i < checkout->files->len; i++) {
+        const char *name = ((struct tracked_file *)checkout->files->pdata[i])->name;
+        for (const char *end = name;
+             path_has_suffix(name, SOURCE_SUFFIXES) && (end = strchr(end, '/'));) {
+            g_autofree char *prefix = g_strndup(name, ++end - name);
+            g_autofree char *dot_git = g_build_filename(checkout->top, prefix, ".git", NULL);
+            if (g_hash_table_add(seen, g_strdup(prefix)) &&
+                g_file_test(dot_git, G_FILE_TEST_EXISTS))
+                read_repository(deletions, prefix);
+        }
     }
 }
 
@@ -39,22 +77,8 @@ const GPtrArray *deletions_find(struct deletions *deletions, const char *file_na
         return NULL;
     if (!deletions->by_file_name) {
         deletions->by_file_name = hash_table_of_text(g_free, (GDestroyNotify)g_ptr_array_unref);
-        const char *top = deletions->checkout->top;
-        g_autofree char *edited =
-            git_run(top, NULL, GIT_PLAIN_LISTING, "diff", "--name-status", "-M", "--diff-filter=DR",
-                    "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(deletions, edited);
-        g_autofree char *deleted = git_run(top, NULL, GIT_PLAIN_LISTING, "log", "--name-status",
-                                           "-M", "--format=", "--diff-filter=DR", "--max-count=200",
-                                           "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(deletions, deleted);
-        /* The files of other branches that were built here are gone, though no commit deleted them.
-         */
-        g_autofree char *elsewhere =
-            git_run(top, NULL, GIT_PLAIN_LISTING, "log", "--name-status", "--no-renames",
-                    "--format=", "--root", "--diff-filter=A", "--max-count=200", "--reflog",
-                    "--not", "HEAD", "--", "*.cu", "*.ptx", NULL);
-        add_deletions(deletions, elsewhere);
+        read_repository(deletions, "");
+        read_submodules(deletions);
     }
     return g_hash_table_lookup(deletions->by_file_name, file_name);
 }

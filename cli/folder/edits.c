@@ -1,16 +1,18 @@
 #include "cli/folder/edits.h"
 
+#include "cli/folder/make_flags.h"
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
+#include "cli/vcs/head_log.h"
 #include "cli/vcs/uncommitted.h"
 #include "lib/base/hash.h"
 
 #include <string.h>
 
 #define CODE_SUFFIXES SOURCE_SUFFIXES " " HEADER_SUFFIXES " .c .cc .cpp .cxx"
+#define MINUTE (60 * PATH_SECOND)
 /* A commit's time is from another machine's clock. */
-#define CLOCK_ERROR (5 * 60 * PATH_SECOND)
-#define FLAGS_ASSIGNMENT "^(export +)?[A-Z_]*(NVCC|CUDA|CU)_?FLAGS *[:+?]?="
+#define CLOCK_ERROR (5 * MINUTE)
 
 /* The times of the commits that last added and changed a file; 0 if before the build. */
 struct file_history {
@@ -25,9 +27,11 @@ struct edits {
     int64_t checked_out;
     GHashTable *built_here; /* the folders with an object that is younger than that */
     struct uncommitted *uncommitted;
-    GHashTable *histories;  /* by name */
-    GPtrArray *makefiles;   /* struct tracked_file */
-    GHashTable *flag_times; /* from those to when their flags last changed */
+    struct head_log *head_log;
+    GHashTable *histories;    /* by name */
+    GPtrArray *makefiles;     /* struct tracked_file */
+    GHashTable *flag_changes; /* from "COMMIT:NAME" to what make_flags_compare gave */
+    GHashTable *differing;    /* from a commit to the set of names that differ from it now */
 };
 
 struct edits *edits_new(struct checkout *checkout, GPtrArray *outputs, GPtrArray *sources)
@@ -46,7 +50,9 @@ void edits_free(struct edits *edits)
     g_clear_pointer(&edits->histories, g_hash_table_unref);
     g_clear_pointer(&edits->built_here, g_hash_table_unref);
     g_clear_pointer(&edits->makefiles, g_ptr_array_unref);
-    g_clear_pointer(&edits->flag_times, g_hash_table_unref);
+    g_clear_pointer(&edits->flag_changes, g_hash_table_unref);
+    g_clear_pointer(&edits->differing, g_hash_table_unref);
+    g_clear_pointer(&edits->head_log, head_log_free);
     g_free(edits);
 }
 
@@ -161,16 +167,62 @@ static void read_histories(struct edits *edits)
     }
 }
 
-/* An output that seems older than its source's first commit has lost its time. */
+/* An output that seems older than its source's first commit has lost its time. A submodule's file
+ * changes with the submodule. */
 static bool git_shows_change(struct edits *edits, const struct tracked_file *file, int64_t made)
 {
-    if (is_uncommitted(edits, file->name))
-        return true;
     if (!edits->histories)
         read_histories(edits);
-    const struct file_history *history = g_hash_table_lookup(edits->histories, file->name);
-    return history && history->changed > made + CLOCK_ERROR && history->added < made &&
-           made > PATH_SECOND;
+    for (g_autofree char *name = g_strdup(file->name);; *strrchr(name, '/') = '\0') {
+        const struct file_history *history = g_hash_table_lookup(edits->histories, name);
+        if (is_uncommitted(edits, name) || (history && history->changed > made + CLOCK_ERROR &&
+                                            history->added < made && made > PATH_SECOND))
+            return true;
+        if (!strchr(name, '/'))
+            return false;
+    }
+}
+
+static const char *commit_checked_out_at(struct edits *edits, int64_t time)
+{
+    if (!edits->head_log)
+        edits->head_log = head_log_read(edits->checkout->top);
+    return head_log_commit_at(edits->head_log, time);
+}
+
+static bool differs_from_commit(struct edits *edits, const char *name, const char *commit)
+{
+    if (!edits->differing)
+        edits->differing = hash_table_of_text(NULL, (GDestroyNotify)g_hash_table_unref);
+    GHashTable *names = g_hash_table_lookup(edits->differing, commit);
+    if (!names) {
+        g_autofree char *listing = git_run(edits->checkout->top, NULL, GIT_PLAIN_LISTING, "diff",
+                                           "--name-only", "--no-renames", commit, "--", NULL);
+        if (!listing)
+            return true;
+        g_hash_table_insert(edits->differing, (char *)commit,
+                            names = hash_table_of_text(g_free, NULL));
+        for (char *rest = listing, *line; (line = strsep(&rest, "\n"));)
+            g_hash_table_add(names, g_strdup(line));
+    }
+    for (g_autofree char *part = g_strdup(name);; *strrchr(part, '/') = '\0')
+        if (g_hash_table_contains(names, part) || !strchr(part, '/'))
+            return g_hash_table_contains(names, part);
+}
+
+/* SCons and Bazel go by content, so they build nothing for a file that a rebase wrote back as it
+ * was. Each rewrites a file of its own when it runs. */
+static bool was_found_unchanged(struct edits *edits, struct tracked_file *file, int64_t made)
+{
+    bool has_run = false;
+    for (const char *const *name =
+             (const char *[]){".sconsign.dblite", "bazel-out/volatile-status.txt", NULL};
+         *name; name++) {
+        g_autofree char *path = g_build_filename(edits->checkout->top, *name, NULL);
+        has_run |= path_time(path) > checkout_time(file);
+    }
+    const char *commit = has_run ? commit_checked_out_at(edits, made) : NULL;
+    return commit && !differs_from_commit(edits, file->name, commit);
 }
 
 bool edits_changed_since(struct edits *edits, const char *path, const struct piece *piece)
@@ -180,13 +232,17 @@ bool edits_changed_since(struct edits *edits, const char *path, const struct pie
     /* Copying a folder shuffles the times of the files in it. */
     if ((file ? checkout_time(file) : path_time(path) - PATH_SECOND) <= made)
         return false;
-    return !was_brought_here(edits, piece) || (file && git_shows_change(edits, file, made));
+    if (was_brought_here(edits, piece))
+        return file && git_shows_change(edits, file, made);
+    return !file || !was_found_unchanged(edits, file, made);
 }
 
 bool edits_may_have_changed_since(struct edits *edits, int64_t made)
 {
+    if (!edits->checkout)
+        return true;
     bool is_known = edits->newest_code != 0;
-    for (guint i = 0; !is_known && edits->checkout && i < edits->checkout->files->len; i++) {
+    for (guint i = 0; !is_known && i < edits->checkout->files->len; i++) {
         struct tracked_file *file = edits->checkout->files->pdata[i];
         if (path_has_suffix(file->name, CODE_SUFFIXES) && checkout_time(file) > edits->newest_code)
             edits->newest_code = file->time;
@@ -195,26 +251,41 @@ bool edits_may_have_changed_since(struct edits *edits, int64_t made)
     return edits->newest_code > made;
 }
 
-/* If that was in the work tree or in HEAD, the file's own time is exact. */
-static int64_t find_flags_time(struct edits *edits, struct tracked_file *makefile, bool was_brought)
+/* The commit that the piece was built on. Where the reflog cannot say, an option for rev-list to
+ * find it by. */
+static char *find_revision(struct edits *edits, const struct piece *piece)
+{
+    const char *commit =
+        was_brought_here(edits, piece) ? NULL : commit_checked_out_at(edits, piece->made);
+    if (commit)
+        return g_strdup(commit);
+    int64_t latest = piece->made + (was_brought_here(edits, piece) ? CLOCK_ERROR : 0);
+    /* Whole minutes spare a search for each object. */
+    return g_strdup_printf("--min-age=%" G_GINT64_FORMAT,
+                           (latest / MINUTE + 1) * MINUTE / PATH_SECOND);
+}
+
+static GPtrArray *compare_flags(const struct edits *edits, const struct tracked_file *makefile,
+                                const char *revision)
 {
     const char *top = edits->checkout->top;
-    g_autofree char *edited = git_run(top, NULL, "diff", "--name-only", "-G" FLAGS_ASSIGNMENT,
-                                      "HEAD", "--", makefile->name, NULL);
-    g_autofree char *last = git_run(top, NULL, GIT_PLAIN_LISTING, "log", "-1", "--first-parent",
-                                    "-m", "--diff-filter=M", "--format=%ct %H", "--no-patch",
-                                    "-G" FLAGS_ASSIGNMENT, "--", makefile->name, NULL);
-    g_autofree char *head = git_resolve_commit(top, "HEAD");
-    bool is_in_head = last && head && g_str_has_suffix(last, head);
-    if ((edited && *edited) || (is_in_head && !was_brought))
-        return checkout_time(makefile);
-    return last ? read_commit_time(last) - CLOCK_ERROR : 0;
+    g_autofree char *commit =
+        *revision == '-'
+            ? git_run(top, NULL, "rev-list", "-1", "--first-parent", revision, "HEAD", "--", NULL)
+            : g_strdup(revision);
+    g_autofree char *object =
+        g_strconcat(commit && *commit ? commit : "HEAD", ":", makefile->name, NULL);
+    g_autofree char *before = git_run(top, NULL, "cat-file", "blob", object, NULL);
+    g_autofree char *after = NULL;
+    if (g_file_test(makefile->path, G_FILE_TEST_IS_REGULAR))
+        g_file_get_contents(makefile->path, &after, NULL, NULL);
+    return make_flags_compare(before ? before : "", after ? after : "");
 }
 
 static void list_makefiles(struct edits *edits)
 {
     edits->makefiles = g_ptr_array_new();
-    edits->flag_times = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    edits->flag_changes = hash_table_of_text(g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; edits->checkout && i < edits->checkout->files->len; i++)
         if (build_file_is_makefile(((struct tracked_file *)edits->checkout->files->pdata[i])->name))
             g_ptr_array_add(edits->makefiles, edits->checkout->files->pdata[i]);
@@ -230,13 +301,13 @@ const char *edits_changed_flags(struct edits *edits, const struct piece *piece)
         if (strncmp(piece->source_path, makefile->path, folder_length) != 0 ||
             !edits_changed_since(edits, makefile->path, piece))
             continue;
-        int64_t *time = g_hash_table_lookup(edits->flag_times, makefile);
-        if (!time) {
-            time = g_new(int64_t, 1);
-            *time = find_flags_time(edits, makefile, was_brought_here(edits, piece));
-            g_hash_table_insert(edits->flag_times, makefile, time);
-        }
-        if (*time > piece->made)
+        g_autofree char *revision = find_revision(edits, piece);
+        g_autofree char *key = g_strconcat(revision, ":", makefile->name, NULL);
+        GPtrArray *changes = g_hash_table_lookup(edits->flag_changes, key);
+        if (!changes)
+            g_hash_table_insert(edits->flag_changes, g_steal_pointer(&key),
+                                changes = compare_flags(edits, makefile, revision));
+        if (make_flags_bear_on(changes, path_name(piece->source_path)))
             return makefile->name;
     }
     return NULL;

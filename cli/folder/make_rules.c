@@ -96,8 +96,11 @@ static void read_target(struct steps *steps, const char *top, const char *rules_
     g_autoptr(GString) input = g_string_new(NULL);
     const char *target = steps_path(steps, top, rules_name);
     for (const char *text = contents; text && *text; text = next_line(text)) {
-        if (strchr("\t#.\n", *text) || !take_targets(&text, output) ||
-            !g_str_has_suffix(output->str, ".o") || !take_word(&text, input))
+        if (strchr("\t#.\n", *text) || !take_targets(&text, output) || !take_word(&text, input))
+            continue;
+        if (g_str_has_suffix(input->str, "/link.txt"))
+            g_hash_table_add(steps->linked, (char *)steps_path(steps, top, output->str));
+        if (!g_str_has_suffix(output->str, ".o"))
             continue;
         bool is_flags = g_str_has_suffix(input->str, "/flags.make");
         bool is_source = g_str_has_suffix(input->str, ".cu");

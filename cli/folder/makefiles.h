@@ -10,3 +10,7 @@ bool makefiles_omit_source(struct survey *survey, const struct piece *piece);
  * objects there. */
 bool makefiles_omit_folder(struct survey *survey, const struct piece *piece,
                            const struct piece *twin);
+
+/* The tracked files that are new sources without an object, and that the Makefiles list with the
+ * compiled sources beside them. Needs the survey's `edits`. */
+GPtrArray *makefiles_list_skipped(struct survey *survey);

@@ -1,6 +1,7 @@
 #include "cli/folder/ninja_file.h"
 
 #include "cli/files.h"
+#include "cli/folder/ninja_hash.h"
 #include "cli/folder/ninja_log.h"
 #include "lib/base/hash.h"
 
@@ -25,6 +26,7 @@ struct reader {
     const char *folder;
     GHashTable *log; /* read on first use, once `builddir` is set */
     char *log_folder;
+    int log_version;
     int64_t written; /* the time of the newest build file so far */
     int file_count, nesting, expansions;
 };
@@ -161,7 +163,8 @@ static void open_log(struct reader *reader, const struct scope *scope)
         scope = scope->outer;
     const char *chosen = g_hash_table_lookup(scope->variables, "builddir");
     reader->log_folder = g_canonicalize_filename(chosen ? chosen : ".", reader->folder);
-    reader->log = ninja_read_log(reader->steps, reader->folder, reader->log_folder);
+    reader->log =
+        ninja_read_log(reader->steps, reader->folder, reader->log_folder, &reader->log_version);
 }
 
 static bool has_command_changed(struct reader *reader, const struct scope *statement,
@@ -180,7 +183,8 @@ static bool has_command_changed(struct reader *reader, const struct scope *state
     reader->expansions = 0;
     append_variable(reader, statement, "command", command);
     append_variable(reader, statement, "rspfile_content", response);
-    return in && out && response->len == 0 && ninja_hash_command(command->str) != *logged;
+    return in && out && response->len == 0 &&
+           ninja_hash_differs(reader->log_version, command->str, *logged);
 }
 
 static GHashTable *find_rule(const struct scope *scope, const char *name)

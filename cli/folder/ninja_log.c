@@ -2,19 +2,21 @@
 
 #include <string.h>
 
+#define LOG_SIGNATURE "# ninja log v"
 #define DEPS_SIGNATURE "# ninjadeps\n\4\0\0\0"
 #define DEPS_RECORD_FLAG 0x80000000u
 #define DEPS_HEAD_WORDS 3 /* the output's number and time */
 
-GHashTable *ninja_read_log(struct steps *steps, const char *folder, const char *log_folder)
+GHashTable *ninja_read_log(struct steps *steps, const char *folder, const char *log_folder,
+                           int *version)
 {
     GHashTable *hashes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autofree char *path = g_build_filename(log_folder, ".ninja_log", NULL);
     g_autofree char *text = NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, NULL, NULL))
         return hashes;
-    bool is_known_hash =
-        g_str_has_prefix(text, "# ninja log v5\n") || g_str_has_prefix(text, "# ninja log v6\n");
+    if (g_str_has_prefix(text, LOG_SIGNATURE))
+        *version = (int)g_ascii_strtoll(text + strlen(LOG_SIGNATURE), NULL, 10);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         for (int time = 0; time < 3; time++)
             strsep(&line, "\t");
@@ -22,29 +24,9 @@ GHashTable *ninja_read_log(struct steps *steps, const char *folder, const char *
         uint64_t hash = line ? g_ascii_strtoull(line, NULL, 16) : 0;
         if (line)
             g_hash_table_insert(hashes, (char *)steps_path(steps, folder, output),
-                                is_known_hash ? g_memdup2(&hash, sizeof hash) : NULL);
+                                g_memdup2(&hash, sizeof hash));
     }
     return hashes;
-}
-
-/* MurmurHash64A, with Ninja's seed. */
-uint64_t ninja_hash_command(const char *command)
-{
-    const uint64_t factor = UINT64_C(0xc6a4a7935bd1e995);
-    const int shift = 47;
-    size_t length = strlen(command);
-    uint64_t hash = UINT64_C(0xdecafbaddecafbad) ^ (length * factor);
-    for (size_t at = 0; at < length; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, command + at, MIN(sizeof word, length - at));
-        if (length - at >= sizeof word) {
-            word *= factor;
-            word = (word ^ word >> shift) * factor;
-        }
-        hash = (hash ^ word) * factor;
-    }
-    hash = (hash ^ hash >> shift) * factor;
-    return hash ^ hash >> shift;
 }
 
 /* A later record of an output takes the place of an earlier one. */

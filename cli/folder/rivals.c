@@ -203,6 +203,16 @@ static bool is_shared_library(const struct piece *piece)
     return g_str_has_suffix(piece->label, ".so") || strstr(path_name(piece->label), ".so.");
 }
 
+/* setuptools keeps the objects for each version of Python in a folder "temp.PLATFORM-VERSION". */
+static bool are_for_two_pythons(const struct piece *piece, const struct piece *twin)
+{
+    g_autofree char *folder =
+        g_strndup(piece->path, find_differing_folder(piece->path, twin->path));
+    g_autofree char *other = g_strndup(twin->path, find_differing_folder(twin->path, piece->path));
+    return g_str_has_prefix(path_name(folder), "temp.") &&
+           g_str_has_prefix(path_name(other), "temp.");
+}
+
 /* Whether the build has moved on from the out-of-date `piece` to its current `twin`. A test's
  * object does not stand for the library that is shipped, nor a debug build for a release. */
 static bool takes_place_of(struct survey *survey, const struct piece *twin,
@@ -212,6 +222,8 @@ static bool takes_place_of(struct survey *survey, const struct piece *twin,
         return false;
     if (piece->configuration != twin->configuration)
         return g_strcmp0(piece->configuration, DEBUG_CONFIGURATION) == 0;
+    if (are_for_two_pythons(piece, twin))
+        return true;
     const struct step *step = steps_find(survey->plan->steps, piece->path);
     const struct step *twins_step = steps_find(survey->plan->steps, twin->path);
     if (step && (step->target || !step->source))

@@ -123,11 +123,14 @@ static const char *find_changed_input(const struct inquiry *inquiry, const struc
                                       const struct piece *piece)
 {
     for (guint i = 0; step && i < step->inputs->len; i++) {
-        const struct tracked_file *file =
-            checkout_find(inquiry->survey->checkout, step->inputs->pdata[i]);
-        if (file && g_strcmp0(file->path, step->source) != 0 &&
-            edits_changed_since(inquiry->edits, file->path, piece))
-            return file->name;
+        const struct survey *survey = inquiry->survey;
+        const char *path = step->inputs->pdata[i];
+        bool is_projects =
+            survey->checkout ? checkout_find(survey->checkout, path) != NULL
+                             : path_within(path, survey->here) && !survey_below_root(survey, path);
+        if (is_projects && g_strcmp0(path, step->source) != 0 &&
+            edits_changed_since(inquiry->edits, path, piece))
+            return name_of(survey, path);
     }
     return NULL;
 }
@@ -160,7 +163,11 @@ static bool have_flags_changed(const struct inquiry *inquiry, const struct piece
     const struct step *step = steps_find(plan->steps, piece->path);
     if (!step || !step->flags_file || path_time(step->flags_file) <= piece->made)
         return step && step->command_changed;
-    /* That alone may come of copying the folder. */
+    /* That alone may come of copying the folder. But a copy goes through a target's folder in one
+     * piece, whereas CMake writes its cache and then the flags. */
+    g_autofree char *cache = g_build_filename(step->folder, "CMakeCache.txt", NULL);
+    if (piece->made < path_time(cache) && path_time(cache) < path_time(step->flags_file))
+        return true;
     for (guint i = 0; i < plan->configuring->len; i++)
         if (find_changed_input(inquiry, plan->configuring->pdata[i], piece))
             return true;
@@ -328,6 +335,13 @@ static void add_missing_compiles(const struct inquiry *inquiry)
         add_lacking(survey, step->output, name_of(survey, step->source), reason);
         g_hash_table_add(compiled, (char *)step->source);
     }
+    g_autoptr(GPtrArray) skipped = makefiles_list_skipped(survey);
+    for (guint i = 0; i < skipped->len; i++) {
+        const struct tracked_file *file = skipped->pdata[i];
+        if (g_hash_table_add(compiled, file->path))
+            add_lacking(survey, file->path, file->name,
+                        "has no object: it failed to compile, or was never compiled");
+    }
     for (guint i = 0; i < inquiry->renamed->len; i++) {
         struct tracked_file *file =
             checkout_find_name(survey->checkout, inquiry->renamed->pdata[i]);
@@ -377,6 +391,39 @@ static struct edits *find_edits(const struct survey *survey)
     return edits_new(survey->checkout, outputs, sources);
 }
 
+/* CMake's Makefiles keep no list of the libraries that they once made, but a target's objects stay
+ * in a folder of its name. */
+static void leave_out_dropped_targets(struct survey *survey)
+{
+    g_autoptr(GHashTable) dropped = hash_table_of_text(g_free, NULL);
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const struct piece *piece = survey->pieces->pdata[i];
+        if (piece->standing == STANDING_LEFT_OVER && strstr(piece->path, ".dir/") &&
+            plan_dropped(survey->plan, piece->path)) {
+            g_autofree char *folder = edits_object_folder(piece->path);
+            g_hash_table_add(dropped, g_strdup(path_name(folder)));
+        }
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, survey->plan->steps->by_output);
+    for (struct step *step;
+         g_hash_table_size(dropped) && g_hash_table_iter_next(&iterator, NULL, (void **)&step);) {
+        g_autofree char *folder = step->target ? edits_object_folder(step->output) : NULL;
+        if (folder)
+            g_hash_table_remove(dropped, path_name(folder));
+    }
+    for (guint i = 0; g_hash_table_size(dropped) && i < survey->pieces->len; i++) {
+        struct piece *piece = survey->pieces->pdata[i];
+        const char *name = path_name(piece->path);
+        name += g_str_has_prefix(name, "lib") && strchr(name, '.') ? strlen("lib") : 0;
+        g_autofree char *target = g_strndup(name, strcspn(name, "."));
+        if (piece->is_packed && !piece->was_just_built && g_hash_table_contains(dropped, target) &&
+            !steps_find(survey->plan->steps, piece->path) &&
+            !g_hash_table_contains(survey->plan->steps->linked, piece->path))
+            survey_set_standing(survey, piece, STANDING_LEFT_OVER, "is no longer built");
+    }
+}
+
 void standing_decide_by_plan(struct survey *survey)
 {
     for (guint i = 0; i < survey->pieces->len; i++) {
@@ -384,6 +431,7 @@ void standing_decide_by_plan(struct survey *survey)
         if (!piece->was_just_built && plan_dropped(survey->plan, piece->path))
             survey_set_standing(survey, piece, STANDING_LEFT_OVER, "is no longer built");
     }
+    leave_out_dropped_targets(survey);
 }
 
 void standing_decide(struct survey *survey)

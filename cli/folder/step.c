@@ -16,7 +16,8 @@ struct steps *steps_new(void)
 {
     struct steps *steps = g_new(struct steps, 1);
     *steps = (struct steps){hash_table_of_text(NULL, step_free), hash_table_of_text(NULL, NULL),
-                            hash_table_of_text(g_free, g_free), g_string_chunk_new(64 * 1024)};
+                            hash_table_of_text(NULL, NULL), hash_table_of_text(g_free, g_free),
+                            g_string_chunk_new(64 * 1024)};
     return steps;
 }
 
@@ -24,6 +25,7 @@ void steps_free(struct steps *steps)
 {
     g_hash_table_unref(steps->by_output);
     g_hash_table_unref(steps->former_outputs);
+    g_hash_table_unref(steps->linked);
     g_hash_table_unref(steps->folders);
     g_string_chunk_free(steps->paths);
     g_free(steps);

@@ -17,6 +17,7 @@ struct step {
 struct steps {
     GHashTable *by_output;
     GHashTable *former_outputs; /* that a build system made once, and has no step for now */
+    GHashTable *linked;         /* the libraries and programs of CMake's Makefiles */
     GHashTable *folders;        /* from each spelling to the resolved one */
     GStringChunk *paths;
 };

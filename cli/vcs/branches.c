@@ -55,8 +55,8 @@ static bool fetch(const char *folder, const char *remote, const char *option, ch
 }
 
 /* Asks for the commits at the edge, since a job's clone may have no branch that holds them, and
- * since
- * --deepen does nothing where commit dates mislead the server. Not every server allows that. */
+ * since --deepen does nothing where commit dates mislead the server. Not every server allows that.
+ */
 static bool deepen(const char *folder, const char *remote, const char *commit, int depth,
                    GError **error)
 {
@@ -108,12 +108,17 @@ static char *resolve_branch(const char *folder, const char *branch)
     g_autofree char *remote = branches_remote(folder);
     g_autofree char *tracking =
         g_strdup_printf("refs/remotes/%s/%s", remote ? remote : "origin", branch);
-    char *tip = git_resolve_commit(folder, tracking);
-    if (tip)
-        return tip;
     g_autofree char *local = g_strconcat("refs/heads/", branch, NULL);
-    g_autofree char *checked_out = git_run(folder, NULL, "symbolic-ref", "HEAD", NULL);
-    return g_strcmp0(local, checked_out) == 0 ? NULL : git_resolve_commit(folder, local);
+    g_autofree char *listing =
+        git_run(folder, NULL, "for-each-ref", "--sort=-refname",
+                "--format=%(refname) %(objectname) %(HEAD)", tracking, local, NULL);
+    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
+        const char *ref = strsep(&line, " "), *tip = strsep(&line, " ");
+        if (tip &&
+            (g_str_equal(ref, tracking) || (g_str_equal(ref, local) && g_strcmp0(line, "*") != 0)))
+            return g_strdup(tip);
+    }
+    return NULL;
 }
 
 static bool is_on_first_parents(const char *folder, const char *commit, const char *tip)

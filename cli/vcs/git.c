@@ -158,8 +158,11 @@ char *git_default_branch(const char *folder)
 
 char *git_branch_of(const char *folder, const char *commit)
 {
-    g_autofree char *checked_out = git_run(folder, NULL, "symbolic-ref", "HEAD", NULL);
-    g_autofree char *head = git_resolve_commit(folder, "HEAD");
+    g_autofree char *head =
+        git_run(folder, NULL, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--", NULL);
+    char *rest = head;
+    strsep(&rest, "\n");
+    const char *checked_out = rest && g_str_has_prefix(rest, "refs/") ? strsep(&rest, "\n") : NULL;
     if (checked_out && g_strcmp0(head, commit) == 0)
         return g_strdup(branch_name_plain(checked_out));
 

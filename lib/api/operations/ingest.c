@@ -101,7 +101,9 @@ static json_t *run(const struct api_request *request, GError **error)
     const char *project = json_get_text(request->params, "project");
     struct ingest_request ingest;
     g_autoptr(policy_t) policy = scope_policy(request, 0, error);
-    if (!policy || !read_parameters(request, &ingest, error))
+    if (!policy ||
+        !(json_get_bool(request->params, "past_policy") || policy_require_reasons(policy, error)) ||
+        !read_parameters(request, &ingest, error))
         return NULL;
     int64_t project_id = store_find_project(session, project);
     ingest.build.project_id = project_id ? project_id : store_add_project(session, project);
