@@ -6,6 +6,7 @@
 #include "lib/history/branch_history.h"
 #include "lib/kernel/gap.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/packed_code.h"
 #include "lib/match/match.h"
 #include "lib/store/ids.h"
 #include "lib/store/index_steps.h"

@@ -65,6 +65,7 @@ enum compile_flag {
     COMPILED_FAST_MATH,   /* --use_fast_math, or at least its -ftz */
     COMPILED_RELOCATABLE, /* -rdc */
     COMPILED_STATIC,      /* its symbol is local to its file */
+    COMPILED_INCOMPLETE,  /* on if it uses what only a device link brings, and else unknown */
     COMPILE_FLAGS,
 };
 

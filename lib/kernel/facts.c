@@ -145,14 +145,6 @@ size_t facts_count_ambiguous(const struct facts *facts)
     return count;
 }
 
-size_t facts_count_with_code(const struct facts *facts)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
-        count += facts_at(facts, RECORD_KERNEL, i)->code != NULL;
-    return count;
-}
-
 void facts_drop_repeats(struct facts *facts)
 {
     for (int kind = RECORD_KERNEL + 1; kind < RECORD_KIND_COUNT; kind++) {

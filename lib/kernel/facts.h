@@ -71,8 +71,6 @@ static inline struct record *facts_at(const struct facts *facts, enum record_kin
 /* The addresses of all records of a kind. */
 GPtrArray *facts_list(const struct facts *facts, enum record_kind kind);
 size_t facts_count_ambiguous(const struct facts *facts);
-/* How many kernels have a fingerprint. */
-size_t facts_count_with_code(const struct facts *facts);
 /* Whether a record of `facts` was carried from before its file changed. */
 bool facts_is_outdated(const struct facts *facts, const struct record *record);
 

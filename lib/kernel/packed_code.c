@@ -186,14 +186,32 @@ uint64_t code_fingerprint(const struct packed_code *code)
     return read_fingerprint(code->bytes);
 }
 
+/* Whether the fingerprint covers all that the function runs. */
+static bool is_whole(const struct packed_code *code)
+{
+    if (!code)
+        return false;
+    struct cursor flags = {code->bytes + FINGERPRINT_BYTES, code->bytes + code->length};
+    return !(take_number(&flags) >> FLAG_BITS * COMPILED_INCOMPLETE & FLAG_ON);
+}
+
 enum code_change code_change_between(const struct record *before, const struct record *after)
 {
     if (!before || !after)
         return CODE_CHANGED;
     if (!before->code || !after->code)
         return CODE_UNKNOWN;
-    return code_fingerprint(before->code) == code_fingerprint(after->code) ? CODE_SAME
-                                                                           : CODE_CHANGED;
+    if (code_fingerprint(before->code) != code_fingerprint(after->code))
+        return CODE_CHANGED;
+    return is_whole(after->code) ? CODE_SAME : CODE_UNKNOWN;
+}
+
+size_t facts_count_with_code(const struct facts *facts)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
+        count += is_whole(facts_at(facts, RECORD_KERNEL, i)->code);
+    return count;
 }
 
 const char *code_change_name(enum code_change change)

@@ -35,5 +35,7 @@ enum code_change {
 
 /* Either record may be NULL: the code of a kernel that came or went has changed. */
 enum code_change code_change_between(const struct record *before, const struct record *after);
+/* How many kernels have a fingerprint that covers all their code. */
+size_t facts_count_with_code(const struct facts *facts);
 /* "unknown", "same" or "changed". */
 const char *code_change_name(enum code_change change);

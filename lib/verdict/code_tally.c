@@ -57,14 +57,13 @@ static char *describe_limits(const int32_t limits[2])
 
 static void list_causes(GPtrArray *causes, const struct flag_changes *changes)
 {
-    static const char *const names[COMPILE_FLAGS] = {
+    static const char *const names[] = {
         [COMPILED_DEBUG] = "-G, for debugging and without optimization",
         [COMPILED_FAST_MATH] = "fast math (--use_fast_math or -ftz=true)",
         [COMPILED_RELOCATABLE] = "-rdc, as relocatable device code",
-        [COMPILED_STATIC] = "static linkage",
     };
     static const char gained[] = "now compiled with", lost[] = "no longer compiled with";
-    for (int flag = 0; flag < COMPILE_FLAGS; flag++) {
+    for (size_t flag = 0; flag < G_N_ELEMENTS(names); flag++) {
         add_cause(causes, changes->turned_on[flag], gained, names[flag]);
         add_cause(causes, changes->turned_off[flag], lost, names[flag]);
     }

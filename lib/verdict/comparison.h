@@ -34,6 +34,9 @@ struct judge_request {
     const struct profile *profile;
     const struct profile *profile_before;
     const struct profile *profile_after;
+    /* Or NULL: other builds' measurements, which count for any change between the versions that
+     * they timed. */
+    const struct profile *measured;
 };
 
 /* A kernel or device function that was changed, added or removed, or breaks a budget. */
