@@ -1,4 +1,4 @@
-/* `make bench`: measures each figure of docs/performance.md beside its baseline. */
+/* `make bench`: measures each figure beside its baseline. */
 #include "bench/suites.h"
 #include "lib/base/temporary.h"
 
@@ -24,7 +24,7 @@ int main(int argc, char **argv)
          "Records in the large build (200000)", "N"},
         {"rounds", 0, 0, G_OPTION_ARG_INT, &bench.rounds, "Repetitions (7)", "N"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &suites,
-         "One of the suites in docs/performance.md", "SUITE"},
+         "One of the suites in bench/suite_list.c", "SUITE"},
         {"no-rows", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &with_rows,
          "Skip the row-per-record baseline"},
         {"keep", 0, 0, G_OPTION_ARG_NONE, &keep, "Keep the generated logs and databases"},

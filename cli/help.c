@@ -44,7 +44,7 @@ void help_print_commands(FILE *stream)
 {
     fputs("Usage: ptxtrack COMMAND [OPTION...] [ARGUMENT...]\n\n"
           "Says which CUDA kernels changed, which changes look costly, and whether they are\n"
-          "slower. It remembers every build, and stops the change that makes a kernel worse.\n",
+          "slower. It remembers every build, and fails the one that makes a kernel worse.\n",
           stream);
     for (const struct command_group *group = command_groups(); group->title; group++) {
         fprintf(stream, "\n%s:\n", group->title);

@@ -133,7 +133,8 @@ void next_steps_take(struct next_steps *steps, struct verdict_view *view,
     if (change->severity != VERDICT_FAIL || change->status > STATUS_ADDED ||
         is_command(invocation, "measure"))
         return;
-    if (!view->measure_command && change->status == STATUS_CHANGED && !*view->profile.measurement)
+    if (!view->measure_command && change->status == STATUS_CHANGED && !*view->profile.measurement &&
+        !change->time.high)
         view->measure_command = offer_measure(view, invocation);
     if (*change->key && g_hash_table_size(steps->families) < FAMILIES_NAMED &&
         g_hash_table_add(steps->families, g_strdup(change->family)))

@@ -14,7 +14,8 @@ const struct command backup_command = {
     .max_arguments = 1,
     .summary = "Copy the database, even while it is in use",
     .description = "FILE is written on this machine, and is a database itself: to restore it, "
-                   "serve it. From another machine this needs an admin token.\n\n"
+                   "stop the daemon and put it in its database's place. From another machine this "
+                   "needs an admin token.\n\n"
                    "  ptxtrack backup ptxtrack-$(date +%F).db\n"
                    "  ptxtrack backup --server https://ptxtrack.example.com --force latest.db",
     .options = {snapshot_options, connection_options},

@@ -167,8 +167,9 @@ static struct regression_index *open_index(struct store *store, struct session *
         g_autoptr(GError) failure = NULL;
         struct index_name found = {name.project_id, history->branch, history->variant,
                                    name.is_recent};
-        if (!catch_up(store, found, &failure)) {
-            if (failure->code == ERROR_DISK_FULL)
+        /* A session with its own caches would never see what a writer derives. */
+        if (session_has_own_caches(session) || !catch_up(store, found, &failure)) {
+            if (!failure || failure->code == ERROR_DISK_FULL)
                 return derive_in_memory(session, index, name.is_recent, error)
                            ? g_steal_pointer(&index)
                            : NULL;

@@ -117,13 +117,19 @@ void session_use_own_caches(struct session *session)
     /* SQLite looks for a table among the temporary ones first, and puts an index with its table. */
     g_autoptr(GPtrArray) statements =
         sql_texts(session,
-                  "SELECT replace(sql, 'CREATE TABLE', 'CREATE TEMP TABLE') FROM sqlite_schema"
-                  " WHERE tbl_name GLOB 'derived_*' AND type IN ('table', 'index') AND sql NOT "
-                  "NULL ORDER BY rowid",
+                  "SELECT replace(sql, 'CREATE TABLE', 'CREATE TEMP TABLE') || iif(type = 'table',"
+                  " printf('; INSERT INTO temp.%s SELECT * FROM main.%s', name, name), '')"
+                  " FROM sqlite_schema WHERE tbl_name GLOB 'derived_*'"
+                  " AND type IN ('table', 'index') AND sql NOT NULL ORDER BY rowid",
                   "");
     sql_script(session, "PRAGMA temp_store = MEMORY");
     for (size_t i = 0; i < statements->len; i++)
         sql_script(session, statements->pdata[i]);
+}
+
+bool session_has_own_caches(const struct session *session)
+{
+    return session->has_own_caches;
 }
 
 void session_end(struct session *session)

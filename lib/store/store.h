@@ -28,9 +28,10 @@ bool session_check(const struct session *session, GError **error);
 bool session_commit(struct session *session, GError **error);
 /* Moves a reading session on to the latest snapshot. */
 void session_refresh(struct session *session);
-/* Gives a reading session empty derived_* tables of its own, in memory, which it may write to. It
+/* Gives a reading session a copy of the derived_* tables, in memory, which it may write to. It
  * can then derive what it needs on a full disk. */
 void session_use_own_caches(struct session *session);
+bool session_has_own_caches(const struct session *session);
 /* Rolls back whatever is not committed. */
 void session_end(struct session *session);
 typedef struct session session_t;
