@@ -43,9 +43,10 @@ static int run(struct invocation *invocation, GError **error)
         return EXIT_DONE;
     const json_t *culprits = json_object_get(result, "culprits");
     const char *worst = json_get_text(json_array_get(culprits, 0), "severity");
+    json_int_t build_count = json_get_int(result, "build_count", 0);
     if (!worst || g_str_equal(worst, "pass"))
-        output_line("No rule was broken in the %lld builds of %s%s",
-                    json_get_int(result, "build_count", 0), json_get_text(result, "branch"),
+        output_line("No rule was broken in the %lld build%s of %s%s", build_count,
+                    build_count == 1 ? "" : "s", json_get_text(result, "branch"),
                     worst ? ". It last grew at:" : ", and nothing grew.");
     print_culprits(culprits);
     if (json_get_text(result, "bisect")) {
