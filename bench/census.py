@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 PTX, CUBIN, LTO = 1, 2, 8
@@ -22,11 +23,11 @@ ENTRY = r"\.entry\s+([\w$]+)"
 BATCH_BYTES = 16 << 20  # cuobjdump holds all that it expands in memory
 
 
-def output(*command):
+def output(*command: str | Path) -> str:
     return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
 
 
-def linked_input(library):
+def linked_input(library: str) -> range:
     """Where a linked library keeps the relocatable code that its final code was made from."""
     sections = output("readelf", "-SW", library)
     found = re.search(r"__nv_relfatbin +PROGBITS +\w+ (\w+) (\w+)", sections)
@@ -36,7 +37,7 @@ def linked_input(library):
     return range(start, start + length)
 
 
-def entry_kinds(fatbin):
+def entry_kinds(fatbin: bytes) -> set[int]:
     kinds, at = set(), 16
     while at < len(fatbin):
         kind, header, payload = struct.unpack_from("<H2xIQ", fatbin, at)
@@ -45,7 +46,7 @@ def entry_kinds(fatbin):
     return kinds
 
 
-def carve(library):
+def carve(library: str) -> Iterator[bytes]:
     """Yields the bytes of each fat binary, lone cubin and lone PTX text."""
     skipped = linked_input(library)
     with open(library, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
@@ -65,16 +66,18 @@ def carve(library):
 
 
 class Census:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.kernels, self.ptx_names, self.lto_count = [], set(), 0
+        self.kernels: list[str] = []
+        self.ptx_names: set[str] = set()
+        self.lto_count = 0
         self.batches = {CUBIN: bytearray(), PTX: bytearray()}
 
-    def count_cubins(self, path):
+    def count_cubins(self, path: Path) -> None:
         listing = output("cuobjdump", "-symbols", path)
         self.kernels += re.findall(r"STT_FUNC +\w+ +STO_ENTRY +(\S+)", listing)
 
-    def flush(self, kind):
+    def flush(self, kind: int) -> None:
         raw, wrapped = self.folder / "batch", self.folder / "batch.o"
         raw.write_bytes(self.batches[kind] or bytes(8))
         self.batches[kind].clear()
@@ -86,7 +89,7 @@ class Census:
             text = output("cuobjdump", "-ptx", wrapped)
             self.ptx_names.update(re.findall(ENTRY, text))
 
-    def add(self, code):
+    def add(self, code: bytes) -> None:
         if code.startswith(b"\x7fELF"):
             (self.folder / "lone.cubin").write_bytes(code)
             self.count_cubins(self.folder / "lone.cubin")
@@ -104,7 +107,7 @@ class Census:
             self.flush(kind)
 
 
-def count_independently(library):
+def count_independently(library: str) -> tuple[int, int]:
     with tempfile.TemporaryDirectory() as folder:
         census = Census(Path(folder))
         for code in carve(library):
@@ -114,7 +117,7 @@ def count_independently(library):
     return len(census.kernels) + len(census.ptx_names - set(census.kernels)), census.lto_count
 
 
-def count_with(ptxtrack, library):
+def count_with(ptxtrack: str, library: str) -> tuple[int, int, int]:
     summary = json.loads(output(ptxtrack, "parse", "--summary", "--format", "json", library))
     named = sum(gap.get("kernel_count", 0) for gap in summary["gaps"])
     lto_count = 0
@@ -124,7 +127,7 @@ def count_with(ptxtrack, library):
     return summary["kernel_count"], named, lto_count
 
 
-def main(ptxtrack, *libraries):
+def main(ptxtrack: str, *libraries: str) -> int:
     print("| Library | Kernels read | Named, as PTX | Named, modules of LTO IR | cuobjdump |")
     print("|---|---|---|---|---|")
     status = 0

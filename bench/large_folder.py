@@ -14,13 +14,13 @@ SERVED = (Path(__file__).parents[1] / "tests/farm/level0.elf").read_bytes()
 SYSTEM_HEADERS = "".join(f" \\\n    /usr/local/cuda/include/crt/header_{n}.h" for n in range(185))
 
 
-def write(path, contents, time):
+def write(path: Path, contents: str | bytes, time: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
     os.utime(path, (time, time))
 
 
-def lay_out(top, with_cmake):
+def lay_out(top: Path, with_cmake: bool) -> None:
     statements = ["rule CUDA_COMPILER\n  command = nvcc $FLAGS -c $in -o $out"]
     write(top / "include/common.cuh", "#pragma once\n", 1000)
     write(top / ".gitignore", "/build/\n", 1000)
@@ -43,7 +43,7 @@ def lay_out(top, with_cmake):
     subprocess.run("git init --quiet && git add --all", shell=True, cwd=top, check=True)
 
 
-def cpu_seconds(program, top):
+def cpu_seconds(program: Path, top: str) -> float:
     child = subprocess.Popen([program, "parse", "--format", "json", "build"], cwd=top,
                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)

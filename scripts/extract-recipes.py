@@ -5,20 +5,22 @@ Fails for the mistakes that neither of those knows.
 """
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-VERSION = re.search(r"AC_INIT\(\[ptxtrack\], *\[([\d.]+)", Path("configure.ac").read_text())[1]
+VERSION = re.findall(r"AC_INIT\(\[ptxtrack\], *\[([\d.]+)", Path("configure.ac").read_text())[0]
 GITLAB_JOB_KEYS = {"after_script", "allow_failure", "artifacts", "before_script", "cache", "image",
                    "extends", "needs", "parallel", "rules", "script", "stage", "tags", "variables"}
 
 
-def version_key(version):
+def version_key(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)]
 
 
-def find_recipes():
+def find_recipes() -> Iterator[tuple[str, str]]:
     for path in [*Path("integrations").glob("*/*.yml"), *Path(".github/workflows").glob("*.yml")]:
         yield str(path), path.read_text()
     for path in [Path("README.md"), *Path("docs").glob("*.md")]:
@@ -27,7 +29,7 @@ def find_recipes():
             yield f"{path}-{number}", block
 
 
-def as_workflow(recipe):
+def as_workflow(recipe: Any) -> dict[str, Any] | None:
     """The manual shows steps or jobs alone. None for a recipe that is GitLab's."""
     if isinstance(recipe, list):
         recipe = {"example": {"runs-on": "ubuntu-latest", "steps": recipe}}
@@ -39,7 +41,7 @@ def as_workflow(recipe):
     return {"on": recipe.pop(True, "push"), **recipe}
 
 
-def find_workflow_mistakes(workflow):
+def find_workflow_mistakes(workflow: dict[str, Any]) -> Iterator[str]:
     for name, job in workflow["jobs"].items():
         for step in job.get("steps", []):
             action, _, ref = step.get("uses", "").partition("@")
@@ -56,12 +58,12 @@ def find_workflow_mistakes(workflow):
                     yield f"{name} deploys to Pages without write access to pages and id-token"
 
 
-def write(folder, name, text):
+def write(folder: Path, name: str, text: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / name.replace("/", "-")).write_text(text)
 
 
-def extract(folder):
+def extract(folder: Path) -> Iterator[str]:
     """Yields the mistakes."""
     for step in yaml.safe_load(Path("action.yml").read_text())["runs"]["steps"]:
         if "uses" in step and not re.search("@[0-9a-f]{40}$", step["uses"]):
