@@ -79,7 +79,9 @@ static uint32_t add_access(struct tally *tally, const struct instruction *access
         tally->counts[HOT_LOOP_FENCES] += weight;
     if (!is_global_access(kind) && !is_shared_access(kind))
         return 0;
-    uint32_t bytes = access->bytes ? access->bytes : USUAL_ACCESS_BYTES;
+    /* A bulk copy does not say how much it moves, but it is never narrow. */
+    uint32_t assumed = kind == KIND_ASYNC_COPY ? WIDE_ACCESS_BYTES : USUAL_ACCESS_BYTES;
+    uint32_t bytes = access->bytes ? access->bytes : assumed;
     tally->bytes_of_kind[kind] += weight * bytes;
     if (bytes >= WIDE_ACCESS_BYTES && is_global_access(kind))
         tally->wide_bytes += weight * bytes;

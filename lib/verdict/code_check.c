@@ -1,5 +1,7 @@
 #include "lib/verdict/code_check.h"
 
+#include <string.h>
+
 /* Only for the order of findings, as in kernel_rules.c: the least, and the most. */
 #define FINDING_COST_MIN 10
 #define FINDING_COST_MAX 500
@@ -47,6 +49,10 @@ void code_report(struct code_check *code, enum rule rule, enum strength strength
     va_start(arguments, format);
     g_string_vprintf(message, format, arguments);
     va_end(arguments);
+    /* No flag brings FP64 or a printf. */
+    const char *guess = strstr(message->str, ": ");
+    if (guess && code->has_other_flags && rule != RULE_FP64 && rule != RULE_PRINTF)
+        g_string_truncate(message, (size_t)(guess - message->str));
     check_add(code->check, rule, severity, message, METRIC_COUNT, code_figure(rule, code->after),
               CLAMP(100 * (code->cost_ratio - 1), FINDING_COST_MIN, FINDING_COST_MAX));
     code->is_explained |= strength == STRENGTH_FULL && rule_info(rule)->severity == VERDICT_FAIL;

@@ -5,6 +5,7 @@
 #include "lib/verdict/kernel_check.h"
 
 #define SHUFFLES_OF_A_REDUCTION 4
+#define FP64_BURDEN_TO_EXPLAIN 0.1
 #define FP64_BURDEN_TO_FAIL 0.25
 /* A share must multiply by this for its instructions to have entered a loop. One that a new outer
  * loop encloses with all the rest keeps its share. */
@@ -20,14 +21,16 @@ struct code_check {
     struct code_pair pair;
     const int32_t *before, *after;
     double cost_ratio;
-    bool is_explained; /* some finding already gives the cause of a higher cost */
-    bool is_held_back; /* by a new printf or assert, which explains all but a named cause */
+    bool has_other_flags; /* the report then opens with that cause */
+    bool is_explained;    /* some finding already gives the cause of a higher cost */
+    bool has_suspect;     /* a warning gives a cause, which stands unless a costly one is named */
 };
 
 /* What a waiver's ceiling bounds. It is taken for a kilobyte of data, since worse code is often
  * unrolled less, and so has lower counts. */
 int32_t code_figure(enum rule rule, const int32_t *counts);
 
+/* The message gives what was seen and then, after a colon, a guess at its cause. */
 G_GNUC_PRINTF(4, 5)
 void code_report(struct code_check *code, enum rule rule, enum strength strength,
                  const char *format, ...);

@@ -253,8 +253,9 @@ static bool splits_accesses(const struct code_pair *pair, int accesses, int byte
 /* Narrow accesses that are only added, such as a scalar tail, leave the vectors and add bytes. */
 bool code_global_narrows(const struct code_pair *pair)
 {
-    /* A bulk copy does not say how much it moves. */
-    if (pair->after[HOT_ASYNC_COPIES] != pair->before[HOT_ASYNC_COPIES])
+    /* One bulk copy may take the place of any number of accesses. */
+    int32_t copies = pair->after[HOT_ASYNC_COPIES], old_copies = pair->before[HOT_ASYNC_COPIES];
+    if (copies < old_copies || (copies > 0 && old_copies == 0))
         return false;
     double bytes = ratio_of(pair, HOT_GLOBAL_BYTES);
     if (pair->before[PERCENT_WIDE] < WIDE_PERCENT_THAT_MATTERS)

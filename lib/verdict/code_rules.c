@@ -88,7 +88,7 @@ static void judge_calls(struct code_check *code)
     bool has_printf = gains_printf(code);
     bool has_assert = count_is_new(code, COUNT_ASSERTS);
     /* All but the test of an assert is cold, so it only explains a loop that is unrolled less. */
-    code->is_held_back = has_printf || (has_assert && code_shrunk_loop_ratio(&code->pair) > 0);
+    code->has_suspect = has_printf || (has_assert && code_shrunk_loop_ratio(&code->pair) > 0);
     if (has_printf || has_assert)
         code_report(code, RULE_PRINTF, STRENGTH_FULL,
                     "%s: even if it never runs, it costs registers and holds back optimization%s",
@@ -103,6 +103,7 @@ static void judge_fp64(struct code_check *code)
     const struct gpu *gpu = code->pair.gpu;
     bool is_heavy = code_fp64_burden(&code->pair) >= FP64_BURDEN_TO_FAIL;
     code->is_explained |= is_heavy;
+    code->has_suspect |= code_fp64_burden(&code->pair) >= FP64_BURDEN_TO_EXPLAIN;
     double share =
         code_share(code->after, HOT_FP64) + code_share(code->after, HOT_FP64_CONVERSIONS);
     code_report(
@@ -248,6 +249,16 @@ static bool was_not_decoded(const struct record *record, const struct code_summa
            (summary->counts[COUNT_TOTAL] != UNKNOWN && summary->counts[COUNT_FP64] == UNKNOWN);
 }
 
+static bool flags_differ(const struct code_summary *before, const struct code_summary *after)
+{
+    for (int flag = 0; flag <= COMPILED_RELOCATABLE; flag++)
+        if (before->flags[flag] != FLAG_UNKNOWN && after->flags[flag] != FLAG_UNKNOWN &&
+            before->flags[flag] != after->flags[flag])
+            return true;
+    return before->max_registers != UNKNOWN && after->max_registers != UNKNOWN &&
+           before->max_registers != after->max_registers;
+}
+
 void judge_code(const struct kernel_check *check)
 {
     if (!check->before || code_change_between(check->before, check->after) != CODE_CHANGED)
@@ -265,6 +276,7 @@ void judge_code(const struct kernel_check *check)
     struct code_check code = {
         check, {before.counts, after.counts, slowest_at_fp64(check)}, before.counts, after.counts};
     code.cost_ratio = code_cost_ratio(&code.pair);
+    code.has_other_flags = flags_differ(&before, &after);
     soften_occupancy_trade(check, &code.pair);
     judge_local_traffic(&code);
     judge_calls(&code);

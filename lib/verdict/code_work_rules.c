@@ -4,7 +4,6 @@
 
 /* An address takes up to two. */
 #define WIDE_INTEGERS_FOR_EACH_ACCESS 2.5
-#define FP64_SHARE_TO_EXPLAIN 0.1
 #define COST_RATIO_TO_WARN 1.2
 #define COST_RATIO_TO_FAIL 1.4
 #define SHRUNK_LOOP_RATIO_TO_WARN 1.1
@@ -27,7 +26,7 @@ static const char *name_added_work(const struct code_check *code)
     struct code_pair undone = code_pair_reversed(pair);
     if (code_fp64_burden(pair) - code_fp64_burden(&undone) >= FP64_BURDEN_TO_FAIL)
         return "more of it is FP64";
-    if (count_is_new(code, HOT_FP64) && code_share(after, HOT_FP64) >= FP64_SHARE_TO_EXPLAIN)
+    if (code_fp64_burden(&undone) == 0 && code_fp64_burden(pair) >= FP64_BURDEN_TO_EXPLAIN)
         return "much of it is now FP64";
     if (after[HOT_CALLS] > 0 && share_multiplies(code, HOT_CALLS))
         return "functions are no longer inlined";
@@ -51,7 +50,7 @@ static bool costs_compare(const struct code_check *code)
 {
     return (code->before[HOT_TENSOR] > 0) == (code->after[HOT_TENSOR] > 0) &&
            (code->before[HOT_ASYNC_COPIES] > 0) == (code->after[HOT_ASYNC_COPIES] > 0) &&
-           !code_turns_to_fast_math(&code->pair) &&
+           !code_gains(&code->pair, HOT_ASYNC_COPIES) && !code_turns_to_fast_math(&code->pair) &&
            !code_overhead_removed(code->check, &code->pair);
 }
 
@@ -78,14 +77,17 @@ void judge_work(struct code_check *code)
     double ratio = code->cost_ratio, loop_ratio = code_shrunk_loop_ratio(&code->pair);
     struct code_pair undone = code_pair_reversed(&code->pair);
     const char *cause = name_added_work(code);
-    /* A few more instructions to count trips cost little in a loop that waits for its loads. */
-    bool is_hidden = loop_ratio > 0 && !cause && code_waits_for_memory(&code->pair);
+    /* While a kernel waits for its loads, it costs little to count more trips, or to divide a few
+     * times outside the loops. */
+    bool divides_once = gains_own_divisions(code) && after[HOT_DIVISIONS] < CODE_TRIPS_PER_LOOP;
+    bool is_hidden =
+        ((loop_ratio > 0 && !cause) || divides_once) && code_waits_for_memory(&code->pair);
     bool is_costly =
         (ratio >= COST_RATIO_TO_FAIL || loop_ratio >= SHRUNK_LOOP_RATIO_TO_FAIL) && !is_hidden;
     bool has_new_loop = after[HOT_DEPTH] > before[HOT_DEPTH] &&
                         after[HOT_LOOP_SWAPS] <= before[HOT_LOOP_SWAPS] &&
                         !count_is_new(code, HOT_LOOP_ATOMICS);
-    code->is_explained |= code->is_held_back && !(cause && is_costly);
+    code->is_explained |= code->has_suspect && !(cause && is_costly);
     code->is_explained &= !(is_costly && gains_own_divisions(code));
     enum strength strength = full_if(is_costly && !code->is_explained);
     if (code_loses_tiling(&code->pair) && !threads_share_differently(code))

@@ -92,6 +92,15 @@ def test_a_log_shows_no_trade(cli):
          set()),
         # The arguments of a printf are not blamed on an array.
         ({}, {"count_printfs": 1, "hot_local": 120, "hot_work": 1400}, {("printf", "warn")}),
+        # A pipeline of more stages fills them in a loop of its own.
+        ({"hot_async_copies": 16}, {"hot_async_copies": 128, "hot_depth": 2, "hot_work": 2400},
+         set()),
+        # Asynchronous copies split like any other access.
+        ({"hot_async_copies": 8, "hot_global_accesses": 10, "percent_wide": 90},
+         {"hot_async_copies": 32, "hot_global_accesses": 34}, {("narrow_access", "fail")}),
+        # A row and a column from one index, in a kernel that only copies.
+        ({"hot_work": 30, "hot_global_bytes": 16},
+         {"hot_work": 100, "hot_global_bytes": 16, "hot_divisions": 2}, {("work", "warn")}),
         ({"percent_fused": 80}, {"hot_work": 1350}, {("work", "warn")}),
     ],
 )
@@ -131,6 +140,11 @@ def test_a_waiver_for_another_rule_does_not_hide_a_new_division(cli):
     old, new = kernel(1), kernel(2, hot_loop_swaps=8, hot_work=2500, hot_divisions=40)
     policy = "[waiver k]\nceiling.atomic = 1000\nreason = meant\n"
     assert findings(diff(cli, old, new, policy=policy)) == {("work", "fail")}
+
+
+def test_a_changed_flag_leaves_nothing_to_guess(cli):
+    result = diff(cli, kernel(1), kernel(2, {"flags": ["debug"]}, hot_work=4000))
+    assert messages(result)[0].endswith("-fold")
 
 
 def test_changed_code_that_cannot_be_decoded_is_not_judged(cli):
