@@ -24,7 +24,7 @@ def test_a_server_refuses_the_placeholder_too(cli, daemon):
     [offered] = diff(cli, k("k", 32), k("k", 69))["waivers"]
     upload = {"commit": "a" * 40, "branch": "main", "policy": offered}
     daemon.call("POST", "projects/p/builds", k("k", 69), past_policy="true", **upload)
-    for route in ("check",):
+    for route in ("builds", "check"):
         with daemon.request("POST", f"/api/v1/projects/p/{route}", k("k", 69), **upload) as reply:
             assert reply.status == 400 and b"placeholder" in reply.read()
 
