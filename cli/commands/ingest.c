@@ -66,13 +66,14 @@ const struct command ingest_command = {
     .arguments = "[INPUT...]",
     .max_arguments = -1,
     .summary = "Store a build from its logs, binaries or build folder",
-    .description = "INPUT is a log (- for standard input), a binary, a JIT cache, or a folder or "
-                   "archive of them. The commit, its ancestry, branch, tags and time "
-                   "come from the CI service and git unless given. Sending the same build again "
-                   "changes nothing. If the server is down, the upload is spooled.\n\n"
-                   "  ptxtrack ingest build/\n"
-                   "  make 2>&1 | ptxtrack ingest --partial -\n"
-                   "  ptxtrack ingest --shard sm_90 --shards 2 build.log",
+    .description =
+        "INPUT is a log (- for standard input), a binary, a JIT cache, or a folder or "
+        "archive of them. The commit, its ancestry, branch, tags and time "
+        "come from the CI service and git unless given. Sending the same build again "
+        "changes nothing. Outside CI, an upload that finds the server down is spooled.\n\n"
+        "  ptxtrack ingest build/\n"
+        "  make 2>&1 | ptxtrack ingest --partial -\n"
+        "  ptxtrack ingest --shard sm_90 --shards 2 build.log",
     .options = {connection_options, project_options, build_options, upload_options, policy_options,
                 profile_options, options},
     .formats = "text,json",

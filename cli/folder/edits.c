@@ -1,9 +1,9 @@
 #include "cli/folder/edits.h"
 
-#include "cli/folder/make_flags.h"
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
 #include "cli/vcs/head_log.h"
+#include "cli/vcs/make_flags.h"
 #include "cli/vcs/uncommitted.h"
 #include "lib/base/hash.h"
 

@@ -220,7 +220,8 @@ static void read_statement(struct reader *reader, const struct scope *scope, con
     for (guint i = outputs->len; i-- > 0;) {
         const char *output = steps_path(steps, reader->folder, outputs->pdata[i]);
         struct step *step = steps_get(steps, output, reader->folder);
-        if (i > 0)
+        /* With several configurations, CMake names that file last among those that it writes. */
+        if (i > 0 && !g_str_equal(path_name(output), "build.ninja"))
             continue;
         g_ptr_array_set_size(step->inputs, 0);
         add_inputs(reader, step, inputs);

@@ -3,6 +3,8 @@
 #pragma once
 #include "cli/path.h"
 
+#define DEBUG_CONFIGURATION "Debug"
+
 enum standing {
     STANDING_CURRENT,
     STANDING_OUT_OF_DATE, /* the build should have made it again: it is unfinished */

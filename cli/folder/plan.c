@@ -23,6 +23,11 @@ static void read_top(struct plan *plan, const char *top, GHashTable *tried)
         g_ptr_array_add(plan->tops, g_strdup(top));
     if (configured)
         g_ptr_array_add(plan->configuring, configured);
+    for (guint i = 0; configured && i < configured->inputs->len; i++) {
+        struct tracked_file *script = checkout_find(plan->checkout, configured->inputs->pdata[i]);
+        if (script && checkout_time(script) > plan->newest_script)
+            plan->newest_script = script->time;
+    }
 }
 
 /* A compiler writes its dependency file even if it then fails, and leaves no object. */

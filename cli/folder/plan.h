@@ -11,6 +11,7 @@ struct plan {
     struct checkout *checkout;
     GHashTable *dependency_files;
     const char *here;
+    int64_t newest_script; /* the time of the newest tracked file that a configuring step reads */
 };
 
 /* `files` are all the paths below `roots`. Borrows them, `checkout`, which may be NULL, and the

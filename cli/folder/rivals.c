@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define DEBUG_CONFIGURATION "Debug"
 /* Bounds the work where one source is compiled a great many times. */
 #define TWINS_COMPARED_MAX 64
 
@@ -33,7 +32,7 @@ static const char *find_usual_configuration(const struct survey *survey, const s
         g_autofree char *folder = g_strndup(below, end - below);
         found = usual_configuration(folder);
         g_autofree char *part = found ? g_strconcat(folder, "/", NULL) : NULL;
-        if (found && strstr(piece->source, part))
+        if (found && piece->source && strstr(piece->source, part))
             found = NULL;
     }
     return found;
@@ -75,7 +74,7 @@ void rivals_name_configurations(struct survey *survey)
     g_autoptr(GHashTable) rival_tops = list_rival_tops(survey);
     for (guint i = 0; i < survey->pieces->len; i++) {
         struct piece *piece = survey->pieces->pdata[i];
-        if (!piece->source || (piece->configuration = find_usual_configuration(survey, piece)))
+        if ((piece->configuration = find_usual_configuration(survey, piece)))
             continue;
         const char *top = g_hash_table_size(rival_tops) ? find_top(survey, piece) : NULL;
         const char *name =

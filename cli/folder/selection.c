@@ -24,20 +24,48 @@ static struct piece *first_piece(const struct selection *selection, const struct
     return pieces ? pieces->pdata[0] : NULL;
 }
 
+/* Every configuration's object of one source has the same module name. */
+static char *part_key(const char *module, const char *configuration)
+{
+    return g_strconcat(module, "\n", configuration, NULL);
+}
+
+static void index_part(GHashTable *parts, char *key, struct piece *piece)
+{
+    const struct piece *known = g_hash_table_lookup(parts, key);
+    g_hash_table_insert(parts, key,
+                        known && known->standing <= piece->standing ? (void *)known : piece);
+}
+
+/* The most current object of each module: in each configuration, and in any. */
 static GHashTable *index_parts(const struct selection *selection)
 {
-    GHashTable *parts = hash_table_of_text(NULL, NULL);
+    GHashTable *parts = hash_table_of_text(g_free, NULL);
     for (guint i = 0; i < selection->files->len; i++) {
         const struct code_file *file = selection->files->pdata[i];
         struct piece *piece =
             file->relocatable && !file->links ? first_piece(selection, file) : NULL;
         for (guint j = 0; piece && file->modules && j < file->modules->len; j++) {
-            const struct piece *known = g_hash_table_lookup(parts, file->modules->pdata[j]);
-            if (!known || piece->standing < known->standing)
-                g_hash_table_insert(parts, file->modules->pdata[j], piece);
+            index_part(parts, part_key(file->modules->pdata[j], NULL), piece);
+            index_part(parts, part_key(file->modules->pdata[j], piece->configuration), piece);
         }
     }
     return parts;
+}
+
+static void hold_link_to_part(struct survey *survey, struct piece *link, const char *module,
+                              GHashTable *parts)
+{
+    g_autofree char *any_key = part_key(module, NULL);
+    g_autofree char *own_key = part_key(module, link->configuration);
+    const struct piece *best = g_hash_table_lookup(parts, any_key),
+                       *own = g_hash_table_lookup(parts, own_key);
+    /* The build has moved on to another configuration. */
+    if (own && own->standing == STANDING_LEFT_OVER && best->standing == STANDING_CURRENT &&
+        !link->was_just_built)
+        survey_set_standing(survey, link, STANDING_LEFT_OVER, "%s", own->reason);
+    else if (best)
+        standing_hold_link(survey, link, own ? own : best);
 }
 
 /* A link names no sources of its own, so it is held to those of its parts. */
@@ -45,11 +73,9 @@ static void hold_link_to_parts(const struct selection *selection, const struct c
                                GHashTable *parts)
 {
     const GPtrArray *own = g_hash_table_lookup(selection->pieces, link->label);
-    for (guint i = 0; own && link->modules && i < link->modules->len; i++) {
-        const struct piece *part = g_hash_table_lookup(parts, link->modules->pdata[i]);
-        for (guint j = 0; part && j < own->len; j++)
-            standing_hold_link(selection->survey, own->pdata[j], part);
-    }
+    for (guint i = 0; own && link->modules && i < link->modules->len; i++)
+        for (guint j = 0; j < own->len; j++)
+            hold_link_to_part(selection->survey, own->pdata[j], link->modules->pdata[i], parts);
 }
 
 /* Triton's compiles name their hash, and CuPy's are named by it. */
@@ -91,17 +117,25 @@ static void leave_out_old_jit_compiles(const struct selection *selection)
     }
 }
 
-void selection_label(struct facts *facts, enum record_kind kind, size_t first, size_t end,
-                     const char *configuration)
+/* Code that names no source may be another project's, unless it is that of a device link. */
+static void label_records(struct facts *facts, enum record_kind kind, size_t first, size_t end,
+                          const char *configuration, bool are_linked)
 {
     for (size_t i = first; configuration && kind <= RECORD_FUNCTION && i < end; i++) {
         struct record *record = facts_at(facts, kind, i);
-        if (!record->source || record_configuration(record))
+        if (!(record->source || are_linked || record->tool == TOOL_LINKER) ||
+            record_configuration(record))
             continue;
         struct record_detail detail = record->detail ? *record->detail : record_detail_blank();
         detail.configuration = configuration;
         record->detail = facts_detail(facts, &detail);
     }
+}
+
+void selection_label(struct facts *facts, enum record_kind kind, size_t first, size_t end,
+                     const char *configuration)
+{
+    label_records(facts, kind, first, end, configuration, false);
 }
 
 static void drop_source(struct code_file *file, struct facts *found, const char *source)
@@ -130,7 +164,8 @@ static void apply_to_file(const struct selection *selection, struct code_file *f
     }
     file->left_out |= pieces && !has_other;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
-        selection_label(selection->found, kind, file->first[kind], file->end[kind], configuration);
+        label_records(selection->found, kind, file->first[kind], file->end[kind], configuration,
+                      file->links);
 }
 
 void selection_apply(struct survey *survey, GPtrArray *code_files, struct facts *found)

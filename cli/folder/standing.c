@@ -2,6 +2,7 @@
 
 #include "cli/folder/deletions.h"
 #include "cli/folder/edits.h"
+#include "cli/folder/lacking.h"
 #include "cli/folder/makefiles.h"
 #include "cli/folder/plan.h"
 #include "lib/base/hash.h"
@@ -16,12 +17,6 @@ struct inquiry {
     GPtrArray *renamed; /* the new names of left-over objects' sources */
     struct deletions deletions;
 };
-
-static const char *name_of(const struct survey *survey, const char *path)
-{
-    const struct tracked_file *file = checkout_find(survey->checkout, path);
-    return file ? file->name : survey_label(survey, path);
-}
 
 /* A generated source is an output too, and its time is lost when the folder is uploaded. */
 static bool is_generated(const struct survey *survey, const char *path)
@@ -112,7 +107,7 @@ static bool leave_out_if_deleted(struct inquiry *inquiry, struct piece *piece)
     survey_set_standing(survey, piece, STANDING_LEFT_OVER, "%s %s, which is deleted",
                         piece->is_packed ? "holds the code of" : "was compiled from",
                         deletion               ? deletion->name
-                        : step && step->source ? name_of(survey, step->source)
+                        : step && step->source ? survey_name(survey, step->source)
                         : piece->source        ? piece->source
                                                : "a source");
     remember_rename(inquiry, deletion);
@@ -130,7 +125,7 @@ static const char *find_changed_input(const struct inquiry *inquiry, const struc
                              : path_within(path, survey->here) && !survey_below_root(survey, path);
         if (is_projects && g_strcmp0(path, step->source) != 0 &&
             edits_changed_since(inquiry->edits, path, piece))
-            return name_of(survey, path);
+            return survey_name(survey, path);
     }
     return NULL;
 }
@@ -174,6 +169,28 @@ static bool have_flags_changed(const struct inquiry *inquiry, const struct piece
     return false;
 }
 
+/* A header that CMake wrote. Its time alone may come of copying the folder. */
+static const char *find_changed_generated(const struct inquiry *inquiry, const struct piece *piece)
+{
+    struct survey *survey = inquiry->survey;
+    bool was_configured = false;
+    for (guint i = 0;
+         survey->plan->newest_script > piece->made && i < survey->plan->configuring->len; i++)
+        was_configured |=
+            find_changed_input(inquiry, survey->plan->configuring->pdata[i], piece) != NULL;
+    const struct step *step = was_configured && !piece->is_packed
+                                  ? plan_step_with_headers(survey->plan, piece->path)
+                                  : NULL;
+    for (guint i = 0; step && i < step->inputs->len; i++) {
+        const char *path = step->inputs->pdata[i];
+        if (path_has_suffix(path, SOURCE_SUFFIXES " " HEADER_SUFFIXES) &&
+            path_within(path, step->folder) && !checkout_find(survey->checkout, path) &&
+            path_time(path) > piece->made)
+            return survey_label(survey, path);
+    }
+    return NULL;
+}
+
 static bool has_source_changed(const struct inquiry *inquiry, const struct piece *piece)
 {
     if (piece->digest != DIGEST_UNKNOWN)
@@ -190,8 +207,9 @@ static void compare_with_inputs(const struct inquiry *inquiry, struct piece *pie
         piece->build_system_agrees = true;
         survey_set_standing(
             survey, piece, STANDING_OUT_OF_DATE, "was built before %s changed" BUILD_AGAIN,
-            piece->source_path ? name_of(survey, piece->source_path) : "its source");
-    } else if ((changed = find_changed_header(inquiry, piece))) {
+            piece->source_path ? survey_name(survey, piece->source_path) : "its source");
+    } else if ((changed = find_changed_header(inquiry, piece)) ||
+               (changed = find_changed_generated(inquiry, piece))) {
         survey_set_standing(survey, piece, STANDING_OUT_OF_DATE,
                             "was built before %s changed" BUILD_AGAIN, changed);
     } else if (have_flags_changed(inquiry, piece)) {
@@ -257,102 +275,6 @@ static void excuse_foreign_libraries(const struct survey *survey)
     }
 }
 
-static void add_lacking(struct survey *survey, const char *path, const char *source,
-                        const char *reason)
-{
-    struct piece *piece = survey_add(
-        survey, &(struct piece){path, survey_label(survey, path), source, .made = PATH_ABSENT});
-    survey_set_standing(survey, piece, STANDING_OUT_OF_DATE, "%s", reason);
-}
-
-static int compare_steps(const void *left, const void *right)
-{
-    return strcmp((*(struct step *const *)left)->output, (*(struct step *const *)right)->output);
-}
-
-/* A target that nobody asked for lacks its objects too, so only one that was begun counts. One of
- * which only left-overs are there has had its sources renamed. */
-static GPtrArray *list_missing_compiles(const struct survey *survey, GHashTable *compiled)
-{
-    g_autoptr(GHashTable) begun = hash_table_of_text(g_free, NULL);
-    g_autoptr(GHashTable) present = hash_table_of_text(NULL, NULL);
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        const struct piece *piece = survey->pieces->pdata[i];
-        const struct step *step = steps_find(survey->plan->steps, piece->path);
-        if (piece->standing != STANDING_LEFT_OVER)
-            g_hash_table_add(present, (char *)piece->path);
-        if (step && step->target)
-            g_hash_table_add(begun, g_strdup(step->target));
-        if (!piece->is_packed && (!step || !step->target))
-            g_hash_table_add(begun, edits_object_folder(piece->path));
-    }
-    GPtrArray *missing = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, survey->plan->steps->by_output);
-    for (struct step *step; g_hash_table_iter_next(&iterator, NULL, (void **)&step);) {
-        if (!step->source || !path_has_suffix(step->source, SOURCE_SUFFIXES) ||
-            g_hash_table_contains(present, step->output) ||
-            !survey_below_root(survey, step->output) || path_time(step->output) != PATH_ABSENT ||
-            path_time(step->source) == PATH_ABSENT || g_hash_table_contains(compiled, step->source))
-            continue;
-        g_autofree char *folder = edits_object_folder(step->output);
-        if (step->was_tried || (step->target && g_hash_table_contains(begun, step->target)) ||
-            ((!step->target || strstr(step->output, ".dir/")) &&
-             g_hash_table_contains(begun, folder)))
-            g_ptr_array_add(missing, step);
-    }
-    g_ptr_array_sort(missing, compare_steps);
-    return missing;
-}
-
-static bool may_be_planned(const struct plan *plan, const char *source)
-{
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, plan->steps->by_output);
-    for (struct step *step; g_hash_table_iter_next(&iterator, NULL, (void **)&step);)
-        if (g_strcmp0(step->source, source) == 0)
-            return true;
-    return plan->tops->len == 0;
-}
-
-static void add_missing_compiles(const struct inquiry *inquiry)
-{
-    struct survey *survey = inquiry->survey;
-    /* Make deletes the objects that were only a step on the way to a library. */
-    g_autoptr(GHashTable) packed = hash_table_of_text(NULL, NULL);
-    g_autoptr(GHashTable) compiled = hash_table_of_text(NULL, NULL);
-    for (guint i = 0; i < survey->pieces->len; i++) {
-        const struct piece *piece = survey->pieces->pdata[i];
-        if (piece->source_path && piece->standing != STANDING_LEFT_OVER)
-            g_hash_table_add(piece->is_packed ? packed : compiled, (char *)piece->source_path);
-    }
-    g_autoptr(GPtrArray) missing = list_missing_compiles(survey, packed);
-    for (guint i = 0; i < missing->len; i++) {
-        const struct step *step = missing->pdata[i];
-        g_autofree char *reason = g_strdup_printf("is missing: %s failed to compile, or was never "
-                                                  "compiled",
-                                                  name_of(survey, step->source));
-        add_lacking(survey, step->output, name_of(survey, step->source), reason);
-        g_hash_table_add(compiled, (char *)step->source);
-    }
-    g_autoptr(GPtrArray) skipped = makefiles_list_skipped(survey);
-    for (guint i = 0; i < skipped->len; i++) {
-        const struct tracked_file *file = skipped->pdata[i];
-        if (g_hash_table_add(compiled, file->path))
-            add_lacking(survey, file->path, file->name,
-                        "has no object: it failed to compile, or was never compiled");
-    }
-    for (guint i = 0; i < inquiry->renamed->len; i++) {
-        struct tracked_file *file =
-            checkout_find_name(survey->checkout, inquiry->renamed->pdata[i]);
-        if (file && may_be_planned(survey->plan, file->path) &&
-            !g_hash_table_contains(packed, file->path) && g_hash_table_add(compiled, file->path))
-            add_lacking(
-                survey, file->path, file->name,
-                "was not compiled since it was renamed; build again, or delete its old object");
-    }
-}
-
 /* Until the build system has read a changed script, it knows nothing of new sources and flags. */
 static void add_old_build_files(const struct inquiry *inquiry)
 {
@@ -370,7 +292,7 @@ static void add_old_build_files(const struct inquiry *inquiry)
             script ? g_strdup_printf("was configured before %s changed; build again", script)
                    : NULL;
         if (script && survey_below_root(survey, step->folder))
-            add_lacking(survey, step->folder, NULL, reason);
+            lacking_add(survey, step->folder, NULL, reason);
     }
 }
 
@@ -434,9 +356,41 @@ void standing_decide_by_plan(struct survey *survey)
     leave_out_dropped_targets(survey);
 }
 
+static char *pair_folders(const char *object, const char *source)
+{
+    return g_strdup_printf("%.*s\n%.*s", (int)(path_name(object) - object), object,
+                           (int)(path_name(source) - source), source);
+}
+
+/* An object knows only its source's last part. Of several tracked files with that name, it takes
+ * the one that lies beside the sources of the objects beside it. */
+static void choose_among_namesakes(const struct survey *survey)
+{
+    g_autoptr(GHashTable) pairs = hash_table_of_text(g_free, NULL);
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        const struct piece *piece = survey->pieces->pdata[i];
+        if (piece->source_path && !piece->is_packed)
+            g_hash_table_add(pairs, pair_folders(piece->path, piece->source_path));
+    }
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        struct piece *piece = survey->pieces->pdata[i];
+        if (piece->source_path || !piece->source || piece->is_packed || strchr(piece->source, '/'))
+            continue;
+        const GPtrArray *namesakes = checkout_namesakes(survey->checkout, piece->source);
+        int count = 0;
+        for (guint j = 0; namesakes && namesakes->len > 1 && j < namesakes->len; j++) {
+            const struct tracked_file *file = namesakes->pdata[j];
+            g_autofree char *pair = pair_folders(piece->path, file->path);
+            if (g_hash_table_contains(pairs, pair))
+                piece->source_path = count++ == 0 ? file->path : NULL;
+        }
+    }
+}
+
 void standing_decide(struct survey *survey)
 {
     standing_decide_by_plan(survey);
+    choose_among_namesakes(survey);
     g_autoptr(GPtrArray) renamed = g_ptr_array_new();
     struct inquiry inquiry = {
         survey, survey->edits = find_edits(survey), renamed, {survey->checkout}};
@@ -445,7 +399,7 @@ void standing_decide(struct survey *survey)
     excuse_foreign_libraries(survey);
     /* A command that succeeded has built all that it was asked for. */
     if (!survey->command) {
-        add_missing_compiles(&inquiry);
+        lacking_add_compiles(survey, renamed);
         add_old_build_files(&inquiry);
     }
     deletions_clear(&inquiry.deletions);

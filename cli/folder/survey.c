@@ -41,6 +41,12 @@ const char *survey_label(const struct survey *survey, const char *path)
     return below ? below : path;
 }
 
+const char *survey_name(const struct survey *survey, const char *path)
+{
+    const struct tracked_file *file = checkout_find(survey->checkout, path);
+    return file ? file->name : survey_label(survey, path);
+}
+
 const char *survey_below_root(const struct survey *survey, const char *path)
 {
     const char *below = NULL;

@@ -22,6 +22,8 @@ void survey_free(struct survey *survey);
 
 /* The path from the current folder, if it lies there. */
 const char *survey_label(const struct survey *survey, const char *path);
+/* A tracked file's name in the repository; for any other, its label. */
+const char *survey_name(const struct survey *survey, const char *path);
 /* The path below its build folder, or NULL if it is in none. */
 const char *survey_below_root(const struct survey *survey, const char *path);
 

@@ -2,6 +2,7 @@
 
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
+#include "cli/vcs/make_flags.h"
 #include "lib/base/hash.h"
 #include "lib/history/ingest.h"
 
@@ -82,20 +83,45 @@ static bool is_submodule_with_sources(const char *top, const char *name)
     return sources && *sources;
 }
 
+static bool changes_make_flags(const char *top, const char *name)
+{
+    g_autofree char *object = g_strconcat("HEAD:", name, NULL);
+    g_autofree char *before = git_run(top, NULL, "cat-file", "blob", object, NULL);
+    g_autofree char *after = read_text(top, name);
+    g_autoptr(GPtrArray) changes = make_flags_compare(before ? before : "", after ? after : "");
+    return changes->len > 0;
+}
+
+/* "tiles.h.in", from which the build writes a header that device code names. */
+static bool is_header_template(const char *top, const char *name)
+{
+    if (!g_str_has_suffix(name, ".in"))
+        return false;
+    g_autofree char *header = g_strndup(path_name(name), strlen(path_name(name)) - strlen(".in"));
+    g_autofree char *users =
+        path_has_suffix(header, HEADER_SUFFIXES)
+            ? git_run(top, NULL, "grep", "-lwF", "-e", header, "--", "*.cu", "*.cuh", NULL)
+            : NULL;
+    return users != NULL;
+}
+
 static bool bears_on_device_code(struct sorter *sorter, const char *name)
 {
     if (path_has_suffix(name, SOURCE_SUFFIXES) || is_submodule_with_sources(sorter->top, name))
         return true;
     if (build_file_is_script(name)) {
         g_autoptr(GRegex) flags = build_file_flags_pattern();
-        return changes_line(sorter->top, name, flags);
+        return changes_line(sorter->top, name, flags) ||
+               (build_file_is_makefile(name) && changes_make_flags(sorter->top, name) &&
+                changes_line(sorter->top, name, NULL));
     }
     if (!path_has_suffix(name, HEADER_SUFFIXES " " SCRIPT_OR_HOST_SUFFIXES))
         return false;
     g_autofree char *text = read_text(sorter->top, name);
     return (matches(DEFINES_KERNELS, text) ||
             (!matches(STAMP_FILE, name) &&
-             (path_has_suffix(name, ".cuh") || is_included(sorter, name)))) &&
+             (path_has_suffix(name, ".cuh") || is_included(sorter, name) ||
+              is_header_template(sorter->top, name)))) &&
            changes_line(sorter->top, name, NULL);
 }
 

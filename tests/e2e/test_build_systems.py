@@ -110,6 +110,20 @@ def test_a_submodules_sources_change_and_go(cli, repository, tmp_path):
     assert ("out_of_date", "build/kern03.o") in gaps(cli.json("parse", "build"))
 
 
+def test_a_source_is_told_from_its_namesake_in_another_folder(cli, repository):
+    build(cli, repository, {"examples/kern01.cu": source("sample")})
+    for name in "kern01", "kern02":
+        write(cli, {f"src/{name}.cu": SOURCES[f"{name}.cu"]})
+        (cli.folder / f"{name}.cu").unlink()
+    repository.commit("Move")
+    for name in "kern01", "kern02":
+        compile_to(cli, f"src/{name}.cu", f"build/{name}.o")
+    write(cli, {"examples/kern01.cu": source("sample", 1)})
+    assert gaps(cli.json("parse", "build")) == []
+    write(cli, {"src/kern01.cu": source("first_", 1)})
+    assert gaps(cli.json("parse", "build")) == BOTH[:1]
+
+
 def test_dependency_files_count_outside_git(cli):
     write(cli, {"kern01.cu": source("first_", header="tile.h"), "include/tile.h": "#define T 0\n",
                 "build/kern01.o.d": "build/kern01.o: kern01.cu include/tile.h\n"})
@@ -134,3 +148,45 @@ def test_cmakes_makefiles_show_new_flags_and_renamed_targets(cli, repository):
     tool(cli, "make", "-C", "build")
     assert sorted(gaps(cli.json("parse", "build"))) == [
         ("left_over", "build/CMakeFiles/old.dir/k.cu.o"), ("left_over", "build/libold.a: k.cu.o")]
+
+
+@needs("nvcc", "cmake", "ninja")
+def test_each_configuration_has_its_own_device_link(cli, repository):
+    script = """cmake_minimum_required(VERSION 3.18)
+project(p CUDA)
+set(SIZE 8)
+configure_file(size.h.in size.h)
+add_library(k SHARED k.cu)
+target_include_directories(k PRIVATE ${CMAKE_BINARY_DIR})
+set_target_properties(k PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+"""
+    kernel = """#include "size.h"
+__device__ __noinline__ float pick(float *from, int i) {
+    float kept[SIZE * SCALE];
+    for (int j = 0; j < SIZE * SCALE; j++) kept[j] = from[j];
+    return kept[i];
+}
+__global__ void k(float *cells, int i) { *cells = pick(cells, i); }
+"""
+    write(cli, {"CMakeLists.txt": script, "k.cu": kernel, "size.h.in": "#define SIZE @SIZE@\n",
+                ".gitignore": "/build\n"})
+    repository.commit("Start")
+    tool(cli, "cmake", "-B", "build", "-G", "Ninja Multi-Config",
+         "-DCMAKE_CUDA_ARCHITECTURES=80-real", "-DCMAKE_CUDA_COMPILER_FORCED=ON",
+         "-DCMAKE_CUDA_FLAGS_DEBUG=-DSCALE=8", "-DCMAKE_CUDA_FLAGS_RELEASE=-DSCALE=1")
+
+    def build_and_read(configuration):
+        tool(cli, "cmake", "--build", "build", "--config", configuration)
+        read = cli.json("parse", "build")
+        return gaps(read), {each["configuration"]: each["registers"] for each in read["kernels"]}
+
+    found, alone = build_and_read("Release")
+    assert found == []
+    found, both = build_and_read("Debug")
+    assert found == [] and both["Release"] == alone["Release"] < both["Debug"]
+    write(cli, {"CMakeLists.txt": script.replace("SIZE 8", "SIZE 9")})
+    assert gaps(cli.json("parse", "build")) == [("out_of_date", "build")]
+    tool(cli, "cmake", "-B", "build")
+    assert "build/size.h changed" in cli.json("parse", "build")["gaps"][0]["reason"]
+    found, rebuilt = build_and_read("Release")
+    assert {kind for kind, _ in found} == {"left_over"} and list(rebuilt) == ["Release"]

@@ -217,6 +217,9 @@ def test_uncommitted_changes_are_judged_but_are_not_heads(cli, repository, built
     ("host.h", "int a;", "int b;", True),
     ("include/tile.h", "#define KERNEL_VERSION 1", "#define KERNEL_VERSION 2", False),
     ("CMakeLists.txt", "", "set(CMAKE_CUDA_FLAGS -maxrregcount=32)", False),
+    ("Makefile", "T = float\nk.o: k.cu\n\tnvcc -DT=$(T)", "T = half\nk.o: k.cu\n\tnvcc -DT=$(T)",
+     False),
+    ("tile.h.in", "#define T 1", "#define T 2", False),
     ("ops.py", "@triton.jit\nBLOCK = 1", "@triton.jit\nBLOCK = 2", False),
 ])
 def test_only_a_change_to_device_code_makes_a_tree_dirty(cli, repository, name, before, after,

@@ -1,4 +1,4 @@
-#include "cli/folder/make_flags.h"
+#include "cli/vcs/make_flags.h"
 
 #include "lib/base/hash.h"
 
