@@ -1,27 +1,26 @@
 #include "lib/code/bank_reads.h"
 
+#include "lib/code/index_check.h"
 #include "lib/code/operands.h"
 
 /* An indexed read gets its variable's offset in one of two ways: as its displacement, or as a term
  * of the sum in its index register. So the search follows sums through the registers, in the order
- * of the instructions. Where it loses track, it takes every variable that could be meant. */
+ * of the instructions. What it finds is then checked over all ways through the code. */
 
-#define MOST_CHOICES 2 /* of the variable, as in `(flag ? a : b)[i]` */
+#define LONGEST_STEP 64 /* of an unrolled loop, whose variable may be shorter */
+#define MOST_CHOICES 2  /* of the variable, as in `(flag ? a : b)[i]` */
 
 /* A number in the code, or in its own constants, that is the offset of a variable. */
 struct base {
     uint8_t *bytes; /* NULL if there is none */
     uint32_t offset;
+    uint32_t instruction;
 };
 
 struct register_value {
     struct base bases[MOST_CHOICES];
     struct base number; /* all that it holds, if that is an immediate */
-    bool is_negated;    /* in part, so that it may lead to below its base */
-    bool may_be_first;  /* the variable at offset 0, which needs no term */
-    bool may_be_other;  /* by another way through the branches, or by more choices */
-    bool is_used;
-    uint32_t branches_before;
+    bool walks_first;   /* it has read the variable at offset 0, which needs no base */
 };
 
 struct read_search {
@@ -31,8 +30,8 @@ struct read_search {
     struct bank_reads *found;
     struct register_value *registers; /* NULL until the first indexed read */
     uint32_t followed;                /* instructions that `registers` reflects */
-    uint32_t branch_count;            /* among those */
-    bool has_lost_track;
+    uint8_t *roles;                   /* enum index_role, for each instruction */
+    bool reads_variables_by_index;
     int64_t unexplained_calls;
 };
 
@@ -67,51 +66,48 @@ static struct base immediate_of(const struct read_search *search, uint32_t index
     struct encoding encoding = encoding_at(search->section->bytes.at, index);
     unsigned byte = operands_immediate_byte(encoding);
     return (struct base){search->found->code->data + (size_t)index * INSTRUCTION_BYTES + byte,
-                         bit_field(encoding.low, 8 * (int)byte, 32)};
+                         bit_field(encoding.low, 8 * (int)byte, 32), index};
 }
 
-static struct base own_constant_at(const struct read_search *search, uint32_t offset)
+static struct base own_constant_at(const struct read_search *search, uint32_t index,
+                                   uint32_t offset)
 {
     struct span bytes = code_module_section(search->module, search->section->constants)->bytes;
     uint32_t number;
     if (offset + sizeof number > span_length(bytes))
         return (struct base){0};
     memcpy(&number, bytes.at + offset, sizeof number);
-    return (struct base){search->found->constants->data + offset, GUINT32_FROM_LE(number)};
+    return (struct base){search->found->constants->data + offset, GUINT32_FROM_LE(number), index};
 }
 
-static struct base own_constant_of(const struct read_search *search, struct encoding encoding)
+static struct base own_constant_of(const struct read_search *search, uint32_t index)
 {
+    struct encoding encoding = encoding_at(search->section->bytes.at, index);
     struct constant_operand operand;
     bool is_own =
         search->section->constants &&
         operands_find_constant(encoding, search->module->arch, &operand) &&
         operand.index_register == NO_REGISTER &&
         operand.bank == code_module_section(search->module, search->section->constants)->bank;
-    return is_own ? own_constant_at(search, operand.offset) : (struct base){0};
+    return is_own ? own_constant_at(search, index, operand.offset) : (struct base){0};
 }
 
 /* Of two offsets in one sum, the smaller is a step within the other's variable. */
 static void add_term(struct register_value *sum, const struct register_value *term, bool chooses)
 {
-    sum->is_negated |= term->is_negated;
-    sum->may_be_first |= term->may_be_first;
-    sum->may_be_other |= term->may_be_other;
     if (!term->bases[0].bytes)
         return;
-    if (chooses && sum->bases[0].bytes) {
-        sum->may_be_other |= sum->bases[1].bytes || term->bases[1].bytes;
+    if (chooses && sum->bases[0].bytes)
         sum->bases[1] = term->bases[0];
-    } else if (term->bases[0].offset > sum->bases[0].offset) {
+    else if (term->bases[0].offset > sum->bases[0].offset)
         memcpy(sum->bases, term->bases, sizeof sum->bases);
-    }
 }
 
 static struct base number_of(const struct read_search *search, uint32_t index,
                              const struct sum_operands *sum)
 {
     if (sum->adds_constant)
-        return own_constant_of(search, encoding_at(search->section->bytes.at, index));
+        return own_constant_of(search, index);
     return sum->adds_immediate ? immediate_of(search, index) : (struct base){0};
 }
 
@@ -120,52 +116,53 @@ static bool is_base(const struct read_search *search, struct base number)
     return number.offset > 0 && starts_variable(search->variables, number.offset);
 }
 
+/* Whether the number moves a pointer on within its variable. */
+static bool is_step_from(const struct read_search *search, const struct register_value *pointer,
+                         struct base number)
+{
+    if (!pointer->bases[0].bytes && !pointer->walks_first)
+        return false;
+    const struct code_symbol *variable =
+        code_section_variable_at(search->variables, pointer->bases[0].offset);
+    return variable && MIN(number.offset, -number.offset) <= MAX(variable->size, LONGEST_STEP);
+}
+
 static void follow(struct read_search *search, uint32_t index, const struct opcode *opcodes)
 {
     struct encoding encoding = encoding_at(search->section->bytes.at, index);
     const struct opcode *opcode = &opcodes[encoding_operation(encoding)];
     struct sum_operands sum = operands_of_sum(encoding, opcode, search->module->arch);
-    search->branch_count += opcode->kind == KIND_BRANCH;
     if (sum.result == NO_REGISTER)
         return;
-    struct register_value *old = &search->registers[sum.result];
-    struct register_value value = {.is_negated =
-                                       sum.negates || search->registers[sum.scaled].is_negated,
-                                   .branches_before = search->branch_count};
+    struct register_value *old = &search->registers[sum.result], value = {0};
     struct base number = number_of(search, index, &sum);
-    bool is_step = !sum.chooses && sum.terms[0] == sum.result && old->bases[0].bytes;
+    bool is_step = !sum.chooses && is_step_from(search, &search->registers[sum.terms[0]], number);
+    value.walks_first = search->registers[sum.terms[0]].walks_first;
+    if (number.bytes)
+        search->roles[index] = !number.offset ? INDEX_ADDS_ZERO
+                               : is_step      ? INDEX_ADDS_STEP
+                                              : INDEX_ADDS_OTHER;
     if (!is_step && is_base(search, number))
         value.bases[0] = number;
-    for (size_t i = 0; i < G_N_ELEMENTS(sum.terms); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(sum.terms); i++)
         add_term(&value, &search->registers[sum.terms[i]], sum.chooses);
-        search->registers[sum.terms[i]].is_used = true;
+    if (operands_is_immediate_move(encoding)) {
+        value.number = number;
+        if (encoding_guard(encoding) != ALWAYS)
+            add_term(&value, old, true);
     }
-    bool is_move = operands_is_immediate_move(encoding), chooses = sum.chooses;
-    if (is_move && encoding_guard(encoding) != ALWAYS) {
-        add_term(&value, old, true);
-        chooses = true;
-    }
-    value.number = is_move ? number : (struct base){0};
-    value.may_be_first |= chooses && value.bases[0].bytes && !value.bases[1].bytes;
-    /* Two arms of a branch may each put a base into the register, and one of those may be 0. */
-    bool are_bases = old->number.bytes && (old->bases[0].bytes || value.bases[0].bytes) &&
-                     (old->bases[0].bytes || old->number.offset == 0) &&
-                     (value.bases[0].bytes || number.offset == 0);
-    value.may_be_other |=
-        is_move && are_bases && !old->is_used && old->branches_before < search->branch_count;
     *old = value;
 }
 
-static const struct register_value *value_before(struct read_search *search, uint32_t index,
-                                                 uint32_t number)
+static void follow_up_to(struct read_search *search, uint32_t index)
 {
-    if (!search->registers)
+    if (!search->registers) {
         search->registers = g_new0(struct register_value, REGISTER_COUNT + 1);
+        search->roles = g_new0(uint8_t, search->found->code->len / INSTRUCTION_BYTES);
+    }
     const struct opcode *opcodes = opcodes_of(search->module->arch);
     while (search->followed < index)
         follow(search, search->followed++, opcodes);
-    search->registers[number].is_used = true;
-    return &search->registers[number];
 }
 
 static void blank_offset(const struct read_search *search, uint32_t index,
@@ -189,7 +186,7 @@ static const struct code_relocation *address_at(const struct code_section *bank,
 
 static void read_variable_by_index(struct read_search *search, uint32_t index,
                                    const struct constant_operand *operand,
-                                   const struct register_value *value)
+                                   struct register_value *value)
 {
     uint32_t start = value->bases[0].bytes ? value->bases[0].offset : operand->offset;
     const struct code_symbol *variable = code_section_variable_at(search->variables, start);
@@ -197,35 +194,34 @@ static void read_variable_by_index(struct read_search *search, uint32_t index,
         add_read(search, BANK_VARIABLES, WHOLE_BANK);
         return;
     }
-    for (size_t i = 0; i < MOST_CHOICES && value->bases[i].bytes; i++)
-        take_base(search, BANK_VARIABLES, value->bases[i]);
-    if (value->may_be_first || value->may_be_other)
-        add_read(search, BANK_VARIABLES, 0);
-    search->has_lost_track |= value->may_be_other;
-    if (value->bases[0].bytes)
-        return;
-    blank_offset(search, index, operand);
-    add_read(search, BANK_VARIABLES, start);
-    search->has_lost_track |= start == 0 || start != variable->offset;
-    /* `b[i - 1]` has a displacement at the end of the variable before, and `a[N - i]` one at the
-     * start of the variable after. */
-    uint64_t end = variable->offset + variable->size;
-    if (start - variable->offset >= variable->size / 2 && start != variable->offset) {
-        const struct code_symbol *next =
-            code_section_symbol_before(search->variables, end + INSTRUCTION_BYTES - 1);
-        if (next != variable)
-            add_read(search, BANK_VARIABLES,
-                     starts_variable(search->variables, end) ? end : next->offset);
-    } else if (value->is_negated && start == variable->offset && start > 0 &&
-               code_section_variable_at(search->variables, start - 1)) {
-        add_read(search, BANK_VARIABLES, start - 1);
+    search->reads_variables_by_index = true;
+    bool *is_in_doubt = &search->found->may_read_any_variable;
+    if (value->bases[0].bytes) {
+        for (size_t i = 0; i < MOST_CHOICES && value->bases[i].bytes; i++) {
+            take_base(search, BANK_VARIABLES, value->bases[i]);
+            search->roles[value->bases[i].instruction] = INDEX_ADDS_BASE;
+        }
+        search->roles[index] = INDEX_READS_BY_BASE;
+        *is_in_doubt |=
+            (int16_t)operand->offset >= (int64_t)variable->size ||
+            (operand->offset > INT16_MAX && starts_variable(search->variables, operand->offset));
+    } else {
+        blank_offset(search, index, operand);
+        add_read(search, BANK_VARIABLES, start);
+        search->roles[index] =
+            variable->offset ? INDEX_READS_BY_DISPLACEMENT : INDEX_READS_FIRST_VARIABLE;
+        /* `b[i - 1]` has a displacement in the variable before. */
+        *is_in_doubt |= start != variable->offset && (variable->offset || !value->walks_first);
+        value->walks_first |= start == 0;
     }
+    *is_in_doubt |= variable->size <= operand->bytes;
 }
 
 static void read_by_index(struct read_search *search, uint32_t index,
                           const struct constant_operand *operand, const struct code_section *bank)
 {
-    const struct register_value *value = value_before(search, index, operand->index_register);
+    follow_up_to(search, index);
+    struct register_value *value = &search->registers[operand->index_register];
     const struct code_relocation *address =
         value->number.bytes && operand->offset == 0 ? address_at(bank, value->number.offset) : NULL;
     if (bank == search->variables) {
@@ -283,19 +279,6 @@ static void examine(struct read_search *search, uint32_t index)
         read_by_index(search, index, &operand, bank);
 }
 
-static void add_every_possible_base(const struct read_search *search, uint32_t count)
-{
-    const struct opcode *opcodes = opcodes_of(search->module->arch);
-    for (uint32_t i = 0; i < count; i++) {
-        struct encoding encoding = encoding_at(search->section->bytes.at, i);
-        struct sum_operands sum =
-            operands_of_sum(encoding, &opcodes[encoding_operation(encoding)], search->module->arch);
-        struct base number = number_of(search, i, &sum);
-        if (is_base(search, number))
-            add_read(search, BANK_VARIABLES, number.offset);
-    }
-}
-
 static void copy_bytes(GByteArray *copy, struct span bytes)
 {
     g_byte_array_set_size(copy, 0);
@@ -308,6 +291,7 @@ void bank_reads_find(const struct code_module *module, uint32_t section, struct 
     struct read_search search = {module, code_module_section(module, section),
                                  code_module_section(module, module->banks[BANK_VARIABLES]), found};
     g_array_set_size(found->reads, 0);
+    found->may_read_any_variable = false;
     copy_bytes(found->code, search.section->bytes);
     copy_bytes(found->constants, code_module_section(module, search.section->constants)->bytes);
     if (!instruction_arch_is_known(module->arch)) {
@@ -326,8 +310,11 @@ void bank_reads_find(const struct code_module *module, uint32_t section, struct 
         if (banks >> encoding_bank(encoding) & 1 || is_call(encoding))
             examine(&search, i);
     }
-    if (search.has_lost_track)
-        add_every_possible_base(&search, count);
+    if (search.reads_variables_by_index && !found->may_read_any_variable) {
+        follow_up_to(&search, count);
+        found->may_read_any_variable = !index_roles_hold(module, search.section, search.roles);
+    }
     found->calls_through_pointers = search.unexplained_calls > 0;
     g_free(search.registers);
+    g_free(search.roles);
 }

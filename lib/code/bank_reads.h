@@ -15,6 +15,7 @@ struct bank_reads {
     /* The code and its own constants, with zeros for the offsets that `reads` stand for. */
     GByteArray *code;
     GByteArray *constants;
+    bool may_read_any_variable; /* by an index whose base is in doubt */
     bool calls_through_pointers;
 };
 

@@ -3,6 +3,7 @@
 #include "lib/base/hash.h"
 #include "lib/code/bank_reads.h"
 #include "lib/code/encoding.h"
+#include "lib/code/roles.h"
 #include "lib/code/variable_digest.h"
 
 /* Sections and variables form a graph. Each node has a digest of its own contents, and a list of
@@ -12,7 +13,8 @@
 
 #define STEPS_PER_BYTE 16 /* that all kernels together may take, for a byte of the file */
 
-/* Symbols are numbered first, then sections, and last a node for all that a pointer may call. */
+/* Symbols are numbered first, then sections, and last two nodes for what is in doubt: all that a
+ * pointer may call, and all initial values that an index may reach. */
 struct node {
     bool is_described;
     uint64_t digest;
@@ -41,11 +43,16 @@ static uint32_t node_of_pointer_targets(const struct code_module *module)
     return module->symbols->len + module->sections->len;
 }
 
+static uint32_t node_of_initial_values(const struct code_module *module)
+{
+    return node_of_pointer_targets(module) + 1;
+}
+
 struct fingerprinter *fingerprinter_new(const struct code_module *module)
 {
     struct fingerprinter *printer = g_new0(struct fingerprinter, 1);
     printer->module = module;
-    printer->nodes = g_new0(struct node, node_of_pointer_targets(module) + 1);
+    printer->nodes = g_new0(struct node, node_of_initial_values(module) + 1);
     printer->edges = g_array_new(false, false, sizeof(uint32_t));
     printer->met = g_array_new(false, false, sizeof(uint32_t));
     printer->budget = (int64_t)module->byte_count * STEPS_PER_BYTE;
@@ -144,9 +151,12 @@ static void describe_code(struct fingerprinter *printer, struct node *node, uint
     struct bank_reads *found = &printer->found;
     bank_reads_find(module, number, found);
     node->digest = digest_bytes(found->code->data, found->code->len, 0);
+    mix(&node->digest, section->launch_digest);
     add_relocations(printer, node, section, 0, UINT64_MAX);
     for (guint i = 0; i < found->reads->len; i++)
         add_bank_read(printer, node, g_array_index(found->reads, struct bank_read, i));
+    if (found->may_read_any_variable)
+        refer(printer, node, node_of_initial_values(module), 0);
     if (found->calls_through_pointers)
         refer(printer, node, node_of_pointer_targets(module), 0);
     if (!section->constants)
@@ -186,6 +196,27 @@ static void describe_pointer_targets(struct fingerprinter *printer, struct node 
             refer(printer, node, node_of_section(module, i), 0);
 }
 
+static bool has_initial_value(const struct code_section *bank, const struct code_symbol *variable)
+{
+    uint64_t held = span_length(bank->bytes);
+    for (uint64_t at = variable->offset; at < held && at - variable->offset < variable->size; at++)
+        if (bank->bytes.at[at])
+            return true;
+    return code_section_relocation_in(bank, variable->offset, variable->size) != NULL;
+}
+
+/* Most constants are filled by the host, so those are left out and may come and go. */
+static void describe_initial_values(struct fingerprinter *printer, struct node *node)
+{
+    const struct code_module *module = printer->module;
+    const struct code_section *bank = code_module_section(module, module->banks[BANK_VARIABLES]);
+    for (uint32_t i = 0; i < bank->symbol_count && printer->budget > 0; i++) {
+        printer->budget -= (int64_t)MIN(bank->symbols[i]->size, span_length(bank->bytes));
+        if (has_initial_value(bank, bank->symbols[i]))
+            refer(printer, node, code_module_symbol_number(module, bank->symbols[i]), 0);
+    }
+}
+
 static void describe_section(struct fingerprinter *printer, struct node *node, uint32_t number)
 {
     const struct code_section *section = code_module_section(printer->module, number);
@@ -218,8 +249,10 @@ static const struct node *describe(struct fingerprinter *printer, uint32_t numbe
         describe_variable(printer, node, number);
     else if (number < node_of_pointer_targets(module))
         describe_section(printer, node, number - module->symbols->len);
-    else
+    else if (number == node_of_pointer_targets(module))
         describe_pointer_targets(printer, node);
+    else
+        describe_initial_values(printer, node);
     node->edge_count = printer->edges->len - node->first_edge;
     return node;
 }
@@ -253,4 +286,15 @@ bool fingerprint_kernel(struct fingerprinter *printer, uint32_t section, uint64_
         printer->budget -= node->edge_count + 1;
     }
     return printer->budget > 0;
+}
+
+bool fingerprint_lacks_definitions(const struct fingerprinter *printer)
+{
+    const struct code_module *module = printer->module;
+    for (guint i = 0; module->is_relocatable && i < printer->met->len; i++) {
+        uint32_t number = g_array_index(printer->met, uint32_t, i);
+        if (number < module->symbols->len && is_in_another_file(code_module_symbol(module, number)))
+            return true;
+    }
+    return false;
 }

@@ -21,6 +21,7 @@ struct code_symbol {
     uint64_t size;
     bool is_function;
     bool is_kernel;
+    bool is_shared;
     bool is_section; /* stands for the start of its section */
 };
 
@@ -40,6 +41,7 @@ struct code_section {
     uint32_t owner; /* the section of the code whose own constants these are, or 0 */
     /* Of code, the section of its own constants, apart from parameters. Of that, the next. Or 0. */
     uint32_t constants;
+    uint64_t launch_digest; /* of a kernel: what it fixes of its launch, outside its code */
     /* Each in order of offset. The symbols are those of functions and variables. */
     const struct code_relocation *relocations;
     uint32_t relocation_count;

@@ -14,6 +14,7 @@ enum opcode_with_form {
     OPCODE_WARPSYNC = 0xb48,
     OPCODE_JMP = 0xb4a,
     OPCODE_NANOSLEEP = 0xb5d,
+    OPCODE_CS2R = 0x805,
     OPCODE_MOV_IMMEDIATE = 0x802,
     OPCODE_UMOV_IMMEDIATE = 0x882,
     OPCODE_MOV_PAIR_IMMEDIATE = 0x402,
@@ -101,12 +102,14 @@ bool operands_is_immediate_move(struct encoding encoding)
 
 /* An operation on uniform registers is numbered like its twin, plus this. */
 #define UNIFORM_TWIN 0x80
+#define TRUTH_TABLE_OF_AND 0xc0
 
 enum operation {
     OPERATION_MOV = 0x002,
     OPERATION_SEL = 0x007,
     OPERATION_IADD3 = 0x010,
     OPERATION_LEA = 0x011,
+    OPERATION_LOP3 = 0x012,
     OPERATION_UIADD3_PAIR = 0x017,
     OPERATION_SHF = 0x019,
     OPERATION_IMAD = 0x024,
@@ -204,7 +207,8 @@ struct sum_operands operands_of_sum(struct encoding encoding, const struct opcod
     uint32_t first = any_register(encoding_first_source(encoding), is_uniform, arch);
     if (added & SLOT_FIRST)
         sum.terms[0] = first;
-    else if ((added && operation != OPERATION_MOV) || operation == OPERATION_SHF)
+    else if ((added && operation != OPERATION_MOV) || operation == OPERATION_SHF ||
+             (operation == OPERATION_LOP3 && bit_field(encoding.high, 8, 8) == TRUTH_TABLE_OF_AND))
         sum.scaled = first;
     if (added & (is_third_free ? SLOT_THIRD : SLOT_SECOND)) {
         sum.adds_immediate = is_immediate;
@@ -215,9 +219,12 @@ struct sum_operands operands_of_sum(struct encoding encoding, const struct opcod
     }
     if (added & (is_third_free ? SLOT_SECOND : SLOT_THIRD))
         sum.terms[2] = any_register(bit_field(encoding.high, 0, 8), is_uniform, arch);
+    sum.is_sum = added != 0 || (bit_field(encoding.low, 0, 12) == OPCODE_CS2R &&
+                                bit_field(encoding.high, 8, 8) == ZERO_REGISTER);
     sum.chooses = operation == OPERATION_SEL;
     if (added && !sum.chooses && operation != OPERATION_MOV && operation != OPERATION_LEA)
         sum.negates = bit_field(encoding.high, 8, 1) || bit_field(encoding.high, 11, 1) ||
                       (bit_field(encoding.low, 63, 1) && !sum.adds_immediate);
+    sum.negates |= operation == OPERATION_LEA && bit_field(encoding.high, 8, 1);
     return sum;
 }

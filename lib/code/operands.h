@@ -29,7 +29,8 @@ bool operands_find_constant(struct encoding encoding, int arch, struct constant_
 struct sum_operands {
     uint32_t result;   /* a register, or NO_REGISTER */
     uint32_t terms[3]; /* registers that are added or chosen among, or NO_REGISTER */
-    uint32_t scaled;   /* one that is multiplied or shifted, or NO_REGISTER */
+    uint32_t scaled;   /* one that is multiplied, shifted or masked, or NO_REGISTER */
+    bool is_sum;       /* so that all of its terms are listed */
     bool adds_immediate;
     bool adds_constant;
     bool chooses; /* one of its terms, in place of their sum */

@@ -28,3 +28,14 @@ enum routine_role role_of_symbol(const struct code_symbol *symbol)
         return ROLE_SLOW_PATH;
     return strstr(name, "_div_") || strstr(name, "_rem_") ? ROLE_DIVISION : ROLE_BUILT_IN;
 }
+
+bool is_in_another_file(const struct code_symbol *symbol)
+{
+    const char *name = symbol->name;
+    /* Dynamic shared memory is declared as an extern array, which nothing defines. */
+    if (symbol->section || symbol->is_shared || !*name || *name == '.')
+        return false;
+    return g_str_has_prefix(name, "__nv_static_") ||
+           (!g_str_has_prefix(name, "__") && !g_str_has_prefix(name, "cuda") &&
+            role_of_external(name) == ROLE_EXTERNAL);
+}

@@ -7,8 +7,9 @@
 static bool is_made_up(struct span name)
 {
     return span_starts(name, "$") || span_starts(name, "__unnamed_") ||
-           span_starts(name, "__const") || span_starts(name, ".") ||
-           span_find(name, ".const_opt.") || span_starts(name, "__PRETTY_FUNCTION__");
+           span_starts(name, "__const_") || span_starts(name, "__const.") ||
+           span_starts(name, ".") || span_find(name, ".const_opt.") ||
+           span_starts(name, "__PRETTY_FUNCTION__");
 }
 
 /* A function's static variable is "_ZZ", the function, "E" and its own name. */
@@ -64,7 +65,8 @@ static struct span without_surroundings(const char *symbol, struct span value)
         memchr(text.at, '\0', span_length(text)) != text.end - 1)
         return value;
     text.end--;
-    if (!g_str_has_prefix(symbol, "$") && span_find(text, "(") &&
+    if ((g_str_has_prefix(symbol, "__unnamed_") || strstr(symbol, "__PRETTY_FUNCTION__")) &&
+        span_find(text, "(") &&
         (span_ends(text, ")") || span_ends(text, "]") || span_ends(text, " const")))
         return (struct span){text.at, text.at};
     if (!is_source_path(text))

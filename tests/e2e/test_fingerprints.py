@@ -123,6 +123,60 @@ def test_a_fingerprint_changes_with_the_code_and_its_data_alone(cli, build, arch
         assert changed_in("lined") == set()
 
 
+HIDDEN_READS = r"""
+__constant__ float a[32] = {1}, b[32] = {1, VALUE}, z[32] = {7};
+__constant__ float filled_by_host[SPARE];
+extern "C" {
+__global__ void before(float *p) { *p = b[(threadIdx.x & 63) - 30ll]; }
+__global__ void backwards(float *p, int i) { *p = b[32 - i]; }
+__global__ void middle(float *p, int i) { *p = (i ? z : b + 3)[threadIdx.x]; }
+__global__ void other_arm(float *p, int i) {
+    const float *t = z + threadIdx.y;
+    if (i) { p[1] = sinf(p[2]); t = b + threadIdx.x; } else p[3] /= p[5];
+    *p = *t;
+}
+__global__ void next_trip(float *p, int n) {
+    const float *t = z;
+#pragma unroll 1
+    for (int i = 0; i < n; i++) { p[i] = t[threadIdx.x]; if (p[i + 9] > 0) t = b + 2; }
+}
+__global__ void text(char *p) { char t[] = TEXT " + cos(y) * tan(z) - log(w)"; *p = t[t[*p]--]; }
+__global__ void tile(int *p) { __shared__ int t[64 * VALUE]; t[*p] = 1; *p = t[p[1]]; }
+__global__ void __launch_bounds__(64 * VALUE) bounded(int *p) { *p = 1; }
+__global__ void __cluster_dims__(VALUE, 1, 1) clustered(int *p) { *p = 1; }
+__global__ void sure_of_a(float *p) { *p = a[threadIdx.x & 7] / p[1] * a[threadIdx.y]; }
+__global__ void sure_of_z(float *p, int n) { for (int i = 0; i < n; i++) *p *= z[i]; }
+}
+"""
+
+
+def test_what_equal_instructions_hide_changes_a_fingerprint(cli, tmp_path):
+    (tmp_path / "k.cu").write_text(HIDDEN_READS)
+    found = {}
+    for value, spare in (2, 4), (4, 4), (2, 8):
+        options = [f"-DVALUE={value}", f'-DTEXT="f({value})"', f"-DSPARE={spare}"]
+        ptx = tmp_path / "k.ptx"
+        run("nvcc", "-arch=compute_90", "-ptx", *options, tmp_path / "k.cu", "-o", ptx)
+        for arch in "sm_90", "sm_120":
+            run("ptxas", f"-arch={arch}", ptx, "-o", tmp_path / "k.cubin")
+            found[arch, value, spare] = fingerprints(cli, tmp_path / "k.cubin")
+    for arch in "sm_90", "sm_120":
+        plain, edited = found[arch, 2, 4], found[arch, 4, 4]
+        assert {name for name in plain if plain[name] == edited[name]} == {"sure_of_a", "sure_of_z"}
+        assert found[arch, 2, 8] == plain
+
+
+def test_one_flushing_instruction_in_the_source_is_no_flag(cli, tmp_path):
+    for name, suffix in ("old", ""), ("new", ".ftz"):
+        (tmp_path / "k.cu").write_text(
+            "__global__ void exact(float *p) { *p *= p[1]; }\n"
+            f'__global__ void k(float *p) {{ asm("add{suffix}.f32 %0, %0, %0;" : "+f"(*p)); }}\n'
+        )
+        run("nvcc", "-arch=sm_90", "-cubin", tmp_path / "k.cu", "-o", tmp_path / f"{name}.cubin")
+    report = cli.run("diff", tmp_path / "old.cubin", tmp_path / "new.cubin").stdout
+    assert "1 new code" in report and "fast math" not in report
+
+
 def code_sections(image):
     table = struct.unpack_from("<Q", image, 40)[0]
     size, count, names_number = struct.unpack_from("<HHH", image, 58)

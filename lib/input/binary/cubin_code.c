@@ -7,15 +7,18 @@
 #include "lib/input/binary/cubin_origin.h"
 
 struct cubin_code {
+    const struct elf_file *file;
     struct code_module *module;
     struct fingerprinter *fingerprinter;
     struct program *program; /* NULL if the architecture is unknown */
     struct code_summary flags;
+    bool has_asked_of_fast_math, lacks_fast_math;
 };
 
 struct cubin_code *cubin_code_new(const struct elf_file *file)
 {
     struct cubin_code *code = g_new0(struct cubin_code, 1);
+    code->file = file;
     code->module = cubin_module_read(file);
     if (!code->module)
         return code;
@@ -35,6 +38,17 @@ void cubin_code_free(struct cubin_code *code)
     g_free(code);
 }
 
+static enum flag_state find_fast_math(struct cubin_code *code, const struct routine *kernel)
+{
+    enum flag_state state = kernel_fast_math(kernel);
+    if (state != FLAG_ON)
+        return state;
+    if (!code->has_asked_of_fast_math)
+        code->lacks_fast_math = cubin_lacks_fast_math(code->file, code->module);
+    code->has_asked_of_fast_math = true;
+    return code->lacks_fast_math ? FLAG_UNKNOWN : FLAG_ON;
+}
+
 const struct packed_code *cubin_code_pack(struct cubin_code *code,
                                           const struct cubin_function *kernel, struct facts *facts)
 {
@@ -47,7 +61,7 @@ const struct packed_code *cubin_code_pack(struct cubin_code *code,
         code->program ? program_kernel(code->program, kernel->section) : NULL;
     if (decoded) {
         code_summarize(decoded, &summary);
-        summary.flags[COMPILED_FAST_MATH] = kernel_fast_math(decoded->reached[0].routine);
+        summary.flags[COMPILED_FAST_MATH] = find_fast_math(code, decoded->reached[0].routine);
     }
     return code_pack(facts, &summary);
 }

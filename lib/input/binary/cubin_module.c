@@ -1,6 +1,10 @@
 #include "lib/input/binary/cubin_module.h"
 
+#include "lib/base/hash.h"
+#include "lib/input/binary/attribute.h"
 #include "lib/input/binary/cubin_function.h"
+
+#define SYMBOL_IS_SHARED 0x40 /* in st_other */
 
 #define READ_FIELD(bytes, type, field)                                                             \
     span_number(bytes, offsetof(type, field), sizeof((type *)0)->field)
@@ -54,6 +58,7 @@ static bool add_symbols(struct code_module *module, const struct elf_file *file,
             .is_function = type == STT_FUNC,
             .is_kernel =
                 type == STT_FUNC && READ_FIELD(entry, Elf64_Sym, st_other) & SYMBOL_IS_ENTRY,
+            .is_shared = READ_FIELD(entry, Elf64_Sym, st_other) & SYMBOL_IS_SHARED,
             .is_section = type == STT_SECTION,
         };
         if (!budget_spend(budget, strlen(symbol.name), NULL))
@@ -87,6 +92,44 @@ static bool add_relocations(struct code_module *module, const struct elf_section
     return true;
 }
 
+static uint64_t digest_launch_attributes(struct span list)
+{
+    uint64_t sum = 0;
+    for (struct attribute attribute; attribute_take(&list, &attribute);)
+        switch (attribute.code) {
+        case ATTRIBUTE_MAX_THREADS:
+        case ATTRIBUTE_REQUIRED_THREADS:
+        case ATTRIBUTE_PARAMETER_BYTES:
+        case ATTRIBUTE_CLUSTER_SIZE:
+        case ATTRIBUTE_NEEDS_CLUSTER:
+        case ATTRIBUTE_MAX_CLUSTER_SIZE:
+            sum += digest_bytes(attribute.data.at, span_length(attribute.data),
+                                attribute.code << 16 | attribute.value);
+            break;
+        default:
+            break;
+        }
+    return sum;
+}
+
+/* Equal instructions run differently in another cluster, or with more shared memory. The parts
+ * are summed, since their order is arbitrary. */
+static bool add_launch(struct code_module *module, const struct elf_section *source,
+                       uint64_t *budget)
+{
+    if (source->header.sh_info >= module->sections->len)
+        return true;
+    struct code_section *code = code_module_section(module, source->header.sh_info);
+    if (g_str_has_prefix(source->name, ".nv.shared.")) {
+        code->launch_digest += source->header.sh_size;
+    } else if (g_str_has_prefix(source->name, ".nv.info.")) {
+        if (!budget_spend(budget, span_length(source->contents), NULL))
+            return false;
+        code->launch_digest += digest_launch_attributes(source->contents);
+    }
+    return true;
+}
+
 struct code_module *cubin_module_read(const struct elf_file *file)
 {
     if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || file->sections->len == 0)
@@ -106,7 +149,8 @@ struct code_module *cubin_module_read(const struct elf_file *file)
     if (!add_symbols(module, file, &budget))
         return NULL;
     for (guint i = 0; i < file->sections->len; i++)
-        if (!add_relocations(module, elf_file_section(file, i), &budget))
+        if (!add_relocations(module, elf_file_section(file, i), &budget) ||
+            !add_launch(module, elf_file_section(file, i), &budget))
             return NULL;
     code_module_index(module);
     return g_steal_pointer(&module);

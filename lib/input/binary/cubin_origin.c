@@ -6,6 +6,7 @@
 #define FIRST_HEADER_TOOLKIT 50 /* 5.0 */
 #define LAST_HEADER_TOOLKIT 129
 #define ENOUGH_ARITHMETIC 64
+#define ENOUGH_INSTRUCTIONS 256
 #define CLEAR_MAJORITY 3 /* to one */
 
 bool cubin_find_in_tool_note(const struct elf_file *file, const char *text, struct span *after)
@@ -88,4 +89,27 @@ enum flag_state kernel_fast_math(const struct routine *kernel)
     if (flushing > exact * CLEAR_MAJORITY)
         return FLAG_ON;
     return exact > flushing * CLEAR_MAJORITY ? FLAG_OFF : FLAG_UNKNOWN;
+}
+
+bool cubin_lacks_fast_math(const struct elf_file *file, const struct code_module *module)
+{
+    struct span rest;
+    if (cubin_find_in_tool_note(file, "nvlink", &rest))
+        return false;
+    int64_t counts[FLAG_ON + 1] = {0};
+    for (guint i = 0; i < module->sections->len; i++) {
+        const struct code_section *section = code_module_section(module, i);
+        if (section->use != SECTION_CODE || !section->symbol_count ||
+            !section->symbols[0]->is_kernel)
+            continue;
+        uint64_t bytes = section->symbol_count > 1 ? section->symbols[1]->offset : section->size;
+        struct instruction instructions[ENOUGH_INSTRUCTIONS];
+        struct routine start = {.instructions = instructions,
+                                .instruction_count =
+                                    MIN(bytes / INSTRUCTION_BYTES, ENOUGH_INSTRUCTIONS)};
+        start.kinds = instructions_decode(section->bytes.at, start.instruction_count, module->arch,
+                                          instructions);
+        counts[kernel_fast_math(&start)]++;
+    }
+    return counts[FLAG_OFF] > 0 && counts[FLAG_OFF] >= counts[FLAG_ON];
 }

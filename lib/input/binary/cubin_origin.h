@@ -1,5 +1,6 @@
 /* What a cubin tells of the tools and options that made it. */
 #pragma once
+#include "lib/code/module.h"
 #include "lib/code/routine.h"
 #include "lib/input/binary/elf_file.h"
 #include "lib/kernel/code_summary.h"
@@ -19,3 +20,6 @@ struct code_summary cubin_flags(const struct elf_file *file);
 
 /* No cubin records fast math, but it makes all FP32 arithmetic flush to zero. */
 enum flag_state kernel_fast_math(const struct routine *kernel);
+/* Whether most kernels of a cubin that was compiled as one do without it, so that the flushing of
+ * another must be written in its source. */
+bool cubin_lacks_fast_math(const struct elf_file *file, const struct code_module *module);
