@@ -135,6 +135,22 @@ json_t *record_json(const struct record *record, enum unknown_style style)
     return object;
 }
 
+json_t *record_json_brief(const struct record *kernel)
+{
+    json_t *object = json_object();
+    json_put_text(object, "name", kernel->name ? kernel->name->short_name : "(unnamed)");
+    record_json_put_labels(object, kernel);
+    json_put_text(object, "arch", kernel->arch);
+    json_put_text(object, "source", kernel->source);
+    for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++)
+        if (*metric != METRIC_OCCUPANCY)
+            put_number(object, metric_info(*metric)->id, metric_read(kernel, *metric),
+                       UNKNOWN_OMITTED);
+    if (kernel->ambiguous)
+        json_put_bool(object, "ambiguous", true);
+    return object;
+}
+
 json_t *records_json(const struct facts *facts, enum record_kind kind, enum unknown_style style)
 {
     json_t *array = json_array();

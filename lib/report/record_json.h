@@ -17,3 +17,6 @@ void record_json_put_labels(json_t *object, const struct record *record);
 json_t *records_json(const struct facts *facts, enum record_kind kind, enum unknown_style style);
 /* A number, or null for UNKNOWN. */
 json_t *number_json(int32_t number);
+
+/* Only what a table of kernels shows. */
+json_t *record_json_brief(const struct record *kernel);

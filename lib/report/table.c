@@ -9,8 +9,21 @@
 #define NAME_WIDTH_COMFORTABLE 32
 #define NAME_WIDTH_LEAST 12
 
+static size_t count_printable_ascii(const char *text)
+{
+    size_t count = 0;
+    while (text[count] >= ' ' && text[count] <= '~')
+        count++;
+    return count;
+}
+
 void text_append_printable(GString *out, const char *text)
 {
+    size_t plain = count_printable_ascii(text);
+    g_string_append_len(out, text, (gssize)plain);
+    text += plain;
+    if (!*text)
+        return;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -58,11 +71,15 @@ static char *cell_text(const json_t *row, const struct column *column)
     const json_t *value = value_at(row, column->path);
     if (column->style == COLUMN_PERCENT && json_is_number(value))
         return g_strdup_printf("%d%%", (int)(json_number_value(value) * 100 + 0.5));
+    if (json_is_integer(value))
+        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (!value || json_is_null(value))
+        return g_strdup("-");
     g_autofree char *text = value_text(value);
     if (column->style == COLUMN_COMMIT)
         text[commit_shown_length(text)] = '\0';
     GString *cell = g_string_new(NULL);
-    text_append_printable(cell, value && !json_is_null(value) ? text : "-");
+    text_append_printable(cell, text);
     return g_string_free(cell, false);
 }
 
@@ -74,8 +91,8 @@ static int character_width(const char *at)
 
 static int text_width(const char *text)
 {
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text))
+    int width = (int)count_printable_ascii(text);
+    for (text += width; *text; text = g_utf8_next_char(text))
         width += character_width(text);
     return width;
 }
@@ -195,6 +212,12 @@ static void fit(GArray *layouts, int width)
             narrow(layout_at(layouts, i), name_width);
 }
 
+static void append_blanks(GString *out, int count)
+{
+    g_string_set_size(out, out->len + count);
+    memset(out->str + out->len - count, ' ', count);
+}
+
 void table_append_text(GString *out, const json_t *rows, const struct column *columns, int width)
 {
     g_autoptr(GArray) layouts = lay_out(rows, columns);
@@ -206,13 +229,15 @@ void table_append_text(GString *out, const json_t *rows, const struct column *co
             const char *cell = layout->cells->pdata[line];
             int spare = layout->width - text_width(cell);
             enum column_style style = layout->column.style;
-            g_string_append_printf(out, "%*s", i ? GAP_WIDTH : 0, "");
-            if (spare < 0)
+            bool is_right_aligned = style == COLUMN_NUMBER || style == COLUMN_PERCENT;
+            append_blanks(out, i ? GAP_WIDTH : 0);
+            if (spare < 0) {
                 append_shortened(out, cell, layout->width);
-            else if (style == COLUMN_NUMBER || style == COLUMN_PERCENT)
-                g_string_append_printf(out, "%*s%s", spare, "", cell);
-            else
-                g_string_append_printf(out, "%s%*s", cell, spare, "");
+                continue;
+            }
+            append_blanks(out, is_right_aligned ? spare : 0);
+            g_string_append(out, cell);
+            append_blanks(out, is_right_aligned ? 0 : spare);
         }
         while (out->len && out->str[out->len - 1] == ' ')
             g_string_truncate(out, out->len - 1);

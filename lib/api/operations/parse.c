@@ -42,13 +42,15 @@ static json_t *summarize(const struct facts *facts)
     return result;
 }
 
-static void send_kernels(const struct facts *facts, struct assessor *assessor, struct row_sink rows)
+static void send_kernels(const struct facts *facts, struct assessor *assessor, bool is_brief,
+                         struct row_sink rows)
 {
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
         const struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
         const struct kernel_runs *runs = assessor_runs(assessor, kernel);
         struct assessment assessment = assessor_assess_at(assessor, kernel, runs);
-        g_autoptr(json_t) row = record_json(kernel, UNKNOWN_OMITTED);
+        g_autoptr(json_t) row =
+            is_brief ? record_json_brief(kernel) : record_json(kernel, UNKNOWN_OMITTED);
         json_put(row, "occupancy", assessment_json(&assessment));
         if (assessor_profile(assessor))
             json_put(row, "time_share", runs ? json_real(runs->time_share) : NULL);
@@ -104,12 +106,15 @@ static json_t *run(const struct api_request *request, GError **error)
     g_autoptr(assessor_t) assessor = assessor_new(policy, &overrides);
     assessor_use_build(assessor, facts);
     assessor_use_profile(assessor, profile);
-    send_kernels(facts, assessor, api_begin_rows(request, result));
+    send_kernels(facts, assessor, json_get_bool(request->params, "brief"),
+                 api_begin_rows(request, result));
     return result;
 }
 
 static const struct parameter parameters[] = {
     {"summary", PARAMETER_FLAG, "Answer with counts only"},
+    {"brief", PARAMETER_FLAG,
+     "Give each kernel only its short name, labels, main figures and occupancy"},
     {"policy", PARAMETER_TEXT, "A policy file's text, for its GPUs and block sizes"},
     {"name", PARAMETER_TEXT, "The name of the file, for messages"},
     LAUNCH_PARAMETERS,
