@@ -107,8 +107,7 @@ static bool disassemble(struct explainer *explainer, const GPtrArray *explanatio
 {
     for (guint i = 0; i < explanations->len; i++) {
         struct explanation *explanation = explanations->pdata[i];
-        if (explanation->before &&
-            code_change_between(explanation->before, explanation->record) == CODE_SAME)
+        if (explanation_has_same_code(explanation))
             explanation->disassembly = g_strdup("");
         else if (!explainer_disassemble(explainer, explanation,
                                         find_earlier(older, explanation->before), error))
@@ -208,7 +207,8 @@ const struct command explain_command = {
     .max_arguments = -1,
     .summary = "Show the source lines where a kernel changed, spills or needs most registers",
     .description =
-        "With --against, shows the instructions that the kernel gained and lost, by source line. "
+        "With --against, shows the instructions that the kernel gained and lost, by source line; "
+        "without it, the lines with costly ones. "
         "Then it shows the lines that spill, those in loops first; the lines that use arrays in "
         "local memory; and the line of peak register pressure, if nvdisasm is installed. Lines "
         "need a line table (-lineinfo), or an INPUT that was built here through `ptxtrack cc`: "

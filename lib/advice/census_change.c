@@ -10,6 +10,7 @@
 #define LOOP_WEIGHT 8
 #define DEEPEST_WEIGHED 3
 #define COLD_WEIGHT 0.01
+#define RARE_WEIGHT 64 /* of what few kernels need, beside the accesses that all have */
 
 /* The lines of one file. */
 struct file_lines {
@@ -17,19 +18,56 @@ struct file_lines {
     guint count;
 };
 
-static void add_change(struct census_change *change, enum line_change_kind kind,
-                       const struct census_line *line, GArray *tallies)
+/* 0 for what no rule on instructions looks for. Local memory has lists of its own. */
+static int cost_of(const struct tally *tally)
+{
+    switch (tally->kind) {
+    case KIND_FP64:
+    case KIND_FP64_CONVERSION:
+    case KIND_CALL:
+    case KIND_GLOBAL_ATOMIC:
+    case KIND_GENERIC_ATOMIC:
+    case KIND_SHARED_ATOMIC:
+    case KIND_FENCE:
+        return RARE_WEIGHT;
+    case KIND_SPECIAL_FUNCTION:
+    case KIND_CONVERSION:
+    case KIND_GLOBAL_LOAD:
+    case KIND_GLOBAL_STORE:
+    case KIND_GENERIC_LOAD:
+    case KIND_GENERIC_STORE:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+static void clear_line_change(void *change)
+{
+    g_array_unref(((struct line_change *)change)->tallies);
+}
+
+static GArray *line_changes_new(void)
+{
+    GArray *lines = g_array_new(false, false, sizeof(struct line_change));
+    g_array_set_clear_func(lines, clear_line_change);
+    return lines;
+}
+
+static void add_change(GArray *lines, enum line_change_kind kind, const struct census_line *line,
+                       GArray *tallies)
 {
     struct line_change added = {kind, line, tallies};
     for (guint i = 0; i < tallies->len; i++) {
         const struct tally *tally = &g_array_index(tallies, struct tally, i);
-        added.weight += (double)abs(tally->count) * tally_weight(tally);
+        added.weight += (double)abs(tally->count) *
+                        (kind == LINE_HOLDS_COSTLY ? cost_of(tally) : tally_weight(tally));
     }
     for (int depth = 0; depth < MIN(line->depth, DEEPEST_WEIGHED); depth++)
         added.weight *= LOOP_WEIGHT;
     added.weight *= line->is_hot ? 1 : COLD_WEIGHT;
     if (tallies->len > 0)
-        g_array_append_val(change->lines, added);
+        g_array_append_val(lines, added);
     else
         g_array_unref(tallies);
 }
@@ -37,13 +75,13 @@ static void add_change(struct census_change *change, enum line_change_kind kind,
 static void add_pair(struct census_change *change, const struct census_line *before,
                      const struct census_line *after)
 {
-    add_change(change, LINE_CHANGED, after,
+    add_change(change->lines, LINE_CHANGED, after,
                tallies_subtract(after->tallies, before ? before->tallies : NULL));
 }
 
 static void add_gone(struct census_change *change, const struct census_line *before)
 {
-    add_change(change, LINE_GONE, before, tallies_subtract(NULL, before->tallies));
+    add_change(change->lines, LINE_GONE, before, tallies_subtract(NULL, before->tallies));
 }
 
 /* From 0 to 1. */
@@ -180,7 +218,7 @@ static void find_gained(struct census_change *change, const GArray *lines)
             if (tally_weight(tally) > 1 && was_gained(change, tally))
                 g_array_append_vals(held, tally, 1);
         }
-        add_change(change, LINE_HOLDS_GAINED, line, held);
+        add_change(change->lines, LINE_HOLDS_GAINED, line, held);
     }
 }
 
@@ -193,7 +231,7 @@ static int compare_weights(const void *left_change, const void *right_change)
 struct census_change *census_compare(const struct census *before, const struct census *after)
 {
     struct census_change change = {before, tallies_subtract(after->tallies, before->tallies),
-                                   g_array_new(false, false, sizeof(struct line_change))};
+                                   line_changes_new()};
     if (first_file(after->lines) && first_file(before->lines))
         compare_lines(&change, before->lines, after->lines);
     else if (first_file(after->lines))
@@ -202,12 +240,27 @@ struct census_change *census_compare(const struct census *before, const struct c
     return g_memdup2(&change, sizeof change);
 }
 
+GArray *census_costly_lines(const struct census *census)
+{
+    GArray *lines = line_changes_new();
+    for (guint i = 0; i < census->lines->len; i++) {
+        const struct census_line *line = &g_array_index(census->lines, struct census_line, i);
+        if (!line->place.file)
+            continue;
+        GArray *held = g_array_new(false, false, sizeof(struct tally));
+        for (guint j = 0; j < line->tallies->len; j++)
+            if (cost_of(&g_array_index(line->tallies, struct tally, j)))
+                g_array_append_vals(held, &g_array_index(line->tallies, struct tally, j), 1);
+        add_change(lines, LINE_HOLDS_COSTLY, line, held);
+    }
+    g_array_sort(lines, compare_weights);
+    return lines;
+}
+
 void census_change_free(struct census_change *change)
 {
     if (!change)
         return;
-    for (guint i = 0; i < change->lines->len; i++)
-        g_array_unref(g_array_index(change->lines, struct line_change, i).tallies);
     g_array_unref(change->lines);
     g_array_unref(change->tallies);
     g_free(change);

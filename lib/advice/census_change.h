@@ -8,6 +8,7 @@ enum line_change_kind {
     /* The earlier build has no lines. The tallies are all that this line has, of the kinds that the
      * function gained. */
     LINE_HOLDS_GAINED,
+    LINE_HOLDS_COSTLY, /* there is no earlier code, so the tallies are those that rules look for */
 };
 
 struct line_change {
@@ -25,4 +26,6 @@ struct census_change {
 };
 
 struct census_change *census_compare(const struct census *before, const struct census *after);
+/* struct line_change, weightiest first. It borrows from the census. */
+GArray *census_costly_lines(const struct census *census);
 void census_change_free(struct census_change *change);

@@ -194,6 +194,12 @@ void explanation_compare(struct explanation *explanation, const struct record *b
     }
 }
 
+bool explanation_has_same_code(const struct explanation *explanation)
+{
+    return explanation->before &&
+           code_change_between(explanation->before, explanation->record) == CODE_SAME;
+}
+
 void explanation_read_peak(struct explanation *explanation, struct span listing)
 {
     const struct cubin_function *function = explanation->function;

@@ -46,5 +46,7 @@ void explanation_free(struct explanation *explanation);
 void explanation_compare(struct explanation *explanation, const struct record *before,
                          const struct explanation *earlier);
 
+bool explanation_has_same_code(const struct explanation *explanation);
+
 /* Takes the output of `nvdisasm -lrm count` for that function. */
 void explanation_read_peak(struct explanation *explanation, struct span listing);

@@ -224,9 +224,8 @@ static void append_list(const struct page *page, enum line_list list, bool all)
     g_string_append(page->out, lines->len ? "\n" : "");
 }
 
-static void append_changed_lines(const struct page *page, bool all)
+static void append_line_changes(const struct page *page, const GArray *lines, bool all)
 {
-    const GArray *lines = page->explanation->change->lines;
     guint shown = all || lines->len == LINES_SHOWN + 1 ? lines->len : MIN(lines->len, LINES_SHOWN);
     for (guint i = 0; i < shown; i++) {
         const struct line_change *change = &g_array_index(lines, struct line_change, i);
@@ -288,9 +287,14 @@ void explanation_append_text(GString *out, const struct explanation *explanation
     append_heading(&page);
     instructions_append_text(out, explanation, all);
     if (explanation->change)
-        append_changed_lines(&page, all);
+        append_line_changes(&page, explanation->change->lines, all);
     for (int list = 0; list < LINE_LIST_COUNT; list++)
         append_list(&page, list, all);
+    /* A stored baseline has no code to compare with, and a failure on it still needs a line. */
+    if (explanation->census && !explanation->change && !explanation_has_same_code(explanation)) {
+        g_autoptr(GArray) costly = census_costly_lines(explanation->census);
+        append_line_changes(&page, costly, all);
+    }
     if (explanation->peak.registers != UNKNOWN) {
         g_autofree char *message =
             g_strdup_printf("peak: %d registers are live", explanation->peak.registers);

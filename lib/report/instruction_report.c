@@ -1,6 +1,5 @@
 #include "lib/report/instruction_report.h"
 
-#include "lib/kernel/packed_code.h"
 #include "lib/report/table.h"
 
 #include <stdlib.h>
@@ -64,7 +63,7 @@ void line_change_append_text(GString *out, const struct line_change *change, boo
         g_string_append(out, "of the earlier source, ");
     if (change->line->depth > 0 || !change->line->is_hot)
         g_string_append(out, change->line->is_hot ? "in a loop, " : "seldom run, ");
-    bool has_gained = append_signed(out, change->kind == LINE_HOLDS_GAINED ? "has " : "gained ",
+    bool has_gained = append_signed(out, change->kind >= LINE_HOLDS_GAINED ? "has " : "gained ",
                                     change->tallies, 1, all);
     append_signed(out, has_gained ? "; lost " : "lost ", change->tallies, -1, all);
 }
@@ -76,19 +75,13 @@ static void append_count(GString *out, int32_t before, int32_t after)
     g_string_append_printf(out, "%d", after);
 }
 
-static bool has_same_code(const struct explanation *explanation)
-{
-    return explanation->before &&
-           code_change_between(explanation->before, explanation->record) == CODE_SAME;
-}
-
 void instructions_append_text(GString *out, const struct explanation *explanation, bool all)
 {
     const struct census *census = explanation->census;
     const struct census_change *change = explanation->change;
-    if (has_same_code(explanation))
+    if (explanation_has_same_code(explanation))
         g_string_append(out, "  Its code is the same as in the earlier build.\n\n");
-    if (!census || (!change && explanation->own.file))
+    if (!census || (explanation_has_same_code(explanation) && explanation->own.file))
         return;
     const struct census *before = change ? change->before : census;
     append_count(g_string_append(out, "  "), before->total, census->total);
@@ -107,11 +100,12 @@ void instructions_append_text(GString *out, const struct explanation *explanatio
 
 void disassembly_append_text(GString *out, const struct explanation *explanation)
 {
-    if (!explanation->disassembly || has_same_code(explanation))
+    if (!explanation->disassembly || explanation_has_same_code(explanation))
         return;
     if (!*explanation->disassembly)
-        g_string_append(out, "  The disassembly differs at most in registers and addresses. The "
-                             "rest of the change is in scheduling or constant data.\n");
+        g_string_append(
+            out, "  The disassembly differs at most in registers and addresses. The "
+                 "rest of the change is in scheduling, constant data or launch attributes.\n");
     for (struct span rest = span_of(explanation->disassembly); !span_empty(rest);) {
         g_autofree char *line = span_dup(span_take_field(&rest, '\n'));
         text_append_printable(out, line);

@@ -63,6 +63,12 @@ def test_without_earlier_lines_it_shows_where_the_gained_instructions_are(cli, b
     assert (first["line"], first["has"]) == (LITERAL_LINE, {"DMUL": 1, "F2F.F64": 2})
 
 
+def test_without_an_earlier_build_the_costliest_line_comes_first(cli, builds):
+    text = cli.run(*arguments(builds, "lined", None)).stdout
+    first = re.search(r"k.cu:(\d+): in a loop, has (.*)", text)
+    assert first.groups() == (str(LITERAL_LINE), "2 F2F.F64, 1 DMUL")
+
+
 def test_without_a_line_table_it_gives_the_whole_kernels_figures(cli, builds):
     result = cli.run(*arguments(builds, "bare", "bare"))
     assert "gained 2 F2F.F64, 1 DMUL" in result.stdout and "-lineinfo" in result.stderr
