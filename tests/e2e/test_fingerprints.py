@@ -177,6 +177,23 @@ def test_one_flushing_instruction_in_the_source_is_no_flag(cli, tmp_path):
     assert "1 new code" in report and "fast math" not in report
 
 
+def test_code_that_only_a_link_brings_is_never_called_the_same(cli, tmp_path):
+    (tmp_path / "k.cu").write_text(
+        "#include <cstdio>\n"
+        "extern __device__ float elsewhere(float);\n"
+        "extern __constant__ float table[4];\n"
+        "extern __shared__ float tile[];\n"
+        "__global__ void calls(float *p) { *p = elsewhere(*p); }\n"
+        "__global__ void reads(float *p) { *p = table[1]; }\n"
+        '__global__ void whole(float *p) { printf("%f", *p / tile[1]); }\n'
+    )
+    cubin = tmp_path / "k.cubin"
+    run("nvcc", "-arch=sm_90", "-rdc=true", "-cubin", tmp_path / "k.cu", "-o", cubin)
+    listed = cli.run("diff", cubin, cubin, "--format", "kernels").stdout
+    assert sorted(listed.split()) == ["calls", "reads"]
+    assert "1 kernel has the same code" in cli.run("diff", cubin, cubin).stdout
+
+
 def code_sections(image):
     table = struct.unpack_from("<Q", image, 40)[0]
     size, count, names_number = struct.unpack_from("<HHH", image, 58)

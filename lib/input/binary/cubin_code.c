@@ -57,6 +57,8 @@ const struct packed_code *cubin_code_pack(struct cubin_code *code,
     if (!code->module ||
         !fingerprint_kernel(code->fingerprinter, kernel->section, &summary.fingerprint))
         return NULL;
+    if (fingerprint_lacks_definitions(code->fingerprinter))
+        summary.flags[COMPILED_INCOMPLETE] = FLAG_ON;
     const struct kernel_code *decoded =
         code->program ? program_kernel(code->program, kernel->section) : NULL;
     if (decoded) {
