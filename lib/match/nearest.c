@@ -2,6 +2,7 @@
 
 #include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/source_name.h"
 #include "lib/match/pairing.h"
 
 #include <string.h>
@@ -30,18 +31,25 @@ static void count_copies(GHashTable *balances, const struct facts *facts, int st
     }
 }
 
+static void list_unbalanced(GPtrArray *list, GHashTable *balances, const struct facts *facts,
+                            int step)
+{
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        struct record *kernel = facts_at(facts, RECORD_KERNEL, i);
+        void *balance = g_hash_table_lookup(balances, IDENTITY_KEY(identify_copy(kernel)));
+        if (kernel->symbol && GPOINTER_TO_INT(balance) * step > 0)
+            g_ptr_array_add(list, kernel);
+    }
+}
+
 GPtrArray *match_list_surplus(const struct facts *before, const struct facts *after)
 {
     g_autoptr(GHashTable) balances = g_hash_table_new(NULL, NULL);
     count_copies(balances, before, -1);
     count_copies(balances, after, 1);
     GPtrArray *surplus = g_ptr_array_new();
-    for (size_t i = 0; i < facts_count(after, RECORD_KERNEL); i++) {
-        struct record *kernel = facts_at(after, RECORD_KERNEL, i);
-        void *balance = g_hash_table_lookup(balances, IDENTITY_KEY(identify_copy(kernel)));
-        if (kernel->symbol && GPOINTER_TO_INT(balance) > 0)
-            g_ptr_array_add(surplus, kernel);
-    }
+    list_unbalanced(surplus, balances, before, -1);
+    list_unbalanced(surplus, balances, after, 1);
     return surplus;
 }
 
@@ -94,6 +102,45 @@ GArray *match_nearest_copies(const GArray *matches, const GPtrArray *surplus)
             g_array_append_val(found, copy);
     }
     return found;
+}
+
+/* Copies are merged only where nothing tells their sources apart. */
+static uint64_t identify_mergeable(const struct record *record)
+{
+    bool names_source = record->source && !source_names_library(record->source);
+    uint64_t seed = hash_text(record_configuration(record), identify_copy(record));
+    return hash_text(names_source ? record->source : NULL, seed);
+}
+
+GArray *match_merged_copies(const GArray *matches)
+{
+    GArray *found = g_array_new(false, false, sizeof(struct match));
+    const struct match *all = (const void *)matches->data;
+    g_autoptr(GHashTable) lightest = g_hash_table_new(NULL, NULL);
+    /* A JIT cache holds what happened to run, and has plain names without a file. */
+    for (guint i = 0; i < matches->len; i++) {
+        const struct record *removed = all[i].after ? NULL : all[i].before;
+        if (removed && removed->tool == TOOL_BINARY && removed->symbol &&
+            (removed->source || g_str_has_prefix(removed->symbol, "_Z")))
+            g_array_append_val(found, all[i]);
+    }
+    for (guint i = 0; found->len && i < matches->len; i++) {
+        const struct record *kept = all[i].before ? all[i].after : NULL;
+        if (!kept || kept->tool != TOOL_BINARY)
+            continue;
+        void *key = IDENTITY_KEY(identify_mergeable(kept));
+        const struct record *known = g_hash_table_lookup(lightest, key);
+        if (!known || candidate_weight(kept) < candidate_weight(known))
+            g_hash_table_insert(lightest, key, (void *)kept);
+    }
+    guint count = 0;
+    for (guint i = 0; i < found->len; i++) {
+        struct match match = g_array_index(found, struct match, i);
+        match.after = g_hash_table_lookup(lightest, IDENTITY_KEY(identify_mergeable(match.before)));
+        if (match.after)
+            g_array_index(found, struct match, count++) = match;
+    }
+    return g_array_set_size(found, count);
 }
 
 static void guess(struct group group, struct candidate *before, struct candidate *after)

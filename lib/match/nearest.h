@@ -2,8 +2,8 @@
 #pragma once
 #include "lib/match/match.h"
 
-/* The kernels of `after` whose symbol and architecture it has more often than `before`. Leaving out
- * records that are equal in both does not change the result. */
+/* The kernels of either build whose symbol and architecture it has more often than the other.
+ * Leaving out records that are equal in both does not change the result. */
 GPtrArray *match_list_surplus(const struct facts *before, const struct facts *after);
 
 /* Each of these returns a struct match for the added kernels among `matches` that have such a
@@ -14,6 +14,10 @@ GPtrArray *match_list_surplus(const struct facts *before, const struct facts *af
 GArray *match_nearest_copies(const GArray *matches, const GPtrArray *surplus);
 /* A removed instantiation of its template, or else the only kernel that left its file. */
 GArray *match_nearest_removed(const GArray *matches);
+
+/* A struct match for each removed kernel among `matches` that may have merged with a copy that
+ * stays, since binaries show equal copies as one. Its `after` is the lightest such copy. */
+GArray *match_merged_copies(const GArray *matches);
 
 /* Whether it is a guess of match_nearest_removed. */
 bool match_is_likely(const struct match *match);

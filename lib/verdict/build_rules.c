@@ -6,6 +6,7 @@
 #include "lib/verdict/configurations.h"
 #include "lib/verdict/diagnostic_rules.h"
 #include "lib/verdict/gap_rules.h"
+#include "lib/verdict/relatives.h"
 
 #include <string.h>
 
@@ -172,6 +173,7 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
     judge_gaps(comparison, request);
     judge_ambiguity(findings, request);
     judge_coverage(comparison, request, kernel_matches);
+    judge_merged_copies(comparison, request, kernel_matches);
     judge_outdated(comparison, request);
     judge_diagnostics(comparison, request, kernel_matches);
 

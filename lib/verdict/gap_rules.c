@@ -10,19 +10,30 @@
 /* Of each kind. The files of any further gaps are listed in one line. */
 #define GAPS_DESCRIBED_MAX 8
 
-/* The name by which a policy's `source` leaves the gap out. */
-static const char *name_in_policy(const struct gap *gap)
+/* "libdemo.so", if the gap's file is or lies in a library; or NULL. To be freed. */
+static char *library_of(const struct gap *gap)
+{
+    g_auto(GStrv) levels = g_strsplit(gap->file, ": ", -1);
+    char *library = NULL;
+    for (guint i = g_strv_length(levels); !library && i-- > 0;)
+        library = source_of_library(levels[i]);
+    return library;
+}
+
+static const char *own_name_of(const struct gap *gap)
 {
     const char *member = g_strrstr(gap->file, ": ");
     return gap->source ? gap->source : source_file_name(member ? member + 2 : gap->file);
 }
 
-static struct settings settings_of(const struct policy *policy, const struct gap *gap)
+static enum verdict severity_as(const struct policy *policy, const struct gap *gap,
+                                const char *source)
 {
     struct record stand_in = record_blank(RECORD_KERNEL);
-    stand_in.source = name_in_policy(gap);
+    stand_in.source = source;
     stand_in.arch = gap->arch;
-    return policy_settings(policy, &stand_in);
+    struct settings settings = policy_settings(policy, &stand_in);
+    return settings.ignore ? VERDICT_PASS : settings.severities[RULE_NOT_JUDGED];
 }
 
 static char *offer_exclusion(const char *source)
@@ -38,8 +49,11 @@ static enum verdict severity_of(const struct policy *policy, const struct gap *g
 {
     if (gap->kind != GAP_UNREAD)
         return gap->kind == GAP_OUT_OF_DATE ? VERDICT_FAIL : VERDICT_PASS;
-    struct settings settings = settings_of(policy, gap);
-    return settings.ignore ? VERDICT_PASS : settings.severities[RULE_NOT_JUDGED];
+    g_autofree char *library = library_of(gap);
+    enum verdict own = severity_as(policy, gap, own_name_of(gap));
+    enum verdict of_library = library ? severity_as(policy, gap, library) : own;
+    enum verdict usual = policy->defaults.severities[RULE_NOT_JUDGED];
+    return own == usual ? of_library : own;
 }
 
 static void report(struct comparison *comparison, enum gap_kind kind, enum verdict severity,
@@ -70,7 +84,9 @@ static void judge_kind(struct comparison *comparison, const struct judge_request
             continue;
         }
         g_autofree char *sentence = gap_describe(gap);
-        g_autofree char *offer = kind == GAP_UNREAD ? offer_exclusion(name_in_policy(gap)) : NULL;
+        g_autofree char *library = library_of(gap);
+        g_autofree char *offer =
+            kind == GAP_UNREAD ? offer_exclusion(library ? library : own_name_of(gap)) : NULL;
         g_autofree char *text = g_strjoin(". ", sentence, offer, NULL);
         report(comparison, kind, severity, text);
     }
@@ -107,16 +123,18 @@ void judge_gaps(struct comparison *comparison, const struct judge_request *reque
     note_failing_libraries(comparison);
 }
 
-/* The file plays no part: two builds may lie in different folders, or name a library's version. */
-static bool has_like_gap(const struct facts *facts, const struct gap *gap)
+/* Two builds may lie in different folders, and two releases word a reason differently. */
+static size_t count_like_gaps(const struct facts *facts, const struct gap *gap)
 {
+    size_t count = 0;
     for (size_t i = 0; facts && i < facts->gaps->len; i++) {
         const struct gap *other = facts_gap_at(facts, i);
-        if (other->kind == gap->kind && other->kernel_count == gap->kernel_count &&
-            g_str_equal(other->reason, gap->reason) && g_strcmp0(other->source, gap->source) == 0)
-            return true;
+        count += other->kind == gap->kind && other->kernel_count == gap->kernel_count &&
+                 g_strcmp0(other->source, gap->source) == 0 &&
+                 g_strcmp0(other->arch, gap->arch) == 0 &&
+                 g_strcmp0(other->symbol, gap->symbol) == 0;
     }
-    return false;
+    return count;
 }
 
 static bool may_hold(const struct gap *gap, const struct record *kernel)
@@ -133,7 +151,8 @@ static bool is_behind_gap(const struct facts *lacking, const struct facts *listi
 {
     for (size_t i = 0; lacking && i < lacking->gaps->len; i++) {
         const struct gap *gap = facts_gap_at(lacking, i);
-        if (gap->kind == GAP_UNREAD && may_hold(gap, kernel) && !has_like_gap(listing, gap))
+        if (gap->kind == GAP_UNREAD && may_hold(gap, kernel) &&
+            count_like_gaps(lacking, gap) > count_like_gaps(listing, gap))
             return true;
     }
     return false;

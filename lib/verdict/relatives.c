@@ -1,5 +1,6 @@
 #include "lib/verdict/relatives.h"
 
+#include "lib/kernel/name.h"
 #include "lib/match/nearest.h"
 #include "lib/verdict/change_judge.h"
 #include "lib/verdict/gap_rules.h"
@@ -88,4 +89,33 @@ void relatives_follow(struct assessor *assessor, const struct judge_request *req
     g_autoptr(GArray) guesses = match_nearest_removed(matches);
     drop_unlikely(guesses, copies, request);
     adopt(assessor, request->today, guesses, matches);
+}
+
+void judge_merged_copies(struct comparison *comparison, const struct judge_request *request,
+                         const GArray *matches)
+{
+    g_autoptr(GArray) merged = match_merged_copies(matches);
+    const char *example = NULL;
+    g_autofree char *example_finding = NULL;
+    size_t count = 0;
+    for (guint i = 0; i < merged->len; i++) {
+        const struct match *match = &g_array_index(merged, struct match, i);
+        g_autoptr(GArray) findings =
+            judge_pair(comparison->assessor, request->today, match->before, match->after);
+        if (findings_sort(findings) != VERDICT_FAIL || !match->after->name ||
+            finding_is_of(finding_at(findings, 0), RULE_BUDGET) ||
+            kernel_is_unseen(request->before, request->after, match->before))
+            continue;
+        if (count++ == 0 || strcmp(match->after->name->short_name, example) < 0) {
+            example = match->after->name->short_name;
+            g_free(example_finding);
+            example_finding = g_strdup(finding_at(findings, 0)->message);
+        }
+    }
+    if (count > 0)
+        findings_add(comparison->findings, RULE_COVERAGE,
+                     request->policy->defaults.severities[RULE_COVERAGE],
+                     "%zu kernel%s lost a lighter copy. Unless its target is gone, that copy has "
+                     "become like the heavier one, as in %s: %s",
+                     count, count == 1 ? "" : "s", example, example_finding);
 }

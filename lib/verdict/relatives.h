@@ -7,3 +7,7 @@
  * The others stay added. */
 void relatives_follow(struct assessor *assessor, const struct judge_request *request,
                       GArray *matches);
+
+/* Warns of kernels that seem removed, but may only have become as heavy as another copy. */
+void judge_merged_copies(struct comparison *comparison, const struct judge_request *request,
+                         const GArray *matches);

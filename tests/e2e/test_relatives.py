@@ -104,6 +104,21 @@ def test_a_second_copy_is_held_against_the_unchanged_one(cli, repository, symbol
     assert cli.json("check", status=None)["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    "gone, source, verdict", [(32, "k.cu", "warn"), (200, "k.cu", "pass"), (32, "other.cu", "pass")]
+)
+def test_a_light_copy_that_vanishes_may_have_become_the_heavy_one(
+    cli, repository, gone, source, verdict
+):
+    kept = row("_Z1kv", 1, registers=128), row("other", 2)
+    old, new = facts(*kept, row("_Z1kv", 3, registers=gone, source=source)), facts(*kept)
+    assert diff(cli, old, new)["verdict"] == verdict
+    for name in write_inputs(cli, old, new):
+        repository.commit(name)
+        cli.run("ingest", name)
+    assert cli.json("check", status=None)["verdict"] == verdict
+
+
 @needs("ptxas")
 @pytest.mark.parametrize("linkage, verdict", [(".visible", "fail"), ("", "warn")])
 def test_only_an_external_kernel_is_surely_the_same_in_another_file(cli, linkage, verdict):

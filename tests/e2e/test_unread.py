@@ -2,6 +2,7 @@
 import gzip
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
@@ -11,8 +12,9 @@ import zipfile
 
 import pytest
 
+from coded import facts, row
 from cuda import kernel, needs, only, ptx, tool, write
-from diffing import diff_files, findings, messages
+from diffing import diff, diff_files, findings, messages
 from harness import PTXTRACK, ROOT, Cli, kernel_log
 
 pytestmark = needs("nvcc", "ar", "gcc")
@@ -154,6 +156,22 @@ def test_lto_ir_that_was_linked_leaves_no_gap(cli, built):
     assert parsed["gaps"] == []
 
 
+def test_a_link_replaces_whatever_lies_beside_lto_ir(cli, built):
+    tool(cli, "nvcc", "-dc", "-dlto", "-arch=sm_80", "-Xptxas=-O0", str(built / "k.cu"))
+    fill(cli, "b", k_o=cli.folder / "k.o", link_o=built / "link.o")
+    [linked] = cli.json("parse", "b")["kernels"]
+    assert linked["code_size"] == cli.json("parse", "b/link.o")["kernels"][0]["code_size"]
+
+
+def test_a_cubin_that_claims_terabytes_stops_no_folder(cli, built):
+    tool(cli, "fatbinary", "--create=k.fatbin", "--compress-all",
+         f"--image3=kind=elf,sm=80,file={built / 'light.cubin'}")
+    damaged = bytearray((cli.folder / "k.fatbin").read_bytes())
+    struct.pack_into("<Q", damaged, 16 + 56, 1 << 50)
+    parsed = cli.json("parse", fill(cli, "b", other_o=built / "other.o", k_fatbin=bytes(damaged)))
+    assert parsed["kernel_count"] == 1 and "it claims" in parsed["gaps"][0]["reason"]
+
+
 def test_a_thin_archive_is_read_through_and_a_missing_member_named(cli, built):
     fill(cli, "objects", other_o=built / "other.o", k_o=built / "k.o")
     (cli.folder / "build").mkdir()
@@ -282,3 +300,61 @@ def test_a_death_of_ptxas_on_windows_fails_the_build(cli):
 def test_a_gpu_is_known_by_the_name_that_its_driver_gives(cli, name, arch):
     log = kernel_log("k", 32, arch)
     assert only(cli.json("parse", "--gpu", name, "-", stdin=log), "k")["occupancy"]
+
+
+def test_two_compiles_of_a_source_count_twice_and_a_copy_of_one_does_not(cli, built):
+    tool(cli, "nvcc", "-c", "-arch=sm_80", str(built / "k.cu"), "-o", "twin.o")
+    fill(cli, "b", k_o=built / "k.o", copy_o=built / "k.o", twin_o=cli.folder / "twin.o")
+    assert cli.json("parse", "b")["kernel_count"] == 2
+
+
+def test_kernels_in_the_host_compiler_s_lto_bytecode_are_named(cli, built):
+    tool(cli, "nvcc", "-c", "-arch=sm_80", "-Xcompiler=-flto", str(built / "k.cu"), "-o", "k.o")
+    fill(cli, "b", other_o=built / "other.o", k_o=cli.folder / "k.o")
+    [gap] = cli.json("parse", "b")["gaps"]
+    assert gap["file"] == "b/k.o" and "-ffat-lto-objects" in gap["reason"]
+
+
+def spilling_function(cli, name):
+    """Relocatable code with a kernel, and a function that saves its caller's registers."""
+    source = (f'extern "C" __device__ int leaf(int);\n'
+              f'extern "C" __device__ int {name}(int x) {{ return leaf(x) * leaf(x + 1) + x; }}\n')
+    write(cli, {"theirs.cu": source + kernel("theirs")})
+    tool(cli, "nvcc", "-rdc=true", "-cubin", "-arch=sm_80", "theirs.cu")
+    return cli.folder / "theirs.cubin"
+
+
+def test_the_device_runtime_s_functions_are_not_the_project_s(cli):
+    assert cli.json("parse", str(spilling_function(cli, "__cudaCDP2Call")))["functions"] == []
+
+
+def test_the_offered_lines_leave_out_all_of_a_library(cli, built):
+    for folder in ("old", "new"):
+        fill(cli, folder, other_o=built / "other.o")
+    embed(cli, "new/libvendor.so.1.2", spilling_function(cli, "helper"), built / "light.ptx")
+    result = diff_files(cli, "old", "new")
+    assert findings(result) == {("spills", "fail"), ("not_judged", "warn")}
+    [policy] = {offered_policy(text) for text in messages(result) + result["notes"] if "`" in text
+                and "leave it out" in text}
+    write(cli, {".ptxtrack": policy})
+    assert diff_files(cli, "old", "new", "--policy", ".ptxtrack")["verdict"] == "pass"
+
+
+def test_a_foreign_library_does_not_name_the_toolkit(cli, built):
+    fill(cli, "b", z_cubin=built / "light.cubin")
+    toolkit = cli.json("parse", "b")["toolkit"]
+    other = "9" * (len(toolkit.split(".")[0])) + toolkit[toolkit.index("."):]
+    fill(cli, "v", v_cubin=(built / "heavy.cubin").read_bytes().replace(
+        toolkit.encode(), other.encode()))
+    assert cli.json("parse", "v")["toolkit"] != toolkit
+    embed(cli, "b/liba.so", cli.folder / "v/v.cubin")
+    assert cli.json("parse", "b")["toolkit"] == toolkit
+
+
+def test_unread_code_is_as_before_though_its_reason_is_worded_anew(cli, built):
+    def stored(reason, *kernels):
+        return facts(*kernels, "gap " + json.dumps(
+            {"kind": "unread", "file": "v.o", "reason": reason}) + "\n")
+
+    result = diff(cli, stored("was so", row("a", 1), row("b", 2)), stored("is so", row("a", 1)))
+    assert result["summary"]["removed"] == 1

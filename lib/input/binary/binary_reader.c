@@ -18,6 +18,7 @@
     "or --gpu"
 #define PTX_FOR_NO_TARGET "has kernels only as PTX that none of the named GPUs can run"
 #define ONLY_LTO "holds LTO IR, which has no figures until it is linked"
+#define HOST_LTO "has its kernels inside GCC's -flto bytecode. Add -Xcompiler=-ffat-lto-objects"
 #define ONLY_FOREIGN "holds device code that is damaged, or in a form that ptxtrack does not know"
 
 /* A PTX file waits until all cubins are known, since it is often only their source. */
@@ -275,8 +276,12 @@ bool binary_reader_add(struct binary_reader *reader, struct file_part file,
             add_file(reader, origin, role_of(container, origin));
         own->relocatable = container->relocatable;
         own->links = container->links;
+        own->has_lto = find_kind((const void *)entries->data, entries->len, CODE_LTO);
+        own->compile_id = container->compile_id;
         own->modules = g_ptr_array_ref(container->modules);
         add_entries(reader, reading, entries);
+    } else if (container->has_host_lto && !origin->cubins_known) {
+        binary_reader_add_unread(reader, origin, HOST_LTO);
     }
     /* Such code is a copy of what was compiled elsewhere, and the launcher does not record it. */
     if (embedded->len > 0) {
@@ -434,6 +439,6 @@ bool binary_reader_finish(struct binary_reader *reader, struct facts *facts, GEr
     note_untargeted(reader, facts);
     unread_list_report(reader->unread, reader->files, facts);
     if (!facts->toolkit)
-        facts->toolkit = found->toolkit;
+        facts->toolkit = copies_toolkit(reader->files);
     return true;
 }

@@ -32,6 +32,14 @@ static void run_job(void *job)
     code_job_run(job);
 }
 
+/* Dynamic parallelism links in NVIDIA's device runtime, which no project can change. What its
+ * functions need counts in their callers. */
+static bool is_of_device_runtime(const struct record *record)
+{
+    struct span name = span_of(record->kind == RECORD_FUNCTION ? record->symbol : "");
+    return span_starts(name, "__cuda") || (span_take(&name, "cuda") && g_ascii_isupper(*name.at));
+}
+
 static bool add_records(struct code_collector *collector, const struct code_job *job,
                         struct code_file *file, GError **error)
 {
@@ -40,6 +48,8 @@ static bool add_records(struct code_collector *collector, const struct code_job 
         if (collector->current_file != file)
             file->first[kind] = facts_count(found, kind);
         for (size_t i = 0; i < facts_count(job->facts, kind); i++) {
+            if (is_of_device_runtime(facts_at(job->facts, kind, i)))
+                continue;
             struct record *record = facts_add_copy(found, facts_at(job->facts, kind, i));
             record->source = job->code.source;
             collector->names_bytes += record->symbol ? strlen(record->symbol) : 0;
@@ -55,8 +65,8 @@ static bool add_records(struct code_collector *collector, const struct code_job 
     file->relocatable |= relocatable;
     for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
         g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
-    if (!found->toolkit)
-        found->toolkit = facts_text(found, job->facts->toolkit, -1);
+    if (!file->toolkit)
+        file->toolkit = facts_label(found, job->facts->toolkit);
     return true;
 }
 
@@ -182,6 +192,9 @@ void code_collector_add(struct code_collector *collector, const struct code_task
     g_autoptr(GError) error = NULL;
     GBytes *bytes = load(collector, &task->entry, &error);
     if (!bytes) {
+        /* No real cubin comes near the command's limit, so that size is damage. */
+        if (options->is_local && error->code == ERROR_TOO_LARGE)
+            error->code = ERROR_INVALID;
         take_error(collector, task, &error, NULL);
         return;
     }

@@ -1,6 +1,7 @@
 #include "lib/input/binary/container.h"
 
 #include "lib/base/error.h"
+#include "lib/base/hash.h"
 #include "lib/input/binary/elf_file.h"
 #include "lib/input/binary/embedded.h"
 #include "lib/input/binary/fatbin.h"
@@ -58,12 +59,13 @@ static bool read_modules(struct container *container, struct file_part section, 
 /* nvcc hands k.cu to the host compiler as "tmpxft_00001a2b_00000000-6_k.cudafe1.cpp", or with
  * --keep as "k.cudafe1.cpp"; "k.compute_90.cudafe1.cpp" if there are several architectures. clang
  * keeps the name. */
-static char *read_source_name(struct file_part names, uint64_t offset)
+static char *read_source_name(struct file_part names, uint64_t offset, uint64_t *compile_id)
 {
     char buffer[FILE_NAME_BYTES + 1] = "";
     if (offset >= names.length ||
         !file_part_read(names, offset, buffer, MIN(names.length - offset, FILE_NAME_BYTES), NULL))
         return NULL;
+    *compile_id = hash_text(buffer, 0);
     struct span name = span_of(buffer);
     if (!span_take_end(&name, ".cudafe1.cpp"))
         return span_ends(name, ".cu") ? span_dup(name) : NULL;
@@ -117,7 +119,7 @@ static void name_sources(struct container *container, struct file_part file, con
         if (!file_name || symbol->st_shndx != code_number ||
             (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION && !container->is_host_object))
             continue;
-        g_autofree char *source = read_source_name(names, file_name);
+        g_autofree char *source = read_source_name(names, file_name, &container->compile_id);
         if (source)
             name_fatbin(container, first_entry,
                         container->code.offset + symbol->st_value - code->sh_addr, source);
@@ -165,6 +167,18 @@ static void list_data(struct container *container, struct file_part file, const 
     }
 }
 
+/* With -flto, GCC compresses the assembly that holds the fat binary, and names a section after each
+ * function, such as the one that registers the kernels. */
+static bool has_host_lto(const GArray *sections)
+{
+    for (guint i = 0; i < sections->len; i++) {
+        const char *name = g_array_index(sections, struct elf_section, i).name;
+        if (g_str_has_prefix(name, ".gnu.lto_") && strstr(name, "__device_stub__"))
+            return true;
+    }
+    return false;
+}
+
 static bool read_host_file(struct container *container, struct file_part file, GError **error)
 {
     elf_start();
@@ -183,6 +197,7 @@ static bool read_host_file(struct container *container, struct file_part file, G
     if (modules && !(locate(file, modules, &names, error) && read_modules(container, names, error)))
         return false;
     list_data(container, file, sections);
+    container->has_host_lto = has_host_lto(sections);
     guint number;
     if (find_section(sections, FINAL_CODE_SECTION, &number) &&
         !read_code(container, file, sections, number, error))

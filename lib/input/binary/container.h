@@ -16,6 +16,8 @@ struct container {
     bool relocatable;     /* compiled with -rdc; a cubin says so itself */
     bool links;           /* holds the result of a device link */
     GPtrArray *modules; /* nvcc's names for the relocatable objects that it is or was linked from */
+    uint64_t compile_id; /* differs between runs of nvcc, and not between copies; 0 if unknown */
+    bool has_host_lto;   /* its device code is hidden in the host compiler's bytecode */
     GStringChunk *texts;
 };
 

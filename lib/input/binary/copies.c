@@ -21,7 +21,8 @@ struct merging {
 };
 
 /* A template used in two sources is compiled twice, and a log counts it twice too. Only an object
- * in a folder knows its source's whole path. */
+ * in a folder knows its source's whole path. Two targets' compiles of one source count twice even
+ * where they agree, or one that became as heavy as the other would seem to be gone. */
 static bool are_separate_compiles(const struct record *known, const struct code_file *known_file,
                                   const struct record *record, const struct code_file *file)
 {
@@ -33,7 +34,8 @@ static bool are_separate_compiles(const struct record *known, const struct code_
     if (!known->source || !record->source)
         return false;
     if (known_file && known_file->role == ROLE_OBJECT && file->role == ROLE_OBJECT)
-        return !g_str_equal(known->source, record->source);
+        return known_file->compile_id != file->compile_id ||
+               !g_str_equal(known->source, record->source);
     return !source_stems_agree(known->source, record->source);
 }
 
@@ -124,7 +126,8 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
         return true;
     }
     if (is_relocatable(merging, known, known_file) && !is_relocatable(merging, record, file) &&
-        file->role >= ROLE_BARE_CODE && link_fits(record, known)) {
+        file->role >= ROLE_BARE_CODE &&
+        (link_fits(record, known) || (known_file->has_lto && file->links))) {
         take_link(merging, known, record);
         return true;
     }
@@ -237,22 +240,53 @@ static void note_limits(const struct merging *merging, const GPtrArray *kernels,
 
 /* Beside other kernels, those of a library that nothing here was compiled into may be another
  * project's. Its name as their source lets a report tell so, and a policy leave them out. */
-static void name_libraries(const struct merging *merging, const GPtrArray *kept)
+enum library_naming {
+    NAME_NO_LIBRARY,
+    NAME_WHERE_SOURCELESS,
+    NAME_ALL_FOREIGN
+};
+
+static enum library_naming choose_naming(const struct merging *merging, const GPtrArray *kernels)
 {
-    bool has_objects = facts_count(merging->facts, RECORD_KERNEL) > 0, has_others = has_objects;
+    bool has_own = facts_count(merging->facts, RECORD_KERNEL) > 0, has_others = has_own;
     const struct code_file *previous = NULL;
-    for (guint i = 0; i < kept->len; i++) {
-        const struct code_file *file = g_hash_table_lookup(merging->files, kept->pdata[i]);
-        has_objects |= file->role == ROLE_OBJECT;
+    for (guint i = 0; i < kernels->len; i++) {
+        const struct code_file *file = g_hash_table_lookup(merging->files, kernels->pdata[i]);
+        has_own |= file->role == ROLE_OBJECT || file->has_own_source;
         has_others |= previous && g_strcmp0(previous->library, file->library) != 0;
         previous = file;
     }
-    for (guint i = 0; has_others && i < kept->len; i++) {
-        struct record *kernel = kept->pdata[i];
-        const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
-        if (file->library && !file->has_own_source && (has_objects || !kernel->source))
-            kernel->source = facts_label(merging->facts, file->library);
+    return !has_others ? NAME_NO_LIBRARY : has_own ? NAME_ALL_FOREIGN : NAME_WHERE_SOURCELESS;
+}
+
+static bool is_foreign(const struct code_file *file)
+{
+    return file->library && !file->has_own_source;
+}
+
+static void name_libraries(const struct merging *merging, const GPtrArray *kept,
+                           enum library_naming naming)
+{
+    for (guint i = 0; naming != NAME_NO_LIBRARY && i < kept->len; i++) {
+        struct record *record = kept->pdata[i];
+        const struct code_file *file = g_hash_table_lookup(merging->files, record);
+        if (is_foreign(file) && (naming == NAME_ALL_FOREIGN || !record->source))
+            record->source = facts_label(merging->facts, file->library);
     }
+}
+
+const char *copies_toolkit(const GPtrArray *files)
+{
+    const char *foreign = NULL;
+    for (guint i = 0; i < files->len; i++) {
+        const struct code_file *file = files->pdata[i];
+        if (file->left_out || !file->toolkit)
+            continue;
+        if (!is_foreign(file))
+            return file->toolkit;
+        foreign = foreign ? foreign : file->toolkit;
+    }
+    return foreign;
 }
 
 static int compare_roles(const void *left, const void *right)
@@ -264,6 +298,7 @@ static int compare_roles(const void *left, const void *right)
 void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
 {
     g_ptr_array_sort(files, compare_roles);
+    enum library_naming naming = NAME_NO_LIBRARY;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         if (facts_count(found, kind) == 0)
             continue;
@@ -279,8 +314,9 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
             merge_file(&merging, kind, files->pdata[i], kept);
         if (kind == RECORD_KERNEL) {
             note_limits(&merging, kept, files);
-            name_libraries(&merging, kept);
+            naming = choose_naming(&merging, kept);
         }
+        name_libraries(&merging, kept, naming);
         for (guint i = 0; i < kept->len; i++)
             facts_add(facts, kept->pdata[i]);
     }

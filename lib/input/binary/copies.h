@@ -19,10 +19,13 @@ struct code_file {
     char *library;       /* "libdemo.so", if it is or lies in a library that was not named */
     bool has_own_source; /* one of its sources is in the project */
     bool links;          /* it holds the result of a device link */
+    bool has_lto;        /* so a device link may compile its kernels anew */
     GPtrArray *modules;  /* as its container's, or NULL */
     bool needs_source;   /* its kernels count only if they name one */
     bool left_out;       /* it is no part of the build, so nothing of it counts */
     const char *compile; /* a JIT cache's hash for it, or NULL */
+    uint64_t compile_id; /* as its container's */
+    const char *toolkit; /* that of its first cubin, or NULL */
     size_t first[RECORD_KIND_COUNT], end[RECORD_KIND_COUNT]; /* its records among all found */
 };
 
@@ -30,6 +33,9 @@ struct code_file {
  * what is provisional or left out. A linked kernel's figures replace those from before the link.
  * Sorts `files`, an array of pointers. `found` must live as long as `facts`. */
 void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files);
+
+/* The toolkit that built the project, of `files` that were merged; or NULL. */
+const char *copies_toolkit(const GPtrArray *files);
 
 /* Completes what ptxas printed of a kernel with what its cubin says. */
 void copies_complete(struct record *printed, const struct record *read);
