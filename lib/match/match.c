@@ -316,7 +316,8 @@ void match_carry_profile(const GArray *matches, struct profile *profile)
 
 const char *match_tier_name(enum match_tier tier)
 {
-    static const char *const names[] = {
-        NULL, "symbol", "key", "parameters", "template", "alias", "code", "instantiation", "file"};
+    static const char *const names[] = {NULL,       "symbol", "key",  "parameters",
+                                        "template", "alias",  "code", "instantiation",
+                                        "name",     "file"};
     return names[tier];
 }

@@ -12,6 +12,8 @@
 #define NEIGHBOURS_MAX 256
 /* When more than these go and another number come, the template was reworked and not retuned. */
 #define RETUNED_MAX 4
+/* Names that share less do so by chance. */
+#define RENAMED_BYTES_MIN 3
 
 /* What two copies of a kernel share. */
 static uint64_t identify_copy(const struct record *record)
@@ -227,6 +229,54 @@ static uint64_t identify_template_in_file(const struct candidate *candidate, enu
     return identity ? identity + candidate->file : 0;
 }
 
+static uint64_t identify_unqualified(const struct candidate *candidate,
+                                     enum side side G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    struct span name = candidate->parts.name;
+    while (span_take_past(&name, "::"))
+        continue;
+    return span_empty(name) ? 0
+                            : hash_bytes(name.at, span_length(name), identify_target(candidate));
+}
+
+/* The removed kernels of one file, which the added ones may be named after. */
+struct renaming_search {
+    struct group file;
+    GString *scratch;
+};
+
+/* A removed kernel's family; for an added one, that of the longest removed name that differs from
+ * its own only by an insertion, as "scan" does from "scan_v2". */
+static uint64_t identify_former_name(const struct candidate *candidate, enum side side, void *data)
+{
+    const struct group *file = &((const struct renaming_search *)data)->file;
+    if (side == SIDE_BEFORE)
+        return candidate->family;
+    uint64_t family = 0;
+    size_t most = RENAMED_BYTES_MIN - 1;
+    for (size_t i = 0; i < MIN(file->count[SIDE_BEFORE], NEIGHBOURS_MAX); i++) {
+        const struct candidate *former = file->members[SIDE_BEFORE][i];
+        size_t shared = shared_at_ends(former->parts.name, candidate->parts.name);
+        if (shared > most &&
+            shared == MIN(span_length(former->parts.name), span_length(candidate->parts.name))) {
+            most = shared;
+            family = former->family;
+        }
+    }
+    return family;
+}
+
+static void guess_renamed_family(struct group group, void *search)
+{
+    guess_instantiations(group, ((struct renaming_search *)search)->scratch);
+}
+
+static void guess_renamed(struct group group, void *scratch)
+{
+    group_divide(group, identify_former_name, guess_renamed_family,
+                 &(struct renaming_search){group, scratch});
+}
+
 static bool is_one_family(struct group group, enum side side)
 {
     for (size_t i = 1; i < group.count[side]; i++)
@@ -288,8 +338,12 @@ GArray *match_nearest_removed(const GArray *matches)
     group.tier = MATCH_INSTANTIATION;
     group_divide(group, identify_template_in_file, guess_instantiations, scratch);
     group_divide(group, identify_template, guess_instantiations, scratch);
+    group.tier = MATCH_NAME;
+    group_divide(group, identify_unqualified, guess_instantiations, scratch);
     group.tier = MATCH_FILE;
     group_divide(group, identify_file, guess_in_file, scratch);
+    group.tier = MATCH_NAME;
+    group_divide(group, identify_file, guess_renamed, scratch);
     for (size_t i = 0; i < group.count[SIDE_AFTER]; i++)
         if (group.members[SIDE_AFTER][i]->paired)
             g_array_append_val(found, group.members[SIDE_AFTER][i]->match);

@@ -12,7 +12,8 @@ GPtrArray *match_list_surplus(const struct facts *before, const struct facts *af
 /* Another copy of its symbol, which both builds have. Equal records of the `surplus` kernels'
  * symbols must be among the matches. */
 GArray *match_nearest_copies(const GArray *matches, const GPtrArray *surplus);
-/* A removed instantiation of its template, or else the only kernel that left its file. */
+/* A removed instantiation of its template, a removed kernel of much the same name, or the only
+ * kernel that left its file. */
 GArray *match_nearest_removed(const GArray *matches);
 
 /* A struct match for each removed kernel among `matches` that may have merged with a copy that

@@ -12,6 +12,7 @@ enum match_tier {
     MATCH_CODE,
     /* match_records does not give these, which are only likely. */
     MATCH_INSTANTIATION,
+    MATCH_NAME,
     MATCH_FILE,
 };
 

@@ -76,6 +76,18 @@ def test_a_kernel_without_one_likely_relative_is_only_added(cli, old, new):
     assert result["verdict"] == "pass" and result["summary"]["changed"] == 0
 
 
+@pytest.mark.parametrize("new, file", [("ops::{}", "b.cu"), ("{}_v2", "a.cu"), ("my_{}", "a.cu")])
+def test_several_kernels_that_are_renamed_at_once_are_followed_by_name(cli, new, file):
+    names = {f"{name}(int)": f"{new.format(name)}(int)" for name in ("blur", "scan")}
+    builds = (in_file("a.cu", *(k(name, 32) for name in names)),
+              in_file(file, *(k(name, 128) for name in names.values())))
+    result = diff(cli, *builds)
+    assert result["verdict"] == "warn"
+    assert pairs(result) == {(name, new.format(name)) for name in ("blur", "scan")}
+    aliases = "\n".join(offered_aliases(result))
+    assert diff(cli, *builds, policy=f"[aliases]\n{aliases}\n")["verdict"] == "fail"
+
+
 def test_of_several_newcomers_the_one_with_the_likest_name_is_the_heir(cli):
     old = in_file("a.cu", k("softmax", 32))
     new = in_file("a.cu", k("gemm", 128), k("softmax_fused", 128))
