@@ -87,6 +87,12 @@ void device_link_add_unrecorded(GPtrArray *files, const GPtrArray *paths, path_f
     }
 }
 
+static bool share_configuration(const struct record *linked, const struct record *kernel)
+{
+    const char *own = record_configuration(kernel), *other = record_configuration(linked);
+    return !own || !other || g_str_equal(own, other);
+}
+
 static const struct record *find_final(const GPtrArray *indexes, const struct record *kernel)
 {
     const struct record *final = NULL;
@@ -94,7 +100,8 @@ static const struct record *find_final(const GPtrArray *indexes, const struct re
         const GPtrArray *alike = kernel_index_find(indexes->pdata[i], kernel);
         for (guint j = 0; alike && j < alike->len; j++) {
             const struct record *linked = alike->pdata[j];
-            if (linked->tool == TOOL_LINKER && (!final || link_is_costlier(linked, final)))
+            if (linked->tool == TOOL_LINKER && share_configuration(linked, kernel) &&
+                (!final || link_is_costlier(linked, final)))
                 final = linked;
         }
     }

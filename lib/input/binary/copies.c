@@ -92,6 +92,9 @@ static void absorb_in_printed(struct merging *merging, struct record *printed,
     if (record->kind == RECORD_FUNCTION && !printed->lines &&
         agree_on(printed, record, METRIC_SPILL_STORES))
         printed->lines = record->lines;
+    /* A linker names no source. */
+    if (printed->tool == TOOL_LINKER && !printed->source && file->role == ROLE_OBJECT)
+        printed->source = record->source;
     bool awaits_link = g_hash_table_contains(merging->read_unlinked, printed);
     if (record->kind != RECORD_KERNEL || (printed->object_read && !awaits_link))
         return;
