@@ -48,7 +48,7 @@ def cpu_seconds(program: Path, top: str) -> float:
                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 for name in "Make", "CMake":

@@ -41,3 +41,12 @@ require_recent_node() {
 has_daemon() {
     grep -q '^MHD_LIBS = .' "$build/Makefile"
 }
+
+# Usage: changed_files PATHSPEC...
+# Those that differ from the upstream branch or, with no commit ahead of it, from the commit before.
+changed_files() {
+    base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || git merge-base HEAD origin/main 2>/dev/null ||
+        git rev-parse HEAD)
+    [ "$base" != "$(git rev-parse HEAD)" ] || base=HEAD~1
+    git diff --name-only --diff-filter=d "$base" -- "$@" 2>/dev/null || git ls-files "$@"
+}
