@@ -111,6 +111,19 @@ static size_t count_of_archs(const struct facts *facts, const GPtrArray *archs)
     return count;
 }
 
+/* Of the removed kernels whose architecture is still built. */
+static size_t count_ignored_removals(const struct comparison *comparison,
+                                     const struct policy *policy, const GArray *matches)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < matches->len; i++) {
+        const struct match *match = &g_array_index(matches, struct match, i);
+        count += !match->after && !archs_contain(comparison->dropped_archs, match->before->arch) &&
+                 policy_settings(policy, match->before).ignore;
+    }
+    return count;
+}
+
 static void judge_coverage(struct comparison *comparison, const struct judge_request *request,
                            const GArray *matches)
 {
@@ -121,6 +134,8 @@ static void judge_coverage(struct comparison *comparison, const struct judge_req
         findings_add(findings, RULE_COVERAGE, severity,
                      "the two builds share no architecture, so no kernel was compared");
     size_t kept = before - MIN(before, count_of_archs(request->before, comparison->dropped_archs));
+    if (after * 2 < kept)
+        kept -= MIN(kept, count_ignored_removals(comparison, request->policy, matches));
     if (after * 2 < kept && kept - after >= VANISHED_KERNELS_MIN &&
         !build_is_unfinished(request->after))
         findings_add(findings, RULE_COVERAGE, severity,

@@ -50,8 +50,8 @@ static void adopt(struct assessor *assessor, const char *today, const GArray *re
     g_array_set_size(matches, kept);
 }
 
-/* A kernel that was not seen may not have left. And a further copy of a kernel that was there
- * replaces another only within its own file. */
+/* A kernel that was not seen may not have left, and a further copy of a kernel that was there need
+ * replace no other. Within one file, which was evidently read, both are likely all the same. */
 static void drop_unlikely(GArray *guesses, const GArray *copies,
                           const struct judge_request *request)
 {
@@ -63,8 +63,8 @@ static void drop_unlikely(GArray *guesses, const GArray *copies,
         struct match guess = g_array_index(guesses, struct match, i);
         bool shares_file =
             guess.after->source && g_strcmp0(guess.before->source, guess.after->source) == 0;
-        if ((shares_file || !g_hash_table_contains(copied, guess.after)) &&
-            !kernel_is_unseen(request->before, request->after, guess.before))
+        if (shares_file || (!g_hash_table_contains(copied, guess.after) &&
+                            !kernel_is_unseen(request->before, request->after, guess.before)))
             g_array_index(guesses, struct match, kept++) = guess;
     }
     g_array_set_size(guesses, kept);

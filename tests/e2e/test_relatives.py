@@ -39,6 +39,13 @@ def test_a_retuned_template_that_loses_occupancy_warns(cli):
     assert findings(result) == {("occupancy", "warn")} and pairs(result) == {("t<8>", "t<48>")}
 
 
+def test_unread_code_that_the_policy_leaves_out_hides_no_retuning(cli):
+    gap = 'gap {"kind": "unread", "file": "libv.so", "reason": "holds LTO IR"}\n'
+    old, new = facts(row("_Z1kILi1EEvv", 1)), facts(row("_Z1kILi2EEvv", 2, registers=128), gap)
+    result = diff(cli, old, new, policy="[kernel *]\nsource = libv.so\nignore = yes\n")
+    assert findings(result) == {("occupancy", "warn")}
+
+
 def test_a_new_instantiation_beside_unchanged_siblings_is_no_regression(cli):
     result = diff(cli, k("t<8>()", 32), k("t<8>()", 32) + k("t<48>()", 128))
     assert result["verdict"] == "pass" and pairs(result) == {(None, "t<48>")}

@@ -358,3 +358,11 @@ def test_unread_code_is_as_before_though_its_reason_is_worded_anew(cli, built):
 
     result = diff(cli, stored("was so", row("a", 1), row("b", 2)), stored("is so", row("a", 1)))
     assert result["summary"]["removed"] == 1
+
+
+def test_losing_a_library_that_is_left_out_is_no_sign_of_a_partial_build(cli):
+    theirs = [row(f"v{number}", number, source="libv.so") for number in range(8)]
+    builds = facts(row("k", 9), *theirs), facts(row("k", 9))
+    assert diff(cli, *builds)["verdict"] == "warn"
+    policy = "[kernel *]\nsource = libv.so\nignore = yes\n"
+    assert diff(cli, *builds, policy=policy)["verdict"] == "pass"
