@@ -59,6 +59,11 @@ def profile_of(log, dice):
     })
 
 
+def figures(kernel):
+    """Without what depends on its build's profile."""
+    return kernel and {key: kernel[key] for key in kernel.keys() - {"occupancy", "time_share"}}
+
+
 def news(check):
     """By kernel, the findings of `check` that say that it got worse in this build."""
     found = {
@@ -66,6 +71,8 @@ def news(check):
             finding
             for finding in change["findings"]
             if finding["severity"] != "pass" and finding["rule"] not in INPUT_RULES
+            and (finding["rule"] != "budget"
+                 or figures(change["before"]) != figures(change["after"]))
         ]
         for change in check["changes"]
         if change["before"] != change["after"]
