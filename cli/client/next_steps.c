@@ -75,6 +75,7 @@ static void add_commands(struct verdict_view *view, const struct invocation *inv
                                            "profile", "gpu", "block-size", "dynamic-smem"};
     for (size_t i = 0; i < G_N_ELEMENTS(repeated); i++)
         repeat_option(tune, invocation, repeated[i]);
+    view->offers_tune = true;
     g_ptr_array_add(view->commands, g_string_free(tune, false));
 }
 

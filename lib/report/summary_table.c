@@ -15,8 +15,11 @@ static char *describe_code_size(const int64_t bytes[2])
     if (!bytes[0] || !bytes[1] || bytes[0] == bytes[1])
         g_string_printf(text, "%s%s", bytes[1] ? after : before, bytes[1] ? "" : ", gone");
     else
-        g_string_printf(text, "%s -> %s, %+.1f%%", before, after,
-                        100.0 * (double)(bytes[1] - bytes[0]) / (double)bytes[0]);
+        g_string_printf(text, "%s -> %s", before, after);
+    double percent =
+        bytes[0] && bytes[1] ? 100.0 * (double)(bytes[1] - bytes[0]) / (double)bytes[0] : 0;
+    if (ABS(percent) >= 0.05)
+        g_string_append_printf(text, ", %+.1f%%", percent);
     g_string_replace(text, "\u00a0", " ", 0);
     return g_strdup(text->str);
 }

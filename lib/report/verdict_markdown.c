@@ -240,8 +240,9 @@ static void append_groups(GString *out, const struct verdict_view *view, const G
     }
 }
 
-static void append_commands(GString *out, const GPtrArray *commands)
+static void append_commands(GString *out, const struct verdict_view *view)
 {
+    const GPtrArray *commands = view->commands;
     if (!commands->len)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
@@ -251,7 +252,8 @@ static void append_commands(GString *out, const GPtrArray *commands)
     }
     size_t start = out->len;
     g_autofree char *fence = fence_for(text->str, 3);
-    g_string_append_printf(out, "\n" COMMANDS_HEADING "\n\n%ssh\n%s%s\n", fence, text->str, fence);
+    g_string_append_printf(out, "\n%s\n\n%ssh\n%s%s\n", verdict_commands_heading(view), fence,
+                           text->str, fence);
     fits(out, start, COMMANDS_MARK);
 }
 
@@ -345,7 +347,7 @@ void verdict_append_markdown(GString *out, const struct verdict_view *view,
     append_table(report, summary_architecture_rows(view));
     append_table(report, summary_template_rows(view));
     append_groups(report, view, changes, others);
-    append_commands(report, view->commands);
+    append_commands(report, view);
     append_measure(report, view->measure_command);
     append_waivers(report, view);
     append_others(report, view, others, verdict_change_count(view) - changes->len);

@@ -153,6 +153,11 @@ GPtrArray *verdict_opening(const struct verdict_view *view)
     return opening;
 }
 
+const char *verdict_commands_heading(const struct verdict_view *view)
+{
+    return view->offers_tune ? "To see the lines, and to try launch bounds:" : "To see the lines:";
+}
+
 /* `names_and_values` ends with NULL. An empty value is left out. */
 static char *with_query(const char *page, const char *const *names_and_values)
 {

@@ -2,7 +2,6 @@
 #pragma once
 #include "lib/report/verdict_view.h"
 
-#define COMMANDS_HEADING "To see the lines, and to try launch bounds:"
 #define MEASURE_HEADING "To time both builds on a GPU:"
 
 /* The number of changes, whether or not they are all listed. */
@@ -20,6 +19,9 @@ char *verdict_basis(const struct verdict_view *view);
 GPtrArray *verdict_opening(const struct verdict_view *view);
 /* Which profile, how old, and how well it fits; NULL if none is used. */
 char *profile_describe(struct profile_view profile);
+
+/* What the offered commands are for. Static. */
+const char *verdict_commands_heading(const struct verdict_view *view);
 
 /* The dashboard's pages, or NULL. */
 char *verdict_link(const struct verdict_view *view);

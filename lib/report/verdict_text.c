@@ -205,11 +205,12 @@ static void append_passes(const struct text_report *report, size_t total)
     g_string_append(report->page.out, total ? "\n" : "");
 }
 
-static void append_commands(struct page page, const GPtrArray *commands)
+static void append_commands(struct page page, const struct verdict_view *view)
 {
+    const GPtrArray *commands = view->commands;
     if (!commands->len)
         return;
-    g_string_append(page.out, COMMANDS_HEADING "\n\n");
+    g_string_append_printf(page.out, "%s\n\n", verdict_commands_heading(view));
     for (size_t i = 0; i < commands->len; i++)
         append_line(page, "  %s", (const char *)commands->pdata[i]);
     g_string_append_c(page.out, '\n');
@@ -253,7 +254,7 @@ void text_report_end(struct text_report *report)
         append_rest(page, findings - report->findings_counted);
         append_passes(report, passes);
     }
-    append_commands(page, view->commands);
+    append_commands(page, view);
     if (view->measure_command)
         append_line(page, MEASURE_HEADING " %s", view->measure_command);
     g_string_append(page.out, view->measure_command ? "\n" : "");

@@ -120,8 +120,9 @@ struct verdict_view {
     int skipped_commits;
 
     /* What the CLI adds. */
-    const char *url;       /* the dashboard's address */
-    GPtrArray *commands;   /* it owns these: offered for the worst kernels */
+    const char *url;     /* the dashboard's address */
+    GPtrArray *commands; /* it owns these: offered for the worst kernels */
+    bool offers_tune;
     char *measure_command; /* or NULL */
     bool is_foreign;       /* the kernels are someone else's, and so not the reader's to mend */
 };
