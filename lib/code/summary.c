@@ -89,6 +89,8 @@ static uint32_t add_access(struct tally *tally, const struct instruction *access
         tally->read_only_loads += weight;
     if (is_in_loop && (access->traits & TRAIT_COMPARE_SWAP))
         tally->counts[HOT_LOOP_SWAPS] += weight;
+    if (is_in_loop && (kind == KIND_GLOBAL_STORE || kind == KIND_GENERIC_STORE))
+        tally->counts[HOT_LOOP_STORE_BYTES] += weight * bytes;
     if (is_in_loop && (kind == KIND_GLOBAL_ATOMIC || kind == KIND_GENERIC_ATOMIC))
         tally->counts[HOT_LOOP_ATOMICS] += weight;
     return bytes;

@@ -56,6 +56,7 @@ enum code_count {
     COUNT_ASSERTS,
     HOT_WARP_EXCHANGES, /* shuffles, votes and reductions within a warp */
     HOT_HEAP_CALLS,
+    HOT_LOOP_STORE_BYTES,
     CODE_COUNTS,
 };
 

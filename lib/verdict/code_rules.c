@@ -214,12 +214,11 @@ static void judge_ordering(struct code_check *code)
 static void judge_stores(struct code_check *code)
 {
     const int32_t *before = code->before, *after = code->after;
-    double share = code_share(after, HOT_STORE_BYTES) / sizeof(float);
+    double share = code_share(after, HOT_LOOP_STORE_BYTES) / sizeof(float);
     bool have_multiplied =
         share_multiplies(code, HOT_STORE_BYTES) &&
         after[HOT_STORE_BYTES] / SHARE_GROWTH_INTO_LOOP > before[HOT_STORE_BYTES];
-    /* Unrolling multiplies the loads too, and a new outer loop takes in the stores that there were.
-     */
+    /* Unrolling multiplies the loads too, and a new outer loop takes in the old stores. */
     bool outgrow_loads = (double)after[HOT_STORE_BYTES] * before[HOT_GLOBAL_BYTES] >=
                          2.0 * before[HOT_STORE_BYTES] * after[HOT_GLOBAL_BYTES];
     bool is_unrolled = !outgrow_loads && after[HOT_WORK] > before[HOT_WORK];

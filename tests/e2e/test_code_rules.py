@@ -92,6 +92,10 @@ def test_a_log_shows_no_trade(cli):
          set()),
         # The arguments of a printf are not blamed on an array.
         ({}, {"count_printfs": 1, "hot_local": 120, "hot_work": 1400}, {("printf", "warn")}),
+        # Only stores inside a loop count.
+        ({"hot_store_bytes": 4}, {"hot_store_bytes": 128}, set()),
+        ({"hot_store_bytes": 4}, {"hot_store_bytes": 128, "hot_loop_store_bytes": 128},
+         {("loop_store", "fail")}),
         # A pipeline of more stages fills them in a loop of its own.
         ({"hot_async_copies": 16}, {"hot_async_copies": 128, "hot_depth": 2, "hot_work": 2400},
          set()),
