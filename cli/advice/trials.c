@@ -253,8 +253,7 @@ static bool take_results(struct trials *trials, struct tuning *tuning,
     g_autoptr(facts_t) report = facts_new();
     g_autoptr(facts_t) cubin = facts_new();
     if (!files_read(attempt->job->log, report, error) || !kernel_names_assign(report, error) ||
-        (attempt->from_source &&
-         (!files_read(attempt->job->output, cubin, error) || !kernel_names_assign(cubin, error))))
+        !files_read(attempt->job->output, cubin, error) || !kernel_names_assign(cubin, error))
         return false;
     bool callees_worse =
         callees_spill_more(trials->facts, report, attempt->unit->code->record->arch);
@@ -262,12 +261,14 @@ static bool take_results(struct trials *trials, struct tuning *tuning,
         struct tuned_kernel *kernel = tuning_kernel(tuning, i);
         const struct record *compiled =
             takes_part(trials, attempt, kernel) ? kernel_find_same(report, kernel->now) : NULL;
+        const struct record *made = compiled ? kernel_find_same(cubin, kernel->now) : NULL;
         if (compiled && !kernel->asked_for)
-            kernel->untouched = is_elsewhere(tuning, kernel_find_same(cubin, kernel->now));
+            kernel->untouched = attempt->from_source && is_elsewhere(tuning, made);
         tuning->awaits_link |= attempt->unit->code->relocatable;
         /* The numbers of relocatable code are not final until it is linked. */
         if (compiled && !kernel->tried[attempt->step].confirmed)
-            tuning_set_result(tuning, kernel, attempt->step, compiled, callees_worse,
+            tuning_set_result(tuning, kernel, attempt->step, compiled, made ? made->code : NULL,
+                              callees_worse,
                               attempt->from_source && !attempt->unit->code->relocatable);
     }
     return true;

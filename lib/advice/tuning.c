@@ -132,7 +132,8 @@ void tuning_plan(struct tuning *tuning)
 }
 
 void tuning_set_result(struct tuning *tuning, struct tuned_kernel *kernel, guint step,
-                       const struct record *compiled, bool callees_spill_more, bool confirmed)
+                       const struct record *compiled, const struct packed_code *code,
+                       bool callees_spill_more, bool confirmed)
 {
     static const enum metric changing[] = {METRIC_REGISTERS, METRIC_STACK_FRAME,
                                            METRIC_CUMULATIVE_STACK, METRIC_SPILL_STORES,
@@ -146,7 +147,9 @@ void tuning_set_result(struct tuning *tuning, struct tuned_kernel *kernel, guint
     tried->record.metrics[METRIC_MAX_THREADS] = kernel->max_threads;
     tried->record.object_read = true;
     tried->record.ambiguous = false;
+    tried->record.code = code;
     judge(tuning, kernel, tried);
+    tried->record.code = NULL;
 }
 
 /* All kernels at one step, or as they are. */

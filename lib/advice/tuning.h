@@ -73,7 +73,8 @@ bool tuning_widen(const struct tuning *tuning, guint *first, guint *end);
 
 /* Judges what a kernel became at a step. `compiled` has ptxas's numbers. */
 void tuning_set_result(struct tuning *tuning, struct tuned_kernel *kernel, guint step,
-                       const struct record *compiled, bool callees_spill_more, bool confirmed);
+                       const struct record *compiled, const struct packed_code *code_or_null,
+                       bool callees_spill_more, bool confirmed);
 
 /* Chooses among the steps that pass without new spills, as far as their results are known. Against
  * a baseline it takes the first occupancy that does; else the fewest spills and the best occupancy.
