@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct column kernel_columns[] = {
@@ -18,9 +19,10 @@ static const struct column kernel_columns[] = {
     {0},
 };
 
-/* Its rows hold only what the table shows, as a library has tens of thousands. */
+/* A library has tens of thousands of rows, so each goes straight into the table if it can. */
 struct kernel_list {
-    GPtrArray *rows;
+    struct text_table *table;
+    GPtrArray *rows; /* those that have to be sorted first */
     bool has_best_block_size;
     bool has_configurations;
 };
@@ -33,12 +35,14 @@ static void release_row(void *row)
 struct kernel_list *kernel_list_new(void)
 {
     struct kernel_list *list = g_new0(struct kernel_list, 1);
+    list->table = text_table_new(kernel_columns);
     list->rows = g_ptr_array_new_with_free_func(release_row);
     return list;
 }
 
 void kernel_list_free(struct kernel_list *list)
 {
+    text_table_free(list->table);
     g_ptr_array_unref(list->rows);
     g_free(list);
 }
@@ -68,8 +72,7 @@ static void add_row(const json_t *kernel, void *data)
 {
     struct kernel_list *list = data;
     const json_t *occupancy = json_object_get(kernel, "occupancy");
-    json_t *row = json_object();
-    g_ptr_array_add(list->rows, row);
+    g_autoptr(json_t) row = json_object();
     static const char *const own[] = {"name", "time_share", "source"};
     static const char *const derived[] = {"occupancy", "block_size", "limiters"};
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
@@ -94,6 +97,10 @@ static void add_row(const json_t *kernel, void *data)
         json_put_text(row, "configuration", settings->str);
         list->has_configurations = true;
     }
+    if (json_get_text(kernel, "configuration") || json_object_get(kernel, "time_share"))
+        g_ptr_array_add(list->rows, g_steal_pointer(&row));
+    else
+        text_table_add(list->table, row);
 }
 
 static void ignore_head(G_GNUC_UNUSED const json_t *head, G_GNUC_UNUSED void *data)
@@ -169,10 +176,11 @@ void kernel_list_print(struct kernel_list *list, bool by_time)
         group_configurations(list->rows);
     if (by_time)
         g_ptr_array_sort(list->rows, compare_times);
-    g_autoptr(json_t) rows = json_array();
     for (guint i = 0; i < list->rows->len; i++)
-        json_array_append(rows, list->rows->pdata[i]);
-    output_table(rows, kernel_columns);
+        text_table_add(list->table, list->rows->pdata[i]);
+    g_autoptr(GString) text = g_string_new(NULL);
+    text_table_append(text, list->table, output_width());
+    fputs(text->str, stdout);
     if (list->has_best_block_size)
         output_line("* No block size is known, so this is the best attainable; see --block-size.");
 }

@@ -114,6 +114,12 @@ struct layout {
     struct column column;
     GPtrArray *cells; /* the heading, then one per row */
     int width;
+    bool says_something;
+};
+
+struct text_table {
+    GArray *layouts;
+    size_t row_count;
 };
 
 static void clear_layout(void *layout)
@@ -121,51 +127,67 @@ static void clear_layout(void *layout)
     g_ptr_array_unref(((struct layout *)layout)->cells);
 }
 
-static void add_layout(GArray *layouts, const json_t *rows, struct column column)
+static void add_layout(GArray *layouts, struct column column)
 {
-    struct layout layout = {column, g_ptr_array_new_with_free_func(g_free), 0};
+    struct layout layout = {column, g_ptr_array_new_with_free_func(g_free),
+                            text_width(column.heading)};
     g_ptr_array_add(layout.cells, g_strdup(column.heading));
-    for (size_t row = 0; row < json_array_size(rows); row++)
-        g_ptr_array_add(layout.cells, cell_text(json_array_get(rows, row), &column));
-    bool says_something = false;
-    for (size_t i = 0; i < layout.cells->len; i++) {
-        const char *cell = layout.cells->pdata[i];
-        int width = text_width(cell);
-        layout.width = MAX(layout.width, width);
-        says_something |= i > 0 && *cell && strcmp(cell, "-") != 0;
-    }
-    if (says_something || !column.drop_order)
-        g_array_append_val(layouts, layout);
-    else
-        clear_layout(&layout);
+    g_array_append_val(layouts, layout);
 }
 
-static void add_metric_layouts(GArray *layouts, const json_t *rows)
+static void add_metric_layouts(GArray *layouts)
 {
     for (const enum metric *metric = metric_headlines(); *metric != METRIC_COUNT; metric++) {
         const struct metric_info *info = metric_info(*metric);
         if (*metric != METRIC_OCCUPANCY)
-            add_layout(layouts, rows,
+            add_layout(layouts,
                        (struct column){info->id, info->heading, COLUMN_NUMBER, info->drop_order});
     }
 }
 
-static GArray *lay_out(const json_t *rows, const struct column *columns)
+struct text_table *text_table_new(const struct column *columns)
 {
-    GArray *layouts = g_array_new(false, false, sizeof(struct layout));
-    g_array_set_clear_func(layouts, clear_layout);
+    struct text_table *table = g_new0(struct text_table, 1);
+    table->layouts = g_array_new(false, false, sizeof(struct layout));
+    g_array_set_clear_func(table->layouts, clear_layout);
     for (const struct column *column = columns; column->path; column++) {
         if (column->style == COLUMN_HEADLINE_METRICS)
-            add_metric_layouts(layouts, rows);
+            add_metric_layouts(table->layouts);
         else if (column->heading)
-            add_layout(layouts, rows, *column);
+            add_layout(table->layouts, *column);
     }
-    return layouts;
+    return table;
+}
+
+void text_table_free(struct text_table *table)
+{
+    g_array_unref(table->layouts);
+    g_free(table);
 }
 
 static struct layout *layout_at(GArray *layouts, size_t index)
 {
     return &g_array_index(layouts, struct layout, index);
+}
+
+void text_table_add(struct text_table *table, const json_t *row)
+{
+    table->row_count++;
+    for (size_t i = 0; i < table->layouts->len; i++) {
+        struct layout *layout = layout_at(table->layouts, i);
+        char *cell = cell_text(row, &layout->column);
+        int width = text_width(cell);
+        layout->width = MAX(layout->width, width);
+        layout->says_something |= *cell && strcmp(cell, "-") != 0;
+        g_ptr_array_add(layout->cells, cell);
+    }
+}
+
+static void drop_empty_columns(GArray *layouts)
+{
+    for (size_t i = layouts->len; i-- > 0;)
+        if (!layout_at(layouts, i)->says_something && layout_at(layouts, i)->column.drop_order)
+            g_array_remove_index(layouts, i);
 }
 
 static int total_width(GArray *layouts, int name_width)
@@ -218,12 +240,13 @@ static void append_blanks(GString *out, int count)
     memset(out->str + out->len - count, ' ', count);
 }
 
-void table_append_text(GString *out, const json_t *rows, const struct column *columns, int width)
+void text_table_append(GString *out, struct text_table *table, int width)
 {
-    g_autoptr(GArray) layouts = lay_out(rows, columns);
+    GArray *layouts = table->layouts;
+    drop_empty_columns(layouts);
     if (width)
         fit(layouts, width);
-    for (size_t line = 0; line <= json_array_size(rows); line++) {
+    for (size_t line = 0; line <= table->row_count; line++) {
         for (size_t i = 0; i < layouts->len; i++) {
             const struct layout *layout = layout_at(layouts, i);
             const char *cell = layout->cells->pdata[line];
@@ -243,6 +266,15 @@ void table_append_text(GString *out, const json_t *rows, const struct column *co
             g_string_truncate(out, out->len - 1);
         g_string_append_c(out, '\n');
     }
+}
+
+void table_append_text(GString *out, const json_t *rows, const struct column *columns, int width)
+{
+    struct text_table *table = text_table_new(columns);
+    for (size_t row = 0; row < json_array_size(rows); row++)
+        text_table_add(table, json_array_get(rows, row));
+    text_table_append(out, table, width);
+    text_table_free(table);
 }
 
 static void append_csv_cell(GString *out, const json_t *value)

@@ -31,6 +31,13 @@ struct column {
 
 /* `columns` ends with an entry without a path. A `width` of 0 means any. */
 void table_append_text(GString *out, const json_t *rows, const struct column *columns, int width);
+
+/* The same for rows that come one by one. It keeps only their text, and can be appended once. */
+struct text_table *text_table_new(const struct column *columns);
+void text_table_add(struct text_table *table, const json_t *row);
+void text_table_append(GString *out, struct text_table *table, int width);
+void text_table_free(struct text_table *table);
+
 /* RFC 4180. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void table_append_csv(GString *out, const json_t *rows, const struct column *columns);
 

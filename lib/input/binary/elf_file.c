@@ -12,15 +12,6 @@ bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span 
     return true;
 }
 
-uint64_t span_number(struct span bytes, size_t offset, size_t width)
-{
-    struct span field;
-    uint64_t number = 0;
-    if (bytes.at && span_part(bytes, offset, width, &field))
-        memcpy(&number, field.at, width);
-    return GUINT64_FROM_LE(number);
-}
-
 uint64_t budget_for(struct span file)
 {
     return BUDGET_PER_BYTE * (uint64_t)span_length(file);

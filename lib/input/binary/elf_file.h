@@ -7,7 +7,13 @@
 /* False if the part does not lie within `whole`. */
 bool span_part(struct span whole, uint64_t offset, uint64_t length, struct span *part);
 /* A little-endian number of up to 8 bytes; 0 if it does not lie within `bytes`. */
-uint64_t span_number(struct span bytes, size_t offset, size_t width);
+SPAN_INLINE uint64_t span_number(struct span bytes, size_t offset, size_t width)
+{
+    uint64_t number = 0;
+    if (bytes.at && offset <= span_length(bytes) && width <= span_length(bytes) - offset)
+        memcpy(&number, bytes.at + offset, width);
+    return GUINT64_FROM_LE(number);
+}
 
 /* Sections and names can overlap, so a small file could ask for any amount of work. A reader takes
  * what it handles from a budget in proportion to the file. */
