@@ -100,11 +100,12 @@ static void print_text(const json_t *result, struct kernel_list *kernels)
     profile_print_use(result);
 }
 
-static json_t *parse_to_text(const struct invocation *invocation, const json_t *params,
+static json_t *parse_to_text(const struct invocation *invocation, json_t *params,
                              struct facts *facts, GError **error)
 {
     g_autoptr(kernel_list_t) kernels = kernel_list_new();
     const struct row_sink sink = kernel_list_sink(kernels);
+    json_put_bool(params, "brief", true);
     json_t *result = client_stream(invocation, "parse", params, facts, &sink, error);
     if (result)
         print_text(result, kernels);
