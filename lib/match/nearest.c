@@ -318,6 +318,29 @@ static void guess_in_file(struct group group, void *scratch)
     guess_instantiations(group, scratch);
 }
 
+/* A new instantiation of a template that was there is no other kernel under a new name. */
+static struct group without_known_templates(struct group group, const GArray *matches)
+{
+    g_autoptr(GHashTable) known = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < matches->len; i++) {
+        const struct record *before = g_array_index(matches, struct match, i).before;
+        if (before && before->name)
+            g_hash_table_add(known, (char *)before->name->family);
+    }
+    struct candidate **added = group.members[SIDE_AFTER];
+    size_t kept = 0;
+    for (size_t i = 0; i < group.count[SIDE_AFTER]; i++) {
+        struct candidate *member = added[i];
+        if (!member->parts.arguments.at ||
+            !g_hash_table_contains(known, member->record->name->family)) {
+            added[i] = added[kept];
+            added[kept++] = member;
+        }
+    }
+    group.count[SIDE_AFTER] = kept;
+    return group;
+}
+
 GArray *match_nearest_removed(const GArray *matches)
 {
     GArray *found = g_array_new(false, false, sizeof(struct match));
@@ -338,12 +361,14 @@ GArray *match_nearest_removed(const GArray *matches)
     group.tier = MATCH_INSTANTIATION;
     group_divide(group, identify_template_in_file, guess_instantiations, scratch);
     group_divide(group, identify_template, guess_instantiations, scratch);
+    group = without_known_templates(group, matches);
     group.tier = MATCH_NAME;
     group_divide(group, identify_unqualified, guess_instantiations, scratch);
     group.tier = MATCH_FILE;
     group_divide(group, identify_file, guess_in_file, scratch);
     group.tier = MATCH_NAME;
     group_divide(group, identify_file, guess_renamed, scratch);
+    group = candidates.group;
     for (size_t i = 0; i < group.count[SIDE_AFTER]; i++)
         if (group.members[SIDE_AFTER][i]->paired)
             g_array_append_val(found, group.members[SIDE_AFTER][i]->match);

@@ -1,6 +1,8 @@
 #include "lib/verdict/relatives.h"
 
+#include "lib/base/hash.h"
 #include "lib/kernel/name.h"
+#include "lib/kernel/signature.h"
 #include "lib/match/nearest.h"
 #include "lib/verdict/change_judge.h"
 #include "lib/verdict/gap_rules.h"
@@ -89,6 +91,36 @@ void relatives_follow(struct assessor *assessor, const struct judge_request *req
     g_autoptr(GArray) guesses = match_nearest_removed(matches);
     drop_unlikely(guesses, copies, request);
     adopt(assessor, request->today, guesses, matches);
+}
+
+static bool has_other_template(const GPtrArray *before, const GPtrArray *after)
+{
+    g_autoptr(GHashTable) families = hash_table_of_text(NULL, NULL);
+    for (guint i = 0; i < before->len; i++) {
+        const struct kernel_name *name = ((const struct record *)before->pdata[i])->name;
+        if (name)
+            g_hash_table_add(families, (char *)name->family);
+    }
+    for (guint i = 0; i < after->len; i++) {
+        const struct kernel_name *name = ((const struct record *)after->pdata[i])->name;
+        if (name && !g_hash_table_contains(families, name->family) &&
+            signature_split(name->signature).arguments.at)
+            return true;
+    }
+    return false;
+}
+
+bool relatives_need_all_records(const struct judge_request *request)
+{
+    g_autoptr(GPtrArray) before = facts_list(request->before, RECORD_KERNEL);
+    g_autoptr(GPtrArray) after = facts_list(request->after, RECORD_KERNEL);
+    if (before->len == 0 || !has_other_template(before, after))
+        return false;
+    g_autoptr(GArray) matches = match_records(before, after, request->policy);
+    for (guint i = 0; i < matches->len; i++)
+        if (!g_array_index(matches, struct match, i).after)
+            return true;
+    return false;
 }
 
 void judge_merged_copies(struct comparison *comparison, const struct judge_request *request,

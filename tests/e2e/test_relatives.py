@@ -76,6 +76,8 @@ def test_in_a_reworked_template_only_instantiations_that_are_much_alike_are_rela
         (in_file("a.cu", k("a", 32)), in_file("b.cu", k("b", 128))),
         (in_file("a.cu", k("a", 32), k("b", 32)), in_file("a.cu", k("c", 128))),
         (k("a", 32), k("b", 128) + k("c", 128)),
+        (in_file("a.cu", k("a", 32), k("t<1>()", 32)),
+         in_file("a.cu", k("t<1>()", 32), k("t<2>()", 128))),
     ],
 )
 def test_a_kernel_without_one_likely_relative_is_only_added(cli, old, new):
