@@ -57,12 +57,24 @@ bool makefiles_omit_source(struct survey *survey, const struct piece *piece)
     return false;
 }
 
+/* "tools/tests/run" is no mention of the folder "tests" below "build". */
+static bool mentions_subfolder(const char *text, const char *parent, const char *folder)
+{
+    g_autofree char *outer = g_regex_escape_string(parent, -1);
+    g_autofree char *inner = g_regex_escape_string(folder, -1);
+    g_autofree char *pattern = g_strdup_printf("(^|[^\\w/]|\\W/|%s/)%s\\b", outer, inner);
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 /* Leaves aside the folders that repeat the source's. */
 static bool mentions_folders(const char *text, const struct piece *piece)
 {
-    for (const char *at = piece->label; strchr(at, '/'); at = strchr(at, '/') + 1) {
-        g_autofree char *folder = g_strndup(at, strcspn(at, "/") + 1);
-        if (!mentions(text, folder, "/") && !strstr(piece->source, folder))
+    g_auto(GStrv) parts = g_strsplit(piece->label, "/", -1);
+    for (int i = 0; parts[i] && parts[i + 1]; i++) {
+        g_autofree char *folder = g_strconcat(parts[i], "/", NULL);
+        bool is_mentioned = mentions(text, folder, "/") &&
+                            (i == 0 || mentions_subfolder(text, parts[i - 1], parts[i]));
+        if (!is_mentioned && !strstr(piece->source, folder))
             return false;
     }
     return true;

@@ -124,6 +124,16 @@ def test_a_source_is_told_from_its_namesake_in_another_folder(cli, repository):
     assert gaps(cli.json("parse", "build")) == BOTH[:1]
 
 
+@pytest.mark.parametrize("line, kind", [("check: tools/tests/run", "left_over"),
+                                        ("TESTS = $(BUILD)/tests", "out_of_date")])
+def test_a_stale_twin_is_left_over_once_no_makefile_names_its_folder(cli, repository, line, kind):
+    build(cli, repository, {"Makefile": MAKEFILE + line})
+    compile_to(cli, "kern01.cu", "build/tests/kern01.o")
+    write(cli, {"kern01.cu": source("first_", 1)})
+    compile_to(cli, "kern01.cu", "build/kern01.o")
+    assert gaps(cli.json("parse", "build")) == [(kind, "build/tests/kern01.o")]
+
+
 def test_dependency_files_count_outside_git(cli):
     write(cli, {"kern01.cu": source("first_", header="tile.h"), "include/tile.h": "#define T 0\n",
                 "build/kern01.o.d": "build/kern01.o: kern01.cu include/tile.h\n"})
