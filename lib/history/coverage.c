@@ -79,6 +79,17 @@ static void add_names(GHashTable *names, const struct facts *facts)
         g_hash_table_add(names, name_and_arch(facts_at(facts, RECORD_KERNEL, i)));
 }
 
+/* A log may lack a file's kernels however it changed, but a binary holds all that was compiled. */
+static bool was_removed_on_purpose(const struct record *kernel,
+                                   const struct source_versions *before,
+                                   const struct source_versions *after)
+{
+    if (!kernel->source)
+        return kernel->tool == TOOL_BINARY;
+    enum source_change change = source_versions_compare(before, after, kernel->source);
+    return change == SOURCE_DELETED || (change == SOURCE_CHANGED && kernel->tool == TOOL_BINARY);
+}
+
 /* A kernel that both builds lack is in no change, though it may only be missing from their logs. */
 static void note_absent_kernels(struct session *session, const struct build *baseline,
                                 struct facts *after)
@@ -92,18 +103,20 @@ static void note_absent_kernels(struct session *session, const struct build *bas
     g_autoptr(GHashTable) present = hash_table_of_text(g_free, NULL);
     add_names(present, came);
     add_names(present, after);
+    g_autoptr(source_versions_t) then = store_load_versions(session, fuller->id);
+    g_autoptr(source_versions_t) since = store_load_versions(session, baseline->id);
     const char *example = NULL;
     size_t count = 0;
     for (size_t i = 0; i < facts_count(left, RECORD_KERNEL); i++) {
         const struct record *kernel = facts_at(left, RECORD_KERNEL, i);
-        if (kernel->name && g_hash_table_add(present, name_and_arch(kernel)) && count++ == 0)
+        if (kernel->name && !was_removed_on_purpose(kernel, then, since) &&
+            g_hash_table_add(present, name_and_arch(kernel)) && count++ == 0)
             example = kernel->name->short_name;
     }
     if (count)
         facts_note(after,
                    "%zu of the kernels of %.*s %s in neither build, such as %s. Unless removed on "
-                   "purpose, "
-                   "%s missing from the input and went unjudged.",
+                   "purpose, %s missing from the input and went unjudged.",
                    count, SHOWN_COMMIT(fuller->commit), count == 1 ? "is" : "are", example,
                    count == 1 ? "it is" : "they are");
 }

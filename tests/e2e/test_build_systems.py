@@ -134,6 +134,16 @@ def test_a_stale_twin_is_left_over_once_no_makefile_names_its_folder(cli, reposi
     assert gaps(cli.json("parse", "build")) == [(kind, "build/tests/kern01.o")]
 
 
+def test_a_deleted_kernel_is_not_missed_by_later_builds(cli, repository):
+    build(cli, repository, {})
+    cli.run("ingest", "build")
+    repository.git("rm", "kern02.cu")
+    for subject in "Delete", "Go on":
+        repository.commit(subject)
+        cli.run("ingest", "build")
+    assert not any("in neither build" in note for note in cli.json("check")["notes"])
+
+
 def test_dependency_files_count_outside_git(cli):
     write(cli, {"kern01.cu": source("first_", header="tile.h"), "include/tile.h": "#define T 0\n",
                 "build/kern01.o.d": "build/kern01.o: kern01.cu include/tile.h\n"})
