@@ -74,7 +74,8 @@ static bool read_holds(const struct index_check *check, struct encoding encoding
 static void follow_control(struct index_check *check, uint32_t index)
 {
     const struct instruction *instruction = &check->instructions[index];
-    if (instruction->kind == KIND_BRANCH && merge(check->states[instruction->target], check->state))
+    uint8_t *target = instruction->kind == KIND_BRANCH ? check->states[instruction->target] : NULL;
+    if (target && merge(target, check->state))
         check->needs_another_pass |= instruction->target <= index;
     if (instruction->kind == KIND_CALL || instruction->traits & TRAIT_LISTED_AS_CALL) {
         /* The callee may return a base in any register that held none. */
