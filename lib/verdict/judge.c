@@ -19,7 +19,7 @@ bool judge_needs_all_records(const struct judge_request *request)
            (request_has_times(request) || diagnostics_need_all_records(request) ||
             architectures_need_all_records(request) || configurations_need_all_records(request) ||
             request->wishes.unknown_code || g_hash_table_size(request->after->outdated_sources) ||
-            release_summary_needs_all_records(request));
+            release_summary_needs_all_records(request) || relatives_need_all_records(request));
 }
 
 static bool input_kind_changed(const GArray *matches)
