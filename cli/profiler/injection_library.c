@@ -23,6 +23,7 @@
 
 #define ACTIVITY_CONCURRENT_KERNEL 10
 #define FLUSH_FORCED 1
+#define RESULT_NOT_INITIALIZED 15
 #define DOMAIN_RESOURCE 3
 #define RESOURCE_MODULE_LOADED 6
 #define ATTRIBUTE_SM_COUNT 16
@@ -101,7 +102,7 @@ static struct {
     pid_t pid;
     char stem[PATH_MAX - 16]; /* of this process's files */
     sem_t ending;
-    _Atomic bool is_saving;
+    _Atomic bool is_saving, has_rival;
     _Atomic size_t code_bytes;
     char devices[DEVICES_MAX][160]; /* the last cells of a row */
 
@@ -291,6 +292,10 @@ static size_t save(bool is_last)
 
     if (first && !write_shapes(first))
         report_problem(CANNOT_WRITE, "");
+    else if (state.has_rival)
+        report_problem("the program started a profiler of its own, such as torch.profiler, which "
+                       "takes launches away",
+                       "");
     else if (lost)
         report_problem(
             "CUPTI lost some launches, or they were still running when their process ended", "");
@@ -335,6 +340,24 @@ void _exit(int status) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-
     save_last();
     for (;;)
         syscall(SYS_exit_group, status);
+}
+
+/* CUPTI gives its records to whoever asked last, and tells nobody else. The library is preloaded so
+ * that the program's own request passes through here. A Python module's CUPTI is not among the
+ * process's global symbols, so it is sought among what the caller links. */
+int cuptiActivityRegisterCallbacks(buffer_request *request, buffer_return *complete);
+int cuptiActivityRegisterCallbacks(buffer_request *request, buffer_return *complete)
+{
+    state.has_rival = true;
+    int (*original)(buffer_request *, buffer_return *);
+    *(void **)&original = dlsym(RTLD_NEXT, __func__);
+    Dl_info caller;
+    void *library = !original && dladdr(__builtin_return_address(0), &caller)
+                        ? dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    if (library)
+        *(void **)&original = dlsym(library, __func__);
+    return original ? original(request, complete) : RESULT_NOT_INITIALIZED;
 }
 
 static void save_and_die(int signal_number)

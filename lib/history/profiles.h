@@ -31,7 +31,8 @@ bool profile_match_build(struct session *session, struct profile *profile,
                          const struct build *build, const GPtrArray *earlier, GError **error);
 
 /* Matches a profile to the build and stores it, in place of any that `shard` (which may be NULL)
- * gave before. Refuses one that fits no kernel of a complete build: it would hide an earlier one.
+ * gave before; a measurement, only of one of the same workload. Refuses one that fits no kernel of
+ * a complete build: it would hide an earlier one.
  */
 bool profile_store(struct session *session, const struct build *build, const char *shard,
                    struct profile *profile, GError **error);

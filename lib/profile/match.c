@@ -426,7 +426,7 @@ static void match_observation(struct matching *matching, struct clue clue)
     if (!now.may_have_run && !was.may_have_run)
         matching->profile->other_code_ns += launch.total_ns;
     const struct timing *timing = profile_timing(matching->profile, clue.observation);
-    if (timing && (!gathered->timing || timing->time.low > gathered->timing->time.low))
+    if (timing && timing_is_worse(timing, gathered->timing))
         gathered->timing = timing;
 }
 

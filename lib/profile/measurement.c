@@ -39,7 +39,7 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
         earlier->time_share = earlier_ns / measurement->total.before_ns;
         g_autofree char *key = timing_key(timing->after_symbol, timing->after_code.fingerprint);
         const struct timing *known = g_hash_table_lookup(profile->timings, key);
-        if (!known || timing->time.low > known->time.low)
+        if (timing_is_worse(timing, known))
             g_hash_table_insert(profile->timings, g_steal_pointer(&key), timing);
     }
 }
@@ -78,6 +78,18 @@ void time_ratio_append(GString *out, const struct time_ratio *time)
     g_string_append(out, " to ");
     append_percent(out, time->high);
     g_string_append_c(out, ')');
+}
+
+/* A sure slowdown comes first, and then the one that leaves most room for one. */
+bool timing_is_worse(const struct timing *timing, const struct timing *other)
+{
+    if (!other)
+        return true;
+    bool is_slower = timing_outcome(timing, MEASURED_THRESHOLD) == TIMING_SLOWER,
+         other_is_slower = timing_outcome(other, MEASURED_THRESHOLD) == TIMING_SLOWER;
+    if (is_slower != other_is_slower)
+        return is_slower;
+    return is_slower ? timing->time.low > other->time.low : timing->time.high > other->time.high;
 }
 
 bool timing_is_control(const struct timing *timing)

@@ -38,13 +38,16 @@ void measurement_free(struct measurement *measurement);
 void profile_add_measurement(struct profile *profile, struct measurement *measurement);
 /* The first of the profile's, or NULL. `profile` may be NULL. */
 const struct measurement *profile_measurement(const struct profile *profile);
-/* Of several timings of the observation's kernel, the most surely slower. NULL if there is none. */
+/* Of several timings of the observation's kernel, the worst. NULL if there is none. */
 const struct timing *profile_timing(const struct profile *profile, const struct observation *seen);
 
 /* Whether the kernels with the same code surely took another time. */
 bool measurement_control_moved(const struct measurement *measurement);
 /* "+73% (+71% to +75%)" */
 void time_ratio_append(GString *out, const struct time_ratio *time);
+
+/* Whether it says more against the kernel than `other`, which may be NULL. */
+bool timing_is_worse(const struct timing *timing, const struct timing *other);
 
 /* Whether its code is known to be the same in both builds. */
 bool timing_is_control(const struct timing *timing);

@@ -20,7 +20,8 @@ def build_stand_in(folder):
     )
     source = ROOT / "tests/gpu/stand_in_driver.c"
     for arguments in (
-        ["-shared", "-fPIC", *(f"-I{each}" for each in headers), source, "-o", "libcuda.so.1"],
+        ["-shared", "-fPIC", *(f"-I{each}" for each in headers), source, "-o", "libcuda.so.1",
+         "-Wl,-soname,libcuda.so.1"],
         ["main.c", "-L.", "-l:libcuda.so.1", f"-Wl,-rpath,{folder}", "-o", "program"],
     ):
         subprocess.run(["cc", *arguments, "-pthread", "-ldl"], cwd=folder, check=True)

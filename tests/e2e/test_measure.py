@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness import PTXTRACK, ROOT, kernel_log
+from profiling import save, table
 from stand_in import build_stand_in
 
 TRITON = ROOT / "tests/triton"
@@ -266,6 +267,19 @@ def test_a_stored_failure_reaches_check_and_the_history(bench, project):
     assert "more time" in project.text("blame", "tile_matmul", status=None)
     [series] = project.json("history", "tile_matmul")["series"]
     assert series["points"][-1]["time"]["ratio"] == pytest.approx(1.5, rel=0.005)
+
+
+def test_only_a_measurement_of_the_same_workload_replaces_a_stored_one(bench, project):
+    store_builds(project, OLD_MATMUL, NEW_MATMUL)
+    build = ("--project", project.name, "--commit", "c1")
+    bench.measure(altered(LAUNCHES, "tile_matmul", 1.5), "--store", *build, status=1)
+    other = altered(LAUNCHES, grid=5000)
+    bench.measure(other, "--store", *build, old=other)
+    plain = save(bench.cli, table(("tile_matmul", 1024, 256, 1000)))
+    bench.cli.run("ingest", "--profile", plain, *build)
+    assert project.check("c1")["verdict"] == "fail"
+    bench.measure(LAUNCHES, "--store", *build)
+    assert project.check("c1")["verdict"] == "pass"
 
 
 def test_a_stored_measurement_clears_a_static_failure_everywhere(bench, project):

@@ -2,6 +2,7 @@
 import ctypes.util
 import json
 import signal
+import sys
 
 import pytest
 
@@ -49,6 +50,21 @@ def test_a_process_that_skips_its_exit_handlers_loses_nothing(cli, stand_in, end
 def test_a_worker_that_is_killed_before_it_saves_is_noted_in_the_profile(cli, stand_in):
     assert "was killed" in profile(cli, stand_in, "PROGRAM 5 kill; PROGRAM 1").stderr
     assert "was killed" in json.loads((cli.folder / "out").read_text())["missing"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PROGRAM 1 profile",
+        f"{sys.executable} -c \"import ctypes as c, os; words = (c.c_char_p * 3)(b'', b'1', "
+        "b'profile'); library = c.CDLL(os.path.dirname('PROGRAM') + '/libcuda.so.1'); "
+        'exit(library.run_program(3, words))"',
+    ],
+    ids=["linked", "python"],
+)
+def test_a_programs_own_profiler_still_starts_and_is_noted(cli, stand_in, script):
+    assert "a profiler of its own" in profile(cli, stand_in, script).stderr
+    assert "a profiler of its own" in json.loads((cli.folder / "out").read_text())["missing"]
 
 
 def test_a_refusal_by_cupti_is_named_and_keeps_the_old_file(cli, stand_in):

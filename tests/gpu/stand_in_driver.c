@@ -1,6 +1,6 @@
 /* Stands in for libcuda and CUPTI where there is no GPU, and is also the program that uses them.
  * It fills CUPTI's own record type, so the injected library's idea of that layout is tested.
- * Usage: PROGRAM LAUNCHES [_exit|terminate|kill]
+ * Usage: PROGRAM LAUNCHES [_exit|terminate|kill|profile]
  *        PROGRAM replay SEQUENCE [CUBIN...], with a file such as the injected library writes */
 #include <cupti.h>
 #include <dlfcn.h>
@@ -189,6 +189,8 @@ int run_program(int argc, char **argv)
         replay(argv[2]);
         return 0;
     }
+    if (argc > 2 && strcmp(argv[2], "profile") == 0)
+        return cuptiActivityRegisterCallbacks(request_buffer, return_buffer);
     if (argc > 2 && strcmp(argv[2], "_exit") == 0)
         _exit(0);
     if (argc > 2)
