@@ -18,6 +18,9 @@ static bool read_request(const struct invocation *invocation, struct trial_reque
                          GError **error)
 {
     const json_t *options = invocation->options;
+    if (invocation->arguments[2])
+        return fail(error, ERROR_INVALID,
+                    "give two commands, each in quotes: ptxtrack measure 'old/app 1' 'new/app 1'");
     *request =
         (struct trial_request){.commands = {invocation->arguments[0], invocation->arguments[1]},
                                .cupti = json_get_text(options, "cupti"),
@@ -27,6 +30,8 @@ static bool read_request(const struct invocation *invocation, struct trial_reque
     if (request->runs_max < INTERVAL_RUNS_MIN || request->runs_max > INTERVAL_RUNS_MAX)
         return fail(error, ERROR_INVALID, "--runs must be from %d to %d: one run shows no noise",
                     INTERVAL_RUNS_MIN, INTERVAL_RUNS_MAX);
+    if (json_object_get(options, "commit") && !json_get_bool(options, "store"))
+        return fail(error, ERROR_INVALID, "--commit says where to store the result: add --store");
     return request->seconds_max > 0 ||
            fail(error, ERROR_INVALID, "--max-time must be at least 1 second");
 }
@@ -102,7 +107,7 @@ const struct command measure_command = {
     .name = "measure",
     .arguments = "OLD_COMMAND NEW_COMMAND",
     .min_arguments = 2,
-    .max_arguments = 2,
+    .max_arguments = -1,
     .summary = "Time two builds on a GPU, and say which kernels got slower",
     .description =
         "Runs the two shell commands in turn until each kernel whose code changed is decided. It "

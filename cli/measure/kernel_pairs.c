@@ -39,7 +39,7 @@ static void pair_by_place(GArray *timed, GHashTable *uses, const struct side sid
 {
     const GPtrArray *old = sides[0].launched, *new = sides[1].launched;
     for (guint i = 0; old->len == new->len &&i < old->len; i++) {
-        struct match match = {old->pdata[i], new->pdata[i], MATCH_ALIAS};
+        struct match match = {old->pdata[i], new->pdata[i], MATCH_NONE};
         if (count_uses(uses, match.before) || count_uses(uses, match.after) ||
             count_launches(&sides[0], match.before) != count_launches(&sides[1], match.after))
             continue;

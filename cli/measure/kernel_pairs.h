@@ -5,7 +5,9 @@
 #include "lib/match/match.h"
 
 struct kernel_pairs {
-    GArray *timed; /* struct match: both were launched, and neither is in another pair */
+    /* Of struct match: both were launched, and neither is in another pair. One without a tier is
+     * paired by its place in the run. */
+    GArray *timed;
     /* The old and the new kernels that were launched, their counterparts, and those that changed.
      * A library loads many others beside each one that it uses. */
     struct facts *judged[2];

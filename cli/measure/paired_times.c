@@ -4,9 +4,11 @@
 
 /* Launches that are paired by their order among themselves. */
 struct group {
-    guint count;  /* the fewest in any run */
-    guint offset; /* of its first among all that are paired */
-    guint seen;   /* in the run at hand */
+    guint count;    /* the fewest in any run */
+    guint offset;   /* of its first among all that are paired */
+    guint seen;     /* in the run at hand */
+    bool is_uneven; /* the runs differ in its count */
+    double sum_ns;  /* of an uneven one, in the run at hand */
 };
 
 struct grouping {
@@ -41,7 +43,8 @@ static guint size_groups(const struct grouping *grouping, const GArray *const *s
         paired = 0;
         for (guint i = 0; i < grouping->groups->len; i++) {
             struct group *group = grouping->groups->pdata[i];
-            *group = (struct group){MIN(group->count, group->seen), paired};
+            *group = (struct group){MIN(group->count, group->seen), paired, 0,
+                                    group->is_uneven || (s && group->count != group->seen)};
             paired += group->count;
             if (!group->count || i >= first_group_count)
                 return 0;
@@ -50,26 +53,45 @@ static guint size_groups(const struct grouping *grouping, const GArray *const *s
     return paired;
 }
 
-static void sum_times(struct run_times *times, const struct grouping *grouping,
-                      const struct side *side, const struct record *kernel, guint paired)
+/* Puts a run's time for each paired launch in its place, and returns the time of all launches. */
+static double place_times(double *places, const struct grouping *grouping, const GArray *samples)
 {
-    g_autofree float *best = g_new0(float, paired);
+    double whole_ns = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const struct sample *sample = &g_array_index(samples, struct sample, i);
+        struct group *group = group_of(grouping, sample);
+        if (!group->is_uneven)
+            places[group->offset + group->seen] = sample->duration_ns;
+        group->seen++;
+        group->sum_ns += sample->duration_ns;
+        whole_ns += sample->duration_ns;
+    }
+    for (guint i = 0; i < grouping->groups->len; i++) {
+        struct group *group = grouping->groups->pdata[i];
+        for (guint place = 0; group->is_uneven && place < group->count; place++)
+            places[group->offset + place] = group->sum_ns / group->seen;
+        group->seen = 0;
+        group->sum_ns = 0;
+    }
+    return whole_ns;
+}
+
+/* Returns the least time that all the kernel's launches took in a run. */
+static double sum_times(struct run_times *times, const struct grouping *grouping,
+                        const struct side *side, const struct record *kernel, guint paired)
+{
+    g_autofree double *best = g_new0(double, paired), *places = g_new0(double, paired);
+    double whole_ns = INFINITY;
     for (int run = 0; run < (int)side->runs->len; run++) {
-        const GArray *samples = side_samples(side, run, kernel);
-        for (guint i = 0; i < samples->len; i++) {
-            const struct sample *sample = &g_array_index(samples, struct sample, i);
-            struct group *group = group_of(grouping, sample);
-            if (group->seen == group->count)
-                continue;
-            float *fastest = &best[group->offset + group->seen++];
-            *fastest = run ? fminf(*fastest, sample->duration_ns) : sample->duration_ns;
-            times->total_ns[run] += sample->duration_ns;
+        whole_ns = fmin(whole_ns, place_times(places, grouping, side_samples(side, run, kernel)));
+        for (guint i = 0; i < paired; i++) {
+            best[i] = run ? fmin(best[i], places[i]) : places[i];
+            times->total_ns[run] += places[i];
         }
-        for (guint i = 0; i < grouping->groups->len; i++)
-            ((struct group *)grouping->groups->pdata[i])->seen = 0;
     }
     for (guint i = 0; i < paired; i++)
         times->best_ns += best[i];
+    return whole_ns;
 }
 
 struct paired_times paired_times_empty(int runs)
@@ -96,8 +118,10 @@ struct paired_times paired_times_of(const struct side sides[2], const struct mat
         count = size_groups(&grouping, series, 2 * runs);
     }
     paired.count = count;
-    sum_times(&paired.times[0], &grouping, &sides[0], pair->before, count);
-    sum_times(&paired.times[1], &grouping, &sides[1], pair->after, count);
+    for (guint i = 0; i < groups->len; i++)
+        paired.counts_differ |= ((struct group *)groups->pdata[i])->is_uneven;
+    paired.whole_ns[0] = sum_times(&paired.times[0], &grouping, &sides[0], pair->before, count);
+    paired.whole_ns[1] = sum_times(&paired.times[1], &grouping, &sides[1], pair->after, count);
     return paired;
 }
 

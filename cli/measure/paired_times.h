@@ -1,6 +1,7 @@
 /* The launches of one kernel that all runs of both commands have in common. Launches differ in
  * their work, so each is compared only with the one in its place: the nth of its shape where both
- * commands use the same shapes, and else the nth of all. */
+ * commands use the same shapes, and else the nth of all. Where their number varies, each counts
+ * as the mean of all. */
 #pragma once
 #include "cli/measure/side.h"
 #include "lib/match/match.h"
@@ -9,7 +10,8 @@
 struct paired_times {
     struct run_times times[2]; /* old and new */
     int64_t count;             /* 0 if some run did not launch the kernel */
-    bool shapes_differ;
+    double whole_ns[2];        /* all its launches, in the run where they took least */
+    bool shapes_differ, counts_differ;
 };
 
 /* With every time 0, to add others to. */

@@ -3,10 +3,16 @@
 #include "cli/measure/paired_times.h"
 #include "cli/progress.h"
 #include "lib/base/error.h"
+#include "lib/kernel/name.h"
 #include "lib/kernel/packed_code.h"
 #include "lib/verdict/time_rules.h"
 
 #define RUNS_TO_DECIDE_MIN 3
+/* A kernel that is both briefer and smaller moves with the caches and the timer's step, and says
+ * nothing about the GPU. */
+#define CONTROL_LAUNCH_NS_MIN 10000
+#define CONTROL_SHARE_MIN 0.02
+#define UNPAIRED_NAMES_SHOWN 3
 
 static struct kernel_runs list_launches(const struct side *side, const struct record *kernel,
                                         struct profile *owner)
@@ -25,7 +31,7 @@ static struct kernel_runs list_launches(const struct side *side, const struct re
 }
 
 static struct timing make_timing(const struct trial *trial, const struct match *pair,
-                                 const struct paired_times *paired, int tests)
+                                 const struct paired_times *paired, int tests, double repeats)
 {
     const struct side *sides = trial->sides;
     struct timing timing = {.before_symbol = pair->before->symbol,
@@ -38,13 +44,16 @@ static struct timing make_timing(const struct trial *trial, const struct match *
                             .before_count = side_samples(&sides[0], 0, pair->before)->len,
                             .after_count = side_samples(&sides[1], 0, pair->after)->len,
                             .shapes_differ = paired->shapes_differ,
+                            .is_paired_by_place = pair->tier == MATCH_NONE,
                             .before_runs = list_launches(&sides[0], pair->before, trial->profile)};
     timing.time.before_ns = MAX(timing.time.before_ns / (double)paired->count, 1);
     timing.time.after_ns = MAX(timing.time.after_ns / (double)paired->count, 1);
-    /* The same work may have been cut into other pieces, or a timed loop may have repeated it
-     * less often. The interval allows for both. */
-    if (timing.shapes_differ) {
-        double pieces = (double)timing.after_count / (double)timing.before_count;
+    /* The same work may have been cut into other pieces, so a verdict must hold for the sum too,
+     * as far as the number of repeats does not explain the difference. */
+    if (paired->counts_differ) {
+        double ratio = timing.time.after_ns / timing.time.before_ns;
+        double pieces = MAX(paired->whole_ns[1], 1) / MAX(paired->whole_ns[0], 1) / ratio;
+        pieces = CLAMP(pieces / repeats, MIN(pieces, 1), MAX(pieces, 1));
         timing.time.low *= MIN(pieces, 1);
         timing.time.high *= MAX(pieces, 1);
     }
@@ -65,6 +74,56 @@ static bool is_control(const struct match *pair)
     return code_change_between(pair->before, pair->after) == CODE_SAME;
 }
 
+/* How much more often the kernels with the same code were launched, as in a timed loop. */
+static double count_repeats(const struct trial *trial)
+{
+    const GArray *pairs = trial->pairs->timed;
+    double before = 0, after = 0;
+    for (guint i = 0; i < pairs->len; i++) {
+        const struct match *pair = &g_array_index(pairs, struct match, i);
+        if (is_control(pair)) {
+            before += side_samples(&trial->sides[0], 0, pair->before)->len;
+            after += side_samples(&trial->sides[1], 0, pair->after)->len;
+        }
+    }
+    return before > 0 ? after / before : 1;
+}
+
+static bool is_telling(const struct paired_times *control, const struct time_ratio *total)
+{
+    return control->shapes_differ ||
+           control->times[0].best_ns >= CONTROL_LAUNCH_NS_MIN * (double)control->count ||
+           control->whole_ns[0] >= CONTROL_SHARE_MIN * total->before_ns;
+}
+
+static struct unpaired list_unpaired(const struct side *side, GHashTable *timed,
+                                     struct profile *owner)
+{
+    struct unpaired unpaired = {0};
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = 0;
+    for (guint i = 0; i < side->launched->len; i++) {
+        const struct record *kernel = side->launched->pdata[i];
+        if (g_hash_table_contains(timed, kernel))
+            continue;
+        const GArray *samples = side_samples(side, 0, kernel);
+        double total_ns = 0;
+        for (guint launch = 0; launch < samples->len; launch++)
+            total_ns += g_array_index(samples, struct sample, launch).duration_ns;
+        unpaired.total_ns += total_ns;
+        if (count++ >= UNPAIRED_NAMES_SHOWN)
+            continue;
+        g_string_append_printf(names, "%s%.100s (", count > 1 ? ", " : "",
+                               kernel->name->short_name);
+        duration_append(names, total_ns);
+        g_string_append_c(names, ')');
+    }
+    if (count > UNPAIRED_NAMES_SHOWN)
+        g_string_append_printf(names, " and %d more", count - UNPAIRED_NAMES_SHOWN);
+    unpaired.description = count ? profile_text(owner, names->str) : NULL;
+    return unpaired;
+}
+
 static void start_profile(struct trial *trial)
 {
     profile_free(trial->profile);
@@ -83,25 +142,32 @@ static int conclude(struct trial *trial, const struct policy *policy)
     start_profile(trial);
     struct measurement *measurement = measurement_new();
     measurement->runs = runs;
+    measurement->missing = trial->profile->missing;
     measurement->total = estimate_total(trial->sides, runs);
 
     g_auto(paired_times_t) control = paired_times_empty(runs);
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    g_autoptr(GHashTable) paired_kernels = g_hash_table_new(NULL, NULL);
+    double repeats = count_repeats(trial);
     for (guint i = 0; i < pairs->len; i++) {
         const struct match *pair = &g_array_index(pairs, struct match, i);
         g_auto(paired_times_t) paired = paired_times_of(trial->sides, pair, runs);
         if (!paired.count)
             continue;
-        struct timing timing =
-            make_timing(trial, pair, &paired, is_control(pair) ? (int)pairs->len : changed_count);
+        struct timing timing = make_timing(
+            trial, pair, &paired, is_control(pair) ? (int)pairs->len : changed_count, repeats);
         g_array_append_val(measurement->timings, timing);
         g_ptr_array_add(timed, (void *)pair->after);
-        if (is_control(pair))
+        g_hash_table_add(paired_kernels, (void *)pair->before);
+        g_hash_table_add(paired_kernels, (void *)pair->after);
+        if (is_control(pair) && is_telling(&paired, &measurement->total))
             paired_times_add(&control, &paired, runs);
         measurement->control_shapes_differ |= is_control(pair) && paired.shapes_differ;
     }
     if (control.count)
         measurement->control = interval_estimate(&control.times[0], &control.times[1], runs, 1);
+    measurement->only_before = list_unpaired(&trial->sides[0], paired_kernels, trial->profile);
+    measurement->only_after = list_unpaired(&trial->sides[1], paired_kernels, trial->profile);
     profile_add_measurement(trial->profile, measurement);
 
     for (guint i = 0; i < timed->len; i++) {

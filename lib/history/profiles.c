@@ -1,8 +1,8 @@
 #include "lib/history/profiles.h"
 
 #include "lib/base/error.h"
-#include "lib/base/hash.h"
 #include "lib/base/system.h"
+#include "lib/history/measurements.h"
 #include "lib/input/profile/profile_file.h"
 #include "lib/match/match.h"
 #include "lib/profile/measurement.h"
@@ -103,25 +103,11 @@ bool profile_for_build(struct session *session, const struct build *build,
     return done;
 }
 
-/* A measurement has a row of its own, which only one of the same workload on the same GPU replaces.
- * The workload is known by its kernels and shapes: a timed loop varies the counts. */
-static char *row_name(const struct profile *profile, const char *shard)
-{
-    if (!profile_measurement(profile))
-        return g_strdup(shard);
-    uint64_t workload = digest_text(profile->gpu, digest_text(shard, 0));
-    for (guint i = 0; i < profile->observations->len; i++) {
-        const struct observation *seen = profile->observations->pdata[i];
-        int64_t shape[] = {seen->launch.grid_blocks, seen->launch.block_size};
-        workload += digest_bytes(shape, sizeof shape, digest_text(seen->name, 0));
-    }
-    return g_strdup_printf("measurement %016" G_GINT64_MODIFIER "x", workload);
-}
-
 bool profile_store(struct session *session, const struct build *build, const char *shard,
                    struct profile *profile, GError **error)
 {
-    if (!profile_match_build(session, profile, build, NULL, error))
+    if (!profile_match_build(session, profile, build, NULL, error) ||
+        !measurements_require_code(profile, build, error))
         return false;
     if (build->status == BUILD_COMPLETE && !profile->matched_ns && !profile->unsure_ns)
         return fail(error, ERROR_UNUSABLE,
@@ -132,8 +118,10 @@ bool profile_store(struct session *session, const struct build *build, const cha
     g_autofree char *text = profile_format(profile);
     profile->commit = profile_text(profile, build->commit);
     profile->stored_at = time_now();
-    g_autofree char *row = row_name(profile, shard);
+    g_autofree char *row =
+        profile_measurement(profile) ? measurements_row_name(profile, shard) : g_strdup(shard);
     if (store_put_profile(session, build->id, row, text, profile->stored_at)) {
+        measurements_publish(session, build, row, profile);
         /* Every later verdict may change, on branches that forked later too. */
         store_rewind_indexes(session, build->id);
         store_delete_short_indexes(session, build->project_id, build->variant);

@@ -1,6 +1,7 @@
 #include "lib/profile/interval.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define ERROR_RATE 0.05
 /* A coarse timer can make a few runs agree exactly, which no more of them would. */
@@ -33,27 +34,42 @@ struct log_mean {
     double value, variance;
 };
 
-static struct log_mean log_mean_of(const struct run_times *times, int runs)
+static int compare_numbers(const void *left, const void *right)
 {
-    double mean = 0, squares = 0;
+    double first = *(const double *)left, second = *(const double *)right;
+    return (first > second) - (first < second);
+}
+
+/* The mean without `trimmed` runs at each end. For its variance they count as their neighbours. */
+static struct log_mean log_mean_of(const struct run_times *times, int runs, int trimmed)
+{
+    g_autofree double *logs = g_new(double, runs);
     for (int run = 0; run < runs; run++)
-        mean += log(MAX(times->total_ns[run], 1)) / runs;
+        logs[run] = log(MAX(times->total_ns[run], 1));
+    qsort(logs, runs, sizeof *logs, compare_numbers);
+    int kept = runs - 2 * trimmed, last = runs - 1 - trimmed;
+    double sum = 0, squares = 0;
+    for (int run = trimmed; run <= last; run++)
+        sum += logs[run];
+    double centre = (sum + trimmed * (logs[trimmed] + logs[last])) / runs;
     for (int run = 0; run < runs; run++)
-        squares += pow(log(MAX(times->total_ns[run], 1)) - mean, 2);
-    return (struct log_mean){mean, (squares / (runs - 1) + pow(RUN_DEVIATION_MIN, 2)) / runs};
+        squares += pow(logs[CLAMP(run, trimmed, last)] - centre, 2);
+    return (struct log_mean){sum / kept, (squares / (kept - 1) + pow(RUN_DEVIATION_MIN, 2)) / kept};
 }
 
 struct time_ratio interval_estimate(const struct run_times *before, const struct run_times *after,
                                     int runs, int tests)
 {
-    struct log_mean was = log_mean_of(before, runs), now = log_mean_of(after, runs);
+    int trimmed = runs / 5, kept = runs - 2 * trimmed;
+    struct log_mean was = log_mean_of(before, runs, trimmed),
+                    now = log_mean_of(after, runs, trimmed);
     double variance = was.variance + now.variance;
-    double degrees = (runs - 1) * pow(variance, 2) / (pow(was.variance, 2) + pow(now.variance, 2));
+    double degrees = (kept - 1) * pow(variance, 2) / (pow(was.variance, 2) + pow(now.variance, 2));
     /* The first look is after three runs, and the parts 1/2, 1/6, 1/12... add up to 1. */
     int look = MAX(runs - 2, 1);
     double error_rate = ERROR_RATE / (look * (look + 1)) / MAX(tests, 1);
     double margin =
-        student_critical_value(error_rate, MAX((int)degrees, runs - 1)) * sqrt(variance);
+        student_critical_value(error_rate, MAX((int)degrees, kept - 1)) * sqrt(variance);
 
     struct time_ratio time = {MAX(before->best_ns, 1), MAX(after->best_ns, 1)};
     double ratio = time.after_ns / time.before_ns;

@@ -12,9 +12,10 @@ struct run_times {
     double best_ns; /* the sum of each launch's best time: disturbances only ever add */
 };
 
-/* The ratio is that of the best times. Its interval is Welch's on the logarithms of the totals,
- * widened to hold the ratio. With 95% confidence it holds for all of `tests` ratios at once, and
- * however often it is looked at as runs are added. */
+/* The ratio is that of the best times. Its interval is Yuen's on the logarithms of the totals,
+ * which leaves out the fastest and the slowest fifth of the runs, and it is widened to hold the
+ * ratio. With 95% confidence it holds for all of `tests` ratios at once, and however often it is
+ * looked at as runs are added. */
 struct time_ratio interval_estimate(const struct run_times *before, const struct run_times *after,
                                     int runs, int tests);
 

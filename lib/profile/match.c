@@ -426,8 +426,10 @@ static void match_observation(struct matching *matching, struct clue clue)
     if (!now.may_have_run && !was.may_have_run)
         matching->profile->other_code_ns += launch.total_ns;
     const struct timing *timing = profile_timing(matching->profile, clue.observation);
-    if (timing && timing_is_worse(timing, gathered->timing))
+    bool is_of_build = now.may_have_run || was.may_have_run;
+    if (timing && (!gathered->timing || (is_of_build && timing_is_worse(timing, gathered->timing))))
         gathered->timing = timing;
+    matching->profile->has_timed_change |= timing && now.may_have_run && !timing_is_control(timing);
 }
 
 static void file_runs(struct matching *matching)

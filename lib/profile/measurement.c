@@ -1,5 +1,7 @@
 #include "lib/profile/measurement.h"
 
+#include "lib/kernel/signature.h"
+
 #include <math.h>
 
 /* Kernels with the same code differ by this much from one program to the next on a quiet GPU. */
@@ -25,6 +27,24 @@ static char *timing_key(const char *symbol, uint64_t fingerprint)
     return g_strdup_printf("%" G_GINT64_MODIFIER "x %s", fingerprint, symbol);
 }
 
+/* Instantiations of a template may share their code, so the name counts too, but for what the
+ * build's folder puts in it. */
+static char *change_key(const char *symbol, uint64_t before, uint64_t after)
+{
+    struct span core = symbol_core(symbol);
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x>%" G_GINT64_MODIFIER "x %.*s", before, after,
+                           (int)span_length(core), core.at);
+}
+
+/* Takes over `key`. */
+static void file_timing(struct profile *profile, char *key, struct timing *timing)
+{
+    if (timing_is_worse(timing, g_hash_table_lookup(profile->timings, key)))
+        g_hash_table_insert(profile->timings, key, timing);
+    else
+        g_free(key);
+}
+
 void profile_add_measurement(struct profile *profile, struct measurement *measurement)
 {
     g_ptr_array_set_free_func(profile->measurements, (GDestroyNotify)measurement_free);
@@ -37,10 +57,10 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
         for (size_t shape = 0; shape < earlier->launch_count; shape++)
             earlier_ns += (double)earlier->launches[shape].total_ns;
         earlier->time_share = earlier_ns / measurement->total.before_ns;
-        g_autofree char *key = timing_key(timing->after_symbol, timing->after_code.fingerprint);
-        const struct timing *known = g_hash_table_lookup(profile->timings, key);
-        if (timing_is_worse(timing, known))
-            g_hash_table_insert(profile->timings, g_steal_pointer(&key), timing);
+        uint64_t before = timing->before_code.fingerprint, after = timing->after_code.fingerprint;
+        file_timing(profile, timing_key(timing->after_symbol, after), timing);
+        if (before && after)
+            file_timing(profile, change_key(timing->after_symbol, before, after), timing);
     }
 }
 
@@ -57,6 +77,16 @@ const struct timing *profile_timing(const struct profile *profile, const struct 
     return g_hash_table_lookup(profile->timings, key);
 }
 
+const struct timing *profile_timing_between(const struct profile *profile,
+                                            const struct record *before, const struct record *after)
+{
+    if (!profile_measurement(profile) || !after->symbol)
+        return NULL;
+    g_autofree char *key = change_key(after->symbol, timed_code_of(before).fingerprint,
+                                      timed_code_of(after).fingerprint);
+    return g_hash_table_lookup(profile->timings, key);
+}
+
 bool measurement_control_moved(const struct measurement *measurement)
 {
     const struct time_ratio *control = &measurement->control;
@@ -64,10 +94,19 @@ bool measurement_control_moved(const struct measurement *measurement)
            (control->low > CONTROL_TOLERANCE || control->high < 1 / CONTROL_TOLERANCE);
 }
 
+void duration_append(GString *out, double nanoseconds)
+{
+    if (nanoseconds < 1e6)
+        g_string_append_printf(out, "%.1f us", nanoseconds / 1e3);
+    else
+        g_string_append_printf(out, "%.2f ms", nanoseconds / 1e6);
+}
+
 static void append_percent(GString *out, double ratio)
 {
     double percent = 100 * (ratio - 1);
-    g_string_append_printf(out, "%+.*f%%", fabs(percent) < 9.95, percent);
+    g_string_append_printf(out, "%+.*f%%", fabs(percent) < 9.95,
+                           fabs(percent) < 0.05 ? 0 : percent);
 }
 
 void time_ratio_append(GString *out, const struct time_ratio *time)
@@ -109,6 +148,17 @@ static bool would_matter(const struct timing *timing, double ratio, double limit
            (total->low > limit && added_ns >= part_ns / 2);
 }
 
+/* It may be another kernel altogether, or have taken over the work of some that are gone. */
+static bool is_offset(const struct timing *timing, double limit)
+{
+    const struct measurement *measurement = timing->measurement;
+    double added_ns = timing->time.after_ns * (double)timing->after_count -
+                      timing->time.before_ns * (double)timing->before_count;
+    double dropped_ns = measurement->only_before.total_ns - measurement->only_after.total_ns;
+    return measurement->total.low <= limit &&
+           (timing->is_paired_by_place || (dropped_ns > 0 && added_ns <= dropped_ns));
+}
+
 enum timing_outcome timing_outcome(const struct timing *timing, double threshold)
 {
     const struct measurement *measurement = timing->measurement;
@@ -123,6 +173,8 @@ enum timing_outcome timing_outcome(const struct timing *timing, double threshold
         return TIMING_NO_SLOWER;
     if (time->low > limit && (is_control || has_other_work || time->low <= slower_from))
         return TIMING_CONFOUNDED;
+    if (time->low > limit && is_offset(timing, limit))
+        return TIMING_SLOWER_BUT_OFFSET;
     if (time->low > limit)
         return would_matter(timing, time->after_ns / time->before_ns, limit)
                    ? TIMING_SLOWER

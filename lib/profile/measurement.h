@@ -21,7 +21,14 @@ struct timing {
     int64_t paired_count;              /* launches compared in each run */
     int64_t before_count, after_count; /* launches in a run */
     bool shapes_differ;
+    bool is_paired_by_place;        /* only its place in the run says that it is the same kernel */
     struct kernel_runs before_runs; /* only its launches and share are set */
+};
+
+/* The kernels that only one of the commands launched. */
+struct unpaired {
+    double total_ns;
+    const char *description; /* "init (5.0 us), sum (1.2 ms)", or NULL; it belongs to the profile */
 };
 
 struct measurement {
@@ -29,6 +36,8 @@ struct measurement {
     struct time_ratio total;   /* of all kernels in a run */
     struct time_ratio control; /* of those whose code is the same; all 0 if there is none */
     bool control_shapes_differ;
+    const char *missing; /* as in the profile that it came with */
+    struct unpaired only_before, only_after;
     GArray *timings; /* struct timing */
 };
 
@@ -40,9 +49,15 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
 const struct measurement *profile_measurement(const struct profile *profile);
 /* Of several timings of the observation's kernel, the worst. NULL if there is none. */
 const struct timing *profile_timing(const struct profile *profile, const struct observation *seen);
+/* The same by the fingerprints of two records. `profile` may be NULL, and need not be matched. */
+const struct timing *profile_timing_between(const struct profile *profile,
+                                            const struct record *before,
+                                            const struct record *after);
 
 /* Whether the kernels with the same code surely took another time. */
 bool measurement_control_moved(const struct measurement *measurement);
+/* "5.0 us", "1.25 ms" */
+void duration_append(GString *out, double nanoseconds);
 /* "+73% (+71% to +75%)" */
 void time_ratio_append(GString *out, const struct time_ratio *time);
 
@@ -55,9 +70,10 @@ bool timing_is_control(const struct timing *timing);
 enum timing_outcome {
     TIMING_NO_SLOWER, /* surely not by more than the threshold */
     TIMING_SLOWER,
-    TIMING_SLOWER_BUT_MINOR, /* it adds too little to the total */
-    TIMING_CONFOUNDED,       /* slower, but a noisy GPU or another workload could explain it */
-    TIMING_MINOR,            /* undecided, and it could add little at worst */
+    TIMING_SLOWER_BUT_MINOR,  /* it adds too little to the total */
+    TIMING_SLOWER_BUT_OFFSET, /* it may do other work now, and the total did not surely grow */
+    TIMING_CONFOUNDED,        /* slower, but a noisy GPU or another workload could explain it */
+    TIMING_MINOR,             /* undecided, and it could add little at worst */
     TIMING_UNDECIDED,
 };
 

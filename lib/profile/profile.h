@@ -63,6 +63,7 @@ struct profile {
     int64_t matched_ns;    /* the part that profile_match tied to kernels of the build */
     int64_t unsure_ns;     /* the part whose names fit several of them */
     int64_t other_code_ns; /* the part of the matched that is of another version of its kernel */
+    bool has_timed_change; /* a measurement in it is of a changed kernel as the build has it */
     const char *missing;   /* why it lacks some of the program's GPU time, or NULL */
     /* Of a stored profile: its build's commit, when it was stored, and how many builds later the
      * one being judged is. NULL and 0 for a file. */

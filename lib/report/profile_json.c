@@ -17,9 +17,12 @@ static json_t *measurement_json(const struct profile *profile)
         return json_null();
     const struct time_ratio *total = &measurement->total;
     g_autoptr(GString) summary = g_string_new(NULL);
-    g_string_printf(summary, "Measured%s%s, in %d runs of each: total GPU time %.2f -> %.2f ms, ",
-                    profile->gpu ? " on " : "", profile->gpu ? profile->gpu : "", measurement->runs,
-                    total->before_ns / 1e6, total->after_ns / 1e6);
+    g_string_printf(summary, "Measured%s%s, in %d runs of each: total GPU time ",
+                    profile->gpu ? " on " : "", profile->gpu ? profile->gpu : "",
+                    measurement->runs);
+    duration_append(summary, total->before_ns);
+    duration_append(g_string_append(summary, " -> "), total->after_ns);
+    g_string_append(summary, ", ");
     time_ratio_append(summary, total);
     if (measurement->control.before_ns > 0)
         time_ratio_append(g_string_append(summary, "; kernels with the same code "),

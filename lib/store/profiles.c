@@ -49,3 +49,42 @@ GArray *store_builds_since_profile(struct session *session, int64_t build_id, in
                     ") SELECT id FROM chain ORDER BY distance DESC",
                     "ii", build_id, stop_id);
 }
+
+void store_add_timed_change(struct session *session, int64_t build_id, const char *shard,
+                            uint64_t fingerprint)
+{
+    sql_run(session, "INSERT OR IGNORE INTO timed_change VALUES (?, ?, ?)", "iti", build_id, shard,
+            (int64_t)fingerprint);
+}
+
+bool store_has_timed_changes(struct session *session)
+{
+    return sql_run(session, "SELECT EXISTS (SELECT 1 FROM timed_change)", "");
+}
+
+GArray *store_profiles_timing(struct session *session, const struct build *build,
+                              uint64_t fingerprint)
+{
+    return sql_ints(
+        session,
+        "SELECT profile.rowid FROM timed_change CROSS JOIN profile USING (build_id, shard)"
+        " CROSS JOIN build ON build.id = build_id"
+        " WHERE fingerprint = ? AND project_id = ? AND variant = ?"
+        " ORDER BY build_id DESC, shard LIMIT 16",
+        "iit", (int64_t)fingerprint, build->project_id, build->variant);
+}
+
+char *store_load_profile_row(struct session *session, int64_t row)
+{
+    g_auto(query_t) query =
+        sql_query(session, "SELECT text FROM profile WHERE rowid = ?", "i", row);
+    return sql_next(&query) ? g_strdup(sql_text(&query, 0)) : NULL;
+}
+
+GArray *store_builds_stored_after(struct session *session, const struct build *build, int limit)
+{
+    return sql_ints(session,
+                    "SELECT id FROM build WHERE project_id = ? AND variant = ? AND id > ?"
+                    " ORDER BY id LIMIT ?",
+                    "itii", build->project_id, build->variant, build->id, (int64_t)limit);
+}

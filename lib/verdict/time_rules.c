@@ -93,12 +93,27 @@ static struct time_change compare_profiles(const struct judge_request *request,
     return is_timed ? time : (struct time_change){0};
 }
 
+/* The build's own measurement comes before those of others. */
+static const struct timing *find_timing(const struct judge_request *request,
+                                        const struct match *match)
+{
+    const struct timing *timing = timing_of(request, match->after);
+    const struct timing *exact =
+        profile_timing_between(request->profile_after, match->before, match->after);
+    if (!exact && timing && timing_applies(request, timing, match))
+        return timing;
+    if (exact || code_change_between(match->before, match->after) != CODE_CHANGED)
+        return exact;
+    exact = profile_timing_between(request->profile, match->before, match->after);
+    return exact ? exact : profile_timing_between(request->measured, match->before, match->after);
+}
+
 struct time_change time_measure(const struct judge_request *request, const struct match *match)
 {
     if (!match->before || !match->after || match->after->kind != RECORD_KERNEL)
         return (struct time_change){0};
-    const struct timing *timing = timing_of(request, match->after);
-    if (timing && timing_applies(request, timing, match))
+    const struct timing *timing = find_timing(request, match);
+    if (timing)
         return (struct time_change){timing->time.before_ns, timing->time.after_ns,
                                     timing->paired_count,   timing->time.low,
                                     timing->time.high,      timing};
@@ -148,6 +163,8 @@ static void remark_on_launches(struct finding *finding, const struct timing *tim
         finding_remark(finding,
                        "the number of launches differs: %" G_GINT64_FORMAT " -> %" G_GINT64_FORMAT,
                        timing->before_count, timing->after_count);
+    if (timing->is_paired_by_place)
+        finding_remark(finding, "paired by its place in the run");
     if (timing->shapes_differ)
         finding_remark(finding, "the launch shapes differ");
 }
@@ -163,11 +180,16 @@ static struct finding *report_outcome(const struct kernel_check *check,
     if (timing_is_control(timing))
         return findings_add(
             findings, RULE_DRIFT, VERDICT_PASS,
-            "the same code ran otherwise: the GPU is noisy, or the workload differs");
+            "the same code ran differently: the GPU is noisy, or the workload differs");
     if (outcome == TIMING_SLOWER || outcome == TIMING_SLOWER_BUT_MINOR) {
         struct finding *finding = report_slowdown(check, time);
         if (outcome == TIMING_SLOWER_BUT_MINOR)
             finding_soften(finding, "that adds little to the total GPU time");
+        return finding;
+    }
+    if (outcome == TIMING_SLOWER_BUT_OFFSET) {
+        struct finding *finding = report_slowdown(check, time);
+        finding_soften(finding, "it may do other work now, and the total did not surely grow");
         return finding;
     }
     if (outcome == TIMING_NO_SLOWER)
@@ -177,7 +199,7 @@ static struct finding *report_outcome(const struct kernel_check *check,
     if (outcome == TIMING_CONFOUNDED)
         return findings_add(findings, RULE_NOT_JUDGED, unjudged,
                             "undecided: it took longer, but kernels with the same code ran "
-                            "otherwise too");
+                            "differently too");
     return findings_add(
         findings, RULE_NOT_JUDGED, outcome == TIMING_MINOR ? VERDICT_PASS : unjudged,
         "undecided after %d runs of each: it may be over %g%% slower%s", timing->measurement->runs,
@@ -261,20 +283,21 @@ static void say_why_untimed(const struct kernel_check *check, const struct chang
 void weigh_by_profile(struct assessor *assessor, struct change *change)
 {
     const struct match *match = &change->match;
-    if (!assessor_profile(assessor) || !match->after || match->after->kind != RECORD_KERNEL)
+    const struct profile *profile = assessor_profile(assessor);
+    const struct timing *timing = change->time.timing;
+    if (!(profile || timing) || !match->after || match->after->kind != RECORD_KERNEL)
         return;
     struct kernel_check check = check_open(assessor, match->before, match->after, change->findings);
     if (check.settings.ignore)
         return;
-    const struct timing *timing = change->time.timing;
     if (!timing)
         say_why_untimed(&check, change);
-    const char *doubt = profile_doubt(&check);
+    const char *doubt = timing ? timing->measurement->missing : profile_doubt(&check);
     if (doubt && findings_sort(check.findings) == VERDICT_FAIL)
         finding_remark(finding_at(check.findings, 0), "the profile softens nothing: %s", doubt);
     if (!doubt && timing)
         soften_by_timing(&check, timing);
-    if (!doubt)
+    if (profile && !profile_doubt(&check))
         soften_by_time_share(&check);
 }
 
@@ -308,6 +331,25 @@ static bool has_time_finding(const struct comparison *comparison)
     return false;
 }
 
+static bool has_slower_kernel(const struct measurement *measurement, double threshold)
+{
+    for (guint i = 0; i < measurement->timings->len; i++)
+        if (timing_outcome(&g_array_index(measurement->timings, struct timing, i), threshold) ==
+            TIMING_SLOWER)
+            return true;
+    return false;
+}
+
+static void note_unpaired(struct comparison *comparison, const struct unpaired *unpaired,
+                          const char *side)
+{
+    if (unpaired->description)
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup_printf("launched by the %s command, with nothing to compare with: %s", side,
+                            unpaired->description));
+}
+
 void judge_measurement(struct comparison *comparison, const struct judge_request *request)
 {
     const struct profile *profile = request->profile;
@@ -324,6 +366,9 @@ void judge_measurement(struct comparison *comparison, const struct judge_request
         bool moved = measurement_control_moved(measurement);
         g_autoptr(GString) change = g_string_new(NULL);
         time_ratio_append(change, moved ? &measurement->control : &measurement->total);
+        note_unpaired(comparison, &measurement->only_before, "old");
+        note_unpaired(comparison, &measurement->only_after, "new");
+        const char *added = measurement->only_after.description;
         if (moved)
             findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
                          "kernels with the same code moved by %s: the GPU is noisy, or the "
@@ -333,11 +378,15 @@ void judge_measurement(struct comparison *comparison, const struct judge_request
             findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
                          "kernels with the same code were launched in other shapes: the workload "
                          "differs");
-        else if (measurement->total.low > 1 + time_threshold(settings) &&
-                 !has_time_finding(comparison))
+        else if (has_time_finding(comparison))
+            continue;
+        else if (has_slower_kernel(measurement, time_threshold(settings)))
             findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
-                         "the total GPU time grew by %s, though no kernel is surely slower: see "
-                         "those that are new, or launched more often",
-                         change->str);
+                         "the measurement found a slower kernel, against other code than the "
+                         "baseline's: see `ptxtrack regressions`");
+        else if (measurement->total.low > 1 + time_threshold(settings))
+            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                         "the total GPU time grew by %s, though no kernel is surely slower%s%s",
+                         change->str, added ? ". Newly launched: " : "", added ? added : "");
     }
 }

@@ -206,6 +206,43 @@ def test_the_same_work_in_fewer_launches_is_not_slower(bench):
     assert "undecided" in said(change_of(result))
 
 
+MATMULS = [each for each in LAUNCHES if each["name"] == "tile_matmul"]
+
+
+def test_where_the_number_differs_all_launches_count_and_so_does_their_sum(bench):
+    one, warm_up = MATMULS[:1], altered(MATMULS[:1], slower=0.01)
+    assert "undecided" in said(change_of(bench.measure(one, old=warm_up + one)))
+    bench.measure(2 * warm_up + altered(one, slower=2), old=warm_up + one, status=1)
+    timed_loop = altered(LAUNCHES, "tile_matmul", 2)
+    bench.measure(timed_loop, old=2 * LAUNCHES, status=1)
+
+
+def test_one_disturbed_run_hides_no_slowdown(bench):
+    arguments = bench.arguments(altered(LAUNCHES, "tile_matmul", 1.2))
+    with open(bench.cli.folder / "old-2", "r+") as run:
+        lines = run.read().splitlines()
+        run.seek(0)
+        run.writelines(f"{line}{'0' * (not line.startswith('shape'))}\n" for line in lines)
+    assert bench.cli.json("measure", *arguments, status=1)["profile"]["measurement"]["runs"] == 5
+
+
+def test_a_tiny_control_vetoes_nothing(bench):
+    old = altered(LAUNCHES, "row_scale", 0.01)
+    bench.measure(altered(altered(old, "row_scale", 2), "tile_matmul", 1.5), old=old, status=1)
+
+
+def test_a_kernel_that_took_over_anothers_work_only_warns(bench):
+    result = bench.measure(altered(MATMULS, slower=1.1))
+    assert "may do other work" in said(change_of(result)) and "row_scale (" in result["notes"][0]
+
+
+def test_a_kernel_known_only_by_its_place_fails_only_with_the_total(bench):
+    old = altered(LAUNCHES, "tile_matmul", 0.005)
+    new = altered(old, "tile_matmul", 2, name="other_names")
+    result = bench.measure(new, old=old, matmul=renamed_matmul(bench.cli, NEW_MATMUL))
+    assert "by its place" in said(change_of(result, "other_names"))
+
+
 def test_a_changed_kernel_that_is_never_launched_is_named(bench):
     others = [each for each in LAUNCHES if each["name"] == "row_scale"]
     result = bench.measure(others, old=others)
@@ -280,6 +317,37 @@ def test_only_a_measurement_of_the_same_workload_replaces_a_stored_one(bench, pr
     assert project.check("c1")["verdict"] == "fail"
     bench.measure(LAUNCHES, "--store", *build)
     assert project.check("c1")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("merged_first", [False, True])
+def test_a_pull_requests_measurement_counts_for_its_merge(bench, project, merged_first):
+    store_builds(project, OLD_MATMUL)
+    (bench.cli.folder / "matmul.cubin").write_bytes(NEW_MATMUL.read_bytes())
+    project.json("ingest", "--commit", "pr", "--branch", "topic", "--parent", "c0", "matmul.cubin")
+    flags = ("--store", "--project", project.name, "--commit", "pr")
+    merge = ("--commit", "m", "--branch", "main", "--parent", "c0", "--parent", "pr")
+    steps = [
+        lambda: bench.measure(altered(LAUNCHES, "tile_matmul", 1.5), *flags, status=1),
+        lambda: project.json("ingest", *merge, "matmul.cubin"),
+    ]
+    for step in steps[:: -1 if merged_first else 1]:
+        step()
+    assert change_of(project.check("m"))["rule"] == "time"
+    assert project.regressions() == [("tile_matmul", "m", "open")]
+
+
+def test_a_later_measurement_blames_the_commit_that_made_the_change(bench, project):
+    store_builds(project, OLD_MATMUL, NEW_MATMUL, NEW_MATMUL)
+    flags = ("--store", "--project", project.name, "--commit", "c2")
+    bench.measure(altered(LAUNCHES, "tile_matmul", 1.5), *flags, status=1)
+    assert project.regressions() == [("tile_matmul", "c1", "open")]
+    assert "found a slower kernel" in said(project.check("c2"))
+
+
+def test_a_measurement_of_other_code_is_not_stored(bench, project):
+    store_builds(project, OLD_MATMUL)
+    flags = ("--store", "--project", project.name, "--commit", "c0")
+    assert "ran other code" in bench.cli.error("measure", *flags, *bench.arguments(LAUNCHES))
 
 
 def test_a_stored_measurement_clears_a_static_failure_everywhere(bench, project):

@@ -105,10 +105,17 @@ static bool read_timing(struct profile *profile, const json_t *object, struct ti
                               .paired_count = count_in(object, "paired", EXACT_NUMBER_MAX),
                               .before_count = count_in(before, "launches", EXACT_NUMBER_MAX),
                               .after_count = count_in(after, "launches", EXACT_NUMBER_MAX),
-                              .shapes_differ = json_get_bool(object, "shapes_differ")};
+                              .shapes_differ = json_get_bool(object, "shapes_differ"),
+                              .is_paired_by_place = json_get_bool(object, "by_place")};
     return timing->before_symbol && timing->after_symbol && timing->paired_count &&
            read_ratio(json_object_get(object, "time"), &timing->time) &&
            read_earlier_launches(profile, json_object_get(before, "shapes"), &timing->before_runs);
+}
+
+static struct unpaired read_unpaired(struct profile *profile, const json_t *object)
+{
+    return (struct unpaired){(double)count_in(object, "total_ns", EXACT_NUMBER_MAX),
+                             profile_text(profile, json_get_text(object, "description"))};
 }
 
 static bool read_measurement(struct profile *profile, const json_t *object, GError **error)
@@ -116,6 +123,9 @@ static bool read_measurement(struct profile *profile, const json_t *object, GErr
     struct measurement *measurement = measurement_new();
     measurement->runs = (int)count_in(object, "runs", INT32_MAX);
     measurement->control_shapes_differ = json_get_bool(object, "control_shapes_differ");
+    measurement->missing = profile_text(profile, json_get_text(object, "missing"));
+    measurement->only_before = read_unpaired(profile, json_object_get(object, "only_before"));
+    measurement->only_after = read_unpaired(profile, json_object_get(object, "only_after"));
     const json_t *control = json_object_get(object, "control"),
                  *timings = json_object_get(object, "timings");
     bool is_sound = read_ratio(json_object_get(object, "total"), &measurement->total) &&
@@ -220,10 +230,17 @@ static json_t *timing_json(const struct timing *timing)
     for (size_t i = 0; i < timing->before_runs.launch_count; i++)
         json_array_append_new(shapes, launch_row(&timing->before_runs.launches[i]));
     json_put(before, "shapes", shapes);
-    return json_pack("{so so so sI sb}", "before", before, "after",
+    return json_pack("{so so so sI sb sb}", "before", before, "after",
                      side_json(timing->after_symbol, &timing->after_code, timing->after_count),
                      "time", ratio_json(&timing->time), "paired", (json_int_t)timing->paired_count,
-                     "shapes_differ", timing->shapes_differ);
+                     "shapes_differ", timing->shapes_differ, "by_place",
+                     timing->is_paired_by_place);
+}
+
+static json_t *unpaired_json(const struct unpaired *unpaired)
+{
+    return json_pack("{sf so}", "total_ns", unpaired->total_ns, "description",
+                     json_text(unpaired->description));
 }
 
 static json_t *measurement_json(const struct measurement *measurement)
@@ -232,10 +249,12 @@ static json_t *measurement_json(const struct measurement *measurement)
     for (guint i = 0; i < measurement->timings->len; i++)
         json_array_append_new(timings,
                               timing_json(&g_array_index(measurement->timings, struct timing, i)));
-    return json_pack("{si so so sb so}", "runs", measurement->runs, "total",
-                     ratio_json(&measurement->total), "control", ratio_json(&measurement->control),
-                     "control_shapes_differ", measurement->control_shapes_differ, "timings",
-                     timings);
+    return json_pack("{si so so so sb so so so}", "runs", measurement->runs, "missing",
+                     json_text(measurement->missing), "total", ratio_json(&measurement->total),
+                     "control", ratio_json(&measurement->control), "control_shapes_differ",
+                     measurement->control_shapes_differ, "only_before",
+                     unpaired_json(&measurement->only_before), "only_after",
+                     unpaired_json(&measurement->only_after), "timings", timings);
 }
 
 char *profile_format(const struct profile *profile)
