@@ -4,6 +4,7 @@
 #include "lib/base/commit.h"
 #include "lib/base/error.h"
 #include "lib/history/branch_history.h"
+#include "lib/history/measurements.h"
 #include "lib/history/sighting.h"
 #include "lib/match/nearest.h"
 #include "lib/store/ids.h"
@@ -171,6 +172,8 @@ struct stored_verdict *stored_verdict_new(const struct stored_request *request)
         .today = today};
     g_autoptr(GError) profile_error = NULL;
     load_profiles(request, before, &judged, &profile_error);
+    if (baseline)
+        judged.measured = measurements_of_change(request->session, request->build, before, after);
     if (baseline && !request->fresh)
         add_shared_records(request, &judged, verdict);
     facts_drop_repeats(before);
