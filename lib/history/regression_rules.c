@@ -2,10 +2,9 @@
 
 #include "lib/kernel/packed_code.h"
 #include "lib/kernel/usage.h"
+#include "lib/store/triage.h"
 
 #include <math.h>
-
-#define TIME_NOISE 1.03
 
 static struct record without_code(const struct record *record)
 {

@@ -123,7 +123,8 @@ static void attach_triage(struct session *session, int64_t regression_id, int64_
 
 /* By build and kernel rather than by regression: a build that arrives late may move the regression
  * to an earlier commit, and the trail must go with it. A trail that began here comes last, and so
- * prevails over one that landed. */
+ * prevails over one that landed. A slowdown that was measured again, as clearly more than was
+ * triaged, is a new matter. */
 void store_apply_triage(struct session *session, int64_t index_id, int64_t build_id)
 {
     g_auto(query_t) places = sql_query(
@@ -136,13 +137,19 @@ void store_apply_triage(struct session *session, int64_t index_id, int64_t build
         int64_t triage_id = sql_int(&places, 0);
         g_autoptr(GArray) regressions = sql_ints(
             session,
-            "WITH lasting AS (SELECT g.id, introduced FROM triage t"
-            " CROSS JOIN derived_regression g INDEXED BY derived_regression_unfixed"
-            " CROSS JOIN record tracked ON tracked.id = tracked_record_id"
-            " CROSS JOIN record r ON r.id = after_record_id"
-            " WHERE t.id = ? AND index_id = ? AND g.symbol_id = ? AND state < 3 AND " SAME_SUBJECT
-            " AND (tracked.arch_id, tracked.source_id) IS (t.arch_id, ?))"
-            " SELECT id FROM lasting WHERE introduced = (SELECT max(introduced) FROM lasting)",
+            "WITH lasting AS (SELECT g.id, introduced, rule = 'time' AND (SELECT ratio"
+            "  FROM derived_time d WHERE (d.index_id, regression_id, position) ="
+            "  (g.index_id, g.id, introduced)) > ifnull(time_ratio, 0) * " G_STRINGIFY(
+                TIME_NOISE) "  AS has_grown FROM triage t"
+                            " CROSS JOIN derived_regression g INDEXED BY derived_regression_unfixed"
+                            " CROSS JOIN record tracked ON tracked.id = tracked_record_id"
+                            " CROSS JOIN record r ON r.id = after_record_id"
+                            " WHERE t.id = ? AND index_id = ? AND g.symbol_id = ? AND state < 3 "
+                            "AND " SAME_SUBJECT
+                            " AND (tracked.arch_id, tracked.source_id) IS (t.arch_id, ?))"
+                            " SELECT id FROM lasting WHERE introduced = (SELECT max(introduced) "
+                            "FROM lasting)"
+                            " AND has_grown IS NOT true",
             "iiir", triage_id, index_id, sql_int(&places, 1), sql_int(&places, 2));
         for (size_t i = 0; i < regressions->len; i++)
             attach_triage(session, ids_at(regressions, i), triage_id);

@@ -3,6 +3,8 @@
 #pragma once
 #include "lib/store/builds.h"
 
+#define TIME_NOISE 1.03
+
 /* An array of these owns their texts. */
 struct triage_entry {
     int64_t time;

@@ -336,6 +336,23 @@ def test_a_pull_requests_measurement_counts_for_its_merge(bench, project, merged
     assert project.regressions() == [("tile_matmul", "m", "open")]
 
 
+def test_an_accepted_slowdown_opens_again_when_it_is_measured_as_more(bench, project):
+    store_builds(project, OLD_MATMUL, NEW_MATMUL)
+    flags = ("--store", "--project", project.name, "--commit", "c1")
+
+    def measured(slower):
+        bench.measure(altered(LAUNCHES, "tile_matmul", slower), *flags, status=1)
+        [regression] = project.json("regressions", "--status", "all")["regressions"]
+        return project.check("c1")["verdict"], regression["status"], regression["id"]
+
+    regression_id = measured(1.1)[2]
+    project.text("accept", "--note", "meant", regression_id)
+    assert measured(1.11)[:2] == ("warn", "accepted")
+    assert measured(3)[:2] == ("fail", "open")
+    project.text("accept", "--note", "still meant", regression_id)
+    assert measured(3)[:2] == ("warn", "accepted")
+
+
 def test_a_later_measurement_blames_the_commit_that_made_the_change(bench, project):
     store_builds(project, OLD_MATMUL, NEW_MATMUL, NEW_MATMUL)
     flags = ("--store", "--project", project.name, "--commit", "c2")
