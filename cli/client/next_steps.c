@@ -52,7 +52,8 @@ static bool fails_for_resources(const struct change_view *change)
 static void add_commands(struct verdict_view *view, const struct invocation *invocation,
                          const struct change_view *change)
 {
-    bool is_diff = is_command(invocation, "diff");
+    const char *first = invocation->arguments[0];
+    bool is_diff = first && is_command(invocation, "diff");
     g_auto(GStrv) stored = g_strsplit(view->build.inputs, "\n", -1);
     struct offer offer = {
         .name = change->name,
@@ -61,9 +62,9 @@ static void add_commands(struct verdict_view *view, const struct invocation *inv
         .is_function = change->is_function,
         .is_jit = *change->configuration,
         .has_code = change->has_code,
-        .inputs = invocation->arguments[0] ? invocation->arguments + is_diff : stored,
+        .inputs = first ? invocation->arguments + is_diff : stored,
         .folder = g_file_test("build", G_FILE_TEST_IS_DIR) ? "build" : ".",
-        .against = is_diff && *invocation->arguments[0] != '-' ? invocation->arguments[0] : NULL,
+        .against = is_diff && *first != '-' ? first : NULL,
         .base_commit = view->baseline.commit,
         .base_variant = view->baseline.variant,
     };

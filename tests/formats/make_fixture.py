@@ -22,7 +22,8 @@ FACTS = set(
     "lmem_parts tool ambiguous carried shard diagnostics severity file line modules gmem parents "
     "shards policy series points regressions note introduced stored tokens access "
     "code_size max_threads required_threads dynamic_smem configuration assembled_from tags trail "
-    "profile total_ns default_branch lines".split()
+    "profile total_ns default_branch lines fingerprint instructions total fp64 tensor "
+    "global_loads global_stores global_atomics shared local calls".split()
 )
 
 

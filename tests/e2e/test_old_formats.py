@@ -1,9 +1,11 @@
-"""What release 0.1.0 wrote besides databases: an export, a record file and a spooled upload."""
+"""What earlier releases wrote besides databases: exports, a record file and a spooled upload."""
 import gzip
 import hashlib
 import shutil
 import sqlite3
 from contextlib import closing
+
+import pytest
 
 from harness import ROOT
 
@@ -23,17 +25,18 @@ def dump(database):
         return [connection.execute(query).fetchall() for query in queries]
 
 
-def test_an_export_imports_as_the_database_that_it_was_made_from(cli):
-    for name in ("1.db", "1.jsonl"):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_export_imports_as_the_database_that_it_was_made_from(cli, version):
+    for name in (f"{version}.db", f"{version}.jsonl"):
         (cli.folder / name).write_bytes(gzip.decompress((FIXTURES / f"{name}.gz").read_bytes()))
-    cli.run("import", "--db", "imported.db", "1.jsonl")
-    for database in ("1.db", "imported.db"):
+    cli.run("import", "--db", "imported.db", f"{version}.jsonl")
+    for database in (f"{version}.db", "imported.db"):
         (regression,) = cli.json("regressions", "--db", database, "--project", "trend")[
             "regressions"]
         assert (regression["status"], regression["note"]) == ("accepted", "meant")
     kernels, tokens = dump(cli.folder / "imported.db")
     assert len(kernels) > 1200 and len(tokens) == 1
-    assert [kernels, tokens] == dump(cli.folder / "1.db")
+    assert [kernels, tokens] == dump(cli.folder / f"{version}.db")
 
 
 def test_a_record_file_is_read_and_is_the_build_that_was_spooled(cli, daemon, tmp_path):
