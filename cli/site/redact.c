@@ -15,16 +15,47 @@
     "(?:(?:home|Users)[/\\\\](?:[^\\s/\\\\]+ [^\\s/\\\\]+[/\\\\]|[^\\s/\\\\]+[/\\\\]?)|"           \
     "[^\\s/\\\\]+[/\\\\])(?:[^\\s/\\\\]+[/\\\\])*"
 
-/* Members that the dashboard can do without, and that hold text from the build machine. */
-static const char *const left_out[] = {"policy", "inputs", "waivers", NULL};
-static const char *const paths[] = {"source", "file", NULL};
-/* Their authors wrote these for others to read, or they name a kernel or a build. */
-static const char *const verbatim[] = {
-    "name",   "family",     "key",     "signature", "symbol",         "subject",
-    "branch", "variant",    "tags",    "branches",  "note",           "commit",
-    "url",    "commit_url", "job_url", "variants",  "default_branch", NULL};
-/* These are for pasting, and would not work with a label in place of a folder. */
-static const char *const pasted[] = {"waiver", "explain", "tune", "bisect", NULL};
+enum treatment {
+    WITHHELD,
+    VERBATIM,
+    PATH,
+    PROSE,
+    COMMAND
+};
+
+/* The only members whose text a site holds. Any other is withheld, as are those that a newer
+ * server adds. */
+static const char *const published[] = {
+    /* Names of kernels and builds, what authors wrote for others to read, and fixed words. */
+    [VERBATIM] = "added arch archs author block_size_source branch branches budget code commit "
+                 "commit_url default_branch default_variant dropped family fingerprint gpu id "
+                 "inherited_from job_url key kind label launches_commit limiters match name note "
+                 "parents pull_request rule scale severity signature status subject suspects "
+                 "symbol tags tier time tool toolkit unit url variant variants verdict worse",
+    [PATH] = "file source",
+    /* The program's own sentences, and names that may hold a path. */
+    [PROSE] = "advice assembled_from causes configuration explanation former_keys from group "
+              "incomplete launches message missing notes reason shards summary unusable_gpu "
+              "verdict_reason",
+    /* These are for pasting, and would not work with a label in place of a folder. */
+    [COMMAND] = "bisect explain tune waiver",
+};
+
+static enum treatment treatment_of(const char *member)
+{
+    static GHashTable *treatments;
+    if (g_once_init_enter(&treatments)) {
+        GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+        for (size_t treatment = VERBATIM; treatment < G_N_ELEMENTS(published); treatment++) {
+            g_auto(GStrv) names = g_strsplit(published[treatment], " ", 0);
+            for (char **name = names; *name; name++)
+                g_hash_table_insert(table, (char *)g_intern_string(*name),
+                                    GSIZE_TO_POINTER(treatment));
+        }
+        g_once_init_leave(&treatments, table);
+    }
+    return (enum treatment)GPOINTER_TO_SIZE(g_hash_table_lookup(treatments, member));
+}
 
 struct patterns {
     GRegex *of_path;
@@ -84,33 +115,38 @@ static void remove_quotations(json_t *object)
     cut_quotation(json_object_get(object, "advice"), "");
 }
 
-/* Says whether a folder was hidden. `key` is that of the nearest member around `value`. */
-static bool redact(json_t *value, const char *key)
+/* Returns what stands in the place of `value`: itself, null, or NULL if it is withheld.
+ * `treatment` is that of the nearest member around it. */
+static json_t *redact(json_t *value, enum treatment treatment)
 {
-    cut_quotation(value, "ptxas cannot assemble");
-    if (json_is_string(value))
-        return strpbrk(json_string_value(value), "/\\") && !g_strv_contains(verbatim, key) &&
-               hide_folders(value, g_strv_contains(paths, key));
-    bool is_changed = false;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        is_changed |= redact(json_array_get(value, i), key);
-    if (!json_is_object(value))
-        return is_changed;
-    remove_quotations(value);
-    for (const char *const *name = left_out; *name; name++)
-        json_object_del(value, *name);
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        const char *name = json_object_iter_key(at);
-        if (!redact(json_object_iter_value(at), name))
-            continue;
-        is_changed = true;
-        if (g_strv_contains(pasted, name))
-            json_object_iter_set_new(value, at, json_null());
+    if (json_is_string(value)) {
+        if (treatment == WITHHELD)
+            return NULL;
+        cut_quotation(value, "ptxas cannot assemble");
+        bool is_changed = treatment != VERBATIM && hide_folders(value, treatment == PATH);
+        return is_changed && treatment == COMMAND ? json_null() : value;
     }
-    return is_changed;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (redact(json_array_get(value, i), treatment) != json_array_get(value, i))
+            return NULL;
+    if (!json_is_object(value))
+        return value;
+    remove_quotations(value);
+    const char *name = NULL;
+    json_t *member = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(value, next, name, member)
+    {
+        json_t *kept = redact(member, treatment_of(name));
+        if (!kept)
+            json_object_del(value, name);
+        else if (kept != member)
+            json_object_set_new(value, name, kept);
+    }
+    return value;
 }
 
 void site_redact(json_t *answer)
 {
-    redact(answer, "");
+    redact(answer, PROSE);
 }

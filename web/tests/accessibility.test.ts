@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { commit, kernelLog, uploadLine, uploadStory } from "./data";
+import { commit, emptyDaemon, kernelLog, storyDaemon, uploadLine } from "./data";
 import { assertAccessible, openPage, shows, startDaemon } from "./harness";
 
 /** Each page, and a text that it has once loaded. */
@@ -29,8 +29,7 @@ for (const [colorScheme, width] of [
   ["dark", 375],
 ] as const)
   test(`every page passes axe and fits the screen: ${colorScheme}, ${width} px`, async (t) => {
-    const daemon = await startDaemon(t);
-    await uploadStory(daemon);
+    const daemon = await storyDaemon();
     const page = await openPage(t, daemon.url, { colorScheme, viewport: { width, height: 800 } });
     for (const [fragment, text] of Object.entries(PAGES)) {
       await page.goto(daemon.url + fragment);
@@ -51,7 +50,7 @@ for (const [colorScheme, width] of [
   });
 
 test("the theme follows the system until it is chosen, and is then kept", async (t) => {
-  const daemon = await startDaemon(t);
+  const daemon = await emptyDaemon();
   const page = await openPage(t, daemon.url, { colorScheme: "dark" });
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await page.getByRole("button", { name: "Dark theme", pressed: true }).waitFor();

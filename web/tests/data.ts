@@ -1,6 +1,6 @@
 // A small project with a story, sent as raw logs.
 import assert from "node:assert/strict";
-import type { Daemon } from "./harness";
+import { sharedDaemon, type Daemon } from "./harness";
 
 export function kernelLog(symbol: string, registers: number, arch = "sm_80", spills = 0): string {
   const stack = spills ? `, ${spills} bytes cumulative stack size` : "";
@@ -94,3 +94,6 @@ export async function uploadStory(daemon: Daemon, token?: string): Promise<void>
     await upload(daemon, params, log, token);
   }
 }
+
+export const storyDaemon = sharedDaemon(uploadStory);
+export const emptyDaemon = sharedDaemon();

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { test, type TestContext } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { uploadStory } from "./data";
+import { storyDaemon, uploadStory } from "./data";
 import {
   assertAccessible,
   assertRestores,
@@ -121,8 +121,7 @@ for (const engine of ["chromium", "firefox"] as const) {
 }
 
 test("a static site works from a folder and under a path", needsNginx, async (t) => {
-  const daemon = await startDaemon(t);
-  await uploadStory(daemon);
+  const daemon = await storyDaemon();
   const site = join(daemon.folder, "site");
   daemon.run("site", "--project", "demo", "--output", site);
   const port = await freePort();

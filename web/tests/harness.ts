@@ -30,7 +30,26 @@ export interface Daemon {
   stop: () => Promise<void>;
 }
 
-export async function startDaemon(t: TestContext, ...flags: string[]): Promise<Daemon> {
+/** A test, or whatever else cleans up when it ends. */
+interface Owner {
+  after: (cleanUp: () => Promise<void>) => void;
+}
+
+const lastCleanUps: (() => Promise<void>)[] = [];
+after(() => Promise.all(lastCleanUps.map((cleanUp) => cleanUp())));
+
+/** One daemon for all the tests that only read what `fill` stores. It starts at first use. */
+export function sharedDaemon(fill?: (daemon: Daemon) => Promise<void>): () => Promise<Daemon> {
+  let shared: Promise<Daemon> | undefined;
+  const start = async () => {
+    const daemon = await startDaemon({ after: (stop) => lastCleanUps.push(stop) });
+    await fill?.(daemon);
+    return daemon;
+  };
+  return () => (shared ??= start());
+}
+
+export async function startDaemon(t: Owner, ...flags: string[]): Promise<Daemon> {
   const folder = mkdtempSync(join(tmpdir(), "ptxtrack-web-"));
   const database = ["--db", join(folder, "history.db")];
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("PTXTRACK_"));
@@ -81,7 +100,7 @@ const LAUNCHERS = {
   chromium: () =>
     playwright.chromium.launch({
       executablePath:
-        process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),
+        process.env.CHROMIUM ?? findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
       args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
     }),
   // Playwright's own `firefox` needs a patched browser. This one drives a stock Firefox over BiDi.

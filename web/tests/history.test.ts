@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
-import { commit, kernelLog, upload, uploadStory } from "./data";
+import { commit, kernelLog, storyDaemon, upload, uploadStory } from "./data";
 import {
   assertRestores,
   downloadCsv,
@@ -13,8 +13,7 @@ import {
 } from "./harness";
 
 async function openStory(t: TestContext, fragment: string): Promise<Page> {
-  const daemon = await startDaemon(t);
-  await uploadStory(daemon);
+  const daemon = await storyDaemon();
   return openPage(t, daemon.url + fragment);
 }
 
@@ -97,7 +96,9 @@ test("what-if starts from the kernel and asks the server", async (t) => {
 });
 
 test("a regression is accepted with a note and reopened, and fixes are listed", async (t) => {
-  const page = await openStory(t, "#/p/demo/regressions");
+  const daemon = await startDaemon(t);
+  await uploadStory(daemon);
+  const page = await openPage(t, `${daemon.url}#/p/demo/regressions`);
   const main = page.locator("main");
   await page.getByRole("button", { name: "Accept" }).click();
   await page.keyboard.type("Faster on the A100");

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { commit, kernelLog, upload, uploadLine, uploadStory } from "./data";
+import { commit, kernelLog, storyDaemon, upload, uploadLine } from "./data";
 import { holds, openPage, region, settled, shows, startDaemon, tab, type Daemon } from "./harness";
 
 /** `feature` fails in cuda13 alone, though cuda12 came last. `narrow` is built only in cuda12. */
@@ -112,8 +112,7 @@ test("Compare names its commit, and says what it could not compare", async (t) =
 });
 
 test("a chosen launch follows to the kernel's page, and a GPU that cannot run it is named", async (t) => {
-  const daemon = await startDaemon(t);
-  await uploadStory(daemon);
+  const daemon = await storyDaemon();
   const page = await openPage(
     t,
     `${daemon.url}#/p/demo/build/${commit(4)}?variant=default&gpu=RTX+3090&block_size=256`,

@@ -3,11 +3,11 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { kernelLog } from "./data";
-import { assertRestores, openPage, shows, startDaemon } from "./harness";
+import { emptyDaemon, kernelLog } from "./data";
+import { assertRestores, openPage, shows } from "./harness";
 
 test("the calculator names the limiter, the headroom and what cannot launch", async (t) => {
-  const daemon = await startDaemon(t);
+  const daemon = await emptyDaemon();
   const page = await openPage(t, `${daemon.url}#/calculator?gpu=A100&registers=64&block_size=256`);
   const main = page.locator("main");
   await shows(
@@ -31,7 +31,7 @@ test("the calculator names the limiter, the headroom and what cannot launch", as
 });
 
 test("a log is pasted, dropped or chosen, and nothing is stored", async (t) => {
-  const daemon = await startDaemon(t);
+  const daemon = await emptyDaemon();
   const page = await openPage(t, `${daemon.url}#/log`, { permissions: ["clipboard-write"] });
   const rows = page.locator("tbody tr");
   const paste = async (text: string) => {
@@ -69,7 +69,7 @@ test("a log is pasted, dropped or chosen, and nothing is stored", async (t) => {
 });
 
 test("a file without kernels gets the hint that fits it", async (t) => {
-  const daemon = await startDaemon(t);
+  const daemon = await emptyDaemon();
   const page = await openPage(t, `${daemon.url}#/log`);
   const main = page.locator("main");
   const choose = async (name: string, content: string | Buffer, shown: RegExp) => {
@@ -99,7 +99,7 @@ test("a file without kernels gets the hint that fits it", async (t) => {
 });
 
 test("every dropped file and folder is read, or named with the reason", async (t) => {
-  const daemon = await startDaemon(t);
+  const daemon = await emptyDaemon();
   const page = await openPage(t, `${daemon.url}#/log`);
   const logs = {
     "a.log": kernelLog("_Z4scanPf", 32),

@@ -152,7 +152,10 @@ function paintSelection(chart: uPlot, plot: Plot, selected: number | undefined):
 
 function yRange(plot: Plot, min: number | null, max: number | null): [number, number] {
   if (min === null || max === null) return [0, 1];
-  if (!plot.fitted) return plot.fraction ? [0, 1.04] : [Math.min(0, min), Math.max(1, max) * 1.12];
+  if (!plot.fitted) {
+    const tops = plot.lines.flatMap(({ intervals = [] }) => intervals.map((it) => it?.[1] ?? 0));
+    return plot.fraction ? [0, 1.04] : [Math.min(0, min), Math.max(1, max, ...tops) * 1.12];
+  }
   if (plot.fraction) return [Math.max(0, min - 0.03), Math.min(1.005, max + 0.03)];
   const levels = (plot.guides ?? []).map((guide) => guide.y);
   const below = levels.filter((y) => y < min && y >= min / 2);
