@@ -39,7 +39,7 @@ GArray *branch_statuses(struct store *store, struct session *session, int64_t pr
 static int64_t badness(const struct variant_status *status)
 {
     if (status->open_count > 0 || status->verdict == VERDICT_FAIL)
-        return 3 + status->open_count;
+        return 3 + 2 * status->open_count + (status->verdict == VERDICT_FAIL);
     return !status->is_judged || status->deriving ? 2 : status->verdict == VERDICT_WARN;
 }
 

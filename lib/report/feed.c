@@ -78,8 +78,9 @@ static void append_title(GString *out, const json_t *regression)
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         if (details[i])
             xml_append(out, ", %s", details[i]);
-    xml_append(out, "), %s in %.*s: %s</title>", json_get_text_or(regression, "rule", ""),
-               SHOWN_COMMIT(json_get_text_or(introduced, "commit", "")),
+    g_autofree char *commit =
+        g_strdup_printf("%.*s", SHOWN_COMMIT(json_get_text_or(introduced, "commit", "")));
+    xml_append(out, "), %s in %s: %s</title>", json_get_text_or(regression, "rule", ""), commit,
                culprit_status(regression));
 }
 

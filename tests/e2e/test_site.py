@@ -1,6 +1,8 @@
 """The files that `site` writes. The browser tests open them."""
 import json
 import re
+from collections import ChainMap
+from pathlib import Path
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
@@ -146,3 +148,29 @@ def test_the_site_does_not_quote_ptx_that_failed_to_assemble(cli):
     cli.run("site", "--project", "p", "--output", "public")
     text = published(cli.folder / "public")
     assert "bad.ptx" in text and "PRIVATE" not in text
+
+
+def test_each_text_that_the_sites_operations_return_is_published_or_withheld_on_purpose():
+    root = Path(__file__).parents[2]
+    parts = [json.loads(path.read_text()) for path in (root / "daemon/openapi").glob("*.json")]
+    schemas = ChainMap(*(part.get("components", {}).get("schemas", {}) for part in parts))
+    results = ChainMap(*(part.get("x-results", {}) for part in parts))
+
+    def text_members(schema, member):
+        if "$ref" in schema:
+            yield from text_members(schemas[schema["$ref"].split("/")[-1]], member)
+        if "string" in schema.get("type", ()) or "enum" in schema:
+            yield member
+        for name, inner in schema.get("properties", {}).items():
+            yield from text_members(inner, name)
+        for kind in ("items", "prefixItems", "allOf", "anyOf", "oneOf"):
+            inners = schema.get(kind) or []
+            for inner in inners if isinstance(inners, list) else [inners]:
+                yield from text_members(inner, member)
+
+    operations = ("project metric_table builds build overview regressions sizes history check "
+                  "kernels")
+    members = {each for name in operations.split() for each in text_members(results[name], name)}
+    listed = re.search(r"published\[\] = {(.*?)};", (root / "cli/site/redact.c").read_text(), re.S)
+    words = " ".join(re.findall('"(.*?)"', listed[1])).split()
+    assert members - set(words) == {"inputs", "policy", "waivers"}

@@ -76,9 +76,9 @@ export function sentence(text: string): string {
   return finding(opened) + (/[.?!]$/.test(text) ? "" : ".");
 }
 
-/** The server writes its findings for terminals too, and so in ASCII. */
+/** The server writes its findings for terminals too, and so in ASCII. Quoted text is for pasting. */
 export function finding(message: string): string {
-  return message.replaceAll(" -> ", " → ");
+  return message.replace(/`[^`]*`| -> /g, (part) => (part === " -> " ? " → " : part));
 }
 
 export function toolkit(version: string): string {

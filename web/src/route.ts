@@ -93,8 +93,14 @@ export function buildHref(project: string, build: BuildName, params: Params = {}
   return href(["p", project, "build", commit], { variant, ...launchOf(), ...params });
 }
 
-export function compareHref(project: string, build: BuildName, base?: BuildName | null): string {
+export function compareHref(
+  project: string,
+  build: BuildName,
+  base?: BuildName | null,
+  branch?: string,
+): string {
   return href(["p", project, "compare"], {
+    branch,
     commit: build.commit,
     variant: build.variant,
     base: base?.commit,

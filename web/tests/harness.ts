@@ -100,8 +100,16 @@ const LAUNCHERS = {
   chromium: () =>
     playwright.chromium.launch({
       executablePath:
-        process.env.CHROMIUM ?? findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
-      args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+        process.env.CHROMIUM ??
+        findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        // No page lives long enough to repay these.
+        "--disable-software-rasterizer",
+        "--js-flags=--max-opt=1",
+      ],
     }),
   // Playwright's own `firefox` needs a patched browser. This one drives a stock Firefox over BiDi.
   firefox: () =>
@@ -116,14 +124,29 @@ const USUAL_ENGINE = process.env.PTXTRACK_TEST_BROWSER === "firefox" ? "firefox"
 const browsers: Partial<Record<Engine, Promise<Browser>>> = {};
 after(() => Promise.all(Object.values(browsers).map(async (browser) => (await browser).close())));
 
+const VIEWPORT = { width: 1360, height: 900 };
+
+/** Starting a page's process costs as much as a short test, so plain pages are used again. */
+const sparePages: Page[] = [];
+
+interface PageOptions extends BrowserContextOptions {
+  engine?: Engine;
+  /** Lets the test move the page's clock. */
+  hasClock?: boolean;
+}
+
 /** The test fails if the page throws, breaks the Content-Security-Policy or asks another host. */
 export async function openPage(
   t: TestContext,
   url: string,
-  { engine = USUAL_ENGINE, ...options }: BrowserContextOptions & { engine?: Engine } = {},
+  { viewport, ...special }: PageOptions = {},
 ): Promise<Page> {
+  const { engine = USUAL_ENGINE, hasClock, ...options } = special;
+  const isPlain = Object.keys(special).length === 0;
   const browser = await (browsers[engine] ??= LAUNCHERS[engine]());
-  const page = await browser.newPage({ viewport: { width: 1360, height: 900 }, ...options });
+  const page = (isPlain ? sparePages.pop() : undefined) ?? (await browser.newPage(options));
+  await page.setViewportSize(viewport ?? VIEWPORT);
+  if (hasClock) await page.clock.install();
   page.setDefaultTimeout(TIMEOUT_MS);
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
@@ -135,7 +158,12 @@ export async function openPage(
     if (!["127.0.0.1", ""].includes(new URL(request.url()).hostname)) faults.push(request.url());
   });
   t.after(async () => {
-    await page.context().close();
+    if (isPlain) {
+      await page.goto("about:blank");
+      await page.unrouteAll();
+      for (const event of ["pageerror", "console", "request"]) page.removeAllListeners(event);
+      sparePages.push(page);
+    } else await page.context().close();
     assert.deepEqual(faults, []);
   });
   await page.goto(url);

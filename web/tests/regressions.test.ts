@@ -88,9 +88,7 @@ test("notes form a trail that survives double clicks, other people and a failed 
   const log = (registers: number) =>
     `nvcc -c src/algo.cu\n${kernelLog("_Z4scanPf", registers)}${kernelLog("_Z4sortPf", registers)}`;
   const { daemon, page } = await openLine(t, [log(32), log(64)], "#/p/demo/regressions");
-  const other = await openPage(t, "about:blank");
-  await other.clock.install();
-  await other.goto(`${daemon.url}#/p/demo`);
+  const other = await openPage(t, `${daemon.url}#/p/demo`, { hasClock: true });
   await shows(other.locator(".rows li"), /scan.*src\/algo\.cu/);
   await other.getByRole("button", { name: "Accept", exact: true }).first().click();
   await other.getByLabel("Why is this acceptable?").fill("Second opinion");
@@ -154,14 +152,15 @@ test("nine instantiations are one row, accepted all or none, with a note that ou
 });
 
 test("an unfinished list says so, and completes itself", async (t) => {
-  const { daemon, page } = await openLine(t, [tilesLog(32), tilesLog(64)], "#/");
+  const daemon = await startDaemon(t);
+  await uploadLine(daemon, [tilesLog(32), tilesLog(64)]);
+  const page = await openPage(t, "about:blank", { hasClock: true });
   // Deriving takes long only with thousands of builds, so the first answer is made to say it.
   const unfinished = { deriving: true, regressions: [], total: 0 };
   await page.route("**/regressions?*", async (route) => {
     const whole = (await (await route.fetch()).json()) as object;
     await route.fulfill({ json: { ...whole, ...unfinished } });
   });
-  await page.clock.install();
   await page.goto(`${daemon.url}#/p/demo`);
   await shows(page.locator("main"), /still being derived.*None found so far/);
   await page.unroute("**/regressions?*");

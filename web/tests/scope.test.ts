@@ -25,9 +25,7 @@ async function uploadVariants(daemon: Daemon): Promise<void> {
 test("the selectors, the verdict and the URL name one scope, also after a refresh", async (t) => {
   const daemon = await startDaemon(t);
   await uploadVariants(daemon);
-  const page = await openPage(t, "about:blank");
-  await page.clock.install();
-  await page.goto(`${daemon.url}#/p/demo?branch=feature`);
+  const page = await openPage(t, `${daemon.url}#/p/demo?branch=feature`, { hasClock: true });
   const verdict = region(page, "Verdict");
   await shows(verdict, /Fail.*branch feature.*variant cuda13/);
   await holds(page, { branch: "feature", variant: "cuda13", commit: commit(2) });

@@ -121,6 +121,7 @@ test("the daemon and the site give the same answers of a messy history, with no 
     ...branches.map((branch) => `#/p/demo/regressions?branch=${branch}`),
     `#/p/demo/build/${commit(3)}?search=retired`,
     "#/p/demo/compare?commit=v1.2.1&base=v1.2",
+    `#/p/demo/compare?commit=v1.3&base=${commit(4)}`,
   ];
   const links = new Map(starts.map((link) => [link, link]));
   const differences = [];
@@ -143,6 +144,11 @@ test("the daemon and the site give the same answers of a messy history, with no 
   }
   t.diagnostic(`${links.size} pages`);
   assert.deepEqual(differences, [], JSON.stringify(differences, null, 1));
+
+  // Main took its newest build from `feature`, and its links stay on main.
+  await visit(served, "#/p/demo?branch=main&variant=cuda12");
+  await served.getByRole("link", { name: "See what changed" }).click();
+  await holds(served, { branch: "main", commit: commit(4) });
 
   const badge = await (await fetch(`${daemon.url}api/v1/projects/demo/badge.svg`)).text();
   assert.match(badge, /regressions/);

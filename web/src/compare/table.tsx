@@ -94,6 +94,16 @@ function ChangeRows(props: { change: Change; metrics: Metric[]; href: string | u
   );
 }
 
+/** A column in which nothing moved would only push occupancy off the screen. */
+function isWorthAColumn(metric: Metric, changes: Change[]): boolean {
+  return (
+    ["registers", "occupancy"].includes(metric.id) ||
+    changes.some(
+      ({ before, after }) => (figure(metric, before) ?? 0) !== (figure(metric, after) ?? 0),
+    )
+  );
+}
+
 /** A body for each template and architecture. */
 export function ChangeTable({
   changes,
@@ -102,7 +112,9 @@ export function ChangeTable({
   changes: Change[];
   link: (change: Change) => string | undefined;
 }) {
-  const metrics = useColumns(changes.flatMap(({ before, after }) => [before, after]));
+  const metrics = useColumns(changes.flatMap(({ before, after }) => [before, after])).filter(
+    (metric) => isWorthAColumn(metric, changes),
+  );
   return (
     <Table label="Changes">
       <thead>

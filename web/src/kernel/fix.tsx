@@ -52,7 +52,10 @@ export function Fix({ series: { lines, commands } }: { series: Series }) {
         {offered.length > 0 && (
           <>
             <div class="chart-grid">{offered}</div>
-            <p class="muted small">Run these in the checkout where the kernel is compiled.</p>
+            <p class="muted small">
+              Run these in the checkout where the kernel is compiled. Tuning needs code with PTX, or
+              a build through <code>ptxtrack cc</code>.
+            </p>
           </>
         )}
       </div>

@@ -36,19 +36,23 @@ interface Props {
 
 function LatestVerdict({ project, overview }: Props) {
   const { latest, verdict, summary, verdict_reason: reason, open_count: open } = overview;
+  const { branch } = overview;
   const judged = verdict && summary;
+  const next = judged
+    ? compareHref(project, latest, null, branch)
+    : buildHref(project, latest, { branch });
   return (
     <VerdictBanner
       verdict={verdict}
       headline={judged ? headline(verdict, summary) : "no verdict on the latest build"}
       action={
-        <a class="button primary" href={(judged ? compareHref : buildHref)(project, latest)}>
+        <a class="button primary" href={next}>
           {judged ? "See what changed" : "See its kernels"}
         </a>
       }
     >
       <p class="wrap">
-        Latest build <BuildLink project={project} build={latest} /> {latest.subject}
+        Latest build <BuildLink project={project} build={latest} branch={branch} /> {latest.subject}
       </p>
       {summary && (
         <p>
@@ -57,7 +61,7 @@ function LatestVerdict({ project, overview }: Props) {
       )}
       {reason && <p class="wrap">{sentence(reason)}</p>}
       <div class="facts">
-        <span>branch {overview.branch}</span>
+        <span>branch {branch}</span>
         <span>variant {overview.variant}</span>
         <Time time={latest.time} />
         <span>{plural(latest.kernel_count, "kernel")}</span>
@@ -249,7 +253,7 @@ function Body({
         flush
         aside={<a href={href(["p", project, "builds"], { branch, variant })}>All builds</a>}
       >
-        <BuildTable project={project} builds={overview.builds} />
+        <BuildTable project={project} builds={overview.builds} branch={branch} />
       </Card>
     </>
   );
@@ -275,7 +279,9 @@ function MovedOn({ project, query, latest }: ProjectView & { latest: string | un
 
 export function OverviewPage(view: ProjectView) {
   const { project, query } = view;
-  const params = { ...scopeOf(project), arch: query.arch };
+  // A static site has only the overview of all architectures.
+  const arch = hasServer ? query.arch : undefined;
+  const params = { ...scopeOf(project), arch };
   const found = useApi<Overview>(apiUrl(projectPath(project.name, "overview"), params));
   const open = useApi<Regressions>(
     apiUrl(projectPath(project.name, "regressions"), {
@@ -297,9 +303,7 @@ export function OverviewPage(view: ProjectView) {
       <MovedOn {...view} latest={latest?.commit} />
       <IfBuilt project={project}>
         <Loaded from={found}>
-          {(overview) => (
-            <Body project={project} overview={overview} arch={query.arch} open={open} />
-          )}
+          {(overview) => <Body project={project} overview={overview} arch={arch} open={open} />}
         </Loaded>
       </IfBuilt>
     </>

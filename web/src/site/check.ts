@@ -13,15 +13,6 @@ function isShown({ severity, status, lost }: Change, show = "all"): boolean {
   return ["all", severity, lost ? "lost" : status].includes(show);
 }
 
-/** A commit is as good as its worst variant. */
-async function worstVariant({ commit = "" }: Query): Promise<string | undefined> {
-  const builds = buildsCalled((await stored("builds")).builds, commit);
-  const keys = builds.map((build) => comparisonKey(build)).filter((key) => siteFile("check", key));
-  const checks = await Promise.all(keys.map((key) => stored("check", key)));
-  const rank = ({ verdict }: Check) => RANKS[verdict ?? "pass"];
-  return checks.sort((a, b) => rank(b) - rank(a))[0]?.build.variant;
-}
-
 /** Of a comparison that is too long to list, the site has the worst changes of each kind. */
 async function storedCheck(key: Query): Promise<Check> {
   const whole = await stored("check", key);
@@ -33,8 +24,8 @@ async function storedCheck(key: Query): Promise<Check> {
   return { ...whole, changes: [...new Set([whole, ...kinds].flatMap(({ changes }) => changes))] };
 }
 
-async function wholeCheck(query: Query): Promise<Check> {
-  const build = await findBuild(query.commit, query.variant ?? (await worstVariant(query)));
+async function checkOfVariant(query: Query): Promise<Check> {
+  const build = await findBuild(query.commit, query.variant);
   const usual = comparisonKey(build);
   if (query.base === undefined) return storedCheck(usual);
   const base = await findBuild(query.base, query.base_variant ?? build.variant);
@@ -43,6 +34,20 @@ async function wholeCheck(query: Query): Promise<Check> {
   const isUsual =
     siteFile("check", usual) && (await stored("check", usual)).baseline?.build === base.build;
   return isUsual ? storedCheck(usual) : compareUnjudged(build, base);
+}
+
+/** A commit is as good as its worst variant. Of equal ones, a server shows "default" or the first. */
+async function wholeCheck(query: Query): Promise<Check> {
+  if (query.variant ?? query.base_variant) return checkOfVariant(query);
+  const builds = buildsCalled((await stored("builds")).builds, query.commit ?? "");
+  const variants = builds.map(({ variant }) => variant).sort();
+  const tried = await Promise.allSettled(
+    variants.map((variant) => checkOfVariant({ ...query, variant })),
+  );
+  const rank = ({ verdict, build }: Check) =>
+    2 * RANKS[verdict ?? "pass"] + Number(build.variant === "default");
+  const checks = tried.flatMap((it) => (it.status === "fulfilled" ? [it.value] : []));
+  return checks.sort((a, b) => rank(b) - rank(a))[0] ?? checkOfVariant(query);
 }
 
 /** Pages count from the worst change, and each is in the comparison's order. */

@@ -31,7 +31,9 @@ export function Tags({ tags }: Partial<Pick<Build, "tags">>) {
       {tags?.map((tag) => (
         <span key={tag} class="badge tag" title={tag}>
           <Icon name="tag" />
-          {tag}
+          <span>
+            <bdi>{tag}</bdi>
+          </span>
         </span>
       ))}
     </>
@@ -41,15 +43,18 @@ export function Tags({ tags }: Partial<Pick<Build, "tags">>) {
 export function BuildLink({
   project,
   build,
+  branch,
 }: {
   project: string;
   build: BuildName & Partial<Build>;
+  /** Where to stay, if a fast-forward brought the build from another branch. */
+  branch?: string;
 }) {
   const text = shortCommit(build.commit);
   return (
     <>
       {canAsk("build", build) ? (
-        <a class="commit" href={buildHref(project, build)}>
+        <a class="commit" href={buildHref(project, build, { branch })}>
           {text}
         </a>
       ) : (
@@ -66,6 +71,7 @@ export function CompareLink(props: {
   build: BuildName;
   base?: BuildName;
   isUsual?: boolean;
+  branch?: string;
   class?: string;
   children: ComponentChildren;
 }) {
@@ -73,7 +79,7 @@ export function CompareLink(props: {
   const isExact = base ? canCompare(build, base) : canAsk("check", build);
   if (!isExact && !(props.isUsual && canAsk("check", build))) return null;
   return (
-    <a class={props.class} href={compareHref(project, build, isExact ? base : null)}>
+    <a class={props.class} href={compareHref(project, build, isExact ? base : null, props.branch)}>
       {props.children}
     </a>
   );
@@ -110,8 +116,10 @@ export function headline(verdict: Verdict, summary: Summary): string {
 export function BuildTable({
   project,
   builds,
+  branch,
 }: {
   project: string;
+  branch?: string;
   builds: (Build & { verdict?: Verdict | null })[];
 }) {
   const judged = builds.some((build) => build.verdict !== undefined);
@@ -139,7 +147,7 @@ export function BuildTable({
             )}
             <td class="grow">
               <div class="line build">
-                <BuildLink project={project} build={build} />
+                <BuildLink project={project} build={build} branch={branch} />
                 <span class="clip" title={build.subject ?? undefined}>
                   {build.subject}
                 </span>
@@ -162,7 +170,7 @@ export function BuildTable({
               <Time time={build.time} />
             </td>
             <td>
-              <CompareLink project={project} build={build}>
+              <CompareLink project={project} build={build} branch={branch}>
                 Compare
               </CompareLink>
             </td>
