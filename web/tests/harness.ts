@@ -106,8 +106,9 @@ const LAUNCHERS = {
         "--disable-gpu",
         "--disable-quic",
         "--disable-background-networking",
-        // No page lives long enough to repay these.
+        // These save CPU time.
         "--disable-software-rasterizer",
+        "--in-process-gpu",
         "--js-flags=--max-opt=1",
       ],
     }),
@@ -124,7 +125,12 @@ const USUAL_ENGINE = process.env.PTXTRACK_TEST_BROWSER === "firefox" ? "firefox"
 const browsers: Partial<Record<Engine, Promise<Browser>>> = {};
 after(() => Promise.all(Object.values(browsers).map(async (browser) => (await browser).close())));
 
-const VIEWPORT = { width: 1360, height: 900 };
+/** A low window has little to paint. Tests that aim the mouse themselves need a tall one. */
+const VIEWPORT = { width: 1360, height: 300 };
+export const TALL = { viewport: { width: 1360, height: 900 } };
+
+/** Playwright would poll on each frame, and so keep the page painting. */
+const POLLED = { polling: 30 };
 
 /** Starting a page's process costs as much as a short test, so plain pages are used again. */
 const sparePages: Page[] = [];
@@ -185,10 +191,14 @@ export async function signIn(page: Page, token: string): Promise<void> {
 
 /** Waits until the URL's fragment has these parameters. */
 export async function holds(page: Page, params: Record<string, string>): Promise<void> {
-  await page.waitForFunction((wanted) => {
-    const query = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
-    return Object.entries(wanted).every(([name, value]) => query.get(name) === value);
-  }, params);
+  await page.waitForFunction(
+    (wanted) => {
+      const query = new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
+      return Object.entries(wanted).every(([name, value]) => query.get(name) === value);
+    },
+    params,
+    POLLED,
+  );
 }
 
 /** Waits until the element's text matches. */
@@ -206,6 +216,8 @@ export async function shows(locator: Locator, text: string | RegExp): Promise<vo
 export async function settled(page: Page): Promise<void> {
   await page.waitForFunction(
     () => document.querySelector("h1") && !document.querySelector("[aria-busy=true]"),
+    null,
+    POLLED,
   );
 }
 

@@ -10,11 +10,12 @@ import {
   settled,
   shows,
   startDaemon,
+  TALL,
 } from "./harness";
 
-async function openStory(t: TestContext, fragment: string): Promise<Page> {
+async function openStory(t: TestContext, fragment: string, options = {}): Promise<Page> {
   const daemon = await storyDaemon();
-  return openPage(t, daemon.url + fragment);
+  return openPage(t, daemon.url + fragment, options);
 }
 
 test("an empty server shows the command to paste, then the first build", async (t) => {
@@ -45,7 +46,7 @@ test("two clicks lead to what got worse, when, and what to do", async (t) => {
 });
 
 test("the charts share a cursor and a zoom, and a point leads to its build", async (t) => {
-  const page = await openStory(t, "#/p/demo");
+  const page = await openStory(t, "#/p/demo", TALL);
   await region(page, "Open regressions").getByRole("link", { name: "blur<3>" }).click();
   const plots = page.getByRole("group", { name: "Charts" }).locator(".u-over");
   const box = await plots.first().boundingBox();

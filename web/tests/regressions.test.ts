@@ -4,7 +4,7 @@ import { test, type TestContext } from "node:test";
 import type { Page } from "playwright-core";
 import type { Regressions } from "../src/types";
 import { commit, kernelLog, tilesLog, upload, uploadLine } from "./data";
-import { openPage, region, shows, startDaemon, type Daemon } from "./harness";
+import { openPage, region, shows, startDaemon, TALL, type Daemon } from "./harness";
 
 async function openLine(t: TestContext, logs: string[], fragment: string) {
   const daemon = await startDaemon(t);
@@ -105,6 +105,7 @@ test("notes form a trail that survives double clicks, other people and a failed 
   await shows(other.getByRole("dialog").getByRole("alert"), "Bound by memory");
   assert.equal(await other.getByLabel("Why is this acceptable?").inputValue(), "Second opinion");
 
+  await page.setViewportSize(TALL.viewport);
   const reopen = await page.getByRole("button", { name: "Reopen" }).first().boundingBox();
   assert.ok(reopen);
   await page.mouse.click(reopen.x + 10, reopen.y + 10);

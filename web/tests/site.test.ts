@@ -74,8 +74,8 @@ async function visit(page: Page, link: string): Promise<void> {
     location.hash = hash;
     const isBusy = () =>
       !document.querySelector("h1") || document.querySelector("[aria-busy=true]");
-    for (let frames = 0; frames < 1000 && (frames < 2 || isBusy()); frames++)
-      await new Promise(requestAnimationFrame);
+    for (let tries = 0; tries < 1000 && (tries < 2 || isBusy()); tries++)
+      await new Promise((resolve) => window.setTimeout(resolve, 30));
   }, link);
 }
 
