@@ -27,11 +27,12 @@ enum treatment {
  * server adds. */
 static const char *const published[] = {
     /* Names of kernels and builds, what authors wrote for others to read, and fixed words. */
-    [VERBATIM] = "added arch archs author block_size_source branch branches budget code commit "
-                 "commit_url default_branch default_variant dropped family fingerprint gpu id "
-                 "inherited_from job_url key kind label launches_commit limiters match name note "
-                 "parents pull_request rule scale severity signature status subject suspects "
-                 "symbol tags tier time tool toolkit unit url variant variants verdict worse",
+    [VERBATIM] =
+        "added arch archs author block_size_source branch branches budget code commit "
+        "commit_url default_branch default_variant dropped family fingerprint gpu id "
+        "inherited_from job_url key kind label launches_commit limiters match name note "
+        "parents project pull_request rule scale severity signature status subject suspects "
+        "symbol tags tier time tool toolkit unit url variant variants verdict worse",
     [PATH] = "file source",
     /* The program's own sentences, and names that may hold a path. */
     [PROSE] = "advice assembled_from causes configuration explanation former_keys from group "

@@ -48,7 +48,7 @@ def test_the_site_has_the_answers_of_the_commands(cli, stored, start_daemon):
     cli.run("site", "--output", "public", "--url", "https://example.invalid/kernels")
     site = cli.folder / "public"
     checked = cli.json("check", "--commit", "c2", "--variant", "default", status=1)
-    del checked["waivers"], checked["build"]["inputs"], checked["baseline"]["inputs"]
+    del checked["waivers"]
     assert answers(site, "check")["c2"] == checked
     assert set(answers(site, "build")) == {"c0", "c1", "c2", "half"}
     assert set(answers(site, "kernels")) == {"c0", "c1", "c2", "half"}

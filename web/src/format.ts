@@ -126,7 +126,8 @@ const TIERS: Record<Tier, string> = {
   alias: "alias in the policy",
   code: "same code",
   instantiation: "another instantiation of its template",
-  file: "its file was renamed",
+  name: "a like name",
+  file: "in the same file",
 };
 
 /** How a kernel was linked to the one called `from` in the build before. */
