@@ -30,7 +30,7 @@ for (const [colorScheme, width] of [
 ] as const)
   test(`every page passes axe and fits the screen: ${colorScheme}, ${width} px`, async (t) => {
     const daemon = await storyDaemon();
-    const page = await openPage(t, daemon.url, { colorScheme, viewport: { width, height: 800 } });
+    const page = await openPage(t, daemon.url, { colorScheme, viewport: { width, height: 300 } });
     for (const [fragment, text] of Object.entries(PAGES)) {
       await page.goto(daemon.url + fragment);
       await shows(page.locator("main"), text);
@@ -68,12 +68,12 @@ test("long tags, long names and many template arguments hide nothing", async (t)
   const tag = "release-candidate-2025.03.01-with-a-long-name";
   await uploadLine(daemon, [log, log], (build) => ({ tag: `${tag}-${build}` }));
   const page = await openPage(t, `${daemon.url}#/p/demo/family/fused_attention_tiles`, {
-    viewport: { width: 1024, height: 800 },
+    viewport: { width: 1024, height: 300 },
   });
   const occupancy = await page.getByRole("button", { name: "Occupancy" }).boundingBox();
   assert.ok(occupancy && occupancy.x + occupancy.width < 1024);
 
-  await page.setViewportSize({ width: 390, height: 800 });
+  await page.setViewportSize({ width: 390, height: 300 });
   const site = join(daemon.folder, "site");
   daemon.run("site", "--project", "demo", "--output", site);
   for (const path of ["", "/builds", "/kernel/fused_attention_tiles"]) {
