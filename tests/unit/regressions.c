@@ -201,7 +201,7 @@ static void sizes_by_file(struct fixture *fixture, G_GNUC_UNUSED gconstpointer d
     g_autoptr(session_t) session = store_read(fixture->store);
     g_autoptr(regression_index_t) index = open_index(fixture, session);
     g_autoptr(timeline_t) timeline = store_load_timeline(session, index->history->head, 0);
-    g_autoptr(GArray) files = code_sizes_by_file(session, timeline, NULL);
+    g_autoptr(GArray) files = code_sizes_by_file(session, timeline, NULL, BY_SIZE);
     const struct file_sizes *file = &g_array_index(files, struct file_sizes, 0);
     g_assert_cmpuint(files->len, ==, 2);
     g_assert_cmpstr(file[0].source, ==, "z.cu");

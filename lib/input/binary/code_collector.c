@@ -122,7 +122,9 @@ static void take_error(struct code_collector *collector, const struct code_task 
 static void take_result(struct code_collector *collector, const struct code_task *task,
                         struct code_job *job)
 {
-    if (job->error || (job->facts && !add_records(collector, job, task->file, &job->error)))
+    if (!job->error && job->facts)
+        add_records(collector, job, task->file, &job->error);
+    if (job->error)
         take_error(collector, task, &job->error, g_steal_pointer(&job->kernels));
     else if (task->why_unassembled)
         leave_unread(collector, task, task->why_unassembled, g_steal_pointer(&job->kernels));
