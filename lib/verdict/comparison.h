@@ -17,9 +17,10 @@ struct judge_wishes {
 
 struct judge_request {
     /* Named and without repeats. Records equal in both may be left out, unless they may break a
-     * budget, some are ambiguous, or judge_needs_all_records says so: the result is the same, but
-     * for notes on the policy. `before` is NULL for a first build, of which only budgets, errors
-     * and launchability are judged. */
+     * budget, some are ambiguous, they are copies of a kernel that came or went, or
+     * judge_needs_all_records says so: the result is the same, but for notes on the policy.
+     * `before` is NULL for a first build, of which only budgets, errors and launchability are
+     * judged. */
     const struct facts *before;
     const struct facts *after;
     size_t before_kernel_count; /* counting those left out */

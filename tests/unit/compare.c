@@ -1,5 +1,6 @@
 /* Properties of comparison, on random builds whose kernels are easily mistaken for one another. */
 #include "lib/kernel/name.h"
+#include "lib/match/nearest.h"
 #include "lib/policy/section_index.h"
 #include "lib/report/comparison_json.h"
 #include "lib/verdict/judge.h"
@@ -119,6 +120,19 @@ static void order_never_matters(const GArray *before, const GArray *after, GRand
                 judge(build_of(before, NULL, rand), build_of(after, NULL, rand), 0, ""));
 }
 
+/* As the store asks of its index. */
+static bool has_copy_of_surplus(const struct facts *before, const struct facts *after,
+                                const GArray *shared)
+{
+    g_autoptr(GPtrArray) surplus = match_list_surplus(before, after);
+    for (size_t i = 0; i < surplus->len; i++)
+        for (size_t k = 0; k < shared->len; k++)
+            if (g_strcmp0(((const struct record *)surplus->pdata[i])->symbol,
+                          g_array_index(shared, struct record, k).symbol) == 0)
+                return true;
+    return false;
+}
+
 /* A few kernels change among many, as in most commits. */
 static void equal_records_may_be_left_out(const GArray *before, const GArray *shared, GRand *rand)
 {
@@ -139,7 +153,8 @@ static void equal_records_may_be_left_out(const GArray *before, const GArray *sh
     g_autoptr(facts_t) removed = build_of(old, NULL, NULL);
     g_autoptr(facts_t) added = build_of(new, NULL, NULL);
     g_autoptr(policy_t) policy = policy_parse(rules, NULL, NULL);
-    if (judge_needs_all_records(&(struct judge_request){removed, added, .policy = policy}))
+    if (judge_needs_all_records(&(struct judge_request){removed, added, .policy = policy}) ||
+        has_copy_of_surplus(removed, added, shared))
         return;
     size_t kernels = 0;
     for (size_t i = 0; i < shared->len; i++)

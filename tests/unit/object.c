@@ -14,9 +14,9 @@ struct sample {
 };
 
 static const struct sample samples[] = {
-    {"cuda12.4.cubin", "sm_90a ", NULL},
+    {"cuda12.4.cubin", "sm_90a ", "12.4"},
     {"cuda13.0.cubin", "sm_90 ", "13.0.88"},
-    {"cuda12.4-lz4.fatbin", "sm_80 sm_90a ", NULL},
+    {"cuda12.4-lz4.fatbin", "sm_80 sm_90a ", "12.4"},
     {"cuda13.0-zstd.fatbin", "sm_90a sm_100f ", "13.0.88"},
     {"two-fatbins.elf", "sm_80 sm_90a sm_90a sm_100f ", "13.0.88"},
 };
