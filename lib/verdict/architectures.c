@@ -82,8 +82,7 @@ static void pair_if_worse(const struct loaded_code_search *search, struct match 
         return;
     g_autoptr(GArray) findings = judge_pair(search->assessor, search->today, earlier, match->after);
     for (size_t i = 0; i < findings->len; i++)
-        if (finding_is_regression(finding_at(findings, i)) &&
-            !finding_is_of(finding_at(findings, i), RULE_BUDGET))
+        if (finding_objects_to_change(finding_at(findings, i)))
             *match = (struct match){earlier, match->after, MATCH_KEY};
 }
 

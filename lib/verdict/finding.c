@@ -77,3 +77,9 @@ void finding_soften(struct finding *finding, const char *reason)
     finding->severity = VERDICT_WARN;
     finding_remark(finding, "%s", reason);
 }
+
+bool finding_objects_to_change(const struct finding *finding)
+{
+    return (finding_is_regression(finding) || finding->waived) &&
+           !finding_is_of(finding, RULE_BUDGET);
+}

@@ -35,6 +35,9 @@ enum verdict findings_worst(const GArray *findings);
 bool finding_is_of(const struct finding *finding, enum rule rule);
 /* Whether it warns or fails because the code got worse, and not because of what the input lacks. */
 bool finding_is_regression(const struct finding *finding);
+/* Whether it objects to the step from the earlier record to the later, or would but for a waiver. A
+ * broken budget says nothing of that step. */
+bool finding_objects_to_change(const struct finding *finding);
 
 /* Adds to the message, in brackets. */
 void finding_remark(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -11,17 +11,18 @@
  * only if it is about resources. */
 static bool is_telling(const struct finding *finding)
 {
-    if (!finding_is_regression(finding) || finding_is_of(finding, RULE_BUDGET))
+    if (!finding_objects_to_change(finding))
         return false;
-    return finding->severity == VERDICT_FAIL || finding_is_of(finding, RULE_OCCUPANCY) ||
-           finding_is_of(finding, RULE_SPILLS) || finding_is_of(finding, RULE_LOCAL_MEMORY);
+    return finding->waived || finding->severity == VERDICT_FAIL ||
+           finding_is_of(finding, RULE_OCCUPANCY) || finding_is_of(finding, RULE_SPILLS) ||
+           finding_is_of(finding, RULE_LOCAL_MEMORY);
 }
 
 static bool is_worse(struct assessor *assessor, const char *today, const struct match *match)
 {
     g_autoptr(GArray) findings = judge_pair(assessor, today, match->before, match->after);
     for (guint i = 0; i < findings->len; i++)
-        if (is_telling(finding_at(findings, i)) || finding_at(findings, i)->waived)
+        if (is_telling(finding_at(findings, i)))
             return true;
     return false;
 }

@@ -72,15 +72,11 @@ static void add_row(struct summary_row *sum, const struct summary_row *kernel)
         sum->code_bytes[side] = add_bytes(sum->code_bytes[side], kernel->code_bytes[side]);
 }
 
-/* A budget that is broken says nothing of the way that the kernel moved. */
 static bool objects_to_change(const GArray *findings)
 {
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct finding *finding = finding_at(findings, i);
-        if ((finding_is_regression(finding) || finding->waived) &&
-            !finding_is_of(finding, RULE_BUDGET))
+    for (size_t i = 0; i < findings->len; i++)
+        if (finding_objects_to_change(finding_at(findings, i)))
             return true;
-    }
     return false;
 }
 

@@ -65,8 +65,7 @@ static bool add_records(struct code_collector *collector, const struct code_job 
     file->relocatable |= relocatable;
     for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
         g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
-    if (!file->toolkit)
-        file->toolkit = facts_label(found, job->facts->toolkit);
+    file->toolkit = facts_label(found, toolkit_newer(file->toolkit, job->facts->toolkit));
     return true;
 }
 

@@ -278,18 +278,22 @@ static void name_libraries(const struct merging *merging, const GPtrArray *kept,
     }
 }
 
+const char *toolkit_newer(const char *left, const char *right)
+{
+    return !left || (right && strverscmp(right, left) > 0) ? right : left;
+}
+
 const char *copies_toolkit(const GPtrArray *files)
 {
-    const char *foreign = NULL;
+    const char *own = NULL, *any = NULL;
     for (guint i = 0; i < files->len; i++) {
         const struct code_file *file = files->pdata[i];
-        if (file->left_out || !file->toolkit)
+        if (file->left_out)
             continue;
-        if (!is_foreign(file))
-            return file->toolkit;
-        foreign = foreign ? foreign : file->toolkit;
+        any = toolkit_newer(any, file->toolkit);
+        own = is_foreign(file) ? own : toolkit_newer(own, file->toolkit);
     }
-    return foreign;
+    return own ? own : any;
 }
 
 static int compare_roles(const void *left, const void *right)

@@ -43,3 +43,5 @@ void copies_complete(struct record *printed, const struct record *read);
 /* The set of modules that went into the device links among `files`; and whether a file is one. */
 GHashTable *copies_linked_modules(const GPtrArray *files);
 bool copies_is_linked(const struct code_file *file, GHashTable *linked_modules);
+/* Either may be NULL. Prebuilt code is seldom newer than the toolkit that links it. */
+const char *toolkit_newer(const char *left, const char *right);
