@@ -86,6 +86,8 @@ static size_t measure_checksum(struct span head)
 enum content content_of(struct span head, size_t *skipped)
 {
     *skipped = 0;
+    if (!head.at)
+        return CONTENT_OTHER;
     if (span_starts(head, "\x1f\x8b"))
         return CONTENT_GZIP;
     /* pzstd starts with a frame that is to be skipped. */
