@@ -233,7 +233,7 @@ static uint64_t identify_unqualified(const struct candidate *candidate,
                                      enum side side G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 {
     struct span name = candidate->parts.name;
-    while (span_take_past(&name, "::"))
+    while (!span_empty(name) && span_take_past(&name, "::"))
         continue;
     return span_empty(name) ? 0
                             : hash_bytes(name.at, span_length(name), identify_target(candidate));

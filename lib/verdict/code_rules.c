@@ -14,7 +14,7 @@
 #define LOCAL_GAIN_TO_EXPLAIN 0.02
 #define CALL_SHARE_TO_FAIL 0.005
 /* Each of them does the work of dozens of plain instructions. */
-#define TENSOR_SHARE_TO_FAIL 0.01
+#define TENSOR_SHARE_THAT_MATTERS 0.01
 #define STORE_SHARE_TO_WARN 0.01
 #define STORE_SHARE_TO_FAIL 0.03
 /* Fewer cost little, whatever their share of a tiny kernel. */
@@ -148,7 +148,7 @@ static void judge_lost_units(struct code_check *code)
     if (code->before[HOT_TENSOR] > 0 && code->after[HOT_TENSOR] == 0)
         code_report(
             code, RULE_TENSOR,
-            full_if(code_share(code->before, HOT_TENSOR) >= TENSOR_SHARE_TO_FAIL),
+            full_if(code_share(code->before, HOT_TENSOR) >= TENSOR_SHARE_THAT_MATTERS),
             "the tensor-core instructions are gone: a type, a shape or an architecture guard "
             "has chosen a fallback");
     if (code->before[HOT_ASYNC_COPIES] > 0 && code->after[HOT_ASYNC_COPIES] == 0)

@@ -1,7 +1,14 @@
 """Facts files whose kernels have code, for tests that need no compiler."""
 import base64
+import re
+
+from harness import ROOT
 
 FLAGS = ("debug", "fast_math", "relocatable")
+HEADER = (ROOT / "lib/kernel/code_summary.h").read_text().split("};")[0]
+COUNTS = re.findall(r"^    (?:COUNT|HOT|HOTTEST|PERCENT)_\w+", HEADER, re.MULTILINE)
+LOOP = {"hot_work": 1000, "hot_depth": 1, "hot_global_accesses": 40, "hot_global_bytes": 160,
+        "hottest_loop_size": 120, "hottest_loop_bytes": 16, "percent_float": 50}
 
 
 def number(value):
@@ -28,3 +35,11 @@ def row(symbol, fingerprint, registers=32, arch="sm_80", source="k.cu", size=256
 
 def facts(*rows):
     return f"ptxtrack-facts 3\n{{}}\n{''.join(rows)}end {len(rows)}\n"
+
+
+def kernel(version, record=None, **changed):
+    """A kernel with one loop, but for the counts that are given."""
+    given = {**LOOP, **changed}
+    counts = [given.pop(name.strip().lower(), 0) for name in COUNTS]
+    assert not given
+    return facts(row("k", version, counts=counts, **(record or {})))

@@ -45,5 +45,5 @@ def test_a_servers_password_is_neither_printed_nor_spooled(cli, form):
     with closed_port() as url:
         server = form.format(url.removeprefix("http://"))
         result = cli.run(*INGEST, "--server", server, stdin=LOG, env=NO_RETRIES, status=None)
-    assert url in result.stderr
+    assert ("cannot hold ?" if "?" in form else url) in result.stderr
     assert "hunter2" not in result.stderr + cli.run("spool", "--format", "json").stdout

@@ -2,10 +2,8 @@
 import json
 
 from builds import log_of
-from coded import facts, row
+from coded import facts, kernel, row
 from profiles import profile_text
-
-HOT_WORK, HOT_LOOP_SWAPS = 10, 35  # places in enum code_count
 
 
 def test_history_marks_new_code_but_not_a_first_fingerprint(project, cli):
@@ -26,17 +24,13 @@ def test_new_code_shows_across_a_build_without_any(project):
 
 
 def test_a_regression_in_the_instructions_lasts_until_code_shows_it_gone(project):
-    def build(fingerprint, swaps_in_loop):
-        counts = [0] * 39
-        counts[HOT_WORK], counts[HOT_LOOP_SWAPS] = 100, swaps_in_loop
-        return facts(row("k", fingerprint, counts=counts))
-
-    project.ingest_line(build(1, 0), build(2, 8), build(3, 8), build(None, 0))
+    project.ingest_line(kernel(1), kernel(2, hot_loop_swaps=8), kernel(3, hot_loop_swaps=8),
+                        kernel(None))
     (regression,) = project.json("regressions")["regressions"]
     assert (regression["rule"], regression["status"]) == ("atomic", "open")
     project.json("accept", "--note", "meant", regression["id"])
     assert project.check("c2")["verdict"] == "warn"
-    project.ingest("c5", build(4, 0), parent="c4")
+    project.ingest("c5", kernel(4), parent="c4")
     assert project.regressions() == [("k", "c2", "fixed")]
     assert project.json("blame", "k")["culprits"][0]["fixed"]["commit"] == "c5"
 

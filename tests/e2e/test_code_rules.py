@@ -3,22 +3,9 @@ import re
 
 import pytest
 
-from coded import facts, row
+from coded import facts, kernel, row
 from diffing import diff, findings, messages
-from harness import ROOT, kernel_log
-
-HEADER = (ROOT / "lib/kernel/code_summary.h").read_text().split("};")[0]
-COUNTS = re.findall(r"^    (?:COUNT|HOT|HOTTEST|PERCENT)_\w+", HEADER, re.MULTILINE)
-LOOP = {"hot_work": 1000, "hot_depth": 1, "hot_global_accesses": 40, "hot_global_bytes": 160,
-        "hottest_loop_size": 120, "hottest_loop_bytes": 16, "percent_float": 50}
-
-
-def kernel(version, record=None, **changed):
-    """A kernel with one loop, but for the counts that are given."""
-    given = {**LOOP, **changed}
-    counts = [given.pop(name.strip().lower(), 0) for name in COUNTS]
-    assert not given
-    return facts(row("k", version, counts=counts, **(record or {})))
+from harness import kernel_log
 
 
 @pytest.mark.parametrize(

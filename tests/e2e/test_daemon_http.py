@@ -131,7 +131,7 @@ def test_the_feed_lists_regressions_and_keeps_names_as_text(daemon):
     upload(daemon, 2, kernel_log(symbol, 24, stack=8, spills=8), parent=sha(1), subject=subject)
     feed = ElementTree.parse(daemon.request("GET", "/api/v1/projects/demo/regressions.atom"))
     (entry,) = feed.findall(ATOM + "entry")
-    assert entry.findtext(ATOM + "title") == "scan<128> (sm_80): open"
+    assert entry.findtext(ATOM + "title") == f"scan<128> (sm_80), spills in {sha(2)[:10]}: open"
     assert "]]></content>&" in entry.findtext(ATOM + "content")
     assert entry.find(ATOM + "link").get("href").startswith(f"{daemon.url}/#/p/demo/kernel/")
 

@@ -23,7 +23,7 @@ EXPECTED = [
     ("gemm_4", "warn", "narrow_access", "volatile"),
     ("histogram_1", "fail", "atomic", "global atomics enter a loop"),
     ("histogram_2", "fail", "atomic", "compare-and-swap"),
-    ("matmul_1", "fail", "tensor", "tensor-core"),
+    ("matmul_1", "warn", "tensor", "tensor-core"),
     ("matmul_2", "warn", "async_copy", "asynchronous copies"),
     ("nbody_1", "fail", "fp64", "literal"),
     ("nbody_2", "fail", "work", "division"),

@@ -86,6 +86,8 @@ def main(folder):
         "--policy", "policy", "--profile", "profile.csv", "-", log=many(128))
     run("ingest", "--project", "jit", "--commit", "c1", "--time", "2026-02-02",
         HERE.parent / "triton" / "base")
+    run("ingest", "--project", "jit", "--commit", "c2", "--parent", "c1", "--time", "2026-02-03",
+        HERE.parent / "triton" / "stages")
     run("token", "create", "--access", "write", "ci")
 
     for project, commit, _, flags in uploads[2:]:
@@ -99,6 +101,7 @@ def main(folder):
     keep("builds", "--project", "trend")
     keep("show", "--project", "trend", "k599")
     keep("show", "--project", "jit")
+    keep("show", "--project", "jit", "--commit", "c1")
     keep("token", "list")
     keep("ingest", *uploads[2][3], "-", log=rich)
 
