@@ -16,7 +16,7 @@
 /* One symbol can occur in an object and in libraries, as static kernels of several files, and as a
  * JIT kernel's configurations. So each part of a record's code comes from the piece that fits it
  * best, and 0 stands for none. */
-struct search {
+struct code_search {
     struct kernel_code code;
     struct record *lacks_arch;
     int cubin_fit;
@@ -25,12 +25,12 @@ struct search {
 };
 
 struct kernel_codes {
-    GHashTable *by_record; /* struct search */
+    GHashTable *by_record; /* struct code_search */
     GHashTable *by_symbol; /* arrays of them */
     GHashTable *commands;  /* by output: struct local_command, or NULL */
 };
 
-static void search_free(struct search *search)
+static void search_free(struct code_search *search)
 {
     g_bytes_unref(search->code.cubin);
     g_bytes_unref(search->code.ptx);
@@ -64,7 +64,7 @@ static int source_fit(const struct record *record, const struct code *piece)
                                              : 2 * share_base_name(record->source, piece->source);
 }
 
-static void offer_command(struct kernel_codes *codes, struct search *search,
+static void offer_command(struct kernel_codes *codes, struct code_search *search,
                           const struct code *piece, int fit)
 {
     const struct local_command *command =
@@ -126,7 +126,7 @@ static void take_cubin(struct kernel_codes *codes, const struct code *piece)
             const struct record *found = facts_at(facts, kind, i);
             const GPtrArray *searches = g_hash_table_lookup(codes->by_symbol, found->symbol);
             for (guint j = 0; searches && j < searches->len; j++) {
-                struct search *search = searches->pdata[j];
+                struct code_search *search = searches->pdata[j];
                 int fit = cubin_fit(search->code.record, found);
                 fit += fit ? source_fit(search->code.record, piece) : 0;
                 if (fit && search->lacks_arch)
@@ -150,7 +150,7 @@ static void take_ptx(struct kernel_codes *codes, const struct code *piece)
         g_autofree char *symbol = span_dup(name);
         const GPtrArray *searches = g_hash_table_lookup(codes->by_symbol, symbol);
         for (guint i = 0; searches && i < searches->len; i++) {
-            struct search *search = searches->pdata[i];
+            struct code_search *search = searches->pdata[i];
             const struct record *record = search->code.record;
             /* The newest PTX that the architecture takes is the likeliest origin of its code. */
             int fit =
@@ -188,8 +188,8 @@ struct kernel_codes *kernel_codes_read(const char *const *paths, const GPtrArray
         struct record *record = records->pdata[i];
         if (g_hash_table_contains(codes->by_record, record))
             continue;
-        struct search *search =
-            g_memdup2(&(struct search){{record}, record->arch ? NULL : record}, sizeof *search);
+        struct code_search *search = g_memdup2(
+            &(struct code_search){{record}, record->arch ? NULL : record}, sizeof *search);
         g_hash_table_insert(codes->by_record, (void *)record, search);
         if (!record->symbol)
             continue;
@@ -215,7 +215,7 @@ void kernel_codes_free(struct kernel_codes *codes)
 const struct kernel_code *kernel_codes_find(const struct kernel_codes *codes,
                                             const struct record *record)
 {
-    return &((const struct search *)g_hash_table_lookup(codes->by_record, record))->code;
+    return &((const struct code_search *)g_hash_table_lookup(codes->by_record, record))->code;
 }
 
 bool kernel_codes_share_file(const struct kernel_code *left, const struct kernel_code *right)

@@ -274,7 +274,7 @@ static bool take_results(struct trials *trials, struct tuning *tuning,
     return true;
 }
 
-/* Makes such an attempt in each unit, at the steps from `like.step` up to `end`. */
+/* Compiles each file at each candidate bound, from `like.step` up to `end`. */
 static bool attempt_all(struct trials *trials, struct tuning *tuning, struct attempt like,
                         guint end, const char *activity, GError **error)
 {

@@ -1,5 +1,6 @@
 #include "cli/client/next_steps.h"
 
+#include "cli/hook/record_file.h"
 #include "cli/vcs/ci.h"
 #include "cli/vcs/git.h"
 #include "lib/base/url.h"
@@ -49,6 +50,17 @@ static bool fails_for_resources(const struct change_view *change)
     return false;
 }
 
+/* `tune` needs PTX, or else a command that the launcher noted. */
+static bool are_bare_cubins(char *const *inputs)
+{
+    for (char *const *input = inputs; *input; input++) {
+        g_autofree char *record = g_strconcat(*input, RECORD_FILE_SUFFIX, NULL);
+        if (!g_str_has_suffix(*input, ".cubin") || g_file_test(record, G_FILE_TEST_EXISTS))
+            return false;
+    }
+    return inputs[0] != NULL;
+}
+
 static void add_commands(struct verdict_view *view, const struct invocation *invocation,
                          const struct change_view *change)
 {
@@ -69,7 +81,10 @@ static void add_commands(struct verdict_view *view, const struct invocation *inv
         .base_variant = view->baseline.variant,
     };
     g_ptr_array_add(view->commands, g_string_free(offer_explain(&offer), false));
-    GString *tune = view->is_foreign || !fails_for_resources(change) ? NULL : offer_tune(&offer);
+    GString *tune =
+        view->is_foreign || !fails_for_resources(change) || are_bare_cubins(offer.inputs)
+            ? NULL
+            : offer_tune(&offer);
     if (!tune)
         return;
     static const char *const repeated[] = {"project", "db",  "server",     "store-branch", "policy",

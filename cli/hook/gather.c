@@ -37,15 +37,15 @@ static bool is_record_file(const char *path)
            !g_str_equal(path_name(path), RECORD_FILE_SUFFIX);
 }
 
-static bool add_record_file(struct gathering *gathering, const char *path, bool in_journal,
+static bool add_record_file(struct gathering *gathering, const char *path, bool is_copy,
                             GError **error)
 {
-    g_autoptr(record_file_t) file = record_file_read(path, in_journal, error);
+    g_autoptr(record_file_t) file = record_file_read(path, is_copy, error);
     if (!file)
         return false;
     if (g_hash_table_contains(gathering->recorded, file->output))
         return true;
-    if (in_journal && file->state == RECORD_FILE_OUTPUT_GONE)
+    if (is_copy && file->state == RECORD_FILE_OUTPUT_GONE)
         file->state = RECORD_FILE_CURRENT;
     if (gathering->request->is_of_another_tree && file->state < RECORD_FILE_OUTPUT_GONE &&
         !file->facts->failed)
@@ -61,11 +61,11 @@ static bool add_record_file(struct gathering *gathering, const char *path, bool 
     return true;
 }
 
-static bool add_journal(struct gathering *gathering, const char *journal, GError **error)
+static bool add_copies(struct gathering *gathering, const char *copy_folder, GError **error)
 {
-    g_autoptr(GPtrArray) names = files_list(journal, error);
+    g_autoptr(GPtrArray) names = files_list(copy_folder, error);
     for (guint i = 0; names && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(journal, names->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(copy_folder, names->pdata[i], NULL);
         if (is_record_file(path) && !add_record_file(gathering, path, true, error))
             return false;
     }
@@ -75,7 +75,7 @@ static bool add_journal(struct gathering *gathering, const char *journal, GError
 static bool list_folders(struct gathering *gathering, GError **error)
 {
     const struct gather_request *request = gathering->request;
-    if (request->journal && !add_journal(gathering, request->journal, error))
+    if (request->copy_folder && !add_copies(gathering, request->copy_folder, error))
         return false;
     for (const char *const *folder = request->folders; *folder; folder++)
         if (!walk_add_root(gathering->walk, *folder, error))
@@ -115,7 +115,7 @@ static void add_recorded_piece(const struct gathering *gathering, const struct r
     struct piece *piece = survey_add(
         survey,
         &(struct piece){file->output, survey_label(survey, file->output), source, file->source_path,
-                        path_time(file->output), file->links, file->in_journal,
+                        path_time(file->output), file->links, file->is_copy,
                         file->state == RECORD_FILE_SOURCE_GONE     ? DIGEST_SOURCE_GONE
                         : file->state == RECORD_FILE_SOURCE_EDITED ? DIGEST_DIFFERS
                                                                    : DIGEST_SAME});
@@ -147,7 +147,7 @@ static char *find_source(const struct origin *origin, const char *name)
     g_autofree char *known_as =
         source || name ? g_utf8_make_valid(source ? source : path_name(name), -1) : NULL;
     bool is_packed = origin->member || !path_has_suffix(origin->path, ".o .cubin .fatbin .ptx");
-    bool was_just_built = file && file->in_journal;
+    bool was_just_built = file && file->is_copy;
     survey_add(survey, &(struct piece){origin->path, origin->label, known_as, path,
                                        path_time(origin->path), is_packed, was_just_built});
     return source;
@@ -157,7 +157,7 @@ static char *find_source(const struct origin *origin, const char *name)
 static bool add_binaries(struct gathering *gathering, GError **error)
 {
     const struct survey *survey = gathering->survey;
-    bool launcher_built = gathering->request->journal || gathering->files->len > 0;
+    bool launcher_built = gathering->request->copy_folder || gathering->files->len > 0;
     for (guint i = 0; i < survey->files->len; i++) {
         const char *path = survey->files->pdata[i];
         const struct record_file *file = g_hash_table_lookup(gathering->recorded, path);

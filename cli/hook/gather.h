@@ -7,7 +7,7 @@ struct gather_request {
     const char *const *folders; /* ended by NULL */
     /* Or NULL. A folder with copies of the record files just written: they count wherever their
      * outputs are, or were. */
-    const char *journal;
+    const char *copy_folder;
     char **command; /* that has just built the folders and succeeded, or NULL */
     /* They hold the build of some other commit, so the work tree says nothing of them. */
     bool is_of_another_tree;

@@ -63,13 +63,13 @@ static json_t *describe_sources(const GPtrArray *sources, const char *output)
     return described;
 }
 
-static char *journal_path(const char *output)
+static char *copy_path(const char *output)
 {
-    const char *journal = g_getenv(VARIABLE_JOURNAL);
-    if (!journal)
+    const char *copy_folder = g_getenv(VARIABLE_COPY_FOLDER);
+    if (!copy_folder)
         return NULL;
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, output, -1);
-    return g_strconcat(journal, "/", name, RECORD_FILE_SUFFIX, NULL);
+    return g_strconcat(copy_folder, "/", name, RECORD_FILE_SUFFIX, NULL);
 }
 
 bool record_file_write(const char *output, const struct object *object, const GPtrArray *sources,
@@ -90,7 +90,7 @@ bool record_file_write(const char *output, const struct object *object, const GP
     json_put_int(compile, "time_us", g_get_real_time());
     json_put(facts->header, HEADER_MEMBER, compile);
 
-    g_autofree char *copy = journal_path(output);
+    g_autofree char *copy = copy_path(output);
     if (copy)
         files_write(copy, facts, FILES_REBUILDABLE, NULL);
     g_autofree char *path = g_strconcat(output, RECORD_FILE_SUFFIX, NULL);
@@ -103,7 +103,7 @@ bool record_file_write(const char *output, const struct object *object, const GP
 void record_file_remove(const char *output)
 {
     g_autofree char *path = g_strconcat(output, RECORD_FILE_SUFFIX, NULL);
-    g_autofree char *copy = journal_path(output);
+    g_autofree char *copy = copy_path(output);
     unlink(path);
     if (copy)
         unlink(copy);
@@ -158,18 +158,18 @@ static enum record_state file_state(struct record_file *file, const json_t *comp
     return of_output == RECORD_FILE_CURRENT ? of_sources : of_output;
 }
 
-struct record_file *record_file_read(const char *path, bool in_journal, GError **error)
+struct record_file *record_file_read(const char *path, bool is_copy, GError **error)
 {
     g_autoptr(record_file_t) file = g_new0(struct record_file, 1);
     file->facts = facts_new();
     if (!files_read(path, file->facts, error))
         return NULL;
     const json_t *compile = json_object_get(file->facts->header, HEADER_MEMBER);
-    file->output = in_journal ? get_path(compile, "output")
-                              : g_strndup(path, strlen(path) - strlen(RECORD_FILE_SUFFIX));
+    file->output = is_copy ? get_path(compile, "output")
+                           : g_strndup(path, strlen(path) - strlen(RECORD_FILE_SUFFIX));
     if (!json_is_object(compile) || !file->output || !g_path_is_absolute(file->output))
         return fail_null(error, ERROR_INVALID, "%s is not a record file of `ptxtrack cc`", path);
-    file->in_journal = in_journal;
+    file->is_copy = is_copy;
     file->links = json_get_bool(compile, "links");
     file->relocatable = json_get_bool(compile, "relocatable");
     file->time_us = json_get_int(compile, "time_us", 0);

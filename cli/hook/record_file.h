@@ -7,7 +7,7 @@
 #define RECORD_FILE_SUFFIX ".ptxtrack"
 
 /* `sources` are resolved paths. `object` is the output as read, or NULL. Also writes to the
- * journal, if there is one. */
+ * folder of copies, if there is one. */
 bool record_file_write(const char *output, const struct object *object, const GPtrArray *sources,
                        const struct compile_line *line, struct facts *facts, GError **error);
 void record_file_remove(const char *output);
@@ -26,15 +26,15 @@ struct record_file {
     char *source_path; /* of the first source, if it has one and that is there */
     enum record_state state;
     enum record_state output_state; /* the same, with no regard to the sources */
-    bool in_journal;
+    bool is_copy;
     bool links;
     bool relocatable;
     int64_t time_us;
     const json_t *modules; /* as in struct object */
 };
 
-/* `path` is resolved. A journal's copy names its output itself. */
-struct record_file *record_file_read(const char *path, bool in_journal, GError **error);
+/* `path` is resolved. A copy names its output itself. */
+struct record_file *record_file_read(const char *path, bool is_copy, GError **error);
 /* Stands in for the record of a device link that the launcher did not see. */
 struct record_file *record_file_of_link(const char *output, struct object *object);
 void record_file_free(struct record_file *file);

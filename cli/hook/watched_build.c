@@ -51,7 +51,7 @@ static char **make_environment(const char *scratch, const char *folder, GError *
         return NULL;
     char **environment = scratch_preload(g_get_environ(), library);
     environment = g_environ_setenv(environment, VARIABLE_PROGRAM, program, true);
-    environment = g_environ_setenv(environment, VARIABLE_JOURNAL, scratch, true);
+    environment = g_environ_setenv(environment, VARIABLE_COPY_FOLDER, scratch, true);
     environment = g_environ_setenv(environment, "PWD", folder, true);
     g_autofree char *repository = git_top_folder(folder);
     return repository ? environment
@@ -107,13 +107,13 @@ static struct facts *read_logs(const struct recorder *recorder, GError **error)
 }
 
 static struct facts *collect(const struct build_request *request, const char *here,
-                             const char *journal, const struct recorder *recorder, bool succeeded,
-                             GError **error)
+                             const char *copy_folder, const struct recorder *recorder,
+                             bool succeeded, GError **error)
 {
     g_auto(GStrv) folders = choose_folders(request, here);
     g_autoptr(facts_t) recorded = facts_new();
     g_autoptr(local_input_t) local = local_input_new(recorded, request->targets);
-    struct gather_request gathered = {(const char *const *)folders, journal,
+    struct gather_request gathered = {(const char *const *)folders, copy_folder,
                                       succeeded ? request->command : NULL, .here = here};
     if (!gather_folders(&gathered, recorded, local, error))
         return NULL;

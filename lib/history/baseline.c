@@ -12,7 +12,7 @@
 #define UNCOUNTED (-1)
 #define FETCH_REMEDY "Fetch more history (git fetch --unshallow) and ingest again, or give --base"
 
-struct search {
+struct baseline_search {
     struct session *session;
     struct ancestry *ancestry;
     const struct build *build;
@@ -22,7 +22,7 @@ struct search {
 };
 
 /* NULL for the commit that is being judged. Valid until the search ends. */
-static const struct build *build_of(const struct search *search, const char *commit)
+static const struct build *build_of(const struct baseline_search *search, const char *commit)
 {
     if (strcmp(commit, search->build->commit) == 0)
         return NULL;
@@ -33,7 +33,7 @@ static const struct build *build_of(const struct search *search, const char *com
     return build;
 }
 
-static const struct build *build_by_id(const struct search *search, int64_t id)
+static const struct build *build_by_id(const struct baseline_search *search, int64_t id)
 {
     g_autoptr(build_t) build = store_load_build(search->session, id);
     if (build && strcmp(build->commit, search->build->commit) == 0)
@@ -46,19 +46,20 @@ static bool is_complete(const struct build *build)
     return build && build->status == BUILD_COMPLETE;
 }
 
-static bool is_on(const struct search *search, const struct build *build, const char *branch)
+static bool is_on(const struct baseline_search *search, const struct build *build,
+                  const char *branch)
 {
     return build && store_build_is_on_branch(search->session, build->id, branch);
 }
 
-static const char *first_parent(const struct search *search, const char *commit)
+static const char *first_parent(const struct baseline_search *search, const char *commit)
 {
     return ancestry_parents(search->ancestry, commit)[0];
 }
 
 /* Takes over `reason`. */
-static struct baseline found(const struct search *search, const struct build *build, char *reason,
-                             int skipped)
+static struct baseline found(const struct baseline_search *search, const struct build *build,
+                             char *reason, int skipped)
 {
     return (struct baseline){store_load_build(search->session, build->id), reason, skipped};
 }
@@ -71,7 +72,7 @@ struct nearest {
 };
 
 /* Starts at `commit` itself. A gap is crossed by the ancestor that a build's CI service named. */
-static struct nearest nearest_complete(const struct search *search, const char *commit,
+static struct nearest nearest_complete(const struct baseline_search *search, const char *commit,
                                        const char *known_ancestor)
 {
     struct nearest nearest = {0};
@@ -126,7 +127,7 @@ static void reach(struct ancestors *ancestors, GPtrArray *queue, const char *com
 
 /* The build's commit and its ancestors. Goes no further from `end`, or from a build of
  * `end_branch`; each may be NULL. */
-static struct ancestors list_ancestors(const struct search *search, const char *end_branch,
+static struct ancestors list_ancestors(const struct baseline_search *search, const char *end_branch,
                                        const char *end)
 {
     struct ancestors ancestors = {hash_table_of_text(NULL, NULL), hash_table_of_text(NULL, NULL),
@@ -152,27 +153,29 @@ static struct ancestors list_ancestors(const struct search *search, const char *
 
 /* The newest commit of the target that the stored ancestry shows the build to descend from. */
 struct shared_commit {
-    const char *commit;    /* NULL if there is none */
-    bool has_newer_builds; /* the target has complete builds after it */
-    bool is_last;          /* no unbuilt commit of the target can lie between it and the build */
+    const char *commit;       /* NULL if there is none */
+    bool has_newer_builds;    /* the target has complete builds after it */
+    bool is_exact_merge_base; /* no unbuilt commit of the target can lie between it and the build */
 };
 
 /* Follows the target's first parents, which keeps the answer the same once the branch is merged. */
-static struct shared_commit follow_target(const struct search *search, const struct build *head,
+static struct shared_commit follow_target(const struct baseline_search *search,
+                                          const struct build *head,
                                           const struct ancestors *ancestors)
 {
     struct shared_commit shared = {head->commit};
     int64_t previous_id = 0;
     for (int step = 0; shared.commit && step < LIMIT_ANCESTRY_COMMITS; step++) {
         if (g_hash_table_contains(ancestors->commits, shared.commit)) {
-            shared.is_last |= !g_hash_table_contains(ancestors->before_unbuilt, shared.commit);
+            shared.is_exact_merge_base |=
+                !g_hash_table_contains(ancestors->before_unbuilt, shared.commit);
             return shared;
         }
         const struct build *build = build_of(search, shared.commit);
         shared.has_newer_builds |= is_complete(build);
         previous_id = build ? build->previous_id : previous_id;
         shared.commit = first_parent(search, shared.commit);
-        shared.is_last = shared.commit != NULL;
+        shared.is_exact_merge_base = shared.commit != NULL;
         if (!shared.commit && (build = build_by_id(search, previous_id))) {
             shared.commit = build->commit;
             previous_id = 0;
@@ -181,13 +184,13 @@ static struct shared_commit follow_target(const struct search *search, const str
     return (struct shared_commit){0};
 }
 
-static const struct build *head_of(const struct search *search, const char *branch)
+static const struct build *head_of(const struct baseline_search *search, const char *branch)
 {
     return build_by_id(search, store_branch_head(search->session, search->build->project_id, branch,
                                                  search->build->variant));
 }
 
-static struct shared_commit find_shared_commit(const struct search *search)
+static struct shared_commit find_shared_commit(const struct baseline_search *search)
 {
     const struct build *head = head_of(search, search->target);
     if (!head)
@@ -204,7 +207,7 @@ static struct shared_commit find_shared_commit(const struct search *search)
     return follow_target(search, head, &all);
 }
 
-static bool is_on_target(const struct search *search)
+static bool is_on_target(const struct baseline_search *search)
 {
     return strcmp(search->build->branch, search->target) == 0 ||
            is_on(search, search->build, search->target);
@@ -212,7 +215,7 @@ static bool is_on_target(const struct search *search)
 
 /* The nearest complete build of a branch in the stored order, which goes by time where the ancestry
  * does not say. A NULL branch is any. */
-static const struct build *earlier_on(const struct search *search, const char *branch)
+static const struct build *earlier_on(const struct baseline_search *search, const char *branch)
 {
     const struct build *build = search->build;
     int64_t id = build->id ? build->previous_id : store_find_previous(search->session, build);
@@ -225,13 +228,13 @@ static const struct build *earlier_on(const struct search *search, const char *b
     return NULL;
 }
 
-static const struct build *earlier_on_target(const struct search *search)
+static const struct build *earlier_on_target(const struct baseline_search *search)
 {
     return earlier_on(search, is_on_target(search) ? NULL : search->target);
 }
 
 /* `last` is where the ancestry ran out. */
-static struct baseline none_found(const struct search *search, const char *last)
+static struct baseline none_found(const struct baseline_search *search, const char *last)
 {
     const struct build *build = search->build;
     const struct build *earlier = earlier_on_target(search);
@@ -260,7 +263,7 @@ static struct baseline none_found(const struct search *search, const char *last)
         .is_first = true};
 }
 
-static struct baseline by_time(const struct search *search)
+static struct baseline by_time(const struct baseline_search *search)
 {
     const struct build *earlier = earlier_on_target(search);
     if (!earlier)
@@ -275,7 +278,7 @@ static struct baseline by_time(const struct search *search)
 }
 
 /* Of all ancestors with a complete build, the newest or the oldest. */
-static const struct build *pick_ancestor(const struct search *search, bool newest)
+static const struct build *pick_ancestor(const struct baseline_search *search, bool newest)
 {
     g_auto(ancestors_t) ancestors = list_ancestors(search, NULL, NULL);
     const struct build *best = NULL;
@@ -291,7 +294,7 @@ static const struct build *pick_ancestor(const struct search *search, bool newes
     return best;
 }
 
-static struct baseline on_target(const struct search *search)
+static struct baseline on_target(const struct baseline_search *search)
 {
     const struct build *build = search->build;
     struct nearest nearest =
@@ -312,7 +315,7 @@ static struct baseline on_target(const struct search *search)
 }
 
 /* `is_exact` says that `start` is the merge base, and not just some commit before it. */
-static struct baseline from_merge_base(const struct search *search, const char *start,
+static struct baseline from_merge_base(const struct baseline_search *search, const char *start,
                                        bool is_exact)
 {
     if (strcmp(start, search->build->commit) == 0)
@@ -335,7 +338,7 @@ static struct baseline from_merge_base(const struct search *search, const char *
 }
 
 /* Whether a force push has taken the build that `merge_base` leads to out of the target. */
-static bool leads_to_dropped_build(const struct search *search, const char *merge_base,
+static bool leads_to_dropped_build(const struct baseline_search *search, const char *merge_base,
                                    const char *shared_commit)
 {
     const struct build *build = nearest_complete(search, merge_base, NULL).build;
@@ -348,7 +351,7 @@ static bool leads_to_dropped_build(const struct search *search, const char *merg
            !ancestry_reaches(search->ancestry, head, build->commit);
 }
 
-static struct baseline off_target(const struct search *search)
+static struct baseline off_target(const struct baseline_search *search)
 {
     const struct build *build = search->build;
     struct shared_commit shared = find_shared_commit(search);
@@ -378,17 +381,17 @@ static struct baseline off_target(const struct search *search)
                                 "has a gap at %.*s. " FETCH_REMEDY,
                                 search->target, SHOWN_COMMIT(shared.commit), SHOWN_COMMIT(own.cut)),
             .lacks_history = true};
-    return from_merge_base(search, shared.commit, shared.is_last && !own.cut);
+    return from_merge_base(search, shared.commit, shared.is_exact_merge_base && !own.cut);
 }
 
-static struct baseline choose(const struct search *search)
+static struct baseline choose(const struct baseline_search *search)
 {
     if (!first_parent(search, search->build->commit) && !search->build->known_ancestor)
         return by_time(search);
     return is_on_target(search) ? on_target(search) : off_target(search);
 }
 
-static struct baseline choose_first_of_branch(const struct search *search)
+static struct baseline choose_first_of_branch(const struct baseline_search *search)
 {
     const struct build *first = pick_ancestor(search, false);
     if (!first)
@@ -403,14 +406,15 @@ static struct baseline choose_first_of_branch(const struct search *search)
 
 static struct baseline run_search(struct session *session, struct ancestry *ancestry,
                                   const struct build *build,
-                                  struct baseline (*method)(const struct search *))
+                                  struct baseline (*method)(const struct baseline_search *))
 {
     g_autoptr(ancestry_t) stored = ancestry ? NULL : ancestry_open(session, build->project_id);
     g_autoptr(GHashTable) builds = hash_table_of_text(NULL, g_free);
     g_autofree char *default_branch = store_default_branch(session, build->project_id);
     const char *target = branch_name_resolve(session, build->project_id, build->target_branch);
-    return method(&(struct search){session, ancestry ? ancestry : stored, build,
-                                   target ? target : default_branch, default_branch, builds});
+    return method(&(struct baseline_search){session, ancestry ? ancestry : stored, build,
+                                            target ? target : default_branch, default_branch,
+                                            builds});
 }
 
 struct baseline baseline_find(struct session *session, struct ancestry *ancestry,

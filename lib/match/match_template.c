@@ -43,7 +43,7 @@ static void score_group(struct group group, void *data)
             candidate_distance(group.members[SIDE_BEFORE][0], group.members[SIDE_AFTER][i]);
 }
 
-struct search {
+struct alignment_search {
     struct group group;
     enum side longer;
     struct alignment trial, best;
@@ -55,7 +55,7 @@ struct search {
 
 /* Lists of true and false align in many ways. Arguments are mostly added at the end, which is tried
  * first, so only a far better fit of the numbers displaces it. */
-static void try_alignment(struct search *search)
+static void try_alignment(struct alignment_search *search)
 {
     struct alignment *trial = &search->trial, *best = &search->best;
     trial->paired = trial->distance = 0;
@@ -71,7 +71,7 @@ static void try_alignment(struct search *search)
     search->trials_left = perfect ? 0 : search->trials_left - 1;
 }
 
-static void try_places(struct search *search, size_t position, uint64_t open)
+static void try_places(struct alignment_search *search, size_t position, uint64_t open)
 {
     if (position == search->trial.kept_count) {
         try_alignment(search);
@@ -85,7 +85,7 @@ static void try_places(struct search *search, size_t position, uint64_t open)
     }
 }
 
-static void find_places(struct search *search)
+static void find_places(struct alignment_search *search)
 {
     const struct group *group = &search->group;
     const size_t *length = search->trial.length;
@@ -116,10 +116,11 @@ static void pair_lengths(struct group group, size_t before_length, size_t after_
 {
     size_t shorter = MIN(before_length, after_length), longer = MAX(before_length, after_length);
     g_autofree size_t *positions = g_new0(size_t, 2 * shorter + 1);
-    struct search search = {.group = group,
-                            .longer = after_length > before_length,
-                            .trial = {{before_length, after_length}, shorter, positions},
-                            .best = {{before_length, after_length}, shorter, positions + shorter}};
+    struct alignment_search search = {
+        .group = group,
+        .longer = after_length > before_length,
+        .trial = {{before_length, after_length}, shorter, positions},
+        .best = {{before_length, after_length}, shorter, positions + shorter}};
     if (longer > SEARCHED_LENGTH_MAX) {
         for (size_t i = 0; i < shorter; i++)
             positions[i] = i;

@@ -19,7 +19,7 @@ struct section_index {
     bool *has_prefix;     /* by the hash of each prefix of whole steps; NULL without exact names */
 };
 
-struct search {
+struct section_search {
     const struct section_index *index;
     const struct record *record;
     GPtrArray *found;
@@ -144,7 +144,7 @@ void section_index_free(struct section_index *index)
     g_free(index);
 }
 
-static void try_sections(struct search *search, const GPtrArray *sections)
+static void try_sections(struct section_search *search, const GPtrArray *sections)
 {
     for (size_t i = 0; sections && i < sections->len; i++) {
         if (!section_applies(sections->pdata[i], search->record))
@@ -156,7 +156,7 @@ static void try_sections(struct search *search, const GPtrArray *sections)
 }
 
 /* Looks up the text whole, and up to where a template's parameters begin. */
-static void try_name(struct search *search, const char *text)
+static void try_name(struct section_search *search, const char *text)
 {
     if (text[0] == '_' && text[1] == 'Z')
         try_sections(search, g_hash_table_lookup(search->index->mangled, text));
@@ -177,7 +177,7 @@ static void try_name(struct search *search, const char *text)
     }
 }
 
-static void try_name_in_any_scope(struct search *search, const char *name)
+static void try_name_in_any_scope(struct section_search *search, const char *name)
 {
     for (;; name += strlen("::")) {
         try_name(search, name);
@@ -187,7 +187,7 @@ static void try_name_in_any_scope(struct search *search, const char *name)
     }
 }
 
-static void try_names(struct search *search)
+static void try_names(struct section_search *search)
 {
     const struct kernel_name *name = search->record->name;
     if (!name) {
@@ -211,7 +211,7 @@ static int compare_lines(const void *left, const void *right)
 
 GPtrArray *section_index_find(const struct section_index *index, const struct record *record)
 {
-    struct search search = {index, record};
+    struct section_search search = {index, record};
     try_sections(&search, index->wildcards);
     if (index->has_prefix)
         try_names(&search);

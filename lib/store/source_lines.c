@@ -13,7 +13,7 @@ static gsize record_key(const struct record *record)
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     uint64_t digest = digest_text(record->source, digest_text(record_configuration(record), 0));
     digest = digest_text(record->symbol, digest_text(record->arch, digest));
-    /* Other spills have other lines. */
+    /* Keyed on the spills' size, so that stale lines never match. */
     digest = digest_bytes(&(gint32){GINT32_TO_LE(record_spills(record))}, sizeof(gint32), digest);
     gsize key = 0;
     for (int i = 0; i < KEY_BYTES; i++, digest >>= 6)

@@ -141,6 +141,12 @@ def test_someone_elses_library_gets_no_waiver_and_no_tune(cli, repository):
     assert "ptxtrack tune" not in foreign and "If this is meant" not in foreign
 
 
+def test_a_bare_cubin_gets_no_tune(cli):
+    write(cli, {"old.cubin": facts(row("k", 1)), "new.cubin": facts(row("k", 2, registers=128))})
+    report = cli.run("diff", "old.cubin", "new.cubin", status=1).stdout
+    assert "ptxtrack explain k new.cubin" in report and "ptxtrack tune" not in report
+
+
 def test_stored_code_reads_back_through_any_changes(cli, project):
     """Rows share figures and hold their counts as patches, and builds are deleted among them."""
     choose = random.Random(3)
