@@ -150,7 +150,7 @@ struct release_summary *release_summary_new(const struct comparison *comparison,
     for (size_t i = 0; i < kernel_matches->len; i++) {
         const struct match *match = &g_array_index(kernel_matches, struct match, i);
         const struct record *before = match->before, *after = match->after;
-        const struct record *kernel = after ? after : before;
+        const struct record *kernel = change_subject(&(struct change){*match});
         struct summary_row row = {.added = !before, .removed = !after};
         if (before && after) {
             row = row_of_pair(comparison->assessor, match, g_hash_table_lookup(changes, after));
