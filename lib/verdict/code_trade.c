@@ -61,9 +61,10 @@ static const char *find_gain(const struct kernel_check *check, const struct code
         return "a loop was unrolled";
     if (code_reuses_more(pair))
         return "each value that is loaded serves more results";
-    /* A thread that only handles more data spreads its fixed costs, but has saved nothing. */
+    /* A thread that only handles more data spreads its fixed costs, but has saved nothing. Nor
+     * has a loop that is shorter because it is unrolled less. */
     if (code_cost_ratio(&undone) >= SAVING_WORTH_A_TRADE &&
-        pair->after[HOT_WORK] < pair->before[HOT_WORK])
+        pair->after[HOT_WORK] < pair->before[HOT_WORK] && code_shrunk_loop_ratio(pair) <= 1)
         return "each unit of data takes less work";
     return lifts_register_limit(check) ? "-maxrregcount no longer holds back the compiler" : NULL;
 }

@@ -47,6 +47,13 @@ def test_occupancy_that_bought_something_only_warns(cli, old, new, gain):
     assert not gain or re.search(f"a trade: .*{gain}", messages(result)[0])
 
 
+def test_a_loop_that_is_unrolled_less_is_no_trade(cli):
+    less = {"hot_work": 400, "hot_global_accesses": 20, "hot_global_bytes": 80,
+            "hottest_loop_size": 45, "hottest_loop_bytes": 4, "percent_float": 90}
+    result = diff(cli, kernel(1), kernel(2, {"registers": 72}, **less))
+    assert ("occupancy", "fail") in findings(result)
+
+
 def test_a_lifted_register_limit_is_a_trade(cli):
     result = diff(cli, kernel(1, {"max_registers": 32}), kernel(2, {"registers": 72}))
     assert findings(result) == {("occupancy", "warn")}
