@@ -14,6 +14,7 @@ CREATE TABLE figures (
     flags            INTEGER NOT NULL, -- 1 ambiguous, 2 carried, 4 x tool
     cmem0            INTEGER,
     cmem_other       TEXT, -- the other banks, as a JSON object
+    detail           TEXT, -- a JSON object: a diagnostic, a module's gmem, old "a+b" parts
     stack_frame      INTEGER,
     cumulative_stack INTEGER,
     spill_stores     INTEGER,
@@ -26,8 +27,8 @@ CREATE TABLE figures (
     dynamic_smem     INTEGER
 ) STRICT;
 INSERT INTO figures
-SELECT id, NULL, shard_id, flags, cmem0, cmem_other, stack_frame, cumulative_stack, spill_stores,
-       spill_loads, lmem, smem, barriers, max_threads, required_threads, dynamic_smem
+SELECT id, NULL, shard_id, flags, cmem0, cmem_other, detail, stack_frame, cumulative_stack,
+       spill_stores, spill_loads, lmem, smem, barriers, max_threads, required_threads, dynamic_smem
 FROM record WHERE kind IS NOT NULL;
 
 -- No foreign keys: each would need an index as large as the rest of a row.
@@ -39,14 +40,13 @@ CREATE TABLE narrow_record (
     symbol_id   INTEGER,
     arch_id     INTEGER,
     source_id   INTEGER,
-    detail      TEXT, -- a JSON object: a diagnostic, a module's gmem, old "a+b" parts
     figures_id  INTEGER, -- NULL where the figures are its own
     code_patch  BLOB, -- how its code differs from that in the figures; NULL if it does not
     registers   INTEGER,
     code_size   INTEGER
 ) STRICT;
 INSERT INTO narrow_record
-SELECT id, replaces_id, fingerprint, kind, symbol_id, arch_id, source_id, detail, NULL, NULL,
+SELECT id, replaces_id, fingerprint, kind, symbol_id, arch_id, source_id, NULL, NULL,
        registers, code_size
 FROM record;
 DROP TABLE record;
@@ -67,8 +67,8 @@ SELECT p.name AS project, c.sha AS commit_sha, b.branch, b.variant,
             ELSE 'binary' END AS tool,
        f.flags & 1 AS ambiguous, (f.flags >> 1) & 1 AS carried,
        f.required_threads, f.dynamic_smem,
-       json_extract(r.detail, '$.configuration') AS configuration,
-       json_extract(r.detail, '$.assembled_from') AS assembled_from,
+       json_extract(f.detail, '$.configuration') AS configuration,
+       json_extract(f.detail, '$.assembled_from') AS assembled_from,
        nullif(lower(hex(substr(ifnull(r.code_patch, f.code), 1, 8))), '') AS fingerprint
 FROM project p
 CROSS JOIN git_commit c ON c.project_id = p.id

@@ -8,7 +8,7 @@
 /* A longer patch would soon cost more, in this row and the next, than figures of its own. */
 #define PATCH_BYTES_WORTHWHILE 28
 
-#define FIGURES_COLUMNS "shard_id, flags, cmem0, cmem_other"
+#define FIGURES_COLUMNS "shard_id, flags, cmem0, cmem_other, detail"
 
 static uint64_t digest_numbers(int32_t *numbers, size_t count, uint64_t previous)
 {
@@ -65,15 +65,15 @@ static void *make_statements(G_GNUC_UNUSED void *unused)
                                 *shared = row_metric_columns(false);
     struct statements *statements = g_new(struct statements, 1);
     statements->insert_record = g_strdup_printf(
-        "INSERT INTO record (id, replaces_id, digest, kind, symbol_id, arch_id, source_id, detail,"
-        " figures_id, code_patch%s) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?%s)",
+        "INSERT INTO record (id, replaces_id, digest, kind, symbol_id, arch_id, source_id,"
+        " figures_id, code_patch%s) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?%s)",
         own->names, own->marks);
     statements->insert_figures = g_strdup_printf("INSERT INTO figures (id, code, " FIGURES_COLUMNS
-                                                 "%s) VALUES (?, ?, ?, ?, ?, ?%s)",
+                                                 "%s) VALUES (?, ?, ?, ?, ?, ?, ?%s)",
                                                  shared->names, shared->marks);
     statements->find_figures = g_strdup_printf(
         "SELECT id, code FROM figures WHERE id = (SELECT ifnull(figures_id, id) FROM record"
-        " WHERE id = ?) AND (" FIGURES_COLUMNS "%s) IS (?, ?, ?, ?%s)",
+        " WHERE id = ?) AND (" FIGURES_COLUMNS "%s) IS (?, ?, ?, ?, ?%s)",
         shared->names, shared->marks);
     return statements;
 }
@@ -100,12 +100,12 @@ struct sharing {
 };
 
 static void share_figures(struct session *session, const struct row *row, const char *other_banks,
-                          struct sharing *sharing)
+                          const char *detail, struct sharing *sharing)
 {
     const struct record *record = row->record;
     g_auto(query_t) query =
-        sql_query(session, statements()->find_figures, "irnnt", row->replaces_id, row->shard_id,
-                  row_pack_flags(record), cmem_get(&record->cmem, 0), other_banks);
+        sql_query(session, statements()->find_figures, "irnntt", row->replaces_id, row->shard_id,
+                  row_pack_flags(record), cmem_get(&record->cmem, 0), other_banks, detail);
     bind_metrics(&query, record, false);
     if (!sql_next(&query))
         return;
@@ -118,14 +118,15 @@ static void share_figures(struct session *session, const struct row *row, const 
     sharing->patch_length = length;
 }
 
-static void insert_figures(struct session *session, const struct row *row, const char *other_banks)
+static void insert_figures(struct session *session, const struct row *row, const char *other_banks,
+                           const char *detail)
 {
     const struct record *record = row->record;
     const struct packed_code *code = record->code;
     g_auto(query_t) insert =
-        sql_query(session, statements()->insert_figures, "ibrnnt", row->id,
+        sql_query(session, statements()->insert_figures, "ibrnntt", row->id,
                   code ? code->bytes : NULL, code ? (size_t)code->length : 0, row->shard_id,
-                  row_pack_flags(record), cmem_get(&record->cmem, 0), other_banks);
+                  row_pack_flags(record), cmem_get(&record->cmem, 0), other_banks, detail);
     bind_metrics(&insert, record, false);
     sql_next(&insert);
 }
@@ -142,13 +143,13 @@ void store_insert_row(struct session *session, const struct row *row)
     g_autofree char *detail = row_encode_detail(record->detail);
     struct sharing sharing = {0};
     if (row->replaces_id)
-        share_figures(session, row, other_banks, &sharing);
+        share_figures(session, row, other_banks, detail, &sharing);
     if (!sharing.figures_id)
-        insert_figures(session, row, other_banks);
+        insert_figures(session, row, other_banks, detail);
     g_auto(query_t) insert =
-        sql_query(session, statements()->insert_record, "irinrrrtrb", row->id, row->replaces_id,
+        sql_query(session, statements()->insert_record, "irinrrrrb", row->id, row->replaces_id,
                   (int64_t)record_fingerprint(record), (int32_t)record->kind, row->symbol_id,
-                  row->arch_id, row->source_id, detail, sharing.figures_id,
+                  row->arch_id, row->source_id, sharing.figures_id,
                   sharing.patch_length ? sharing.patch : NULL, sharing.patch_length);
     bind_metrics(&insert, record, true);
     sql_next(&insert);

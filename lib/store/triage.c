@@ -8,7 +8,10 @@
 #include "lib/store/sql.h"
 
 /* On a triage t and a regression's record r. */
-#define SAME_SUBJECT "ifnull(t.diagnostic = ifnull(json_extract(r.detail, '$.message'), ''), 1)"
+#define MESSAGE                                                                                    \
+    "ifnull((SELECT json_extract(detail, '$.message') FROM figures WHERE id = "                    \
+    "ifnull(r.figures_id, r.id)), '')"
+#define SAME_SUBJECT "ifnull(t.diagnostic = " MESSAGE ", 1)"
 #define CODE_VALUES(code) (code) ? (code)->bytes : NULL, (code) ? (size_t)(code)->length : 0
 
 static void clear_entry(void *entry)
@@ -59,7 +62,7 @@ int64_t store_begin_triage(struct session *session, const struct triage *change)
         " time_ratio, line_sum, line_sum_before)"
         " SELECT b.project_id, variant, b.id, time, target_branch, sha, branch, subject,"
         " pull_request, ifnull(symbol_id, 0), arch_id, source_id,"
-        " ifnull(json_extract(detail, '$.message'), ''),"
+        " " MESSAGE ","
         " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
         " FROM build b JOIN git_commit c ON c.id = b.commit_id, record r"
         " WHERE b.id = ? AND r.id = ? RETURNING id",
