@@ -215,7 +215,7 @@ def test_a_failing_diff_shows_lines_and_commands_that_run(built):
     text = built.run("diff", "loose.cubin", "tight.cubin", status=1).stdout
     assert f"defined at src/heavy.cuh:{line_of('defines heavy')}" in text
     assert re.search(r"spills at src/heavy.cuh:\d+: .* in a loop", text)
-    assert "ptxtrack tune 'heavy<48>' tight.cubin --against loose.cubin\n" in text
+    assert "ptxtrack tune" not in text  # it would refuse a cubin, which has no PTX
     [command] = re.findall(r"ptxtrack (explain .*)", text)
     assert "new spill" in built.run(*shlex.split(command)).stdout
 
