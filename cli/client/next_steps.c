@@ -50,15 +50,14 @@ static bool fails_for_resources(const struct change_view *change)
     return false;
 }
 
-/* `tune` needs PTX, or else a command that the launcher noted. */
-static bool are_bare_cubins(char *const *inputs)
+static bool has_record_file(char *const *inputs)
 {
     for (char *const *input = inputs; *input; input++) {
         g_autofree char *record = g_strconcat(*input, RECORD_FILE_SUFFIX, NULL);
-        if (!g_str_has_suffix(*input, ".cubin") || g_file_test(record, G_FILE_TEST_EXISTS))
-            return false;
+        if (g_file_test(record, G_FILE_TEST_EXISTS))
+            return true;
     }
-    return inputs[0] != NULL;
+    return false;
 }
 
 static void add_commands(struct verdict_view *view, const struct invocation *invocation,
@@ -80,11 +79,9 @@ static void add_commands(struct verdict_view *view, const struct invocation *inv
         .base_commit = view->baseline.commit,
         .base_variant = view->baseline.variant,
     };
+    offer.has_noted_command = has_record_file(offer.inputs);
     g_ptr_array_add(view->commands, g_string_free(offer_explain(&offer), false));
-    GString *tune =
-        view->is_foreign || !fails_for_resources(change) || are_bare_cubins(offer.inputs)
-            ? NULL
-            : offer_tune(&offer);
+    GString *tune = view->is_foreign || !fails_for_resources(change) ? NULL : offer_tune(&offer);
     if (!tune)
         return;
     static const char *const repeated[] = {"project", "db",  "server",     "store-branch", "policy",

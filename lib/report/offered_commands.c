@@ -67,10 +67,22 @@ GString *offer_explain(const struct offer *offer)
     return command;
 }
 
+/* `tune` needs PTX, which a cubin lacks, or else a command that the launcher noted. */
+static bool can_compile_again(const struct offer *offer)
+{
+    if (offer->has_noted_command || !offer->inputs || !offer->inputs[0])
+        return true;
+    for (char *const *input = offer->inputs; *input; input++)
+        if (!g_str_has_suffix(*input, ".cubin"))
+            return true;
+    return false;
+}
+
 GString *offer_tune(const struct offer *offer)
 {
     /* Neither a device function nor a JIT kernel has launch bounds to edit. */
-    if (!offer->key || !*offer->key || offer->is_function || offer->is_jit)
+    if (!offer->key || !*offer->key || offer->is_function || offer->is_jit ||
+        !can_compile_again(offer))
         return NULL;
     GString *command = start_command("tune", offer);
     command_append_option(command, "against", offer->against);

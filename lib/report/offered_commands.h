@@ -12,9 +12,10 @@ struct offer {
     const char *source; /* only where a namesake in another file must be told from it */
     bool is_function;
     bool is_jit;
-    bool has_code;       /* it was read from compiled code, and not from a log alone */
-    char *const *inputs; /* what the build was read from, ended by NULL */
-    const char *folder;  /* to name where those hold no code */
+    bool has_code;          /* it was read from compiled code, and not from a log alone */
+    bool has_noted_command; /* the launcher left a record file beside an input */
+    char *const *inputs;    /* what the build was read from, ended by NULL */
+    const char *folder;     /* to name where those hold no code */
     /* What it is held to: another input, or a stored build. */
     const char *against;
     const char *base_commit;

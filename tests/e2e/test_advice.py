@@ -269,6 +269,8 @@ def test_a_stored_check_names_the_input_of_the_variant_that_failed(cli, checkout
         cli.run("ingest", "loose.cubin")
     text = cli.run("check", status=1).stdout
     assert "ptxtrack explain 'heavy<48>' tight.cubin --arch" in text
+    [series] = cli.json("history", "heavy<48>", "--variant", "tuned")["series"]
+    assert series["commands"]["explain"] and series["commands"]["tune"] is None
     [explained] = cli.json("explain", "heavy<48>", "tight.cubin")["kernels"]
     # A stored line includes what a library's header inlined there.
     in_loops = Counter()
