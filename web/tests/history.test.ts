@@ -75,8 +75,11 @@ test("a branch continues the history it forked from", async (t) => {
   const page = await openStory(t, "#/p/demo");
   await page.getByLabel("Branch").selectOption("tune");
   await shows(region(page, "Verdict"), /Pass.*Tune blur/);
-  await page.getByRole("link", { name: "See what changed" }).click();
-  await page.getByRole("link", { name: "blur<3>" }).click();
+  const changes = page.getByRole("link", { name: "See what changed" });
+  await changes.click();
+  // The page that is being left links to the kernel too.
+  await changes.waitFor({ state: "detached" });
+  await page.getByRole("link", { name: "blur<3>" }).first().click();
   await shows(region(page, "Selected build"), /tune.*Registers69 → 32/);
   await shows(region(page, "Trends"), "Only on tune");
   await shows(region(page, "Verdict"), /Fixed: got worse in 44444444.*Fixed in 55555555/);
