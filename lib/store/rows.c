@@ -186,11 +186,6 @@ const struct record *store_load_record(struct session *session, int64_t id, stru
     return NULL;
 }
 
-GArray *store_records_of_symbol(struct session *session, int64_t symbol_id)
-{
-    return sql_ints(session, "SELECT id FROM record WHERE symbol_id = ?", "i", symbol_id);
-}
-
 int64_t store_record_symbol_id(struct session *session, int64_t record_id)
 {
     return sql_run(session, "SELECT symbol_id FROM record WHERE id = ?", "i", record_id);

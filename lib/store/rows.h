@@ -30,8 +30,6 @@ const struct record *store_load_record(struct session *session, int64_t id, stru
 
 /* The fingerprints of the records with these ascending ids. Free it. */
 uint64_t *store_load_fingerprints(struct session *session, const GArray *ids);
-/* Of any build. */
-GArray *store_records_of_symbol(struct session *session, int64_t symbol_id);
 int64_t store_record_symbol_id(struct session *session, int64_t record_id);
 /* The ids of loaded records, ascending. */
 GArray *store_ids_of(const struct facts *facts);

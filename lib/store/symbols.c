@@ -114,7 +114,7 @@ static void match_names(struct query *names, const char *pattern, GArray *whole,
         struct record record = record_of_row(names, &name);
         if (kernel_name_matches(&record, pattern))
             ids_add(whole, sql_int(names, 0));
-        else if (partial && search_matches(search, &record))
+        else if (search_matches(search, &record))
             ids_add(partial, sql_int(names, 0));
     }
 }
@@ -144,23 +144,6 @@ GArray *store_find_symbols(struct session *session, int64_t project_id, const ch
         match_names(&names, pattern, whole, partial);
     }
     return whole->len ? g_steal_pointer(&whole) : g_steal_pointer(&partial);
-}
-
-GArray *store_find_symbols_among(struct session *session, int64_t project_id,
-                                 const char *family_or_key, const char *pattern)
-{
-    GArray *found = ids_new();
-    g_auto(query_t) names =
-        sql_query(session, SELECT_NAMES " WHERE id IN (" IDS_BY_KEY_OR_FAMILY ") ORDER BY id", "it",
-                  project_id, family_or_key);
-    match_names(&names, pattern, found, NULL);
-    return found;
-}
-
-GPtrArray *store_list_families(struct session *session, int64_t project_id)
-{
-    return sql_texts(session, "SELECT DISTINCT family FROM symbol WHERE project_id = ?", "i",
-                     project_id);
 }
 
 /* Returns the last id done, 0 when there is none left, or -1. */

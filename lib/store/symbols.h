@@ -22,11 +22,6 @@ GArray *store_find_symbols(struct session *session, int64_t project_id, const ch
 GArray *store_search_symbols(struct session *session, int64_t project_id,
                              const struct search *search, GHashTable *skipped_keys);
 
-/* Those of one family or key that kernel_name_matches the pattern, oldest first. */
-GArray *store_find_symbols_among(struct session *session, int64_t project_id,
-                                 const char *family_or_key, const char *pattern);
-GPtrArray *store_list_families(struct session *session, int64_t project_id);
-
 /* Names every symbol again if an older naming was used. */
 bool store_refresh_names(struct store *store, GError **error);
 
