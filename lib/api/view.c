@@ -4,14 +4,6 @@
 #include "lib/history/profiles.h"
 #include "lib/verdict/loaded_code.h"
 
-static bool has_choice_of_code(const struct assessor *assessor)
-{
-    for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
-        if (gpu_has_choice_of_code(*gpu))
-            return true;
-    return false;
-}
-
 struct view *view_open(const struct api_request *request, const struct build *build, GError **error)
 {
     struct session *session = request->session;
@@ -32,7 +24,7 @@ struct view *view_open(const struct api_request *request, const struct build *bu
                           .records = facts_new()};
     view->policy = g_steal_pointer(&policy);
     assessor_use_profile(view->assessor, profile);
-    if (has_choice_of_code(view->assessor)) {
+    if (assessor_targets_choose_code(view->assessor)) {
         for (size_t i = 0; i < view->table->records->len; i++)
             facts_add(view->records, view->table->records->pdata[i]);
         assessor_use_build(view->assessor, view->records);

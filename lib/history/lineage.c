@@ -341,18 +341,10 @@ void lineage_free(struct lineage *lineage)
     g_free(lineage);
 }
 
-static bool targets_choose_code(const struct assessor *assessor)
-{
-    for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
-        if (gpu_has_choice_of_code(*gpu))
-            return true;
-    return false;
-}
-
 static void use_code_beside(struct assessor *assessor, const struct run *run)
 {
     struct node *node = (struct node *)run;
-    if (!node->beside && targets_choose_code(assessor)) {
+    if (!node->beside && assessor_targets_choose_code(assessor)) {
         node->beside = facts_new();
         for (size_t i = 0; i < node->namesakes->len; i++) {
             const struct run *other = node->namesakes->pdata[i];
@@ -417,7 +409,8 @@ static GArray *judge_node(struct lineage *lineage, const struct node *node)
     struct node *pair[2];
     if (run->first == 0)
         return findings_new();
-    if (find_plain_step(node, run->first, pair) && !targets_choose_code(lineage->assessor) &&
+    if (find_plain_step(node, run->first, pair) &&
+        !assessor_targets_choose_code(lineage->assessor) &&
         !lineage->timeline->moments[run->first].has_profile) {
         if (record_compare(pair[0]->run.record, run->record) == 0)
             return findings_new();

@@ -97,6 +97,14 @@ const struct gpu *const *assessor_targets(const struct assessor *assessor)
     return assessor->asked[0] ? assessor->asked : assessor->policy->targets;
 }
 
+bool assessor_targets_choose_code(const struct assessor *assessor)
+{
+    for (const struct gpu *const *gpu = assessor_targets(assessor); *gpu; gpu++)
+        if (gpu_has_choice_of_code(*gpu))
+            return true;
+    return false;
+}
+
 static const struct kernel_runs *runs_of(const struct assessor *assessor,
                                          const struct record *record)
 {

@@ -57,6 +57,8 @@ const struct policy *assessor_policy(const struct assessor *assessor);
 const struct profile *assessor_profile(const struct assessor *assessor);
 /* The GPU of the request's flag, or else the policy's. Ended by NULL. */
 const struct gpu *const *assessor_targets(const struct assessor *assessor);
+/* Whether any of them also runs the code of older architectures. */
+bool assessor_targets_choose_code(const struct assessor *assessor);
 
 /* What the profile says of a kernel, or NULL. `record` may be NULL. */
 const struct kernel_runs *assessor_runs(const struct assessor *assessor,

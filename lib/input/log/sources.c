@@ -1,6 +1,7 @@
 #include "lib/input/log/sources.h"
 
 #include "lib/base/hash.h"
+#include "lib/kernel/source_name.h"
 
 #define MAX_STREAMS 4096
 #define MAX_TARGETS 4096
@@ -126,12 +127,6 @@ static void end_step(struct stream *stream)
     stream->last_target = g_strdup(step->target);
 }
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* A verbose build describes a step and then echoes its command. */
 static bool repeats_step(const struct stream *stream, const struct build_step *step)
 {
@@ -140,7 +135,7 @@ static bool repeats_step(const struct stream *stream, const struct build_step *s
         current->is_command || !step->is_command)
         return false;
     return g_strcmp0(step->target, current->target) == 0 &&
-           g_str_equal(file_name(step->source), file_name(current->source));
+           g_str_equal(source_file_name(step->source), source_file_name(current->source));
 }
 
 void sources_add_step(struct sources *sources, const struct build_step *step)
