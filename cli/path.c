@@ -86,3 +86,11 @@ bool path_is_probe(const char *path)
            strstr(path, "/CompilerIdCUDA/") || strstr(path, "/CMakeFiles/cmTC_") ||
            strstr(path, "/meson-private/");
 }
+
+char *path_read(const char *path, gsize *length)
+{
+    char *contents = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_file_get_contents(path, &contents, length, NULL);
+    return contents;
+}

@@ -28,3 +28,6 @@ int64_t path_time(const char *path);
 
 /* Whether it lies where a build system compiles programs only to try the compiler. */
 bool path_is_probe(const char *path);
+
+/* The contents of a regular file, or NULL: a pipe might never end. `length` may be NULL. */
+char *path_read(const char *path, gsize *length);

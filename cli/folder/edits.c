@@ -1,5 +1,6 @@
 #include "cli/folder/edits.h"
 
+#include "cli/path.h"
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
 #include "cli/vcs/head_log.h"
@@ -276,9 +277,7 @@ static GPtrArray *compare_flags(const struct edits *edits, const struct tracked_
     g_autofree char *object =
         g_strconcat(commit && *commit ? commit : "HEAD", ":", makefile->name, NULL);
     g_autofree char *before = git_run(top, NULL, "cat-file", "blob", object, NULL);
-    g_autofree char *after = NULL;
-    if (g_file_test(makefile->path, G_FILE_TEST_IS_REGULAR))
-        g_file_get_contents(makefile->path, &after, NULL, NULL);
+    g_autofree char *after = path_read(makefile->path, NULL);
     return make_flags_compare(before ? before : "", after ? after : "");
 }
 

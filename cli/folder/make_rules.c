@@ -1,14 +1,13 @@
 #include "cli/folder/make_rules.h"
 
+#include "cli/path.h"
+
 #include <string.h>
 
 static char *read_text(const char *folder, const char *name)
 {
     g_autofree char *path = g_canonicalize_filename(name, folder);
-    char *text = NULL;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return path_read(path, NULL);
 }
 
 /* Reads the next word of a rule into `word`. False at the end of its line. */

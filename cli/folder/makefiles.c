@@ -2,6 +2,7 @@
 
 #include "cli/folder/edits.h"
 #include "cli/folder/plan.h"
+#include "cli/path.h"
 #include "cli/vcs/build_files.h"
 #include "lib/base/hash.h"
 
@@ -20,9 +21,8 @@ static const char *read_all(struct survey *survey)
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint i = 0; checkout && i < checkout->files->len; i++) {
         const char *path = ((struct tracked_file *)checkout->files->pdata[i])->path;
-        g_autofree char *text = NULL;
-        if (build_file_is_makefile(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-            g_file_get_contents(path, &text, NULL, NULL))
+        g_autofree char *text = build_file_is_makefile(path) ? path_read(path, NULL) : NULL;
+        if (text)
             g_string_append_printf(all, "%s\n", text);
     }
     return survey->makefiles = g_string_chunk_insert(survey->texts, all->str);

@@ -3,6 +3,7 @@
 #include "cli/files.h"
 #include "cli/folder/ninja_hash.h"
 #include "cli/folder/ninja_log.h"
+#include "cli/path.h"
 #include "lib/base/hash.h"
 
 #include <string.h>
@@ -248,8 +249,7 @@ static bool read_file(struct reader *reader, const struct scope *scope, const ch
     g_autofree char *path = g_canonicalize_filename(name, reader->folder);
     g_autofree char *contents = NULL;
     if (++reader->file_count > FILES_MAX || reader->nesting >= NESTING_MAX ||
-        !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &contents, NULL, NULL))
+        !(contents = path_read(path, NULL)))
         return false;
     int64_t written = path_time(path);
     reader->written = MAX(reader->written, written);

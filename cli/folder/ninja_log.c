@@ -1,5 +1,7 @@
 #include "cli/folder/ninja_log.h"
 
+#include "cli/path.h"
+
 #include <string.h>
 
 #define LOG_SIGNATURE "# ninja log v"
@@ -12,8 +14,8 @@ GHashTable *ninja_read_log(struct steps *steps, const char *folder, const char *
 {
     GHashTable *hashes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autofree char *path = g_build_filename(log_folder, ".ninja_log", NULL);
-    g_autofree char *text = NULL;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, NULL, NULL))
+    g_autofree char *text = path_read(path, NULL);
+    if (!text)
         return hashes;
     if (g_str_has_prefix(text, LOG_SIGNATURE))
         *version = (int)g_ascii_strtoll(text + strlen(LOG_SIGNATURE), NULL, 10);
@@ -51,11 +53,10 @@ void ninja_read_headers(struct steps *steps, const char *folder, const char *log
                         const char *project)
 {
     g_autofree char *path = g_build_filename(log_folder, ".ninja_deps", NULL);
-    g_autofree uint32_t *words = NULL;
     gsize length = 0;
+    g_autofree uint32_t *words = (void *)path_read(path, &length);
     size_t at = (sizeof DEPS_SIGNATURE - 1) / sizeof *words;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, (char **)&words, &length, NULL) || length < at * sizeof *words ||
+    if (!words || length < at * sizeof *words ||
         memcmp(words, DEPS_SIGNATURE, at * sizeof *words) != 0)
         return;
     g_autoptr(GPtrArray) paths = g_ptr_array_new();

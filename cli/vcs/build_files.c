@@ -1,5 +1,6 @@
 #include "cli/vcs/build_files.h"
 
+#include "cli/path.h"
 #include "lib/base/hash.h"
 
 #include <string.h>
@@ -40,9 +41,7 @@ GRegex *build_file_flags_pattern(void)
 
 static uint64_t digest_flags(const char *path, const GRegex *pattern, uint64_t digest)
 {
-    g_autofree char *text = NULL;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        g_file_get_contents(path, &text, NULL, NULL);
+    g_autofree char *text = path_read(path, NULL);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (*g_strstrip(line) != '#' && g_regex_match(pattern, line, 0, NULL))
             digest = digest_text(line, digest);

@@ -1,5 +1,6 @@
 #include "cli/vcs/checkout.h"
 
+#include "cli/path.h"
 #include "cli/vcs/git.h"
 #include "lib/base/hash.h"
 #include "lib/base/span.h"
@@ -130,10 +131,9 @@ static bool take_directive(struct span *text, struct span *directive)
 static void read_includes(const struct checkout *checkout, struct tracked_file *file)
 {
     file->includes = g_array_new(false, false, sizeof(struct include));
-    g_autofree char *contents = NULL;
     gsize length = 0;
-    if (!g_file_test(file->path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(file->path, &contents, &length, NULL))
+    g_autofree char *contents = path_read(file->path, &length);
+    if (!contents)
         return;
     int conditions = 0;
     bool may_open_guard = true, follows_guard = false;

@@ -1,14 +1,14 @@
 #include "cli/vcs/line_sum.h"
 
+#include "cli/path.h"
 #include "lib/base/hash.h"
 #include "lib/base/span.h"
 
 static uint64_t sum_lines(const struct tracked_file *file)
 {
-    g_autofree char *contents = NULL;
     gsize length = 0;
-    if (!g_file_test(file->path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(file->path, &contents, &length, NULL))
+    g_autofree char *contents = path_read(file->path, &length);
+    if (!contents)
         return 0;
     uint64_t sum = 0, place = digest_text(file->name, 0);
     for (struct span text = {contents, contents + length}; span_length(text) > 0;) {

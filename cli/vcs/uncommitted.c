@@ -1,5 +1,6 @@
 #include "cli/vcs/uncommitted.h"
 
+#include "cli/path.h"
 #include "cli/vcs/build_files.h"
 #include "cli/vcs/git.h"
 #include "cli/vcs/make_flags.h"
@@ -30,10 +31,7 @@ struct sorter {
 static char *read_text(const char *top, const char *name)
 {
     g_autofree char *path = g_build_filename(top, name, NULL);
-    char *text = NULL;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return path_read(path, NULL);
 }
 
 static bool matches(const char *pattern, const char *text)
