@@ -4,6 +4,7 @@
 #include "cli/folder/plan.h"
 #include "cli/path.h"
 #include "cli/vcs/build_files.h"
+#include "cli/vcs/git.h"
 #include "lib/base/hash.h"
 
 #include <string.h>
@@ -80,13 +81,18 @@ static bool mentions_folders(const char *text, const struct piece *piece)
     return true;
 }
 
+static size_t shared_folders_length(const struct piece *piece, const struct piece *twin)
+{
+    size_t length = 0;
+    for (size_t i = 0; piece->label[i] && piece->label[i] == twin->label[i]; i++)
+        length = piece->label[i] == '/' ? i + 1 : length;
+    return length;
+}
+
 /* Whether they spell out other objects of the folder that sets `piece` apart, and not this one. */
 static bool lists_only_others(const char *text, const struct piece *piece, const struct piece *twin)
 {
-    size_t same = 0;
-    while (piece->label[same] && piece->label[same] == twin->label[same])
-        same++;
-    const char *end = strchr(piece->label + same, '/');
+    const char *end = strchr(piece->label + shared_folders_length(piece, twin), '/');
     g_autofree char *folder =
         end ? g_regex_escape_string(piece->label, (int)(end - piece->label)) : NULL;
     g_autofree char *object = g_strconcat(folder ? folder : "", "/[\\w/.-]+\\.o\\b", NULL);
@@ -100,6 +106,34 @@ bool makefiles_omit_folder(struct survey *survey, const struct piece *piece,
     const char *text = read_all(survey);
     return *text && mentions_folders(text, twin) &&
            (!mentions_folders(text, piece) || lists_only_others(text, piece, twin));
+}
+
+/* The lines that commits have taken out of them. */
+static const char *read_former(struct survey *survey)
+{
+    if (survey->former_makefiles)
+        return survey->former_makefiles;
+    g_autofree char *changes =
+        git_run(survey->checkout->top, NULL, GIT_PLAIN_LISTING, "log", "--patch", "--unified=0",
+                "--no-color", "--no-ext-diff", "--no-textconv", "--format=", "--max-count=200",
+                "HEAD", "--", ":(icase,glob)**/*makefile*", "*.mk", NULL);
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (char *rest = changes, *line; (line = strsep(&rest, "\n"));)
+        if (line[0] == '-' && !g_str_has_prefix(line, "--- "))
+            g_string_append_printf(all, "%s\n", line + 1);
+    return survey->former_makefiles = g_string_chunk_insert(survey->texts, all->str);
+}
+
+bool makefiles_dropped_folder(struct survey *survey, const struct piece *piece,
+                              const struct piece *twin)
+{
+    const char *own_folder = piece->label + shared_folders_length(piece, twin);
+    if (!*read_all(survey) || !strchr(own_folder, '/') ||
+        !mentions(read_former(survey), own_folder, "/") ||
+        !makefiles_omit_folder(survey, piece, twin))
+        return false;
+    g_autofree char *ever = g_strconcat(read_all(survey), read_former(survey), NULL);
+    return mentions_folders(ever, piece) && !lists_only_others(ever, piece, twin);
 }
 
 /* The tracked sources of one folder. */

@@ -10,6 +10,9 @@ bool makefiles_omit_source(struct survey *survey, const struct piece *piece);
  * objects there. */
 bool makefiles_omit_folder(struct survey *survey, const struct piece *piece,
                            const struct piece *twin);
+/* The same, and git shows that they once named it. So no command line can have asked for it. */
+bool makefiles_dropped_folder(struct survey *survey, const struct piece *piece,
+                              const struct piece *twin);
 
 /* The tracked files that are new sources without an object, and that the Makefiles list with the
  * compiled sources beside them. Needs the survey's `edits`. */

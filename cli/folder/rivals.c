@@ -233,6 +233,16 @@ static bool takes_place_of(struct survey *survey, const struct piece *twin,
             path_has_suffix(piece->path, ".a") == path_has_suffix(twin->path, ".a"));
 }
 
+/* A download may have given an old object a new time. */
+static bool was_dropped_for(struct survey *survey, const struct piece *twin,
+                            const struct piece *piece)
+{
+    return twin != piece && twin->standing == STANDING_CURRENT &&
+           piece->standing == STANDING_CURRENT && !piece->was_just_built && !piece->is_packed &&
+           !twin->is_packed && piece->configuration == twin->configuration && survey->edits &&
+           makefiles_dropped_folder(survey, piece, twin);
+}
+
 void rivals_leave_out(struct survey *survey)
 {
     g_autoptr(GHashTable) by_source = survey_by_source(survey);
@@ -241,7 +251,7 @@ void rivals_leave_out(struct survey *survey)
         keep_what_command_built(survey, by_source);
     for (guint i = 0; i < survey->pieces->len; i++) {
         struct piece *piece = survey->pieces->pdata[i];
-        const GPtrArray *twins = piece->source && piece->standing == STANDING_OUT_OF_DATE
+        const GPtrArray *twins = piece->source && piece->standing != STANDING_LEFT_OVER
                                      ? g_hash_table_lookup(by_source, piece->source)
                                      : NULL;
         for (guint j = 0; twins && j < MIN(twins->len, TWINS_COMPARED_MAX); j++) {
@@ -249,6 +259,8 @@ void rivals_leave_out(struct survey *survey)
             if (piece->standing == STANDING_OUT_OF_DATE && takes_place_of(survey, twin, piece))
                 survey_set_standing(survey, piece, STANDING_LEFT_OVER,
                                     "is from an earlier build than %s", twin->label);
+            else if (was_dropped_for(survey, twin, piece))
+                survey_set_standing(survey, piece, STANDING_LEFT_OVER, "is no longer built");
         }
     }
 }

@@ -11,6 +11,7 @@ struct survey {
     struct edits *edits;       /* NULL unless the pieces were held against the work tree */
     struct checkout *checkout; /* NULL outside git */
     const char *makefiles;     /* their text, read on first use */
+    const char *former_makefiles;
     char *here;
     char **command; /* that has just built them and succeeded, or NULL */
 };

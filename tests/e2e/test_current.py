@@ -146,6 +146,20 @@ def test_a_library_is_held_to_its_sources_and_its_other_versions(cli, repository
     assert stacks(parsed) == [("first_", 64), ("second", 192)]
 
 
+@pytest.mark.parametrize("was_named", [True, False])
+def test_a_twin_that_the_makefile_dropped_is_left_over_whatever_its_time(cli, repository, built,
+                                                                         was_named):
+    objects = "all: build/kern01.o build/kern02.o"
+    write(cli, {"Makefile": objects + " build/tests/kern02.o" * was_named + "\n"})
+    repository.commit("Build")
+    write(cli, {"Makefile": objects + "\n\n"})
+    repository.commit("Build less")
+    compile_to(cli, "kern02.cu", "build/tests/kern02.o", 2)
+    result = cli.json("parse", "build")
+    assert gaps(result) == [("left_over", "build/tests/kern02.o")] * was_named
+    assert stacks(result) == [("first_", 64), ("second", 64)] + [("second", 192)] * (not was_named)
+
+
 @needs("nvcc")
 def test_a_device_link_older_than_its_parts_is_out_of_date(cli, repository):
     write(cli, {"caller.cu": CALLER, "callee.cu": CALLEE, ".gitignore": "*.o\n"})
