@@ -44,10 +44,10 @@ static GHashTable *index_parts(const struct selection *selection)
     for (guint i = 0; i < selection->files->len; i++) {
         const struct code_file *file = selection->files->pdata[i];
         struct piece *piece =
-            file->relocatable && !file->links ? first_piece(selection, file) : NULL;
-        for (guint j = 0; piece && file->modules && j < file->modules->len; j++) {
-            index_part(parts, part_key(file->modules->pdata[j], NULL), piece);
-            index_part(parts, part_key(file->modules->pdata[j], piece->configuration), piece);
+            file->link.relocatable && !file->link.links ? first_piece(selection, file) : NULL;
+        for (guint j = 0; piece && file->link.modules && j < file->link.modules->len; j++) {
+            index_part(parts, part_key(file->link.modules->pdata[j], NULL), piece);
+            index_part(parts, part_key(file->link.modules->pdata[j], piece->configuration), piece);
         }
     }
     return parts;
@@ -73,9 +73,10 @@ static void hold_link_to_parts(const struct selection *selection, const struct c
                                GHashTable *parts)
 {
     const GPtrArray *own = g_hash_table_lookup(selection->pieces, link->label);
-    for (guint i = 0; own && link->modules && i < link->modules->len; i++)
+    for (guint i = 0; own && link->link.modules && i < link->link.modules->len; i++)
         for (guint j = 0; j < own->len; j++)
-            hold_link_to_part(selection->survey, own->pdata[j], link->modules->pdata[i], parts);
+            hold_link_to_part(selection->survey, own->pdata[j], link->link.modules->pdata[i],
+                              parts);
 }
 
 /* Triton's compiles name their hash, and CuPy's are named by it. */
@@ -165,7 +166,7 @@ static void apply_to_file(const struct selection *selection, struct code_file *f
     file->left_out |= pieces && !has_other;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++)
         label_records(selection->found, kind, file->first[kind], file->end[kind], configuration,
-                      file->links);
+                      file->link.links);
 }
 
 void selection_apply(struct survey *survey, GPtrArray *code_files, struct facts *found)
@@ -181,7 +182,7 @@ void selection_apply(struct survey *survey, GPtrArray *code_files, struct facts 
     struct selection selection = {survey, code_files, found, by_label};
     g_autoptr(GHashTable) parts = index_parts(&selection);
     for (guint i = 0; i < code_files->len; i++)
-        if (((struct code_file *)code_files->pdata[i])->links)
+        if (((struct code_file *)code_files->pdata[i])->link.links)
             hold_link_to_parts(&selection, code_files->pdata[i], parts);
     leave_out_old_jit_compiles(&selection);
     for (guint i = 0; i < code_files->len; i++)

@@ -6,42 +6,20 @@
 
 #include <unistd.h>
 
-/* File times lag the clock by up to a tick. */
-#define CLOCK_SLACK_US 20000
-
-static bool shares_module(const struct record_file *link, const struct record_file *object)
+static bool includes(const struct record_file *link, const struct record_file *object)
 {
-    for (size_t i = 0; i < json_array_size(object->modules); i++)
-        for (size_t j = 0; j < json_array_size(link->modules); j++)
-            if (json_equal(json_array_get(object->modules, i), json_array_get(link->modules, j)))
-                return true;
-    return false;
-}
-
-bool device_link_includes(const struct record_file *link, const struct record_file *object)
-{
-    if (!link->links || link->facts->failed || !object->relocatable || link == object ||
-        link->time_us < object->time_us - CLOCK_SLACK_US)
-        return false;
-    /* Bare cubins and clang's objects name no modules. Their symbols must do. */
-    bool named = json_array_size(link->modules) > 0 && json_array_size(object->modules) > 0;
-    return !named || shares_module(link, object);
-}
-
-bool device_link_is_missing(const GPtrArray *files, const struct record_file *object)
-{
-    for (guint i = 0; i < files->len; i++)
-        if (device_link_includes(files->pdata[i], object))
-            return false;
-    return object->relocatable;
+    return link->link.links && !link->facts->failed && link_may_include(&link->link, &object->link);
 }
 
 static GPtrArray *find_unlinked(const GPtrArray *files)
 {
     GPtrArray *unlinked = g_ptr_array_new();
     for (guint i = 0; i < files->len; i++) {
-        const struct record_file *file = files->pdata[i];
-        if (json_array_size(file->modules) > 0 && device_link_is_missing(files, file))
+        const struct record_file *object = files->pdata[i];
+        bool is_unlinked = object->link.relocatable && object->link.modules->len > 0;
+        for (guint j = 0; is_unlinked && j < files->len; j++)
+            is_unlinked = !includes(files->pdata[j], object);
+        if (is_unlinked)
             g_ptr_array_add(unlinked, files->pdata[i]);
     }
     return unlinked;
@@ -65,7 +43,7 @@ static struct record_file *read_link(const char *path)
 static bool includes_any(const struct record_file *link, const GPtrArray *objects)
 {
     for (guint i = 0; i < objects->len; i++)
-        if (device_link_includes(link, objects->pdata[i]))
+        if (includes(link, objects->pdata[i]))
             return true;
     return false;
 }
@@ -87,50 +65,19 @@ void device_link_add_unrecorded(GPtrArray *files, const GPtrArray *paths, path_f
     }
 }
 
-static bool share_configuration(const struct record *linked, const struct record *kernel)
-{
-    const char *own = record_configuration(kernel), *other = record_configuration(linked);
-    return !own || !other || g_str_equal(own, other);
-}
-
-static const struct record *find_final(const GPtrArray *indexes, const struct record *kernel)
-{
-    const struct record *final = NULL;
-    for (guint i = 0; i < indexes->len; i++) {
-        const GPtrArray *alike = kernel_index_find(indexes->pdata[i], kernel);
-        for (guint j = 0; alike && j < alike->len; j++) {
-            const struct record *linked = alike->pdata[j];
-            if (linked->tool == TOOL_LINKER && share_configuration(linked, kernel) &&
-                (!final || link_is_costlier(linked, final)))
-                final = linked;
-        }
-    }
-    return final;
-}
-
-static void finalise(struct record_file *object, const GPtrArray *indexes)
-{
-    for (size_t i = 0; i < facts_count(object->facts, RECORD_KERNEL); i++) {
-        struct record *kernel = facts_at(object->facts, RECORD_KERNEL, i);
-        const struct record *found = find_final(indexes, kernel);
-        if (found)
-            link_apply(kernel, found);
-    }
-}
-
 static bool is_outdated(const struct record_file *link, const GPtrArray *files,
                         const GPtrArray *stale)
 {
     for (guint i = 0; i < files->len; i++) {
         const struct record_file *object = files->pdata[i];
-        if (object->relocatable && shares_module(link, object) &&
-            !device_link_includes(link, object))
+        if (object->link.relocatable && link_names_part(&link->link, &object->link) &&
+            !includes(link, object))
             return true;
     }
     for (guint i = 0; i < stale->len; i++) {
         const struct record_file *object = stale->pdata[i];
-        if (object->relocatable && object->state == RECORD_FILE_SOURCE_GONE &&
-            shares_module(link, object))
+        if (object->link.relocatable && object->state == RECORD_FILE_SOURCE_GONE &&
+            link_names_part(&link->link, &object->link))
             return true;
     }
     return false;
@@ -148,47 +95,34 @@ static void drop_accounted(struct record_file *link, GHashTable *compiled, bool 
     g_array_set_size(link->facts->records[RECORD_KERNEL], kept);
 }
 
-static void note_provisional(const GPtrArray *files, struct facts *notes)
+static void list_kernels(struct linking *linking, const struct record_file *file)
 {
-    size_t count = 0;
-    const char *example = NULL;
-    for (guint i = 0; i < files->len; i++) {
-        const struct record_file *object = files->pdata[i];
-        size_t kernels = facts_count(object->facts, RECORD_KERNEL);
-        if (kernels == 0 || !device_link_is_missing(files, object))
-            continue;
-        count += kernels;
-        example = example ? example : facts_at(object->facts, RECORD_KERNEL, 0)->source;
+    bool is_link = file->link.links && !file->facts->failed;
+    if (is_link)
+        linking_add_file(linking, &file->link);
+    for (size_t i = 0; i < facts_count(file->facts, RECORD_KERNEL); i++) {
+        struct record *kernel = facts_at(file->facts, RECORD_KERNEL, i);
+        if (is_link && kernel->tool == TOOL_LINKER)
+            linking_add_result(linking, kernel, &file->link);
+        else if (file->link.relocatable && !file->link.links)
+            linking_add_part(linking, kernel, &file->link);
     }
-    link_note_missing(notes, count, example);
 }
 
 void device_link_apply(const GPtrArray *files, const GPtrArray *stale, struct facts *notes)
 {
-    g_autoptr(GPtrArray) links = g_ptr_array_new();
-    g_autoptr(GPtrArray) indexes =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    for (guint i = 0; i < files->len; i++) {
-        struct record_file *file = files->pdata[i];
-        if (!file->links)
-            continue;
-        g_ptr_array_add(links, file);
-        g_ptr_array_add(indexes, kernel_index_new());
-        kernel_index_add(indexes->pdata[indexes->len - 1], file->facts);
-    }
+    g_autoptr(linking_t) linking = linking_new();
     g_autoptr(GHashTable) compiled = kernel_index_new();
     for (guint i = 0; i < files->len; i++) {
-        struct record_file *object = files->pdata[i];
-        if (object->links)
-            continue;
-        g_autoptr(GPtrArray) own = g_ptr_array_new();
-        for (guint j = 0; j < links->len; j++)
-            if (device_link_includes(links->pdata[j], object))
-                g_ptr_array_add(own, indexes->pdata[j]);
-        finalise(object, own);
-        kernel_index_add(compiled, object->facts);
+        const struct record_file *file = files->pdata[i];
+        list_kernels(linking, file);
+        if (!file->link.links)
+            kernel_index_add(compiled, file->facts);
     }
-    for (guint i = 0; i < links->len; i++)
-        drop_accounted(links->pdata[i], compiled, is_outdated(links->pdata[i], files, stale));
-    note_provisional(files, notes);
+    linking_apply(linking, notes);
+    for (guint i = 0; i < files->len; i++) {
+        struct record_file *file = files->pdata[i];
+        if (file->link.links)
+            drop_accounted(file, compiled, is_outdated(file, files, stale));
+    }
 }

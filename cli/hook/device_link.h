@@ -3,12 +3,6 @@
 #pragma once
 #include "cli/hook/record_file.h"
 
-/* Whether `link` was made from the relocatable `object` as it is now. */
-bool device_link_includes(const struct record_file *link, const struct record_file *object);
-
-/* Whether `object` is relocatable and none of `files` is a link that includes it. */
-bool device_link_is_missing(const GPtrArray *files, const struct record_file *object);
-
 typedef bool path_filter(const char *path, void *data);
 /* A build may run the device link without the launcher, but its output holds the final numbers.
  * Appends to `files` a stand-in for each such output among the `paths` that `may_count`. */

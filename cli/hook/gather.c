@@ -115,7 +115,7 @@ static void add_recorded_piece(const struct gathering *gathering, const struct r
     struct piece *piece = survey_add(
         survey,
         &(struct piece){file->output, survey_label(survey, file->output), source, file->source_path,
-                        path_time(file->output), file->links, file->is_copy,
+                        path_time(file->output), file->link.links, file->is_copy,
                         file->state == RECORD_FILE_SOURCE_GONE     ? DIGEST_SOURCE_GONE
                         : file->state == RECORD_FILE_SOURCE_EDITED ? DIGEST_DIFFERS
                                                                    : DIGEST_SAME});

@@ -158,6 +158,20 @@ static enum record_state file_state(struct record_file *file, const json_t *comp
     return of_output == RECORD_FILE_CURRENT ? of_sources : of_output;
 }
 
+static struct link_file read_link_file(const json_t *compile, const char *output)
+{
+    struct link_file file = {path_name(output), .time_us = json_get_int(compile, "time_us", 0),
+                             .relocatable = json_get_bool(compile, "relocatable"),
+                             .links = json_get_bool(compile, "links")};
+    const json_t *modules = json_object_get(compile, "modules");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(modules); i++)
+        if (json_is_string(json_array_get(modules, i)))
+            g_ptr_array_add(names, (char *)json_string_value(json_array_get(modules, i)));
+    link_file_set_modules(&file, names);
+    return file;
+}
+
 struct record_file *record_file_read(const char *path, bool is_copy, GError **error)
 {
     g_autoptr(record_file_t) file = g_new0(struct record_file, 1);
@@ -170,10 +184,7 @@ struct record_file *record_file_read(const char *path, bool is_copy, GError **er
     if (!json_is_object(compile) || !file->output || !g_path_is_absolute(file->output))
         return fail_null(error, ERROR_INVALID, "%s is not a record file of `ptxtrack cc`", path);
     file->is_copy = is_copy;
-    file->links = json_get_bool(compile, "links");
-    file->relocatable = json_get_bool(compile, "relocatable");
-    file->time_us = json_get_int(compile, "time_us", 0);
-    file->modules = json_object_get(compile, "modules");
+    file->link = read_link_file(compile, file->output);
     file->state = file_state(file, compile);
     return g_steal_pointer(&file);
 }
@@ -183,16 +194,15 @@ struct record_file *record_file_of_link(const char *output, struct object *objec
     struct record_file *file = g_new0(struct record_file, 1);
     file->output = g_strdup(output);
     file->facts = g_steal_pointer(&object->facts);
-    file->links = true;
+    file->link.links = true;
     for (size_t i = 0; i < facts_count(file->facts, RECORD_KERNEL); i++)
         facts_at(file->facts, RECORD_KERNEL, i)->tool = TOOL_LINKER;
-    json_put(file->facts->header, "modules", texts_json(object->modules));
-    file->modules = json_object_get(file->facts->header, "modules");
+    link_file_set_modules(&file->link, object->modules);
     /* Unlike the time of modification, this one is not kept by a copy. A copied build folder
      * would otherwise seem to be linked before it was compiled. */
     struct stat status;
     if (stat(output, &status) == 0)
-        file->time_us = status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+        file->link.time_us = status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
     return file;
 }
 
@@ -202,6 +212,7 @@ void record_file_free(struct record_file *file)
         return;
     g_free(file->output);
     g_free(file->source_path);
+    g_clear_pointer(&file->link.modules, g_ptr_array_unref);
     facts_free(file->facts);
     g_free(file);
 }

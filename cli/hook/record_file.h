@@ -3,6 +3,7 @@
 #pragma once
 #include "cli/hook/compile_line.h"
 #include "lib/input/binary/object.h"
+#include "lib/kernel/link_file.h"
 
 #define RECORD_FILE_SUFFIX ".ptxtrack"
 
@@ -27,10 +28,7 @@ struct record_file {
     enum record_state state;
     enum record_state output_state; /* the same, with no regard to the sources */
     bool is_copy;
-    bool links;
-    bool relocatable;
-    int64_t time_us;
-    const json_t *modules; /* as in struct object */
+    struct link_file link;
 };
 
 /* `path` is resolved. A copy names its output itself. */

@@ -7,7 +7,7 @@
 #include "lib/input/thin_archive.h"
 #include "lib/kernel/diagnostic.h"
 #include "lib/kernel/gap.h"
-#include "lib/kernel/provisional.h"
+#include "lib/kernel/link.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -134,7 +134,7 @@ bool input_read(int fd, const char *label, struct facts *facts, GError **error)
 
 void input_finish(struct facts *facts)
 {
-    provisional_replace(facts);
+    link_printed_kernels(facts);
 }
 
 /* A build with -warn-spills alone names only the kernels that spill. */

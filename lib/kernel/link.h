@@ -1,18 +1,35 @@
 /* With -rdc, ptxas sees a kernel without its callees, and the device link gives the final figures.
- * A log, the launcher and binaries each show in their own way which link is a kernel's. What the
- * link then does to its record is decided here. */
+ * Whoever reads logs, record files or binaries lists the kernels from before a link, its parts, and
+ * those from after one, its results. Which belong together, and what follows, is decided here. */
 #pragma once
 #include "lib/kernel/facts.h"
+#include "lib/kernel/link_file.h"
 
-/* Whether the figures allow that `linked` is what a link made of `compiled`. */
-bool link_fits(const struct record *linked, const struct record *compiled);
+/* A note for a log of such a build. It is withdrawn once a link is seen. */
+#define PROVISIONAL_NOTE                                                                           \
+    "This build links device code (-rdc), so these numbers leave out called functions and may "    \
+    "be far too low. Add -Xnvlink -v to the device link, or use the launcher (ptxtrack cc)."
 
-/* A library's kernel may call other code in each program. The costliest link counts. */
-bool link_is_costlier(const struct record *left, const struct record *right);
+/* Whether `linked` costs more than `compiled` in a way that a link could explain. */
+bool link_adds_cost(const struct record *linked, const struct record *compiled);
 
-/* Gives `kernel` the figures and the machine code of `linked`, from which it then borrows. It keeps
- * its place in the build, and the figures that the link does not state. */
-void link_apply(struct record *kernel, const struct record *linked);
+/* Borrows the records and files. A kernel from a log has no file. */
+struct linking *linking_new(void);
+void linking_free(struct linking *linking);
+typedef struct linking linking_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(linking_t, linking_free)
 
-/* Says that so many kernels have no device link. `example` names a file of theirs, or is NULL. */
-void link_note_missing(struct facts *facts, size_t kernel_count, const char *example);
+/* Also for a link that has no results, as it dropped all its parts' kernels. */
+void linking_add_file(struct linking *linking, const struct link_file *file);
+void linking_add_part(struct linking *linking, struct record *kernel, const struct link_file *file);
+void linking_add_result(struct linking *linking, struct record *kernel,
+                        const struct link_file *file);
+
+/* Gives each part the figures and code of its link, from which it then borrows, and notes in
+ * `facts` what stays provisional or in doubt. */
+void linking_apply(struct linking *linking, struct facts *facts);
+/* Whether a part now stands for this result. */
+bool linking_has_used(const struct linking *linking, const struct record *result);
+
+/* All of that for what ptxas and a linker printed. Doing it again changes nothing. */
+void link_printed_kernels(struct facts *facts);

@@ -52,3 +52,15 @@ def test_the_code_is_unknown_if_only_a_log_shows_the_link(cli, built):
     registers, local_memory, _ = read_caller(cli, built / "link.o")
     inputs = (built / name for name in ("compile.log", "link.log", "caller.o"))
     assert read_caller(cli, *inputs) == (registers, local_memory, None)
+
+
+@pytest.mark.parametrize("launcher", [[], [PTXTRACK, "cc"]], ids=["binaries", "records"])
+def test_namesakes_in_two_programs_each_get_their_own_link(cli, launcher):
+    for program, size in ("small", "20"), ("large", "200"):
+        write(cli, {f"{program}/caller.cu": CALLER,
+                    f"{program}/callee.cu": CALLEE.replace("20", size)})
+        for step in "-dc caller.cu callee.cu", "-dlink caller.o callee.o":
+            tool(cli, "env", "-C", program, *launcher, "nvcc", "-arch=sm_80", *step.split())
+    together = [each["local_memory"] for each in cli.json("parse", ".")["kernels"]]
+    apart = [read_caller(cli, program)[1] for program in ("small", "large")]
+    assert sorted(together) == apart and apart[0] < apart[1]

@@ -108,6 +108,17 @@ def test_static_kernels_of_one_name_in_one_command_keep_their_files(cli, mode):
 
 
 @needs("nvcc")
+def test_constant_memory_that_ptxas_does_not_print_comes_from_the_object(cli):
+    write(cli, {"k.cu": 'extern "C" __global__ void k(int *a) { *a = 1; }\n'})
+    log = cli.run("cc", "nvcc", "-arch=sm_90", "-Xptxas=-v", "-c", "k.cu").stderr
+    write(cli, {"old.log": log})
+    recorded = only(cli.json("parse", "."), "k")
+    assert recorded["tool"] == "ptxas" and "cmem" not in log
+    assert recorded["cmem"] == only(cli.json("parse", "k.o"), "k")["cmem"] != {}
+    assert cli.json("diff", "old.log", ".")["verdict"] == "pass"
+
+
+@needs("nvcc")
 def test_relocatable_kernels_are_provisional_until_linked_and_after_a_recompile(cli):
     write(cli, {"caller.cu": CALLER, "callee.cu": CALLEE})
     cli.run("cc", "nvcc", "-dc", "caller.cu", "callee.cu")

@@ -42,7 +42,7 @@ struct binary_reader {
 static void file_free(void *data)
 {
     struct code_file *file = data;
-    g_clear_pointer(&file->modules, g_ptr_array_unref);
+    g_clear_pointer(&file->link.modules, g_ptr_array_unref);
     g_byte_array_unref(file->relocatable_kernels);
     g_free(file->library);
     g_free(file->label);
@@ -92,6 +92,7 @@ static struct code_file *add_file(struct binary_reader *reader, const struct ori
     struct code_file *file = g_new0(struct code_file, 1);
     file->label = g_strdup(origin->label);
     file->role = role;
+    file->link = (struct link_file){file->label, .is_program = role == ROLE_PROGRAM};
     file->relocatable_kernels = g_byte_array_new();
     if (origin->member)
         file->library = source_of_library(origin->member);
@@ -274,11 +275,11 @@ bool binary_reader_add(struct binary_reader *reader, struct file_part file,
     if (entries->len > 0) {
         struct code_file *own = reading.task.file =
             add_file(reader, origin, role_of(container, origin));
-        own->relocatable = container->relocatable;
-        own->links = container->links;
-        own->has_lto = find_kind((const void *)entries->data, entries->len, CODE_LTO);
+        own->link.relocatable = container->relocatable;
+        own->link.links = container->links;
+        own->link.has_lto = find_kind((const void *)entries->data, entries->len, CODE_LTO);
         own->compile_id = container->compile_id;
-        own->modules = g_ptr_array_ref(container->modules);
+        link_file_set_modules(&own->link, container->modules);
         add_entries(reader, reading, entries);
     } else if (container->has_host_lto && !origin->cubins_known) {
         binary_reader_add_unread(reader, origin, HOST_LTO);

@@ -62,7 +62,7 @@ static bool add_records(struct code_collector *collector, const struct code_job 
     }
     collector->current_file = file;
     guint8 relocatable = job->code.relocatable;
-    file->relocatable |= relocatable;
+    file->link.relocatable |= relocatable;
     for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
         g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
     file->toolkit = facts_label(found, toolkit_newer(file->toolkit, job->facts->toolkit));

@@ -4,7 +4,6 @@
 #include "lib/input/binary/kernel_index.h"
 #include "lib/kernel/gap.h"
 #include "lib/kernel/link.h"
-#include "lib/kernel/provisional.h"
 #include "lib/kernel/source_name.h"
 
 /* Bounds the work where a great many files define one name. */
@@ -13,10 +12,9 @@
 struct merging {
     struct facts *facts;
     struct facts *found;
-    GHashTable *index;  /* the records that count, of one kind */
-    GHashTable *files;  /* from each of those to its struct code_file, unless it was printed */
-    GHashTable *linked; /* those that have been given a link's figures */
-    GHashTable *read_unlinked; /* printed ones that were completed from relocatable code */
+    GHashTable *index; /* the records that count, of one kind */
+    GHashTable *files; /* from each of those to its struct code_file, unless it was printed */
+    GHashTable *read_unlinked; /* from printed ones to the relocatable code that completed them */
     guint indexed_count;       /* how many of the records that were kept are in the index */
 };
 
@@ -57,12 +55,6 @@ static bool agree_on(const struct record *left, const struct record *right, enum
            left->metrics[metric] == right->metrics[metric];
 }
 
-static void take_link(struct merging *merging, struct record *compiled, const struct record *linked)
-{
-    if (g_hash_table_add(merging->linked, compiled) || link_is_costlier(linked, compiled))
-        link_apply(compiled, linked);
-}
-
 /* One file may hold relocatable cubins among others. */
 static bool is_relocatable(const struct merging *merging, const struct record *record,
                            const struct code_file *file)
@@ -79,10 +71,18 @@ void copies_complete(struct record *printed, const struct record *read)
     printed->object_read = true;
     printed->lines = read->lines;
     printed->code = read->code;
+    /* ptxas prints no constant memory from sm_90 on. */
+    if (!printed->cmem.count)
+        printed->cmem = read->cmem;
     for (int metric = METRIC_MAX_THREADS; metric < METRIC_STORED_COUNT; metric++)
         printed->metrics[metric] = read->metrics[metric];
     if (read->detail && !printed->detail)
         printed->detail = read->detail;
+}
+
+static bool may_precede_link(const struct record *printed)
+{
+    return printed->tool != TOOL_LINKER && printed->tool != TOOL_CUOBJDUMP;
 }
 
 /* What a compiler printed, or the launcher recorded, outranks any binary. */
@@ -99,20 +99,17 @@ static void absorb_in_printed(struct merging *merging, struct record *printed,
     if (record->kind != RECORD_KERNEL || (printed->object_read && !awaits_link))
         return;
     bool is_final = !is_relocatable(merging, record, file);
-    if (printed->tool != TOOL_LINKER && printed->tool != TOOL_CUOBJDUMP && is_final &&
-        file->role == ROLE_PROGRAM && link_fits(record, printed) &&
-        (awaits_link || link_is_costlier(record, printed))) {
-        take_link(merging, printed, record);
-        g_ptr_array_remove(merging->facts->notes,
-                           (char *)facts_label(merging->facts, PROVISIONAL_NOTE));
-    } else if (agree_on(printed, record, METRIC_REGISTERS) && (is_final || !awaits_link)) {
-        copies_complete(printed, record);
-        if (!is_final)
-            g_hash_table_add(merging->read_unlinked, printed);
-        /* The linker's figures are of other code than the object's. */
-        if (!is_final && printed->tool == TOOL_LINKER)
-            printed->code = NULL;
-    }
+    bool may_be_its_link = is_final && file->role == ROLE_PROGRAM && may_precede_link(printed) &&
+                           link_adds_cost(record, printed);
+    if (may_be_its_link || !agree_on(printed, record, METRIC_REGISTERS) ||
+        (awaits_link && !is_final))
+        return;
+    copies_complete(printed, record);
+    if (!is_final)
+        g_hash_table_insert(merging->read_unlinked, printed, (void *)&file->link);
+    /* The linker's figures are of other code than the object's. */
+    if (!is_final && printed->tool == TOOL_LINKER)
+        printed->code = NULL;
 }
 
 /* Whether `known` stands for `record`, after learning from it. */
@@ -122,21 +119,10 @@ static bool absorb(struct merging *merging, struct record *known, const struct r
     const struct code_file *known_file = g_hash_table_lookup(merging->files, known);
     if (are_separate_compiles(known, known_file, record, file))
         return false;
-    if (record->kind == RECORD_DIAGNOSTIC)
+    if (known_file || record->kind == RECORD_DIAGNOSTIC)
         return have_same_figures(known, record);
-    if (!known_file) {
-        absorb_in_printed(merging, known, record, file);
-        return true;
-    }
-    if (is_relocatable(merging, known, known_file) && !is_relocatable(merging, record, file) &&
-        file->role >= ROLE_BARE_CODE &&
-        (link_fits(record, known) || (known_file->has_lto && file->links))) {
-        take_link(merging, known, record);
-        return true;
-    }
-    return have_same_figures(known, record) ||
-           (is_relocatable(merging, record, file) &&
-            g_hash_table_contains(merging->linked, known) && link_fits(known, record));
+    absorb_in_printed(merging, known, record, file);
+    return true;
 }
 
 static bool absorb_in_any(struct merging *merging, const GPtrArray *namesakes,
@@ -159,15 +145,21 @@ static bool is_copy(struct merging *merging, const struct record *record,
             absorb_in_any(merging, kernel_index_find(merging->index, &as_printed), record, file));
 }
 
-static void report_left_out(struct facts *facts, const struct code_file *file, size_t kernel_count)
+static void report_sourceless(const struct merging *merging, const GPtrArray *kernels)
 {
-    g_autofree char *label = g_utf8_make_valid(file->label, -1);
-    facts_add_gap(
-        facts,
-        &(struct gap){GAP_UNREAD, label,
-                      "has kernels that the launcher did not see compiled, and "
-                      "that name no source here. To judge them, name that file as an input too",
-                      file->library, .kernel_count = (int32_t)kernel_count});
+    for (guint first = 0, end = 0; first < kernels->len; first = end) {
+        const struct code_file *file = g_hash_table_lookup(merging->files, kernels->pdata[first]);
+        while (end < kernels->len &&
+               g_hash_table_lookup(merging->files, kernels->pdata[end]) == file)
+            end++;
+        g_autofree char *label = g_utf8_make_valid(file->label, -1);
+        facts_add_gap(
+            merging->facts,
+            &(struct gap){GAP_UNREAD, label,
+                          "has kernels that the launcher did not see compiled, and that name no "
+                          "source here. To judge them, name that file as an input too",
+                          file->library, .kernel_count = (int32_t)(end - first)});
+    }
 }
 
 static void index_kept(struct merging *merging, const GPtrArray *kept)
@@ -178,62 +170,73 @@ static void index_kept(struct merging *merging, const GPtrArray *kept)
 
 /* Within one file every kernel counts, as cuobjdump and a log count them. */
 static void merge_file(struct merging *merging, enum record_kind kind, const struct code_file *file,
-                       GPtrArray *kept)
+                       GPtrArray *kept, GPtrArray *sourceless)
 {
     /* An object's module is its own, and all modules share one place in the index. */
     bool may_hold_copies = kind != RECORD_MODULE || file->role != ROLE_OBJECT;
     if (may_hold_copies)
         index_kept(merging, kept);
-    size_t left_out = 0;
     for (size_t i = file->first[kind]; !file->left_out && i < file->end[kind]; i++) {
         struct record *record = facts_at(merging->found, kind, i);
-        record->from_linked_code = file->links && kind == RECORD_KERNEL;
+        record->from_linked_code = file->link.links && kind == RECORD_KERNEL;
         if (is_copy(merging, record, file))
             continue;
-        if (file->needs_source && !record->source) {
-            left_out++;
-            continue;
-        }
-        g_ptr_array_add(kept, record);
+        g_ptr_array_add(file->needs_source && !record->source ? sourceless : kept, record);
         g_hash_table_insert(merging->files, record, (void *)file);
     }
-    if (kind == RECORD_KERNEL && left_out > 0)
-        report_left_out(merging->facts, file, left_out);
 }
 
-GHashTable *copies_linked_modules(const GPtrArray *files)
+static void list_results(const struct merging *merging, struct linking *linking,
+                         const struct code_file *file)
 {
-    GHashTable *modules = hash_table_of_text(NULL, NULL);
+    linking_add_file(linking, &file->link);
+    for (size_t i = file->first[RECORD_KERNEL]; i < file->end[RECORD_KERNEL]; i++) {
+        struct record *kernel = facts_at(merging->found, RECORD_KERNEL, i);
+        if (!is_relocatable(merging, kernel, file))
+            linking_add_result(linking, kernel, &file->link);
+    }
+}
+
+static void drop_used(GPtrArray *kernels, const struct linking *linking)
+{
+    guint kept = 0;
+    for (guint i = 0; i < kernels->len; i++)
+        if (!linking_has_used(linking, kernels->pdata[i]))
+            kernels->pdata[kept++] = kernels->pdata[i];
+    g_ptr_array_set_size(kernels, (gint)kept);
+}
+
+static void apply_links(const struct merging *merging, const GPtrArray *files, GPtrArray *kept,
+                        GPtrArray *sourceless)
+{
+    g_autoptr(linking_t) linking = linking_new();
+    for (size_t i = 0; i < facts_count(merging->facts, RECORD_KERNEL); i++) {
+        struct record *printed = facts_at(merging->facts, RECORD_KERNEL, i);
+        const struct link_file *object = g_hash_table_lookup(merging->read_unlinked, printed);
+        if (may_precede_link(printed) && (object || !printed->object_read))
+            linking_add_part(linking, printed, object);
+    }
+    for (guint i = 0; i < kept->len; i++) {
+        const struct code_file *file = g_hash_table_lookup(merging->files, kept->pdata[i]);
+        if (is_relocatable(merging, kept->pdata[i], file))
+            linking_add_part(linking, kept->pdata[i], &file->link);
+    }
     for (guint i = 0; i < files->len; i++) {
         const struct code_file *file = files->pdata[i];
-        for (guint j = 0; file->links && !file->left_out && j < file->modules->len; j++)
-            g_hash_table_add(modules, file->modules->pdata[j]);
+        if (file->role >= ROLE_BARE_CODE && !file->left_out)
+            list_results(merging, linking, file);
     }
-    return modules;
+    linking_apply(linking, merging->facts);
+    drop_used(kept, linking);
+    drop_used(sourceless, linking);
 }
 
-bool copies_is_linked(const struct code_file *file, GHashTable *linked_modules)
+static void note_unknown_spills(const struct merging *merging, const GPtrArray *kernels)
 {
-    return file->relocatable && file->modules && file->modules->len &&
-           g_hash_table_contains(linked_modules, file->modules->pdata[0]);
-}
-
-static void note_limits(const struct merging *merging, const GPtrArray *kernels,
-                        const GPtrArray *files)
-{
-    g_autoptr(GHashTable) linked_modules = copies_linked_modules(files);
-    size_t provisional = 0, without_spills = 0;
-    const char *example = NULL;
-    for (guint i = 0; i < kernels->len; i++) {
-        const struct record *kernel = kernels->pdata[i];
-        const struct code_file *file = g_hash_table_lookup(merging->files, kernel);
-        without_spills += kernel->metrics[METRIC_SPILL_STORES] == UNKNOWN;
-        /* A link drops the kernels that nothing launches, so their absence says nothing. */
-        if (is_relocatable(merging, kernel, file) && !copies_is_linked(file, linked_modules) &&
-            !g_hash_table_contains(merging->linked, kernel) && provisional++ == 0)
-            example = kernel->source ? kernel->source : file->label;
-    }
-    link_note_missing(merging->facts, provisional, example);
+    size_t without_spills = 0;
+    for (guint i = 0; i < kernels->len; i++)
+        without_spills +=
+            ((const struct record *)kernels->pdata[i])->metrics[METRIC_SPILL_STORES] == UNKNOWN;
     if (without_spills > 0)
         facts_note(merging->facts,
                    "The spills of %zu kernel(s) with a stack are unknown, as cubins mark them only "
@@ -311,16 +314,18 @@ void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
             continue;
         g_autoptr(GHashTable) index = kernel_index_new();
         g_autoptr(GHashTable) file_of = g_hash_table_new(NULL, NULL);
-        g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
         g_autoptr(GHashTable) read_unlinked = g_hash_table_new(NULL, NULL);
         g_autoptr(GPtrArray) kept = g_ptr_array_new();
-        struct merging merging = {facts, found, index, file_of, linked, read_unlinked};
+        g_autoptr(GPtrArray) sourceless = g_ptr_array_new();
+        struct merging merging = {facts, found, index, file_of, read_unlinked};
         for (size_t i = 0; i < facts_count(facts, kind); i++)
             kernel_index_put(index, facts_at(facts, kind, i));
         for (guint i = 0; i < files->len; i++)
-            merge_file(&merging, kind, files->pdata[i], kept);
+            merge_file(&merging, kind, files->pdata[i], kept, sourceless);
         if (kind == RECORD_KERNEL) {
-            note_limits(&merging, kept, files);
+            apply_links(&merging, files, kept, sourceless);
+            report_sourceless(&merging, sourceless);
+            note_unknown_spills(&merging, kept);
             naming = choose_naming(&merging, kept);
         }
         name_libraries(&merging, kept, naming);

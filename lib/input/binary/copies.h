@@ -2,6 +2,7 @@
  * and perhaps in a log. This counts it once. */
 #pragma once
 #include "lib/kernel/facts.h"
+#include "lib/kernel/link_file.h"
 
 /* In order of how near the file is to the compiler. */
 enum file_role {
@@ -14,13 +15,10 @@ enum file_role {
 struct code_file {
     char *label;
     enum file_role role;
-    bool relocatable;                /* some of its code is */
+    struct link_file link;
     GByteArray *relocatable_kernels; /* for each of its kernels, whether that is */
     char *library;       /* "libdemo.so", if it is or lies in a library that was not named */
     bool has_own_source; /* one of its sources is in the project */
-    bool links;          /* it holds the result of a device link */
-    bool has_lto;        /* so a device link may compile its kernels anew */
-    GPtrArray *modules;  /* as its container's, or NULL */
     bool needs_source;   /* its kernels count only if they name one */
     bool left_out;       /* it is no part of the build, so nothing of it counts */
     const char *compile; /* a JIT cache's hash for it, or NULL */
@@ -40,8 +38,5 @@ const char *copies_toolkit(const GPtrArray *files);
 /* Completes what ptxas printed of a kernel with what its cubin says. */
 void copies_complete(struct record *printed, const struct record *read);
 
-/* The set of modules that went into the device links among `files`; and whether a file is one. */
-GHashTable *copies_linked_modules(const GPtrArray *files);
-bool copies_is_linked(const struct code_file *file, GHashTable *linked_modules);
 /* Either may be NULL. Prebuilt code is seldom newer than the toolkit that links it. */
 const char *toolkit_newer(const char *left, const char *right);

@@ -58,20 +58,25 @@ static char *stem_of(const struct code_file *file)
     return g_strndup(name, strcspn(name, "."));
 }
 
-static GHashTable *list_linked_stems(const GPtrArray *files, GHashTable *linked_modules)
+/* Adds the files that went into a device link to one set, and their stems to the other. */
+static void list_linked(const GPtrArray *files, GHashTable *linked, GHashTable *stems)
 {
-    GHashTable *stems = hash_table_of_text(g_free, NULL);
-    for (guint i = 0; i < files->len; i++)
-        if (copies_is_linked(files->pdata[i], linked_modules))
-            g_hash_table_add(stems, stem_of(files->pdata[i]));
-    return stems;
+    for (guint i = 0; i < files->len; i++) {
+        const struct code_file *link = files->pdata[i];
+        for (guint j = 0; link->link.links && !link->left_out && j < files->len; j++) {
+            const struct code_file *part = files->pdata[j];
+            if (part->link.relocatable && link_names_part(&link->link, &part->link) &&
+                g_hash_table_add(linked, (void *)part))
+                g_hash_table_add(stems, stem_of(part));
+        }
+    }
 }
 
 /* What nvcc's --keep leaves beside an object names no module, but is named like that object. */
-static bool is_linked(const struct code_file *file, GHashTable *modules, GHashTable *stems)
+static bool is_linked(const struct code_file *file, GHashTable *linked, GHashTable *stems)
 {
     if (file->role != ROLE_BARE_CODE)
-        return copies_is_linked(file, modules);
+        return g_hash_table_contains(linked, file);
     g_autofree char *stem = stem_of(file);
     return g_hash_table_contains(stems, stem);
 }
@@ -120,8 +125,9 @@ void unread_list_report(const struct unread_list *list, const GPtrArray *files, 
 {
     if (list->codes->len == 0)
         return;
-    g_autoptr(GHashTable) modules = copies_linked_modules(files);
-    g_autoptr(GHashTable) stems = list_linked_stems(files, modules);
+    g_autoptr(GHashTable) linked = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) stems = hash_table_of_text(g_free, NULL);
+    list_linked(files, linked, stems);
     g_autoptr(GHashTable) accounted = hash_table_of_text(g_free, NULL);
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
         const char *symbol = facts_at(facts, RECORD_KERNEL, i)->symbol;
@@ -134,8 +140,7 @@ void unread_list_report(const struct unread_list *list, const GPtrArray *files, 
         const struct unread_code *code = &g_array_index(list->codes, struct unread_code, i);
         struct tally part = {
             {GAP_UNREAD, code->file->label, code->reason, code->source, code->arch}};
-        if (!code->file->left_out &&
-            !(code->awaits_link && is_linked(code->file, modules, stems)) &&
+        if (!code->file->left_out && !(code->awaits_link && is_linked(code->file, linked, stems)) &&
             count_missing(code, accounted, &part))
             add_to_tally(tallies, by_cause, &part);
     }

@@ -8,7 +8,7 @@
 #include "lib/input/log/prefix.h"
 #include "lib/input/log/rejoin.h"
 #include "lib/kernel/diagnostic.h"
-#include "lib/kernel/provisional.h"
+#include "lib/kernel/link.h"
 
 #define CUE_BYTES 4
 #define CUE_FILTER_BITS 12
