@@ -243,9 +243,22 @@ static bool was_dropped_for(struct survey *survey, const struct piece *twin,
            makefiles_dropped_folder(survey, piece, twin);
 }
 
+/* What is still current of a stale Debug build would lack its device link. */
+static void leave_out_debug_build(struct survey *survey, const struct piece *successor)
+{
+    for (guint i = 0; i < survey->pieces->len; i++) {
+        struct piece *piece = survey->pieces->pdata[i];
+        if (g_strcmp0(piece->configuration, DEBUG_CONFIGURATION) == 0 &&
+            piece->standing != STANDING_LEFT_OVER && !piece->was_just_built)
+            survey_set_standing(survey, piece, STANDING_LEFT_OVER,
+                                "is from an earlier build than %s", successor->label);
+    }
+}
+
 void rivals_leave_out(struct survey *survey)
 {
     g_autoptr(GHashTable) by_source = survey_by_source(survey);
+    const struct piece *after_debug = NULL;
     keep_latest_versions(survey);
     if (survey->command)
         keep_what_command_built(survey, by_source);
@@ -256,11 +269,15 @@ void rivals_leave_out(struct survey *survey)
                                      : NULL;
         for (guint j = 0; twins && j < MIN(twins->len, TWINS_COMPARED_MAX); j++) {
             const struct piece *twin = twins->pdata[j];
-            if (piece->standing == STANDING_OUT_OF_DATE && takes_place_of(survey, twin, piece))
-                survey_set_standing(survey, piece, STANDING_LEFT_OVER,
-                                    "is from an earlier build than %s", twin->label);
-            else if (was_dropped_for(survey, twin, piece))
+            if (was_dropped_for(survey, twin, piece))
                 survey_set_standing(survey, piece, STANDING_LEFT_OVER, "is no longer built");
+            if (piece->standing != STANDING_OUT_OF_DATE || !takes_place_of(survey, twin, piece))
+                continue;
+            survey_set_standing(survey, piece, STANDING_LEFT_OVER,
+                                "is from an earlier build than %s", twin->label);
+            after_debug = piece->configuration != twin->configuration ? twin : after_debug;
         }
     }
+    if (after_debug)
+        leave_out_debug_build(survey, after_debug);
 }

@@ -235,8 +235,10 @@ static void add_from_object(struct unit *unit)
 static void take_unreported(struct unit *unit)
 {
     const struct facts *compiled = unit->object->facts;
+    add_function_lines(unit);
     for (int kind = RECORD_KERNEL; kind <= RECORD_FUNCTION; kind++) {
-        for (size_t i = 0; i < facts_count(compiled, kind); i++) {
+        bool was_reported = facts_count(unit->facts, kind) > 0;
+        for (size_t i = 0; !was_reported && i < facts_count(compiled, kind); i++) {
             struct record copy = *facts_at(compiled, kind, i);
             copy.source = unit->label;
             facts_add_copy(unit->facts, &copy);

@@ -110,8 +110,9 @@ static void add_unreadable(const struct gathering *gathering, const char *path)
 static void add_recorded_piece(const struct gathering *gathering, const struct record_file *file)
 {
     struct survey *survey = gathering->survey;
-    bool has_kernels = facts_count(file->facts, RECORD_KERNEL) > 0;
-    const char *source = has_kernels ? facts_at(file->facts, RECORD_KERNEL, 0)->source : NULL;
+    const char *source = NULL;
+    for (int kind = RECORD_KERNEL; kind <= RECORD_FUNCTION && !source; kind++)
+        source = facts_count(file->facts, kind) ? facts_at(file->facts, kind, 0)->source : NULL;
     struct piece *piece = survey_add(
         survey,
         &(struct piece){file->output, survey_label(survey, file->output), source, file->source_path,

@@ -4,7 +4,7 @@
 #include "lib/kernel/source_name.h"
 
 /* Bounds the work where a great many programs define one name. */
-#define MAX_RESULTS_COMPARED 1000
+#define MAX_PAIRS_COMPARED 1000000
 
 struct member {
     struct record *kernel;
@@ -19,7 +19,7 @@ struct members {
 struct linking {
     GArray *parts, *results; /* struct member */
     GPtrArray *links;        /* struct link_file */
-    GHashTable *used;        /* results */
+    GHashTable *used;        /* the results that a part now stands for */
     bool has_doubt;
 };
 
@@ -35,16 +35,11 @@ static bool figures_fit(const struct record *linked, const struct record *compil
     return linked->metrics[METRIC_REGISTERS] >= compiled->metrics[METRIC_REGISTERS];
 }
 
-static bool is_costlier(const struct record *left, const struct record *right)
-{
-    if (left->metrics[METRIC_REGISTERS] != right->metrics[METRIC_REGISTERS])
-        return left->metrics[METRIC_REGISTERS] > right->metrics[METRIC_REGISTERS];
-    return record_local_memory(left) > record_local_memory(right);
-}
-
 bool link_adds_cost(const struct record *linked, const struct record *compiled)
 {
-    return figures_fit(linked, compiled) && is_costlier(linked, compiled);
+    return figures_fit(linked, compiled) &&
+           (linked->metrics[METRIC_REGISTERS] > compiled->metrics[METRIC_REGISTERS] ||
+            record_local_memory(linked) > record_local_memory(compiled));
 }
 
 /* The kernel keeps its place in the build, and the figures that the link does not state. */
@@ -72,7 +67,7 @@ static bool may_come_of(const struct member *result, const struct member *part)
 {
     const struct record *linked = result->kernel, *compiled = part->kernel;
     const char *own = record_configuration(compiled), *other = record_configuration(linked);
-    if ((own && other && !g_str_equal(own, other)) ||
+    if (linked->linked || (own && other && !g_str_equal(own, other)) ||
         (part->file && !link_may_include(result->file, part->file)))
         return false;
     if (linked->tool == TOOL_LINKER)
@@ -85,21 +80,81 @@ static bool may_come_of(const struct member *result, const struct member *part)
     return figures_fit(linked, compiled) || (part->file->has_lto && result->file->links);
 }
 
-/* A library's kernel may call other code in each program. */
-static void take_costliest(struct linking *linking, const struct member *part,
-                           struct members results)
+/* A library's kernel may call other code in each program, and is then a kernel in each. */
+static void become_further_link(struct linking *linking, struct record *result,
+                                const struct record *part)
 {
-    const struct record *costliest = NULL;
-    results.end = results.at + MIN(results.end - results.at, MAX_RESULTS_COMPARED);
-    for (const struct member *result = results.at; result < results.end; result++) {
-        if (!may_come_of(result, part))
-            continue;
-        g_hash_table_add(linking->used, result->kernel);
-        if (!costliest || is_costlier(result->kernel, costliest))
-            costliest = result->kernel;
+    struct record linked = *result;
+    *result = *part;
+    take_figures(result, &linked);
+    g_hash_table_remove(linking->used, result);
+}
+
+/* The results that a part may have led to. */
+struct choice {
+    struct record *part;
+    GPtrArray *results;
+};
+
+/* Two targets' objects of one source name the same module, so figures that fit decide. */
+static struct choice list_choice(struct linking *linking, const struct member *part,
+                                 struct members results)
+{
+    struct choice choice = {part->kernel, g_ptr_array_new()};
+    for (int must_fit = 1; must_fit >= 0 && !choice.results->len; must_fit--)
+        for (const struct member *result = results.at; result < results.end; result++)
+            if (may_come_of(result, part) &&
+                (!must_fit || figures_fit(result->kernel, choice.part)))
+                g_ptr_array_add(choice.results, result->kernel);
+    for (guint i = 0; i < choice.results->len; i++)
+        g_hash_table_add(linking->used, choice.results->pdata[i]);
+    return choice;
+}
+
+static int compare_choices(const void *left, const void *right)
+{
+    return (int)((const struct choice *)left)->results->len -
+           (int)((const struct choice *)right)->results->len;
+}
+
+/* Whether no result with these figures and this code was among `taken`, which it then joins. */
+static bool take_if_new(GHashTable *taken, const struct record *result)
+{
+    struct record sourceless = *result;
+    sourceless.source = NULL;
+    return !g_hash_table_contains(taken, &sourceless) &&
+           g_hash_table_add(taken, g_memdup2(&sourceless, sizeof sourceless));
+}
+
+static void take_by_evidence(struct linking *linking, struct members parts, struct members results)
+{
+    g_autoptr(GArray) choices = g_array_new(false, false, sizeof(struct choice));
+    ptrdiff_t results_max = MAX(MAX_PAIRS_COMPARED / (parts.end - parts.at), 1);
+    results.end = results.at + MIN(results.end - results.at, results_max);
+    for (const struct member *part = parts.at; part < parts.end; part++) {
+        struct choice choice = list_choice(linking, part, results);
+        g_array_append_val(choices, choice);
     }
-    if (costliest)
-        take_figures(part->kernel, costliest);
+    g_array_sort(choices, compare_choices);
+    const struct choice *first = (void *)choices->data, *end = first + choices->len;
+    GHashTable *taken = record_table_new();
+    for (const struct choice *choice = first; choice < end; choice++) {
+        guint i = 0, count = choice->results->len;
+        while (i < count && !take_if_new(taken, choice->results->pdata[i]))
+            i++;
+        if (count)
+            take_figures(choice->part, choice->results->pdata[i % count]);
+    }
+    for (const struct choice *choice = first; choice < end; choice++) {
+        for (guint i = 0; i < choice->results->len; i++) {
+            struct record *result = choice->results->pdata[i];
+            if (!result->linked && take_if_new(taken, result))
+                become_further_link(linking, result, choice->part);
+        }
+        g_ptr_array_unref(choice->results);
+    }
+    g_list_free_full(g_hash_table_get_keys(taken), g_free);
+    g_hash_table_unref(taken);
 }
 
 static bool all_agree(struct members members)
@@ -127,26 +182,42 @@ static void take_in_order(struct linking *linking, struct members parts, struct 
     bool results_agree = all_agree(results);
     if (part_count > 1 && !(results_agree && all_agree(parts)))
         doubt_all(linking, parts);
-    for (ptrdiff_t i = 0; i < result_count; i++) {
-        struct record *result = results.at[i].kernel, further_link = *result;
-        if (i < part_count || results_agree) {
-            g_hash_table_add(linking->used, result);
-        } else {
-            *result = *parts.end[-1].kernel;
-            take_figures(result, &further_link);
-        }
-    }
     for (ptrdiff_t i = 0; i < part_count; i++)
         take_figures(parts.at[i].kernel, results.at[MIN(i, result_count - 1)].kernel);
+    for (ptrdiff_t i = 0; i < result_count; i++) {
+        g_hash_table_add(linking->used, results.at[i].kernel);
+        if (i >= part_count && !results_agree)
+            become_further_link(linking, results.at[i].kernel, parts.end[-1].kernel);
+    }
 }
 
-/* A file tells what went into its link. In a log, only the order does. */
+/* Those that a log printed before `next`, whose records lie in the same array. */
+static struct members printed_before(struct members members, const struct member *next)
+{
+    struct member *end = members.at;
+    while (end < members.end && end->kernel < next->kernel)
+        end++;
+    return (struct members){members.at, end};
+}
+
+/* A file tells what went into its link. In a log only the order does: where compiles and links take
+ * turns, as for two configurations, each link is of the compiles just before it. */
 static void pair_up(struct linking *linking, struct members parts, struct members results)
 {
-    if (!results.at->file)
-        take_in_order(linking, parts, results);
-    for (const struct member *part = parts.at; results.at->file && part < parts.end; part++)
-        take_costliest(linking, part, results);
+    if (results.at->file) {
+        take_by_evidence(linking, parts, results);
+        return;
+    }
+    bool take_turns =
+        parts.at->kernel < results.at->kernel && parts.end[-1].kernel < results.end[-1].kernel;
+    while (parts.at < parts.end) {
+        struct members compiled = take_turns ? printed_before(parts, results.at) : parts;
+        struct members linked =
+            compiled.end < parts.end ? printed_before(results, compiled.end) : results;
+        take_in_order(linking, compiled, linked);
+        parts.at = compiled.end;
+        results.at = linked.end;
+    }
 }
 
 /* Each order refines the one before it. */

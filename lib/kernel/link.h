@@ -26,7 +26,8 @@ void linking_add_result(struct linking *linking, struct record *kernel,
                         const struct link_file *file);
 
 /* Gives each part the figures and code of its link, from which it then borrows, and notes in
- * `facts` what stays provisional or in doubt. */
+ * `facts` what stays provisional or in doubt. Where a part's links differ, each further result
+ * becomes a copy of it with those figures, and is marked `linked`. */
 void linking_apply(struct linking *linking, struct facts *facts);
 /* Whether a part now stands for this result. */
 bool linking_has_used(const struct linking *linking, const struct record *result);

@@ -48,8 +48,9 @@ static void judge_ambiguity(GArray *findings, const struct judge_request *reques
     size_t before = request->before ? facts_count_ambiguous(request->before) : 0;
     if (before || after)
         findings_add(findings, RULE_AMBIGUOUS, severity_of(request, RULE_AMBIGUOUS),
-                     "%zu records of the %s build are ambiguous, as compilers wrote to the log at "
-                     "once: build with `ptxtrack cc`, Ninja or make -O",
+                     "%zu records of the %s build are ambiguous, as its log does not show whose "
+                     "numbers they are: give the build folder instead, or keep compilers apart "
+                     "with Ninja or make -O",
                      after ? after : before, after ? "new" : "earlier");
 }
 

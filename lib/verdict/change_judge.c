@@ -56,6 +56,24 @@ static GHashTable *collect_spilling_keys(const struct facts *facts)
     return keys;
 }
 
+static bool awaits_link(const struct record *record)
+{
+    struct code_summary code;
+    if (record->code)
+        code_unpack(record->code, &code);
+    return record->code && code.flags[COMPILED_INCOMPLETE] == FLAG_ON;
+}
+
+/* A link that fails removes its program, and leaves objects whose figures look no worse. */
+static void judge_lost_link(const struct kernel_check *check)
+{
+    const struct record *before = check->before;
+    if (before && check->after->kind == RECORD_KERNEL && awaits_link(check->after) &&
+        !awaits_link(before) && (before->code || before->tool == TOOL_LINKER))
+        findings_add(check->findings, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED],
+                     "this build has no device link of it, so its figures lack what it calls");
+}
+
 /* Applies the rules to one match alone. False if there is nothing to list. */
 static bool judge_match(struct match_context *context, struct change *change)
 {
@@ -93,6 +111,7 @@ static bool judge_match(struct match_context *context, struct change *change)
         g_hash_table_add(context->split_harmlessly, (void *)match->before);
     if (!check.settings.ignore) {
         judge_missing_figures(&check);
+        judge_lost_link(&check);
         judge_time(&check, &change->time);
         check.before = NULL;
         judge_budgets(&check);

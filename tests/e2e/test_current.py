@@ -184,6 +184,15 @@ def test_configurations_are_told_apart_and_never_compared(cli, repository, built
             for each in changes] == [("Release", 64, 192), ("Debug", 192, 64)]
 
 
+def test_a_stale_debug_build_is_left_out_whole(cli, repository, built):
+    for name in "kern01", "kern02":
+        compile_to(cli, f"{name}.cu", f"build/Debug/{name}.o")
+    write(cli, {"kern02.cu": source("second", 1)})
+    compile_to(cli, "kern02.cu", "build/kern02.o")
+    assert gaps(cli.json("parse", "build")) == [
+        ("left_over", f"build/Debug/{name}.o") for name in ("kern01", "kern02")]
+
+
 @needs("make")
 def test_run_judges_what_its_command_built(cli, repository, built):
     write(cli, {"Makefile": MAKEFILE})

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cuda import CALLEE, CALLER, needs, only, tool, write
+from cuda import CALLEE, CALLER, needs, only, ptx, tool, write
 from harness import PTXTRACK, Cli
 
 pytestmark = needs("nvcc")
@@ -54,13 +54,51 @@ def test_the_code_is_unknown_if_only_a_log_shows_the_link(cli, built):
     assert read_caller(cli, *inputs) == (registers, local_memory, None)
 
 
-@pytest.mark.parametrize("launcher", [[], [PTXTRACK, "cc"]], ids=["binaries", "records"])
-def test_namesakes_in_two_programs_each_get_their_own_link(cli, launcher):
-    for program, size in ("small", "20"), ("large", "200"):
-        write(cli, {f"{program}/caller.cu": CALLER,
-                    f"{program}/callee.cu": CALLEE.replace("20", size)})
-        for step in "-dc caller.cu callee.cu", "-dlink caller.o callee.o":
-            tool(cli, "env", "-C", program, *launcher, "nvcc", "-arch=sm_80", *step.split())
-    together = [each["local_memory"] for each in cli.json("parse", ".")["kernels"]]
-    apart = [read_caller(cli, program)[1] for program in ("small", "large")]
-    assert sorted(together) == apart and apart[0] < apart[1]
+def build_programs(cli, launcher, *steps):
+    """PTX compiles in a moment. A callee's name is its stack, and a caller's its shared memory."""
+    head = ".version 7.0\n.target sm_70\n.address_size 64\n"
+    for size in 64, 512:
+        body = ptx("unused", size).split("{", 1)[1]
+        write(cli, {
+            f"callee{size}.ptx": head + ".visible .func callee(.param .u64 p) {" + body,
+            f"caller{size}.ptx": head + f""".extern .func callee(.param .u64 p);
+                .visible .entry caller(.param .u64 p) {{
+                    .shared .align 4 .b8 tile[{size}]; .reg .b64 %a; .param .u64 q;
+                    ld.param.u64 %a, [p]; st.shared.u64 [tile], %a; st.param.u64 [q], %a;
+                    call.uni callee, (q); ret; }}"""})
+    for step in steps:
+        tool(cli, *launcher, "nvcc", "-arch=sm_80", *step.split())
+
+
+def figures(cli, *inputs):
+    return sorted((each["smem"], each["local_memory"])
+                  for each in cli.json("parse", *inputs)["kernels"])
+
+
+LAUNCHERS = pytest.mark.parametrize("launcher", [[], [PTXTRACK, "cc"]], ids=["binaries", "records"])
+CALLEES = "-dc callee64.ptx callee512.ptx"
+
+
+@LAUNCHERS
+def test_one_object_in_two_programs_counts_with_each_link(cli, launcher):
+    build_programs(cli, launcher, CALLEES, "-dc caller64.ptx",
+                   "-dlink caller64.o callee64.o -o a.o", "-dlink caller64.o callee512.o -o b.o")
+    assert figures(cli, ".") == [(64, 64), (64, 512)]
+
+
+@LAUNCHERS
+def test_two_targets_of_one_name_each_get_their_own_link(cli, launcher):
+    build_programs(cli, launcher, CALLEES, "-dc caller64.ptx caller512.ptx",
+                   "-dlink caller512.o callee64.o -o a.o", "-dlink caller64.o callee512.o -o b.o")
+    assert figures(cli, ".") == [(64, 512), (512, 64)]
+
+
+@pytest.mark.parametrize("binary", ["caller.o", "link.o"])
+def test_a_links_log_that_names_no_target_adds_no_kernel_to_binaries(cli, built, binary):
+    linked = read_caller(cli, built / "link.o")
+    assert read_caller(cli, built / "link.log", built / binary)[:2] == linked[:2]
+
+
+def test_a_kernel_that_has_lost_its_link_is_no_pass(cli, built):
+    [change] = cli.json("diff", built / "link.o", built / "caller.o")["changes"]
+    assert change["severity"] == "warn" and "no device link" in change["message"]

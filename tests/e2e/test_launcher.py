@@ -123,7 +123,7 @@ def test_relocatable_kernels_are_provisional_until_linked_and_after_a_recompile(
     write(cli, {"caller.cu": CALLER, "callee.cu": CALLEE})
     cli.run("cc", "nvcc", "-dc", "caller.cu", "callee.cu")
     before = cli.json("parse", ".")
-    assert "provisional" in before["notes"][0]
+    assert "provisional" in before["notes"][0] and before["function_count"] == 1
 
     assert cli.run("cc", "nvcc", "caller.o", "callee.o", "-o", "program").stderr == ""
     linked = cli.json("parse", ".")

@@ -292,6 +292,12 @@ def test_linked_kernels_that_cannot_be_told_apart_are_ambiguous(cli):
         assert {ambiguous for *_, ambiguous in linked(cli, log)} == {True}
 
 
+def test_compiles_and_links_that_take_turns_are_told_apart(cli):
+    turns = [compiled_in("a.cu", kernel_log("k", registers)) + 2 * linker_log("k", registers + 10)
+             for registers in (24, 40)]
+    assert linked(cli, "".join(turns)) == [("sm_80", each, "a.cu", False) for each in (34, 50)]
+
+
 def test_provisional_numbers_are_noted_until_the_linker_speaks(cli):
     link = "[2/2] Linking CUDA device code CMakeFiles/t.dir/cmake_device_link.o\n"
     for log in (kernel_log("k", 24) + link, "nvcc -dc a.cu\n" + kernel_log("k", 24)):

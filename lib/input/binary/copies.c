@@ -187,29 +187,51 @@ static void merge_file(struct merging *merging, enum record_kind kind, const str
 }
 
 static void list_results(const struct merging *merging, struct linking *linking,
-                         const struct code_file *file)
+                         const struct code_file *file, GPtrArray *results)
 {
     linking_add_file(linking, &file->link);
     for (size_t i = file->first[RECORD_KERNEL]; i < file->end[RECORD_KERNEL]; i++) {
         struct record *kernel = facts_at(merging->found, RECORD_KERNEL, i);
-        if (!is_relocatable(merging, kernel, file))
-            linking_add_result(linking, kernel, &file->link);
+        if (is_relocatable(merging, kernel, file))
+            continue;
+        linking_add_result(linking, kernel, &file->link);
+        g_ptr_array_add(results, kernel);
+        g_hash_table_insert(merging->files, kernel, (void *)file);
     }
 }
 
-static void drop_used(GPtrArray *kernels, const struct linking *linking)
+static void drop_all(GPtrArray *kernels, GHashTable *dropped)
 {
     guint kept = 0;
     for (guint i = 0; i < kernels->len; i++)
-        if (!linking_has_used(linking, kernels->pdata[i]))
+        if (!g_hash_table_contains(dropped, kernels->pdata[i]))
             kernels->pdata[kept++] = kernels->pdata[i];
     g_ptr_array_set_size(kernels, (gint)kept);
+}
+
+/* A further link counts, even if it was taken for a copy or had no source. */
+static void settle_results(const struct linking *linking, const GPtrArray *results, GPtrArray *kept,
+                           GPtrArray *sourceless)
+{
+    g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) further = g_ptr_array_new();
+    for (guint i = 0; i < results->len; i++) {
+        struct record *result = results->pdata[i];
+        if (result->linked || linking_has_used(linking, result))
+            g_hash_table_add(paired, result);
+        if (result->linked)
+            g_ptr_array_add(further, result);
+    }
+    drop_all(kept, paired);
+    drop_all(sourceless, paired);
+    g_ptr_array_extend(kept, further, NULL, NULL);
 }
 
 static void apply_links(const struct merging *merging, const GPtrArray *files, GPtrArray *kept,
                         GPtrArray *sourceless)
 {
     g_autoptr(linking_t) linking = linking_new();
+    g_autoptr(GPtrArray) results = g_ptr_array_new();
     for (size_t i = 0; i < facts_count(merging->facts, RECORD_KERNEL); i++) {
         struct record *printed = facts_at(merging->facts, RECORD_KERNEL, i);
         const struct link_file *object = g_hash_table_lookup(merging->read_unlinked, printed);
@@ -224,11 +246,10 @@ static void apply_links(const struct merging *merging, const GPtrArray *files, G
     for (guint i = 0; i < files->len; i++) {
         const struct code_file *file = files->pdata[i];
         if (file->role >= ROLE_BARE_CODE && !file->left_out)
-            list_results(merging, linking, file);
+            list_results(merging, linking, file, results);
     }
     linking_apply(linking, merging->facts);
-    drop_used(kept, linking);
-    drop_used(sourceless, linking);
+    settle_results(linking, results, kept, sourceless);
 }
 
 static void note_unknown_spills(const struct merging *merging, const GPtrArray *kernels)
@@ -299,6 +320,31 @@ const char *copies_toolkit(const GPtrArray *files)
     return own ? own : any;
 }
 
+/* The log of a link for one target does not name it, but the binaries do. */
+static void name_linked_archs(struct facts *facts, const struct facts *found)
+{
+    g_autoptr(GHashTable) archs = hash_table_of_text(NULL, NULL);
+    static const char unknown[] = "", several[] = "several";
+    for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++) {
+        const struct record *printed = facts_at(facts, RECORD_KERNEL, i);
+        if (printed->tool == TOOL_LINKER && printed->symbol && !printed->arch)
+            g_hash_table_insert(archs, (char *)printed->symbol, (char *)unknown);
+    }
+    for (size_t i = 0; g_hash_table_size(archs) && i < facts_count(found, RECORD_KERNEL); i++) {
+        const struct record *read = facts_at(found, RECORD_KERNEL, i);
+        const char *arch = read->symbol ? g_hash_table_lookup(archs, read->symbol) : NULL;
+        if (arch && g_strcmp0(arch, read->arch) != 0)
+            g_hash_table_insert(archs, (char *)read->symbol,
+                                (char *)(arch == unknown ? read->arch : several));
+    }
+    for (size_t i = 0; g_hash_table_size(archs) && i < facts_count(facts, RECORD_KERNEL); i++) {
+        struct record *printed = facts_at(facts, RECORD_KERNEL, i);
+        const char *arch = printed->symbol ? g_hash_table_lookup(archs, printed->symbol) : NULL;
+        if (printed->tool == TOOL_LINKER && !printed->arch && arch != unknown && arch != several)
+            printed->arch = arch;
+    }
+}
+
 static int compare_roles(const void *left, const void *right)
 {
     return (int)(*(struct code_file *const *)left)->role -
@@ -308,6 +354,7 @@ static int compare_roles(const void *left, const void *right)
 void copies_merge(struct facts *facts, struct facts *found, GPtrArray *files)
 {
     g_ptr_array_sort(files, compare_roles);
+    name_linked_archs(facts, found);
     enum library_naming naming = NAME_NO_LIBRARY;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         if (facts_count(found, kind) == 0)
