@@ -11,7 +11,9 @@ struct paired_times {
     struct run_times times[2]; /* old and new */
     int64_t count;             /* 0 if some run did not launch the kernel */
     double whole_ns[2];        /* all its launches, in the run where they took least */
+    double own_part[2]; /* of that time: 1 unless other launches run at once; the most of any run */
     bool shapes_differ, counts_differ;
+    bool counts_vary; /* even between runs of one command */
 };
 
 /* With every time 0, to add others to. */

@@ -85,11 +85,22 @@ static void add_samples(struct side *side, const struct launch_sequence *sequenc
             *target =
                 open_target(side, by_kernel,
                             &g_array_index(sequence->shapes, struct observation, launch->shape));
-        struct sample sample = {target->shape, launch->duration_ns};
+        struct sample sample = {target->shape, launch->duration_ns, launch->own_ns};
         if (target->samples)
             g_array_append_val(target->samples, sample);
     }
     g_ptr_array_add(side->runs, by_kernel);
+}
+
+static double sum_overlaps(const struct launch_sequence *sequence)
+{
+    double overlap_ns = 0;
+    for (guint i = 0; i < sequence->launches->len; i++) {
+        const struct timed_launch *launch =
+            &g_array_index(sequence->launches, struct timed_launch, i);
+        overlap_ns += launch->duration_ns - launch->own_ns;
+    }
+    return overlap_ns;
 }
 
 bool side_run(struct side *side, bool is_warm_up, GError **error)
@@ -110,7 +121,7 @@ bool side_run(struct side *side, bool is_warm_up, GError **error)
     if (!side->kernels)
         side->kernels = g_steal_pointer(&run->kernels);
     add_samples(side, run->sequence);
-    double total_ns = (double)run->profile->total_ns;
+    double total_ns = (double)run->profile->total_ns - sum_overlaps(run->sequence);
     g_array_append_val(side->total_ns, total_ns);
     for (guint i = 0; i < run->problems->len; i++)
         if (!g_ptr_array_find_with_equal_func(side->problems, run->problems->pdata[i], g_str_equal,

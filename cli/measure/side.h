@@ -3,8 +3,8 @@
 #include "cli/profiler/loaded_kernels.h"
 
 struct sample {
-    GQuark shape; /* equal for equal grids, blocks and dynamic shared memory */
-    float duration_ns;
+    GQuark shape;              /* equal for equal grids, blocks and dynamic shared memory */
+    float duration_ns, own_ns; /* as in struct timed_launch */
 };
 
 struct side {
@@ -15,7 +15,7 @@ struct side {
     struct loaded_kernels *kernels;
     GPtrArray *launched;     /* its records, in order of first launch */
     struct profile *profile; /* of the fastest run, without fingerprints */
-    GArray *total_ns;        /* double, for each run */
+    GArray *total_ns;        /* double, for each run; launches that overlap count once */
     GPtrArray *runs;         /* for each, a GHashTable from a record to its samples */
     GPtrArray *problems;     /* sentences on what any run lacks */
 };

@@ -12,6 +12,10 @@
  * nothing about the GPU. */
 #define CONTROL_LAUNCH_NS_MIN 10000
 #define CONTROL_SHARE_MIN 0.02
+/* Below this part of its time to itself, a kernel moves with those that run beside it. */
+#define CONTROL_OWN_PART_MIN 0.9
+/* A loop that runs for a set time has shown by then that its number of launches varies. */
+#define RUNS_TO_SEE_COUNTS_VARY 5
 #define UNPAIRED_NAMES_SHOWN 3
 
 static struct kernel_runs list_launches(const struct side *side, const struct record *kernel,
@@ -31,7 +35,7 @@ static struct kernel_runs list_launches(const struct side *side, const struct re
 }
 
 static struct timing make_timing(const struct trial *trial, const struct match *pair,
-                                 const struct paired_times *paired, int tests, double repeats)
+                                 const struct paired_times *paired, int tests)
 {
     const struct side *sides = trial->sides;
     struct timing timing = {.before_symbol = pair->before->symbol,
@@ -48,24 +52,39 @@ static struct timing make_timing(const struct trial *trial, const struct match *
                             .before_runs = list_launches(&sides[0], pair->before, trial->profile)};
     timing.time.before_ns = MAX(timing.time.before_ns / (double)paired->count, 1);
     timing.time.after_ns = MAX(timing.time.after_ns / (double)paired->count, 1);
-    /* The same work may have been cut into other pieces, so a verdict must hold for the sum too,
-     * as far as the number of repeats does not explain the difference. */
-    if (paired->counts_differ) {
-        double ratio = timing.time.after_ns / timing.time.before_ns;
-        double pieces = MAX(paired->whole_ns[1], 1) / MAX(paired->whole_ns[0], 1) / ratio;
-        pieces = CLAMP(pieces / repeats, MIN(pieces, 1), MAX(pieces, 1));
-        timing.time.low *= MIN(pieces, 1);
-        timing.time.high *= MAX(pieces, 1);
-    }
     return timing;
+}
+
+static void widen(struct time_ratio *time, double factor)
+{
+    time->low *= MIN(factor, 1);
+    time->high *= MAX(factor, 1);
+}
+
+/* A launch's time is not all that a kernel costs, and a verdict must hold however that is counted.
+ */
+static void allow_for_other_readings(struct time_ratio *time, const struct paired_times *paired,
+                                     double repeats)
+{
+    /* A kernel that shares the GPU with more others takes longer, and costs no more. */
+    widen(time, paired->own_part[1] / paired->own_part[0]);
+    /* The same work may have been cut into other pieces, as far as the number of repeats does not
+     * explain the difference. A number that varies from run to run comes of a clock instead. */
+    if (paired->counts_differ && !paired->counts_vary) {
+        double ratio = time->after_ns / time->before_ns;
+        double pieces = MAX(paired->whole_ns[1], 1) / MAX(paired->whole_ns[0], 1) / ratio;
+        widen(time, CLAMP(pieces / repeats, MIN(pieces, 1), MAX(pieces, 1)));
+    }
 }
 
 static struct time_ratio estimate_total(const struct side sides[2], int runs)
 {
     struct run_times times[2];
-    for (int side = 0; side < 2; side++)
-        times[side] = (struct run_times){(double *)sides[side].total_ns->data,
-                                         (double)sides[side].profile->total_ns};
+    for (int side = 0; side < 2; side++) {
+        times[side] = (struct run_times){(double *)sides[side].total_ns->data, G_MAXDOUBLE};
+        for (int run = 0; run < runs; run++)
+            times[side].best_ns = MIN(times[side].best_ns, times[side].total_ns[run]);
+    }
     return interval_estimate(&times[0], &times[1], runs, 1);
 }
 
@@ -91,6 +110,8 @@ static double count_repeats(const struct trial *trial)
 
 static bool is_telling(const struct paired_times *control, const struct time_ratio *total)
 {
+    if (MIN(control->own_part[0], control->own_part[1]) < CONTROL_OWN_PART_MIN)
+        return false;
     return control->shapes_differ ||
            control->times[0].best_ns >= CONTROL_LAUNCH_NS_MIN * (double)control->count ||
            control->whole_ns[0] >= CONTROL_SHARE_MIN * total->before_ns;
@@ -132,11 +153,40 @@ static void start_profile(struct trial *trial)
         profile_add_missing(trial->profile, side->problems->len ? side->problems->pdata[0] : NULL);
 }
 
+static bool is_undecided(const struct timing *timing, const struct settings *settings)
+{
+    return !settings->ignore && !timing_is_control(timing) &&
+           timing_outcome(timing, time_threshold(settings)) == TIMING_UNDECIDED;
+}
+
+/* A kernel that was timed, and its interval as far as noise alone sets it. */
+struct timed_kernel {
+    const struct record *record;
+    struct time_ratio launch_time;
+};
+
+/* More runs only lessen noise. */
+static int count_needing_runs(const struct measurement *measurement, const GArray *timed,
+                              const struct policy *policy)
+{
+    int count = 0;
+    for (guint i = 0; i < timed->len; i++) {
+        const struct timed_kernel *kernel = &g_array_index(timed, struct timed_kernel, i);
+        const struct timing *timing = &g_array_index(measurement->timings, struct timing, i);
+        struct timing without_doubts = *timing;
+        without_doubts.time = kernel->launch_time;
+        struct settings settings = policy_settings(policy, kernel->record);
+        count += is_undecided(timing, &settings) && (measurement->runs < RUNS_TO_SEE_COUNTS_VARY ||
+                                                     is_undecided(&without_doubts, &settings));
+    }
+    return count;
+}
+
 /* Makes the trial's profile anew from all runs so far. Returns how many kernels need more. */
 static int conclude(struct trial *trial, const struct policy *policy)
 {
     const GArray *pairs = trial->pairs->timed;
-    int runs = (int)trial->sides->runs->len, changed_count = 0, undecided_count = 0;
+    int runs = (int)trial->sides->runs->len, changed_count = 0;
     for (guint i = 0; i < pairs->len; i++)
         changed_count += !is_control(&g_array_index(pairs, struct match, i));
     start_profile(trial);
@@ -145,8 +195,9 @@ static int conclude(struct trial *trial, const struct policy *policy)
     measurement->missing = trial->profile->missing;
     measurement->total = estimate_total(trial->sides, runs);
 
-    g_auto(paired_times_t) control = paired_times_empty(runs);
-    g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    g_auto(paired_times_t) alike = paired_times_empty(runs);
+    g_auto(paired_times_t) reshaped = paired_times_empty(runs);
+    g_autoptr(GArray) timed = g_array_new(false, false, sizeof(struct timed_kernel));
     g_autoptr(GHashTable) paired_kernels = g_hash_table_new(NULL, NULL);
     double repeats = count_repeats(trial);
     for (guint i = 0; i < pairs->len; i++) {
@@ -154,29 +205,26 @@ static int conclude(struct trial *trial, const struct policy *policy)
         g_auto(paired_times_t) paired = paired_times_of(trial->sides, pair, runs);
         if (!paired.count)
             continue;
-        struct timing timing = make_timing(
-            trial, pair, &paired, is_control(pair) ? (int)pairs->len : changed_count, repeats);
+        struct timing timing =
+            make_timing(trial, pair, &paired, is_control(pair) ? (int)pairs->len : changed_count);
+        g_array_append_vals(timed, &(struct timed_kernel){pair->after, timing.time}, 1);
+        allow_for_other_readings(&timing.time, &paired, repeats);
         g_array_append_val(measurement->timings, timing);
-        g_ptr_array_add(timed, (void *)pair->after);
         g_hash_table_add(paired_kernels, (void *)pair->before);
         g_hash_table_add(paired_kernels, (void *)pair->after);
         if (is_control(pair) && is_telling(&paired, &measurement->total))
-            paired_times_add(&control, &paired, runs);
+            paired_times_add(paired.shapes_differ ? &reshaped : &alike, &paired, runs);
         measurement->control_shapes_differ |= is_control(pair) && paired.shapes_differ;
     }
-    if (control.count)
-        measurement->control = interval_estimate(&control.times[0], &control.times[1], runs, 1);
+    /* A new shape may be the change itself, so it shows the workload only where nothing else does.
+     */
+    const struct paired_times *control = alike.count ? &alike : &reshaped;
+    if (control->count)
+        measurement->control = interval_estimate(&control->times[0], &control->times[1], runs, 1);
     measurement->only_before = list_unpaired(&trial->sides[0], paired_kernels, trial->profile);
     measurement->only_after = list_unpaired(&trial->sides[1], paired_kernels, trial->profile);
     profile_add_measurement(trial->profile, measurement);
-
-    for (guint i = 0; i < timed->len; i++) {
-        const struct timing *timing = &g_array_index(measurement->timings, struct timing, i);
-        struct settings settings = policy_settings(policy, timed->pdata[i]);
-        undecided_count += !settings.ignore && !timing_is_control(timing) &&
-                           timing_outcome(timing, time_threshold(&settings)) == TIMING_UNDECIDED;
-    }
-    return undecided_count;
+    return count_needing_runs(measurement, timed, policy);
 }
 
 /* Who goes first alternates, so that a GPU that warms up or cools down favours neither. */

@@ -67,3 +67,42 @@ void launch_sequence_add_file(struct launch_sequence *sequence, const char *path
     free(line);
     g_array_sort(sequence->launches, compare_starts);
 }
+
+static uint64_t end_of(const struct timed_launch *launch)
+{
+    return launch->start_ns + (uint64_t)launch->duration_ns;
+}
+
+static int compare_ends(const void *left, const void *right)
+{
+    uint64_t first = end_of(*(struct timed_launch *const *)left),
+             second = end_of(*(struct timed_launch *const *)right);
+    return (first > second) - (first < second);
+}
+
+/* Follows a clock that runs n times slower while n launches do. */
+void launch_sequence_share_overlaps(struct launch_sequence *sequence)
+{
+    struct timed_launch *launches = (void *)sequence->launches->data;
+    guint count = sequence->launches->len;
+    g_autoptr(GPtrArray) by_end = g_ptr_array_sized_new(count);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(by_end, &launches[i]);
+    g_ptr_array_sort(by_end, compare_ends);
+    g_autofree double *clock_at_start = g_new0(double, count);
+    double clock = 0;
+    uint64_t last_ns = 0;
+    for (guint started = 0, ended = 0; ended < count;) {
+        struct timed_launch *ending = by_end->pdata[ended];
+        bool starts = started < count && launches[started].start_ns <= end_of(ending);
+        uint64_t now_ns = starts ? launches[started].start_ns : end_of(ending);
+        clock += started > ended ? (double)(now_ns - last_ns) / (started - ended) : 0;
+        last_ns = now_ns;
+        if (starts) {
+            clock_at_start[started++] = clock;
+        } else {
+            ending->own_ns = (float)(clock - clock_at_start[ending - launches]);
+            ended++;
+        }
+    }
+}

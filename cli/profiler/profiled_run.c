@@ -13,6 +13,9 @@
 
 #define LAST_OUTPUT_BYTES 400
 
+/* The device runtime's functions that launch a kernel, from CUDA 12 on and before it. */
+static const char *const device_launchers[] = {"cudaCDP2LaunchDevice", "cudaLaunchDevice", NULL};
+
 extern const struct embedded_file injection_library[];
 
 const struct option_spec cupti_options[] = {
@@ -70,6 +73,18 @@ static void collect_unfinished(struct profiled_run *run, const char *marker)
         add_problem(run, "a process was killed or still runs, so its launches may be missing");
 }
 
+/* CUPTI reports no kernel that another launched. */
+static void collect_code(struct profiled_run *run, const char *path, GPtrArray *cubins)
+{
+    g_ptr_array_add(cubins, g_strdup(path));
+    g_autoptr(GMappedFile) cubin = g_mapped_file_new(path, false, NULL);
+    size_t length = cubin ? g_mapped_file_get_length(cubin) : 0;
+    for (const char *const *name = device_launchers; length && *name; name++)
+        if (memmem(g_mapped_file_get_contents(cubin), length, *name, strlen(*name)))
+            add_problem(run, "kernels that are launched by other kernels (dynamic parallelism) "
+                             "are not seen, so their time is missing");
+}
+
 static void collect_file(struct profiled_run *run, const char *path, GPtrArray *cubins)
 {
     g_autofree char *problem = NULL;
@@ -80,7 +95,7 @@ static void collect_file(struct profiled_run *run, const char *path, GPtrArray *
     else if (g_str_has_suffix(path, SUFFIX_RUNNING))
         collect_unfinished(run, path);
     else if (g_str_has_suffix(path, SUFFIX_CODE))
-        g_ptr_array_add(cubins, g_strdup(path));
+        collect_code(run, path, cubins);
     else if (g_str_has_suffix(path, SUFFIX_SEQUENCE) && run->sequence)
         launch_sequence_add_file(run->sequence, path);
 }
@@ -114,6 +129,8 @@ static void collect(struct profiled_run *run, const char *scratch, bool wants_co
         g_autofree char *path = g_build_filename(scratch, names->pdata[i], NULL);
         collect_file(run, path, cubins);
     }
+    if (run->sequence)
+        launch_sequence_share_overlaps(run->sequence);
     run->profile->tool = "ptxtrack";
     if (!run->profile->observations->len && !run->problems->len)
         add_problem(run, explain_emptiness());

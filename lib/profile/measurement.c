@@ -56,7 +56,7 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
         double earlier_ns = 0;
         for (size_t shape = 0; shape < earlier->launch_count; shape++)
             earlier_ns += (double)earlier->launches[shape].total_ns;
-        earlier->time_share = earlier_ns / measurement->total.before_ns;
+        earlier->time_share = MIN(earlier_ns / measurement->total.before_ns, 1);
         uint64_t before = timing->before_code.fingerprint, after = timing->after_code.fingerprint;
         file_timing(profile, timing_key(timing->after_symbol, after), timing);
         if (before && after)
@@ -66,7 +66,12 @@ void profile_add_measurement(struct profile *profile, struct measurement *measur
 
 const struct measurement *profile_measurement(const struct profile *profile)
 {
-    return profile && profile->measurements->len ? profile->measurements->pdata[0] : NULL;
+    const struct measurement *worst = NULL;
+    for (guint i = 0; profile && i < profile->measurements->len; i++) {
+        const struct measurement *each = profile->measurements->pdata[i];
+        worst = !worst || each->total.low > worst->total.low ? each : worst;
+    }
+    return worst;
 }
 
 const struct timing *profile_timing(const struct profile *profile, const struct observation *seen)

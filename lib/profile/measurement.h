@@ -45,7 +45,7 @@ struct measurement *measurement_new(void);
 void measurement_free(struct measurement *measurement);
 /* Takes over a measurement that is complete. */
 void profile_add_measurement(struct profile *profile, struct measurement *measurement);
-/* The first of the profile's, or NULL. `profile` may be NULL. */
+/* That in which the total grew most, or NULL. `profile` may be NULL. */
 const struct measurement *profile_measurement(const struct profile *profile);
 /* Of several timings of the observation's kernel, the worst. NULL if there is none. */
 const struct timing *profile_timing(const struct profile *profile, const struct observation *seen);

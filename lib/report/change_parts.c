@@ -74,10 +74,13 @@ char *change_origin(const struct change_view *change)
         append_clause(out, "assembled from %s PTX", change->assembled_from);
     const char *doubt = change->is_doubtful ? ", doubtful" : "";
     bool tells_match = *change->match && (*doubt || !g_str_equal(change->match, "symbol"));
+    /* A measurement names the pairs that it timed, as an alias does. */
+    bool is_measured_pair = change->time.high > 0 && g_str_equal(change->match, "alias");
+    const char *match = is_measured_pair ? "the measurement" : change->match;
     if (tells_match && g_str_equal(change->former_name, change->name))
-        append_clause(out, "matched by %s%s", change->match, doubt);
+        append_clause(out, "matched by %s%s", match, doubt);
     else if (tells_match)
-        append_clause(out, "was %s, matched by %s%s", change->former_name, change->match, doubt);
+        append_clause(out, "was %s, matched by %s%s", change->former_name, match, doubt);
     if (change->code == CODE_SAME)
         append_clause(out, "same code");
     append_gpu_time(out, change);

@@ -132,11 +132,16 @@ static bool launches_changed(const struct timing *timing)
     return timing->shapes_differ || timing->before_count != timing->after_count;
 }
 
+static bool surely_moved(const struct time_change *time)
+{
+    return time->low > 1 + NOISE_FRACTION || time->high < 1 / (1 + NOISE_FRACTION);
+}
+
 bool time_is_notable(const struct time_change *time)
 {
     if (time->timing)
         return !timing_is_control(time->timing) || launches_changed(time->timing) ||
-               time->low > 1 + NOISE_FRACTION || time->high < 1 / (1 + NOISE_FRACTION);
+               surely_moved(time);
     return time->launches > 0 && fabs(time->after_ns - time->before_ns) >= NOISE_NS &&
            fabs(slowdown(time)) >= NOISE_FRACTION;
 }
@@ -177,6 +182,8 @@ static struct finding *report_outcome(const struct kernel_check *check,
     enum verdict unjudged = check->settings.severities[RULE_NOT_JUDGED];
     double threshold = time_threshold(&check->settings);
     enum timing_outcome outcome = timing_outcome(timing, threshold);
+    if (timing_is_control(timing) && !surely_moved(time) && outcome == TIMING_NO_SLOWER)
+        return findings_add(findings, RULE_DRIFT, VERDICT_PASS, "the same code, and no slower");
     if (timing_is_control(timing))
         return findings_add(
             findings, RULE_DRIFT, VERDICT_PASS,
@@ -313,11 +320,15 @@ static void report_never_launched(struct comparison *comparison, const struct pr
             g_string_append_printf(names, "%s%.100s", count > 1 ? ", " : "",
                                    change->match.after->name->short_name);
     }
-    if (count)
-        findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
-                     "%d changed kernel%s never launched, and so not timed: %s%s", count,
-                     count == 1 ? " was" : "s were", names->str,
-                     count > NAMES_SHOWN ? ", ..." : "");
+    if (!count)
+        return;
+    const char *dropped = profile_measurement(profile)->only_before.description;
+    struct finding *finding = findings_add(
+        comparison->findings, RULE_NOT_JUDGED, severity,
+        "%d changed kernel%s never launched, and so not timed: %s%s", count,
+        count == 1 ? " was" : "s were", names->str, count > NAMES_SHOWN ? ", ..." : "");
+    if (dropped)
+        finding_remark(finding, "only the old command launched %s", dropped);
 }
 
 static bool has_time_finding(const struct comparison *comparison)
@@ -369,6 +380,9 @@ void judge_measurement(struct comparison *comparison, const struct judge_request
         note_unpaired(comparison, &measurement->only_before, "old");
         note_unpaired(comparison, &measurement->only_after, "new");
         const char *added = measurement->only_after.description;
+        if (measurement->missing)
+            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
+                         "not all GPU time was measured: %s", measurement->missing);
         if (moved)
             findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
                          "kernels with the same code moved by %s: the GPU is noisy, or the "
@@ -381,9 +395,11 @@ void judge_measurement(struct comparison *comparison, const struct judge_request
         else if (has_time_finding(comparison))
             continue;
         else if (has_slower_kernel(measurement, time_threshold(settings)))
-            findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
-                         "the measurement found a slower kernel, against other code than the "
-                         "baseline's: see `ptxtrack regressions`");
+            findings_add(
+                comparison->findings, RULE_NOT_JUDGED, severity,
+                "the measurement found a slower kernel, against other code than the "
+                "baseline's: see `ptxtrack regressions`, or if the GPU compiled it from PTX, "
+                "ingest both builds with --gpu");
         else if (measurement->total.low > 1 + time_threshold(settings))
             findings_add(comparison->findings, RULE_NOT_JUDGED, severity,
                          "the total GPU time grew by %s, though no kernel is surely slower%s%s",

@@ -58,17 +58,21 @@ class Bench:
         self.stand_in = stand_in
 
     def command(self, side, launches, cubins, noise):
-        """Replays the launches, with a noise of its own in each run."""
+        """Replays the launches, with a noise of its own in each run. Those of one turn overlap."""
         chance = random.Random(side)
         for run in range(RUNS + 1):
             luck = 1 + noise * chance.random()
             (self.cli.folder / f"{side}-{run}").write_text(
                 "".join(
                     "shape {grid} {block} {smem} 0 {registers} {name}\n".format(**each)
-                    + f"{number} {1 + number * 10**7} {round(each['ns'] * luck)}\n"
-                    for number, each in enumerate(launches)
+                    + f"{number} {1 + each.get('turn', number) * 10**7} "
+                    + f"{round(each['ns'] * luck)}\n"
+                    for number, each in enumerate(launches(run) if callable(launches) else launches)
                 )
             )
+        return self.replay(side, cubins)
+
+    def replay(self, side, cubins):
         return (
             f"run=$(grep -c {side} order); echo {side} >> order; "
             f"{self.stand_in}/program replay {side}-$run {' '.join(map(str, cubins))}"
@@ -215,6 +219,71 @@ def test_where_the_number_differs_all_launches_count_and_so_does_their_sum(bench
     bench.measure(2 * warm_up + altered(one, slower=2), old=warm_up + one, status=1)
     timed_loop = altered(LAUNCHES, "tile_matmul", 2)
     bench.measure(timed_loop, old=2 * LAUNCHES, status=1)
+
+
+SCALE = next(each for each in LAUNCHES if each["name"] == "row_scale")
+
+
+def test_a_loop_that_runs_for_a_set_time_is_judged_by_its_launches(bench):
+    def loop(count, slower):
+        return lambda run: [SCALE] * 30 + altered(MATMULS[:1], slower=slower) * (count + run % 2)
+
+    result = bench.measure(loop(20, 1.5), old=loop(30, 1), status=1)
+    assert change_of(result)["time"]["low"] > 1.4
+
+
+def test_runs_end_once_noise_is_not_what_leaves_a_kernel_undecided(bench):
+    result = bench.measure([SCALE, *altered(MATMULS[:1], slower=3)], old=[SCALE, *MATMULS])
+    assert "undecided after 5 runs" in said(change_of(result))
+
+
+def test_kernels_that_come_to_overlap_count_once_and_are_not_blamed(bench):
+    apart = [MATMULS[0], {**SCALE, "ns": MATMULS[0]["ns"]}]
+    result = bench.measure(altered(apart, slower=1.5, turn=0), old=apart)
+    assert result["profile"]["measurement"]["ratio"] == pytest.approx(0.75, rel=0.01)
+    assert "undecided" in said(change_of(result))
+
+
+def test_a_neighbour_that_a_slower_kernel_stretches_is_no_control(bench):
+    together = altered([MATMULS[0], {**SCALE, "ns": MATMULS[0]["ns"]}], turn=0)
+    bench.measure(altered(together, slower=1.2), old=together, status=1)
+
+
+def test_the_same_code_at_a_new_shape_excuses_nothing_beside_a_steady_control(bench):
+    other = next(each for each in LAUNCHES if each["name"] == "row_scale"
+                 and each["block"] != SCALE["block"])
+    new = [*altered(MATMULS, slower=1.3), SCALE, *altered([other], slower=3, grid=64)]
+    result = bench.measure(new, old=[*MATMULS, SCALE, other], status=1)
+    assert change_of(result)["rule"] == "time" and "other shapes" in said(result)
+
+
+def test_a_program_that_launches_from_the_gpu_is_no_pass(bench):
+    cubin = bench.cli.folder / "launching.cubin"
+    cubin.write_bytes(NEW_MATMUL.read_bytes() + b"__cudaCDP2LaunchDeviceV2\0")
+    result = bench.measure(LAUNCHES, matmul=cubin)
+    assert result["verdict"] == "warn" and "dynamic parallelism" in said(result)
+
+
+def test_a_kernel_that_only_the_old_command_launched_is_named(bench):
+    assert "only the old command launched tile_matmul" in said(bench.measure([SCALE]))
+
+
+RUNS_ON_H100 = json.loads(gzip.decompress((ROOT / "tests/gpu/h100-runs.json.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("case", RUNS_ON_H100)
+def test_runs_on_a_shared_h100_fail_only_a_slower_edit(bench, case):
+    """Edits of tests/edits, timed beside other processes. The ratio is by their own timers."""
+    recorded = RUNS_ON_H100[case]
+    for side in "old", "new":
+        for run, sequence in enumerate(recorded[side]):
+            (bench.cli.folder / f"{side}-{run}").write_text(sequence)
+    (bench.cli.folder / "order").write_text("")
+    result = bench.cli.json(
+        "measure", "--cupti", bench.stand_in / "cupti", "--warmup", 0, "--runs",
+        len(recorded["old"]), bench.replay("old", []), bench.replay("new", []),
+        status=int(recorded["ratio"] > 1.2))
+    assert change_of(result, "k")["time"]["ratio"] == pytest.approx(recorded["ratio"], rel=0.03)
 
 
 def test_one_disturbed_run_hides_no_slowdown(bench):
