@@ -2,6 +2,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/limits.h"
+#include "lib/policy/policy_value.h"
 
 #include <string.h>
 
@@ -135,7 +136,10 @@ bool parameters_get_launch(const json_t *params, struct launch_overrides *overri
         .dynamic_smem = (int32_t)json_get_int(params, "dynamic_smem", UNKNOWN)};
     if (gpu && !overrides->gpu)
         return false;
-    return overrides->block_size != 0 || fail(error, ERROR_INVALID, "block_size must be 1 or more");
+    if (overrides->block_size == 0 || overrides->block_size > BLOCK_SIZE_MAX)
+        return fail(error, ERROR_INVALID, "block_size must be from 1 to %d, not %d", BLOCK_SIZE_MAX,
+                    overrides->block_size);
+    return true;
 }
 
 bool parameters_get_choice(const json_t *params, const char *name, const char *choices, int *index,

@@ -4,7 +4,7 @@
 
 /* Raise when the same facts would be judged differently: the store's regression list is then
  * derived again. */
-#define RULES_VERSION 4
+#define RULES_VERSION 5
 
 /* Given a request with only the records that differ: whether the others bear on the comparison,
  * budgets apart. */

@@ -92,6 +92,39 @@ struct launch_pair launch_pair_make(const struct kernel_check *check, const stru
     return pair;
 }
 
+/* Of the first record, or of the other where that does not state it. */
+static int32_t stated_figure(const struct record *record, const struct record *other,
+                             enum metric metric)
+{
+    return record->metrics[metric] != UNKNOWN ? record->metrics[metric] : other->metrics[metric];
+}
+
+struct launch_pair launch_pair_at_own_size(const struct kernel_check *check,
+                                           struct launch_pair pair)
+{
+    bool is_required =
+        stated_figure(check->after, check->before, METRIC_REQUIRED_THREADS) != UNKNOWN;
+    enum metric metric = is_required ? METRIC_REQUIRED_THREADS : METRIC_MAX_THREADS;
+    int32_t size = stated_figure(check->after, check->before, metric);
+    pair.source = is_required       ? BLOCK_SIZE_REQUIRED
+                  : size != UNKNOWN ? BLOCK_SIZE_LAUNCH_BOUNDS
+                                    : BLOCK_SIZE_BEST;
+    pair.refused_size = pair.after.block_size != size ? pair.after.block_size : 0;
+    pair.before.block_size = stated_figure(check->before, check->after, metric);
+    pair.after.block_size = size;
+    pair.grid_blocks = 0;
+    return pair;
+}
+
+struct launch_pair launch_pair_at_own_smem(const struct kernel_check *check,
+                                           struct launch_pair pair)
+{
+    pair.before.dynamic_smem = stated_figure(check->before, check->after, METRIC_DYNAMIC_SMEM);
+    pair.after.dynamic_smem = stated_figure(check->after, check->before, METRIC_DYNAMIC_SMEM);
+    pair.grid_blocks = 0;
+    return pair;
+}
+
 static void add_shape(GArray *pairs, struct launch_pair pair)
 {
     for (size_t i = 0; i < pairs->len; i++) {
@@ -179,6 +212,8 @@ void launch_pair_append_shape(GString *out, const struct launch_pair *pair)
     else
         g_string_append_printf(out, " (%d threads, %s", pair->after.block_size,
                                sources[pair->source]);
+    if (pair->refused_size)
+        g_string_append_printf(out, ", in place of an impossible %d", pair->refused_size);
     if (pair->after.dynamic_smem > 0 && pair->after.dynamic_smem == pair->before.dynamic_smem)
         g_string_append_printf(out, "; %d bytes of dynamic smem", pair->after.dynamic_smem);
     g_string_append_c(out, ')');

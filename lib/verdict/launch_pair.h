@@ -9,11 +9,20 @@ struct launch_pair {
     struct occupancy_input before;
     struct occupancy_input after;
     int64_t grid_blocks; /* the largest that a profile recorded at this shape; 0 if unknown */
+    int32_t
+        refused_size; /* the block size that was given, where the kernel's own replaces it; or 0 */
 };
 
 /* Without its GPU. `recorded` is a launch from the profile, or NULL. */
 struct launch_pair launch_pair_make(const struct kernel_check *check,
                                     const struct launch *recorded);
+
+/* The same launch with the block size, or the dynamic shared memory, that the kernel has where no
+ * flag, policy or profile gives one. */
+struct launch_pair launch_pair_at_own_size(const struct kernel_check *check,
+                                           struct launch_pair pair);
+struct launch_pair launch_pair_at_own_smem(const struct kernel_check *check,
+                                           struct launch_pair pair);
 
 /* Of struct launch_pair, without their GPU: one for each distinct shape in the profile, the
  * costliest first. The shape that is assumed stands in for a profile, or joins one in doubt. */

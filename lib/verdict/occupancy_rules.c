@@ -50,6 +50,43 @@ static struct launch_pair with_block_size(struct launch_pair pair, int threads)
     return pair;
 }
 
+/* A block size given for all kernels says little about any one of them. */
+static bool size_is_for_all(const struct kernel_check *check, const struct launch_pair *pair)
+{
+    int32_t general = assessor_policy(check->assessor)->defaults.block_size;
+    return pair->source == BLOCK_SIZE_FLAG ||
+           (pair->source == BLOCK_SIZE_POLICY && pair->after.block_size == general &&
+            !check->settings.block_size_argument);
+}
+
+/* Occupancy cannot fall from nothing. That is right where a change has mended the launch, but not
+ * where neither build can have it, or the earlier one's bounds show that it never did. */
+static bool hides_any_fall(const struct launches *launches, const struct launch_pair *pair)
+{
+    const struct occupancy *was = compute(launches, pair->gpu, pair->before);
+    return launches->check->before && was->blocks_per_sm == 0 &&
+           (compute(launches, pair->gpu, pair->after)->blocks_per_sm == 0 ||
+            ((was->limiters & LIMITER_LAUNCH_BOUNDS) && size_is_for_all(launches->check, pair)));
+}
+
+/* The launch at which two builds are compared: the given one, with as little as possible replaced
+ * by what the kernel itself states. */
+static struct launch_pair possible_pair_at(const struct launches *launches, size_t shape,
+                                           const struct gpu *gpu)
+{
+    const struct kernel_check *check = launches->check;
+    struct launch_pair given = pair_at(launches, shape, gpu);
+    if (!hides_any_fall(launches, &given))
+        return given;
+    struct launch_pair resized = launch_pair_at_own_size(check, given);
+    const struct launch_pair others[] = {resized, launch_pair_at_own_smem(check, given),
+                                         launch_pair_at_own_smem(check, resized)};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (!hides_any_fall(launches, &others[i]))
+            return others[i];
+    return given;
+}
+
 static void add_goal(GArray *goals, const struct launches *launches, const struct launch_pair *pair,
                      int least_warps)
 {
@@ -70,7 +107,7 @@ static GArray *list_goals(const struct launches *launches)
         int budget_warps =
             (budget * (gpu->threads_per_sm / WARP_SIZE) + OCCUPANCY_FULL - 1) / OCCUPANCY_FULL;
         for (size_t s = 0; s < launches->shapes->len; s++) {
-            struct launch_pair pair = pair_at(launches, s, gpu);
+            struct launch_pair pair = possible_pair_at(launches, s, gpu);
             add_goal(goals, launches, &pair, budget_warps);
             for (size_t i = 0; pair.source == BLOCK_SIZE_BEST && launches->check->before &&
                                i < G_N_ELEMENTS(usual_block_sizes);
@@ -157,13 +194,8 @@ static void report_no_launch(const struct launches *launches, const struct launc
     append_remedy(message, launches, pair);
     launch_pair_append_shape(message, pair);
 
-    /* A block size given for all kernels says little about a new one. */
-    int32_t general = assessor_policy(check->assessor)->defaults.block_size;
-    bool assumed = pair->source == BLOCK_SIZE_FLAG ||
-                   (pair->source == BLOCK_SIZE_POLICY && pair->after.block_size == general &&
-                    !check->settings.block_size_argument);
     enum verdict severity = check->settings.severities[RULE_LAUNCH];
-    if (!check->before && assumed &&
+    if (!check->before && size_is_for_all(check, pair) &&
         compute(launches, pair->gpu, with_block_size(*pair, UNKNOWN).after)->blocks_per_sm > 0)
         severity = MIN(severity, VERDICT_WARN);
     struct finding *finding = report(launches, RULE_LAUNCH, severity, message, now, LAUNCH_COST);
@@ -258,7 +290,7 @@ static void judge_shapes(const struct launches *launches, const struct gpu *gpu)
     g_autoptr(GArray) reported = g_array_new(false, false, sizeof(struct launch_pair));
     struct launch_pair resident = {0};
     for (size_t i = 0; i < launches->shapes->len; i++) {
-        struct launch_pair pair = pair_at(launches, i, gpu);
+        struct launch_pair pair = possible_pair_at(launches, i, gpu);
         const struct occupancy *was = compute(launches, gpu, pair.before);
         const struct occupancy *now = compute(launches, gpu, pair.after);
         bool cannot_launch = now->blocks_per_sm == 0 && (was->blocks_per_sm > 0 || !check->before);
@@ -297,7 +329,7 @@ static void judge_as_unprofiled(const struct launches *launches, const struct gp
     assumed.shapes = shapes;
     size_t first = check.findings->len;
     judge_shapes(&assumed, gpu);
-    struct launch_pair costliest = pair_at(launches, 0, gpu);
+    struct launch_pair costliest = possible_pair_at(launches, 0, gpu);
     for (size_t i = first; i < check.findings->len; i++) {
         struct finding *finding = finding_at(check.findings, i);
         finding->severity = MIN(finding->severity, VERDICT_WARN);
@@ -305,6 +337,28 @@ static void judge_as_unprofiled(const struct launches *launches, const struct gp
             finding,
             "it costs nothing at the recorded launches: occupancy at %d threads stays %d%%",
             costliest.after.block_size, percent(compute(launches, gpu, costliest.after)));
+    }
+}
+
+/* That a kernel has a smaller block size than the one for all is usual, and needs no warning. */
+static void report_impossible_launch(const struct launches *launches, const struct gpu *gpu)
+{
+    const struct kernel_check *check = launches->check;
+    for (size_t i = 0; i < launches->shapes->len; i++) {
+        struct launch_pair given = pair_at(launches, i, gpu);
+        if (!hides_any_fall(launches, &given))
+            continue;
+        struct launch_pair resized = launch_pair_at_own_size(check, given);
+        if (size_is_for_all(check, &given) && !hides_any_fall(launches, &resized))
+            continue;
+        GString *message = g_string_new(NULL);
+        g_string_printf(message,
+                        "occupancy not judged at a launch that neither build can have on %s",
+                        gpu->name);
+        launch_pair_append_shape(message, &given);
+        check_add(check, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED], message,
+                  METRIC_COUNT, 0, 0);
+        return;
     }
 }
 
@@ -390,6 +444,8 @@ void judge_occupancy(const struct kernel_check *check)
         judge_shapes(&launches, launches.gpus[i]);
         if (check->runs && check->before && check->findings->len == found)
             judge_as_unprofiled(&launches, launches.gpus[i]);
+        if (!launches.is_estimate)
+            report_impossible_launch(&launches, launches.gpus[i]);
     }
     if (is_unjudged && !(launches.is_estimate && check->findings->len > found_before))
         report_unknown_gpu(&launches);

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from cuda import needs, tool, write
-from diffing import diff, diff_files, findings, in_file, write_inputs
+from diffing import diff, diff_files, findings, in_file, messages, object_facts, write_inputs
 from harness import kernel_log as k
 
 SERIALIZED = (
@@ -202,3 +202,36 @@ def test_a_torn_log_of_the_same_build_only_warns(cli, corpus):
     verdict = cli.json("diff", *logs)
     assert verdict["verdict"] == "warn"
     assert any("were not judged" in finding["message"] for finding in verdict["findings"])
+
+
+@pytest.mark.parametrize(
+    "flags, policy, warns",
+    [
+        ((), "block_size = 256", False),
+        (("--block-size", "256"), "", False),
+        ((), "[kernel k]\nblock_size = 256", True),
+        (("--dynamic-smem", "999999"), "", True),
+        ((), "block_size = 256\ndynamic_smem = 999 KB", True),
+    ],
+)
+def test_a_launch_that_neither_build_can_have_hides_no_fall(cli, flags, policy, warns):
+    old, near, far = (object_facts("k", registers, 256, 128) for registers in (30, 32, 64))
+    warning = {("not_judged", "warn")} if warns else set()
+    result = diff(cli, old, far, *flags, policy=policy)
+    assert findings(result) == {("occupancy", "fail")} | warning
+    assert "100% -> 50% on sm_80; 32 would keep 100% (128 threads, from" in messages(result)[0]
+    assert findings(diff(cli, old, near, *flags)) == warning
+
+
+def test_a_block_size_for_all_that_registers_or_earlier_bounds_forbid_hides_no_fall(cli):
+    result = diff(cli, k("k", 72), k("k", 168), "--block-size", "1024")
+    assert "(best block size, in place of an impossible 1024)" in messages(result)[0]
+    assert result["verdict"] == "fail"
+    old, new = object_facts("k", 32, 256, 128), object_facts("k", 64, 256, 256)
+    assert diff(cli, old, new, "--block-size", "256")["verdict"] == "fail"
+    assert diff(cli, old, new, policy="[kernel k]\nblock_size = 256")["verdict"] == "pass"
+
+
+def test_a_block_size_that_no_gpu_has_is_refused(cli):
+    logs = write_inputs(cli, k("k", 32), k("k", 64))
+    assert "from 1 to 1024" in cli.error("diff", "--block-size", "1025", *logs)
