@@ -6,10 +6,11 @@
 #define LOCAL_SHARE_WORTH_A_TRADE 0.005
 #define SAVING_WORTH_A_TRADE 1.1
 
-/* A share also falls where other work grows, and a count where a loop is unrolled less. */
+/* A share also falls where other work grows, and a count where a loop is unrolled less. More data
+ * is no measure here, since other work that grows brings data of its own. */
 static bool falls_to(const struct code_pair *pair, int count, double part)
 {
-    return pair->after[count] < part * code_data_scale(pair) * pair->before[count] &&
+    return pair->after[count] < part * MIN(code_data_scale(pair), 1) * pair->before[count] &&
            code_share(pair->after, count) < part * code_share(pair->before, count);
 }
 

@@ -47,6 +47,14 @@ def test_occupancy_that_bought_something_only_warns(cli, old, new, gain):
     assert not gain or re.search(f"a trade: .*{gain}", messages(result)[0])
 
 
+@pytest.mark.parametrize("kept", ["hot_calls", "hot_local", "hot_loop_atomics"])
+def test_overhead_that_stays_while_other_work_grows_is_no_trade(cli, kept):
+    light = {"hot_work": 30, "hot_depth": 0, "hot_global_accesses": 2, "hot_global_bytes": 8,
+             "hottest_loop_size": 0, "hottest_loop_bytes": 0, "percent_float": 0}
+    old, new = kernel(1, **light, **{kept: 1}), kernel(2, {"registers": 72}, **{kept: 1})
+    assert ("occupancy", "fail") in findings(diff(cli, old, new))
+
+
 def test_a_loop_that_is_unrolled_less_is_no_trade(cli):
     less = {"hot_work": 400, "hot_global_accesses": 20, "hot_global_bytes": 80,
             "hottest_loop_size": 45, "hottest_loop_bytes": 4, "percent_float": 90}
