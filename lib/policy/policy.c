@@ -2,6 +2,7 @@
 #include "lib/policy/policy.h"
 
 #include "lib/base/error.h"
+#include "lib/kernel/device_runtime.h"
 #include "lib/kernel/name.h"
 #include "lib/kernel/signature.h"
 #include "lib/policy/policy_value.h"
@@ -81,6 +82,8 @@ struct settings policy_settings(const struct policy *policy, const struct record
         overlay(settings.severities, own->severities, RULES_MAX);
         overlay(&settings.minor_severity, &own->minor_severity, 1);
     }
+    /* A linker's log lists it, and so may a stored build. */
+    settings.ignore |= record_is_of_device_runtime(record);
     return settings;
 }
 

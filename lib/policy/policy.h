@@ -50,7 +50,8 @@ bool policy_require_reasons(const struct policy *policy, GError **error);
 bool policy_needs_all_records(const struct policy *policy);
 bool policy_has_budgets(const struct policy *policy);
 
-/* The defaults, overlaid by each section that applies, in the order of the file. */
+/* The defaults, overlaid by each section that applies, in the order of the file. The device
+ * runtime is always ignored. */
 struct settings policy_settings(const struct policy *policy, const struct record *record);
 
 /* Appends to `notes` (which frees them) a sentence for each expired waiver, and for each pattern

@@ -235,3 +235,11 @@ def test_a_block_size_for_all_that_registers_or_earlier_bounds_forbid_hides_no_f
 def test_a_block_size_that_no_gpu_has_is_refused(cli):
     logs = write_inputs(cli, k("k", 32), k("k", 64))
     assert "from 1 to 1024" in cli.error("diff", "--block-size", "1025", *logs)
+
+
+def test_the_device_runtime_in_a_log_is_not_judged(cli):
+    prefix = "__nv_static_52__f4510a67_22_cuda_device_runtime_cu_3ecce0c0_2317245_"
+    runtime = "".join(k(f"{prefix}_Z5copy{n}v", 32, smem=2048) for n in range(8))
+    own = k("k", 32)
+    for old, new in ((own, own + runtime), (own + runtime, own)):
+        assert findings(diff(cli, old, new, policy="max_smem = 1 KB")) == set()

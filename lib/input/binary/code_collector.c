@@ -5,6 +5,7 @@
 #include "lib/input/binary/code_job.h"
 #include "lib/input/binary/job_queue.h"
 #include "lib/input/binary/ptx.h"
+#include "lib/kernel/device_runtime.h"
 
 #define UPLOAD_MAX_CODE_BYTES (UINT64_C(256) << 20)   /* one cubin */
 #define UPLOAD_MAX_ALL_CODE_BYTES (UINT64_C(8) << 30) /* once expanded */
@@ -32,27 +33,22 @@ static void run_job(void *job)
     code_job_run(job);
 }
 
-/* Dynamic parallelism links in NVIDIA's device runtime, which no project can change. What its
- * functions need counts in their callers. */
-static bool is_of_device_runtime(const struct record *record)
-{
-    struct span name = span_of(record->kind == RECORD_FUNCTION ? record->symbol : "");
-    return span_starts(name, "__cuda") || (span_take(&name, "cuda") && g_ascii_isupper(*name.at));
-}
-
 static bool add_records(struct code_collector *collector, const struct code_job *job,
                         struct code_file *file, GError **error)
 {
     struct facts *found = collector->found;
+    guint8 relocatable = job->code.relocatable;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         if (collector->current_file != file)
             file->first[kind] = facts_count(found, kind);
         for (size_t i = 0; i < facts_count(job->facts, kind); i++) {
-            if (is_of_device_runtime(facts_at(job->facts, kind, i)))
+            if (record_is_of_device_runtime(facts_at(job->facts, kind, i)))
                 continue;
             struct record *record = facts_add_copy(found, facts_at(job->facts, kind, i));
             record->source = job->code.source;
             collector->names_bytes += record->symbol ? strlen(record->symbol) : 0;
+            if (kind == RECORD_KERNEL)
+                g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
         }
         file->end[kind] = facts_count(found, kind);
         if (file->end[kind] > LIMIT_RECORDS || collector->names_bytes > MAX_NAMES_BYTES)
@@ -61,10 +57,7 @@ static bool add_records(struct code_collector *collector, const struct code_job 
                         (int)(MAX_NAMES_BYTES >> 20));
     }
     collector->current_file = file;
-    guint8 relocatable = job->code.relocatable;
     file->link.relocatable |= relocatable;
-    for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
-        g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
     file->toolkit = facts_label(found, toolkit_newer(file->toolkit, job->facts->toolkit));
     return true;
 }
