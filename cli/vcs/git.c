@@ -120,6 +120,17 @@ static char *repository_name(const char *location)
     return g_regex_match(pattern, plain, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
+/* A path may end in "." or "..", and git takes a relative one from the top of the work tree. A
+ * URL keeps its last part. */
+static char *origin_name(const char *folder, const char *origin)
+{
+    g_autofree char *here = g_canonicalize_filename(folder, NULL);
+    g_autofree char *top = git_top_folder(here);
+    g_autofree char *plain = url_without_secrets(origin);
+    g_autofree char *path = g_canonicalize_filename(plain, top ? top : here);
+    return repository_name(path);
+}
+
 char *git_project_name(const char *folder)
 {
     g_autoptr(json_t) job = ci_describe();
@@ -127,7 +138,7 @@ char *git_project_name(const char *folder)
         return repository_name(json_get_text(job, "repository"));
     g_autofree char *origin = git_run(folder, NULL, "remote", "get-url", "origin", NULL);
     if (origin)
-        return repository_name(origin);
+        return origin_name(folder, origin);
     /* The common folder has the same name from every linked work tree. */
     g_autofree char *common =
         git_run(folder, NULL, "rev-parse", "--path-format=absolute", "--git-common-dir", NULL);

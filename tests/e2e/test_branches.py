@@ -276,3 +276,10 @@ def test_a_policy_link_that_leads_nowhere_is_an_error(project, repository, cli):
 def test_a_forks_main_stays_off_main_where_another_branch_is_the_default(project):
     project.ingest("d1", log_of(a=32), "--default-branch", "develop", branch="develop")
     assert project.ingest("f1", log_of(a=32), "--pull-request", 4)["branch"] == "pull/4"
+
+
+@pytest.mark.parametrize("origin", ["{}/.", "{}/./.git", "{}/sub/..", "../kernels/"])
+def test_a_project_is_named_after_its_origin_s_folder(cli, repository, origin):
+    repository.commit("first")
+    repository.git("remote", "add", "origin", origin.format(cli.folder.parent / "kernels"))
+    assert " of kernels " in cli.run("ingest", "-", stdin=GOOD).stdout
