@@ -208,6 +208,6 @@ void judge_build(struct comparison *comparison, const struct judge_request *requ
             g_strdup_printf("no kernel is compiled for %s, so each was judged on its own "
                             "architecture",
                             asked->name));
-    policy_audit(request->policy, is_whole ? request->after : NULL, request->today,
-                 comparison->notes);
+    policy_audit(request->policy, is_whole && !request->omits_archs ? request->after : NULL,
+                 request->today, comparison->notes);
 }

@@ -26,6 +26,7 @@ struct judge_request {
     size_t before_kernel_count; /* counting those left out */
     size_t after_kernel_count;
     size_t after_code_count; /* how many of those have a fingerprint, if any were left out */
+    bool omits_archs; /* the user left some out, so what the policy names may only be unseen */
     struct judge_wishes wishes;
     const struct policy *policy;
     const struct launch_overrides *overrides; /* or NULL */

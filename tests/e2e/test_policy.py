@@ -26,6 +26,13 @@ def test_a_target_or_budget_that_cannot_apply_is_reported(cli):
     assert "max_code_size was not checked" in cli.run("policy", "new.log", status=1).stdout
 
 
+def test_what_arch_leaves_out_is_not_missed_in_the_policy(cli):
+    log = k("k", 32) + k("k", 32, "sm_90") + k("hopper", 32, "sm_90")
+    policy = "gpus = A100, H100\n[kernel hopper]\nblock_size = 64\n"
+    assert diff(cli, log, log, "--arch", "sm_80", policy=policy)["notes"] == []
+    assert len(diff(cli, k("k", 32), k("k", 32), "--arch", "sm_80")["notes"]) == 2
+
+
 def test_later_sections_and_then_flags_set_the_launch_shape(cli):
     policy = "block_size = 64\n[kernel k*]\nblock_size = 128\n[kernel k]\ndynamic_smem = 48 KB\n"
 

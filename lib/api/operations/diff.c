@@ -81,14 +81,17 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
 {
     const json_t *params = request->params;
     const char *archs = json_get_text(params, "arch");
+    size_t given_count = facts_count(after, RECORD_KERNEL);
     struct launch_overrides overrides;
     g_autoptr(policy_t) policy =
         policy_parse(json_get_text(params, "policy"), labels.policy, error);
     if (!policy || !policy_require_reasons(policy, error) ||
         !parameters_get_launch(params, &overrides, error) ||
         !restrict_to_archs(before, labels.before, archs, error) ||
-        !restrict_to_archs(after, labels.after, archs, error) ||
-        !prepare(before, labels.before, error) || !prepare(after, labels.after, error))
+        !restrict_to_archs(after, labels.after, archs, error))
+        return NULL;
+    bool omits_archs = facts_count(after, RECORD_KERNEL) < given_count;
+    if (!prepare(before, labels.before, error) || !prepare(after, labels.after, error))
         return NULL;
     if (facts_count(before, RECORD_KERNEL) == 0 && before->failed)
         return fail_null(
@@ -109,6 +112,7 @@ json_t *diff_facts(const struct api_request *request, struct facts *before, stru
                                    .after = after,
                                    .before_kernel_count = facts_count(before, RECORD_KERNEL),
                                    .after_kernel_count = facts_count(after, RECORD_KERNEL),
+                                   .omits_archs = omits_archs,
                                    .wishes = parameters_get_wishes(params),
                                    .policy = policy,
                                    .overrides = &overrides,
