@@ -207,8 +207,8 @@ static void judge_ordering(struct code_check *code)
     if (count_is_new(code, HOT_LOOP_FENCES))
         code_report(
             code, RULE_FENCE, STRENGTH_FULL,
-            "a memory fence enters a loop: look for __threadfence(), or an atomic whose order "
-            "is not relaxed");
+            "a memory fence enters a loop: look for __threadfence(), an atomic whose order is not "
+            "relaxed, or stores to shared memory that tensor cores or a bulk copy must wait for");
 }
 
 static void judge_stores(struct code_check *code)

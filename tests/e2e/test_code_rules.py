@@ -55,6 +55,11 @@ def test_overhead_that_stays_while_other_work_grows_is_no_trade(cli, kept):
     assert ("occupancy", "fail") in findings(diff(cli, old, new))
 
 
+def test_a_fence_may_be_that_of_the_asynchronous_units(cli):
+    [message] = messages(diff(cli, kernel(1), kernel(2, hot_loop_fences=8)))
+    assert "__threadfence()" in message and "tensor cores or a bulk copy" in message
+
+
 def test_a_loop_that_is_unrolled_less_is_no_trade(cli):
     less = {"hot_work": 400, "hot_global_accesses": 20, "hot_global_bytes": 80,
             "hottest_loop_size": 45, "hottest_loop_bytes": 4, "percent_float": 90}
