@@ -36,6 +36,14 @@ static int32_t known_spills(const struct record *record)
     return record ? MAX(record_spills(record), 0) : 0;
 }
 
+/* Launch bounds only move values between registers and local memory. */
+static bool bounds_may_mend(const struct finding *finding)
+{
+    return finding->metric == METRIC_OCCUPANCY || finding->metric == METRIC_REGISTERS ||
+           finding->metric == METRIC_SPILLS || finding->metric == METRIC_LOCAL_MEMORY ||
+           finding_is_of(finding, RULE_LOCAL_TRAFFIC);
+}
+
 static void judge(const struct tuning *tuning, const struct tuned_kernel *kernel,
                   struct tried_kernel *tried)
 {
@@ -49,6 +57,9 @@ static void judge(const struct tuning *tuning, const struct tuned_kernel *kernel
     tried->occupancy = assessor_assess_briefly(tuning->assessor, &tried->record).occupancy.fraction;
     for (guint i = 0; i < findings->len; i++) {
         const struct finding *finding = finding_at(findings, i);
+        if (finding->severity == VERDICT_FAIL && finding_is_regression(finding) &&
+            !bounds_may_mend(finding) && !tried->unmendable_rule)
+            tried->unmendable_rule = finding->rule;
         if (finding->severity > tried->verdict && finding_is_regression(finding) &&
             !(mends_spills && finding_is_of(finding, RULE_SPILLS))) {
             tried->verdict = finding->severity;

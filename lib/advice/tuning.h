@@ -16,7 +16,8 @@ struct tried_kernel {
     double occupancy;
     enum verdict verdict;
     bool spills_more;
-    char *problem; /* why it does not pass cleanly, or NULL */
+    char *problem;               /* why it does not pass cleanly, or NULL */
+    const char *unmendable_rule; /* one that it fails whatever registers it may use, or NULL */
 };
 
 /* A kernel that the definition gives: an instantiation, for one architecture. */

@@ -220,6 +220,11 @@ void tuning_append_text(GString *out, const struct tuning *tuning, bool all)
     const char *family = first->now->name->family;
     if (tuning->outcome == TUNING_SUGGESTS)
         append_suggestion(out, tuning, first);
+    else if (tuning->outcome == TUNING_NONE_PASSES && first->current.unmendable_rule)
+        append_line(out,
+                    "Launch bounds cannot mend the %s finding of %s. `ptxtrack explain` shows what "
+                    "changed, and `check` and `diff` print a waiver that accepts it.",
+                    first->current.unmendable_rule, family);
     else if (tuning->outcome == TUNING_NONE_PASSES)
         append_line(out,
                     "No launch bounds make %s pass without new spills. What is left is to hold "

@@ -182,6 +182,15 @@ def test_tune_from_ptx_alone_gives_estimates_and_says_when_nothing_passes(built,
     assert "No launch bounds make heavy pass" in text and "waiver" in text
 
 
+def test_tune_says_when_a_finding_is_not_one_that_bounds_mend(built, tmp_path):
+    tool(built, "nvcc", "-arch=sm_80", "-fatbin", "k.ptx", "-o", tmp_path / "k.fatbin")
+    (tmp_path / "policy").write_text("max_code_size = 16\n")
+    text = built.run("tune", "heavy<8>", tmp_path / "k.fatbin",
+                     "--policy", tmp_path / "policy").stdout
+    assert "Launch bounds cannot mend the budget finding of heavy" in text
+    assert "ptxtrack explain" in text and "less state" not in text
+
+
 def test_tune_keeps_every_profiled_launch_possible_and_its_advice_passes(cli, repository):
     def build(*flags, bounds="", argument=""):
         write(cli, {"k.cu": f"""
