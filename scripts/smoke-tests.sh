@@ -9,7 +9,9 @@ check_cli() (
         - <"$root/examples/logs/01-smoke.log"
     "$1/bin/ptxtrack" history --db "$1.db" --project plume advect | grep advect
     ls "$1"/share/man/man1/ptxtrack.1* "$1/share/bash-completion/completions/ptxtrack" \
-        "$1"/share/zsh/*/_ptxtrack "$1/share/doc/ptxtrack/"NOTICE*
+        "$1"/share/zsh/*/_ptxtrack "$1/share/doc/ptxtrack/"NOTICE* \
+        "$1/share/doc/ptxtrack/integrations/github/workflow.yml"
+    "$1/share/doc/ptxtrack/examples/replay" "$(mktemp -d "$scratch/replay.XXXXXX")/plume"
 )
 
 # Usage: check_daemon PREFIX, after check_cli

@@ -61,7 +61,8 @@ def write_wheel(prefix: Path, platform: str, folder: Path) -> Path:
     with zipfile.ZipFile(wheel, "w") as archive:
         for name, content in list_members(prefix, tag).items():
             member = zipfile.ZipInfo(name)
-            member.external_attr = (0o100755 if ".data/scripts/" in name else 0o100644) << 16
+            is_program = ".data/scripts/" in name or content.startswith(b"#!")
+            member.external_attr = (0o100755 if is_program else 0o100644) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return wheel
 
