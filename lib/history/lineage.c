@@ -20,7 +20,8 @@ struct node {
     bool linked;          /* `run.before` is settled */
     bool followed;        /* its successors were looked for */
     bool has_successor;
-    GArray *findings;     /* NULL until it is judged */
+    GArray *findings; /* NULL until it is judged */
+    const struct record *judged_against;
     struct facts *beside; /* the records of its symbol in its first build; NULL until needed */
 };
 
@@ -28,7 +29,12 @@ struct node {
 struct step_links {
     GHashTable *by_after;  /* to struct link */
     GHashTable *by_before; /* to a GArray of ids */
-    GHashTable *findings;  /* from the id of a later record */
+    GHashTable *judgments; /* from the id of a later record to struct judgment */
+};
+
+struct judgment {
+    GArray *findings;
+    int64_t before_id; /* 0 for a new kernel */
 };
 
 struct link {
@@ -111,12 +117,18 @@ static struct node *node_of_record(struct tracer *tracer, int64_t record_id, int
     return NULL;
 }
 
+static void free_judgment(void *judgment)
+{
+    g_array_unref(((struct judgment *)judgment)->findings);
+    g_free(judgment);
+}
+
 static void free_step_links(void *data)
 {
     struct step_links *links = data;
     g_hash_table_unref(links->by_after);
     g_hash_table_unref(links->by_before);
-    g_hash_table_unref(links->findings);
+    g_hash_table_unref(links->judgments);
     g_free(links);
 }
 
@@ -128,7 +140,7 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     links = g_new(struct step_links, 1);
     links->by_after = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     links->by_before = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    links->findings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    links->judgments = g_hash_table_new_full(NULL, NULL, NULL, free_judgment);
     g_hash_table_insert(tracer->steps, GINT_TO_POINTER(position), links);
 
     const struct moment *moments = tracer->timeline->moments;
@@ -142,9 +154,13 @@ static const struct step_links *links_into(struct tracer *tracer, int position)
     const GArray *changes = verdict->comparison->changes;
     for (size_t i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (change->match.after)
-            g_hash_table_insert(links->findings, ID_KEY(change->match.after->id),
-                                g_array_ref(change->findings));
+        const struct match *match = &change->match;
+        if (!match->after)
+            continue;
+        struct judgment judgment = {g_array_ref(change->findings),
+                                    match->before ? match->before->id : 0};
+        g_hash_table_insert(links->judgments, ID_KEY(match->after->id),
+                            g_memdup2(&judgment, sizeof judgment));
     }
     g_autoptr(GPtrArray) before = facts_list(verdict->before, RECORD_KERNEL);
     g_autoptr(GPtrArray) after = facts_list(verdict->after, RECORD_KERNEL);
@@ -403,10 +419,11 @@ struct assessment lineage_assess(struct lineage *lineage, const struct run *run,
 
 /* A plain step is judged alone, which is quick. Any other needs the rest of its build, and so does
  * one that may have been timed. */
-static GArray *judge_node(struct lineage *lineage, const struct node *node)
+static GArray *judge_node(struct lineage *lineage, struct node *node)
 {
     const struct run *run = &node->run;
     struct node *pair[2];
+    node->judged_against = run->before ? run->before->record : NULL;
     if (run->first == 0)
         return findings_new();
     if (find_plain_step(node, run->first, pair) &&
@@ -420,9 +437,15 @@ static GArray *judge_node(struct lineage *lineage, const struct node *node)
         if (!run->record->carried)
             return judge_pair(lineage->judge, today, pair[0]->run.record, run->record);
     }
-    GArray *findings = g_hash_table_lookup(links_into(lineage->tracer, run->first)->findings,
-                                           ID_KEY(run->record->id));
-    return findings ? g_array_ref(findings) : findings_new();
+    const struct judgment *judgment = g_hash_table_lookup(
+        links_into(lineage->tracer, run->first)->judgments, ID_KEY(run->record->id));
+    if (!judgment)
+        return findings_new();
+    const struct node *earlier =
+        judgment->before_id ? node_of_record(lineage->tracer, judgment->before_id, run->first - 1)
+                            : NULL;
+    node->judged_against = earlier ? earlier->run.record : NULL;
+    return g_array_ref(judgment->findings);
 }
 
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
@@ -433,10 +456,16 @@ const GArray *lineage_findings(struct lineage *lineage, const struct run *run)
     return node->findings;
 }
 
+const struct record *lineage_judged_against(struct lineage *lineage, const struct run *run)
+{
+    lineage_findings(lineage, run);
+    return ((const struct node *)run)->judged_against;
+}
+
 const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
                                     bool has_budget_regression)
 {
-    struct change change = {.match = {run->before ? run->before->record : NULL, run->record},
+    struct change change = {.match = {lineage_judged_against(lineage, run), run->record},
                             .findings = (GArray *)lineage_findings(lineage, run)};
     return change_cause(&change, has_budget_regression);
 }

@@ -46,7 +46,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
  */
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
 
-/* The one of those that makes it a regression, as change_cause has it; or NULL. */
+/* The earlier record that those compare it with, or NULL. For a kernel that begins there, the judge
+ * may take a likely relative, which is no part of its line. */
+const struct record *lineage_judged_against(struct lineage *lineage, const struct run *run);
+
+/* The finding that makes it a regression, as change_cause has it; or NULL. */
 const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
                                     bool has_budget_regression);
 

@@ -56,7 +56,7 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
         if (suspect.cause && finding_is_of(suspect.cause, RULE_TIME))
             continue;
         if (suspect.cause) {
-            struct worsening worsening = {run->before ? run->before->record : NULL, run->record,
+            struct worsening worsening = {lineage_judged_against(lineage, run), run->record,
                                           suspect.cause->severity};
             suspect.end_position =
                 find_end(lineage, runs, i, &worsening, lineage->judge, over_budget);
@@ -118,7 +118,7 @@ static struct culprit culprit_of_suspect(struct lineage *lineage, const struct s
         .introduced_id = moments[run->first].build_id,
         .ended_id = suspect->end_position ? moments[suspect->end_position].build_id : 0,
         .removed = suspect->removed,
-        .before = run->before ? run->before->record : NULL,
+        .before = lineage_judged_against(lineage, run),
         .after = run->record,
         .severity = suspect->cause ? suspect->cause->severity : VERDICT_PASS,
         .position = run->first,

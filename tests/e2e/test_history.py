@@ -126,6 +126,18 @@ def test_a_regression_is_fixed_only_when_all_of_it_is_undone(project):
     assert project.regressions() == [("a", "c2", "open")]
 
 
+def test_blame_holds_a_kernel_to_the_relative_that_it_was_judged_against(project):
+    def blamed():
+        return [(each["introduced"]["commit"], each["status"], each["before"]["registers"])
+                for each in project.json("blame", "k<2>")["culprits"]]
+
+    first, second = "_Z1kILi1EEvPf", "_Z1kILi2EEvPf"
+    project.ingest_line(kernel_log(first, 32), kernel_log(second, 64), kernel_log(second, 128))
+    assert blamed() == [("c3", "open", 64), ("c2", "open", 32)]
+    project.ingest("c4", kernel_log(second, 32), parent="c3")
+    assert blamed() == [("c3", "fixed", 64), ("c2", "fixed", 32)]
+
+
 def test_accepting_takes_a_note_and_can_be_undone(project):
     project.ingest_line(log_of(a=32, b=32), log_of(a=128, b=128))
     ids = {each["name"]: each["id"] for each in project.json("regressions")["regressions"]}
