@@ -29,6 +29,12 @@ static GArray *last_presences(struct session *session, const struct timeline *ti
     return lasts;
 }
 
+/* Returns whether the name is new. Parameters are no part of it, as no list shows them. */
+static bool add_name(GHashTable *names, const struct kernel_name *name)
+{
+    return g_hash_table_add(names, g_strconcat(name->family, " ", name->short_name, NULL));
+}
+
 GArray *former_kernels_find(struct session *session, const struct build *build,
                             const struct kernel_table *table, const struct search *search,
                             size_t limit, struct facts *facts)
@@ -44,13 +50,18 @@ GArray *former_kernels_find(struct session *session, const struct build *build,
     if (!symbol_ids->len)
         return found;
 
+    g_autoptr(GHashTable) names = hash_table_of_text(g_free, NULL);
+    for (size_t i = 0; i < table->records->len; i++) {
+        const struct record *record = table->records->pdata[i];
+        if (record->name && record->kind == RECORD_KERNEL)
+            add_name(names, record->name);
+    }
     g_autoptr(timeline_t) timeline = store_load_timeline(session, build, 0);
     g_autoptr(GArray) lasts = last_presences(session, timeline, symbol_ids);
     for (size_t i = 0; i < lasts->len && found->len < limit; i++) {
         const struct presence *last = &g_array_index(lasts, struct presence, i);
         const struct record *record = store_load_record(session, last->record_id, facts);
-        if (!record || record->kind != RECORD_KERNEL ||
-            !g_hash_table_add(keys, (char *)record->name->key))
+        if (!record || record->kind != RECORD_KERNEL || !add_name(names, record->name))
             continue;
         struct former_kernel former = {*record, timeline->moments[last->last].build_id};
         g_array_append_val(found, former);

@@ -1,4 +1,4 @@
-/* The kernels that earlier builds had and a later one lacks: renamed or removed. */
+/* The names of kernels that earlier builds had and a later one lacks: renamed or removed. */
 #pragma once
 #include "lib/history/kernel_table.h"
 #include "lib/kernel/search.h"

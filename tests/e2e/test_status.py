@@ -86,6 +86,15 @@ def test_a_search_finds_kernels_that_only_earlier_builds_had(project):
     ]
 
 
+def test_a_kernel_with_other_parameters_is_not_renamed_or_removed(project):
+    project.ingest_line(*(kernel_log(f"_Z6advect{each}", 8) for each in ("i", "ii", "iii")))
+    assert "Renamed" not in project.text("show", "advect")
+    project.ingest("c4", log_of(other=8), parent="c3")
+    assert project.text("show", "advect").splitlines()[-2:] == [
+        "", "Renamed or removed after c3: advect",
+    ]
+
+
 def test_a_csv_of_groups_has_the_groups(daemon):
     upload(daemon, 1, kernel_log(NORM, 8) + kernel_log(OTHER_NORM, 40))
     answer = daemon.request("GET", "/api/v1/projects/demo/kernels", group="family", format="csv")
