@@ -15,6 +15,11 @@ static struct facts *read_upload(struct request *request, GError **error)
     json_t *params = json_object_get(facts->header, "params");
     if (params && !request_add_params(request, params, error))
         return NULL;
+    /* The CLI puts its parameters in the body, and leaves out the policy of a checkout that has
+     * none. Anyone else who leaves it out says nothing about it. */
+    if (!params && api_find_parameter(request->route->operation, "inherit_policy") &&
+        !json_object_get(request->params, "inherit_policy"))
+        json_put_bool(request->params, "inherit_policy", true);
     json_object_del(facts->header, "params");
     return g_steal_pointer(&facts);
 }

@@ -3,6 +3,7 @@
 #include "cli/client/client.h"
 #include "cli/client/spool.h"
 #include "cli/output.h"
+#include "cli/vcs/git.h"
 #include "lib/base/error.h"
 #include "lib/input/input.h"
 #include "lib/report/record_json.h"
@@ -42,6 +43,11 @@ json_t *upload_params(const struct invocation *invocation, GError **error)
     if (!params || !upload_describe(params, ".", error) ||
         !params_add_checked_in_policy(params, ".", error))
         return NULL;
+    /* Only a checkout can show that the commit has no policy. */
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *checkout = git_top_folder(here);
+    if (!checkout && !json_object_get(params, "policy"))
+        json_put_bool(params, "inherit_policy", true);
     upload_describe_branch_head(params, ".");
     return g_steal_pointer(&params);
 }

@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/hash.h"
 #include "lib/base/system.h"
+#include "lib/history/branch_history.h"
 #include "lib/history/branch_name.h"
 #include "lib/history/carry.h"
 #include "lib/history/uncompiled.h"
@@ -29,6 +30,7 @@ struct ingest {
     struct build build;         /* as it is to be stored */
     const struct build *stored; /* of the same commit and variant, or NULL */
     int64_t carried_from_id;
+    int64_t policy_from_id;   /* the build whose policy it inherits, or 0 */
     bool keeps_stored_upload; /* the upload only adds records to a better attempt */
     bool reordered;           /* stored builds may now be in another order */
 };
@@ -141,6 +143,17 @@ static int64_t choose_base(const struct ingest *ingest, const struct build *prev
     return stopped_early ? 0 : previous->set_id;
 }
 
+/* It waits for the last shard, since any of them may bring the build's own policy. */
+static void inherit_policy(struct ingest *ingest, const struct build *earlier)
+{
+    struct build *build = &ingest->build;
+    if (!ingest->request->inherit_policy || build->policy_id || !earlier || !earlier->policy_id ||
+        build->shards_received < build->shards_expected)
+        return;
+    build->policy_id = earlier->policy_id;
+    ingest->policy_from_id = earlier->id;
+}
+
 static bool write_records(struct ingest *ingest, GError **error)
 {
     struct session *session = ingest->session;
@@ -155,13 +168,15 @@ static bool write_records(struct ingest *ingest, GError **error)
     g_autoptr(build_t) previous = store_load_build(session, store_find_previous(session, build));
     g_autoptr(build_t) complete =
         store_nearest_complete(session, previous ? previous->id : 0, NULL);
+    inherit_policy(ingest, complete);
     if (build->status == BUILD_COMPLETE && (others.partial || ingest->upload.partial)) {
         if (!complete || complete->id == build->id)
             return fail(error, ERROR_UNUSABLE,
                         "a partial build takes its missing kernels from the build before it, and "
                         "there is none: ingest a full build first");
-        if (!carry_forward(session, build, previous, ingest->request->source_versions,
-                           ingest->request->policy, ingest->facts, error))
+        g_autoptr(policy_t) policy = policy_load(session, build->policy_id, error);
+        if (!policy || !carry_forward(session, build, previous, ingest->request->source_versions,
+                                      policy, ingest->facts, error))
             return false;
         ingest->carried_from_id = complete->id;
         build->toolkit = build->toolkit ? build->toolkit : ingest->facts->toolkit;
@@ -233,7 +248,9 @@ static enum ingest_outcome join_attempts(struct ingest *ingest, const struct upl
     store_load_uploaded(ingest->session, ingest->stored, earlier->shard, stored);
     stored->failed = earlier->failed;
     size_t stored_count = facts_count(stored, RECORD_KERNEL);
-    const struct policy *policy = ingest->request->policy;
+    g_autoptr(policy_t) policy = policy_load(ingest->session, ingest->build.policy_id, error);
+    if (!policy)
+        return INGEST_REFUSED;
     if (sent->failed && !earlier->failed) {
         ingest->facts = stored;
         ingest->upload = *earlier;
@@ -351,6 +368,10 @@ static void add_notes(const struct ingest *ingest)
 {
     const struct ingest_request *request = ingest->request;
     store_note_carried(&ingest->build, request->facts);
+    g_autoptr(build_t) earlier = store_load_build(ingest->session, ingest->policy_from_id);
+    if (earlier)
+        facts_note(request->facts, "The upload has no policy, so the build takes that of %.*s.",
+                   SHOWN_COMMIT(earlier->commit));
     g_autofree char *setting = store_default_branch(ingest->session, ingest->build.project_id);
     const char *guess = request->default_branch_guess;
     if (!request->default_branch && g_strcmp0(guess, ingest->build.branch) == 0 &&

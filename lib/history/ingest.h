@@ -2,7 +2,6 @@
 #pragma once
 #include "lib/history/ancestry.h"
 #include "lib/kernel/source_versions.h"
-#include "lib/policy/policy.h"
 
 /* A build of uncommitted changes is on this branch, and has a label that starts so for a commit. */
 #define UNCOMMITTED_BRANCH "uncommitted"
@@ -15,8 +14,8 @@ struct ingest_request {
     bool time_is_given;
     struct facts *facts; /* gains the records of the other shards, and carried ones */
     struct ancestry *ancestry;
-    const struct policy *policy;
     const char *policy_text;          /* or NULL */
+    bool inherit_policy;              /* without that text, take that of the build before */
     const char *default_branch;       /* sets the project's; or NULL */
     const char *default_branch_guess; /* fills it in if it is not known; or NULL */
     const char *branch_head;          /* where the branch pointed, or NULL */

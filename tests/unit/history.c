@@ -13,7 +13,6 @@ struct fixture {
     char *path;
     struct store *store;
     struct session *session;
-    struct policy *policy;
     int64_t project_id;
     int64_t clock;
 };
@@ -24,7 +23,6 @@ static void set_up(struct fixture *fixture, G_GNUC_UNUSED gconstpointer data)
     fixture->path = g_build_filename(fixture->folder, "test.db", NULL);
     fixture->store = store_open(fixture->path, true, NULL);
     fixture->session = store_write(fixture->store);
-    fixture->policy = policy_parse(NULL, "policy", NULL);
     fixture->project_id = store_add_project(fixture->session, "app");
 }
 
@@ -33,7 +31,6 @@ static void tear_down(struct fixture *fixture, G_GNUC_UNUSED gconstpointer data)
     g_assert_true(session_commit(fixture->session, NULL));
     session_end(fixture->session);
     store_close(fixture->store);
-    policy_free(fixture->policy);
     g_remove(fixture->path);
     g_rmdir(fixture->folder);
     g_free(fixture->path);
@@ -82,7 +79,6 @@ static enum ingest_outcome send(struct fixture *fixture, struct sent sent)
                                                .shards_expected = sent.shard ? 2 : 1},
                                      .facts = facts,
                                      .ancestry = ancestry,
-                                     .policy = fixture->policy,
                                      .shard = sent.shard,
                                      .partial = sent.partial,
                                      .retry = sent.retry,

@@ -58,11 +58,9 @@ static void put_build(struct fixture *fixture, int number, const char *kernels)
 {
     g_autoptr(session_t) session = store_write(fixture->store);
     g_autoptr(ancestry_t) ancestry = ancestry_open(session, fixture->project_id);
-    g_autoptr(policy_t) policy = policy_parse(NULL, "policy", NULL);
     g_autoptr(facts_t) facts = parse_kernels(kernels);
     g_autofree char *commit = g_strdup_printf("%d", number);
-    struct ingest_request request = {
-        .facts = facts, .ancestry = ancestry, .policy = policy, .replace = true};
+    struct ingest_request request = {.facts = facts, .ancestry = ancestry, .replace = true};
     request.build = (struct build){.project_id = fixture->project_id,
                                    .time = number,
                                    .shards_expected = 1,

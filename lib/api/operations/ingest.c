@@ -58,6 +58,7 @@ static bool read_parameters(const struct api_request *request, struct ingest_req
         .time_is_given = json_object_get(params, "time"),
         .facts = request->facts,
         .policy_text = json_get_text(params, "policy"),
+        .inherit_policy = json_get_bool(params, "inherit_policy"),
         .default_branch = json_get_text(params, "default_branch"),
         .default_branch_guess = json_get_text(params, "default_branch_guess"),
         .branch_head = json_get_text(params, "branch_head"),
@@ -110,7 +111,6 @@ static json_t *run(const struct api_request *request, GError **error)
     g_autoptr(ancestry_t) ancestry = scope_ancestry(request, &ingest.build, error);
     g_autoptr(source_versions_t) files = ancestry ? scope_source_versions(request, error) : NULL;
     ingest.source_versions = files;
-    ingest.policy = policy;
     ingest.ancestry = ancestry;
     enum ingest_outcome outcome = files ? ingest_store(session, &ingest, error) : INGEST_REFUSED;
     if (outcome == INGEST_REFUSED || !store_tags(request, &ingest.build, error))
@@ -169,6 +169,9 @@ const struct operation ingest_operation = {
             {"commit_url", PARAMETER_TEXT, "The commit's page"},
             {"inputs", PARAMETER_TEXT, "The paths that the build was read from, a line each"},
             {"policy", PARAMETER_TEXT, "The text of the policy file"},
+            {"inherit_policy", PARAMETER_FLAG,
+             "Without a policy, take that of the build before (default: true, unless the body "
+             "holds the parameters)"},
             {"past_policy", PARAMETER_FLAG,
              "The policy can no longer be edited, so a waiver may lack its reason"},
             PROFILE_PARAMETER,
