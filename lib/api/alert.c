@@ -38,7 +38,7 @@ static size_t list_regressions(const struct comparison *comparison,
     size_t count = 0;
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        const struct finding *cause = change_cause(change, false);
+        const struct finding *cause = change_cause(change, 0);
         if (cause && is_wanted(cause) && ++count <= REGRESSIONS_LISTED)
             add_regression(regressions, change->match.after, cause);
     }

@@ -115,21 +115,27 @@ static struct candidates find_candidates(struct acceptances *acceptances,
     return found;
 }
 
-static bool goes_beyond(const struct candidates *candidates, const struct triage *triage,
-                        const struct record *record)
+static enum verdict severity_of(const struct triage *triage)
 {
-    return record_is_worse(candidates->assessor, triage->after.record, record,
-                           triage->failing ? VERDICT_FAIL : VERDICT_WARN);
+    return triage->failing ? VERDICT_FAIL : VERDICT_WARN;
 }
 
-/* A kernel may have got worse in several steps since the baseline, and each must be accepted. */
+/* Whether the step between two earlier records of the kernel has a part in the finding. */
+static bool adds_to(const struct candidates *candidates, struct worsening step,
+                    const struct finding *finding)
+{
+    return worsening_adds_to(&step, candidates->change->match.after, finding, candidates->assessor);
+}
+
+/* A finding may come from several steps since the baseline, and each must be accepted. */
 static bool are_earlier_steps_accepted(const struct candidates *candidates,
-                                       const struct triage *last)
+                                       const struct triage *last, const struct finding *finding)
 {
     const struct record *baseline = candidates->change->match.before;
     for (size_t steps = 0; last && steps < candidates->triages->len; steps++) {
         const struct record *start = last->before.record;
-        if (!start || !record_is_worse(candidates->assessor, baseline, start, VERDICT_FAIL))
+        if (!start ||
+            !adds_to(candidates, (struct worsening){baseline, start, VERDICT_FAIL}, finding))
             return true;
         const struct triage *earlier = NULL;
         for (size_t i = 0; i < candidates->triages->len; i++) {
@@ -138,7 +144,9 @@ static bool are_earlier_steps_accepted(const struct candidates *candidates,
                 (candidates->places[i] == PLACE_BETWEEN ||
                  (candidates->places[i] < PLACE_BETWEEN &&
                   g_strcmp0(other->branch, last->branch) == 0)) &&
-                !goes_beyond(candidates, other, start) &&
+                !adds_to(candidates,
+                         (struct worsening){other->after.record, start, severity_of(other)},
+                         finding) &&
                 (!earlier || other->build_time < earlier->build_time))
                 earlier = other;
         }
@@ -170,7 +178,8 @@ static bool covers(const struct candidates *candidates, size_t index, const stru
     const struct change *change = candidates->change;
     if (place == PLACE_UNRELATED || place == PLACE_FIXED ||
         (finding->severity == VERDICT_FAIL && !triage->failing) ||
-        goes_beyond(candidates, triage, change->match.after))
+        record_is_worse(candidates->assessor, triage->after.record, change->match.after,
+                        severity_of(triage)))
         return false;
     /* Only a budget goes on failing once the baseline has the change too. */
     if (finding_is_of(finding, RULE_BUDGET))
@@ -179,7 +188,7 @@ static bool covers(const struct candidates *candidates, size_t index, const stru
         (triage->time_ratio == UNKNOWN ||
          time_ratio_exceeds(change_time_ratio(change), triage->time_ratio)))
         return false;
-    return place != PLACE_EARLIER && are_earlier_steps_accepted(candidates, triage);
+    return place != PLACE_EARLIER && are_earlier_steps_accepted(candidates, triage, finding);
 }
 
 static void accept_finding(const struct candidates *candidates, struct finding *finding)
@@ -211,7 +220,7 @@ void acceptances_apply(struct acceptances *acceptances, struct comparison *compa
 {
     for (size_t i = 0; i < comparison->changes->len; i++) {
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
-        if (!change->match.after || !regression_cause(change->findings, false))
+        if (!change->match.after || !regression_cause(change->findings, 0))
             continue;
         g_auto(candidates_t) candidates = find_candidates(acceptances, change);
         for (size_t k = 0; k < change->findings->len; k++)

@@ -463,11 +463,11 @@ const struct record *lineage_judged_against(struct lineage *lineage, const struc
 }
 
 const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
-                                    bool has_budget_regression)
+                                    uint32_t listed_budgets)
 {
     struct change change = {.match = {lineage_judged_against(lineage, run), run->record},
                             .findings = (GArray *)lineage_findings(lineage, run)};
-    return change_cause(&change, has_budget_regression);
+    return change_cause(&change, listed_budgets);
 }
 
 bool lineage_lives_on_elsewhere(const struct lineage *lineage, const struct run *end)

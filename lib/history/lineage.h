@@ -52,7 +52,7 @@ const struct record *lineage_judged_against(struct lineage *lineage, const struc
 
 /* The finding that makes it a regression, as change_cause has it; or NULL. */
 const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
-                                    bool has_budget_regression);
+                                    uint32_t listed_budgets);
 
 /* The profile that the build at this position is judged with, or NULL. The lineage keeps it. */
 const struct profile *lineage_profile(const struct lineage *lineage, int position);

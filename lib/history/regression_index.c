@@ -1,6 +1,7 @@
 #include "lib/history/regression_index.h"
 
 #include "lib/base/error.h"
+#include "lib/history/regression_rules.h"
 #include "lib/history/regression_step.h"
 #include "lib/kernel/name.h"
 #include "lib/store/index_steps.h"
@@ -21,9 +22,9 @@ static char *cache_key_of(const struct branch_history *history, const struct pol
     int expired = 0;
     for (size_t i = 0; i < policy->waivers->len; i++)
         expired += waiver_has_expired(&g_array_index(policy->waivers, struct section, i), today);
-    return g_strdup_printf("policy %" G_GINT64_FORMAT ", expired %d, rules %d, naming %d",
+    return g_strdup_printf("policy %" G_GINT64_FORMAT ", expired %d, rules %d.%d, naming %d",
                            branch_history_policy_id(history), expired, RULES_VERSION,
-                           NAMING_VERSION);
+                           REGRESSION_RULES_VERSION, NAMING_VERSION);
 }
 
 static struct index_name name_of(const struct regression_index *index, const char *cache_key)

@@ -31,9 +31,10 @@ struct stepper {
     struct assessor *assessor;
     const struct stored_verdict *verdict;
     GHashTable *outcomes; /* from a regression's id to its struct outcome */
-    /* The ids of the new records that continue a regression of a budget or of a diagnostic. These
-     * do not begin a second one. */
-    GHashTable *continuing;
+    /* What continues a regression does not begin a second one: the ids of such diagnostics, and
+     * from the id of a new record to such budgets. */
+    GHashTable *listed_diagnostics;
+    GHashTable *listed_budgets;
     /* From the id of a diagnostic's regression to its state should the diagnostic be gone, where
      * that does not mean fixed. */
     GHashTable *state_if_diagnostic_absent;
@@ -78,6 +79,11 @@ static bool slowdown_persists(struct stepper *stepper, const struct regression *
     return time_ratio_exceeds(product, 1);
 }
 
+static uint32_t listed_budgets_of(const struct stepper *stepper, const struct record *record)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(stepper->listed_budgets, ID_KEY(record->id)));
+}
+
 static void follow_worsening(struct stepper *stepper, const struct regression *regression,
                              const struct record *regressed, const struct match *match)
 {
@@ -87,7 +93,7 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
         regression->failing ? VERDICT_FAIL : VERDICT_WARN};
     /* Another configuration under the same name may be the one that regressed. */
     if (match->before && !regression_is_of_time(regression) &&
-        !worsening_persists(&worsening, match->before, stepper->assessor) &&
+        !worsening_persists(&worsening, match->before, stepper->assessor, NULL) &&
         store_set_has_twin(stepper->session, stepper->previous_set_id, match->before->id))
         return;
     if (!match->after) {
@@ -95,16 +101,15 @@ static void follow_worsening(struct stepper *stepper, const struct regression *r
                      outcome_of_absence(stepper, match->before, REGRESSION_REMOVED));
         return;
     }
-    enum persistence persistence =
-        !regression_is_of_time(regression)
-            ? worsening_persists(&worsening, match->after, stepper->assessor)
-        : slowdown_persists(stepper, regression, &worsening, match->after) ? PERSISTS_BY_RULE
-                                                                           : PERSISTS_NOT;
-    if (persistence == PERSISTS_BY_BUDGET)
-        g_hash_table_add(stepper->continuing, ID_KEY(match->after->id));
+    uint32_t budgets = listed_budgets_of(stepper, match->after);
+    bool persists = regression_is_of_time(regression)
+                        ? slowdown_persists(stepper, regression, &worsening, match->after)
+                        : worsening_persists(&worsening, match->after, stepper->assessor, &budgets);
+    g_hash_table_insert(stepper->listed_budgets, ID_KEY(match->after->id),
+                        GUINT_TO_POINTER(budgets));
     note_outcome(stepper, regression->id,
-                 persistence ? (struct outcome){REGRESSION_LASTING, match->after->id}
-                             : (struct outcome){REGRESSION_FIXED});
+                 persists ? (struct outcome){REGRESSION_LASTING, match->after->id}
+                          : (struct outcome){REGRESSION_FIXED});
 }
 
 /* What a kernel says of the regression of one of its diagnostics. A binary does not show those. */
@@ -182,7 +187,7 @@ static void follow_diagnostic(struct stepper *stepper, const struct record *diag
         if (g_strcmp0(kind, its_kind) != 0)
             continue;
         if (repeat)
-            g_hash_table_add(stepper->continuing, ID_KEY(repeat->id));
+            g_hash_table_add(stepper->listed_diagnostics, ID_KEY(repeat->id));
         int if_absent = GPOINTER_TO_INT(
             g_hash_table_lookup(stepper->state_if_diagnostic_absent, ID_KEY(regression->id)));
         note_outcome(stepper, regression->id,
@@ -261,7 +266,7 @@ static void add_new_regressions(struct stepper *stepper)
     for (size_t i = 0; i < comparison->findings->len; i++) {
         const struct finding *finding = finding_at(comparison->findings, i);
         if (finding->diagnostic && finding_is_regression(finding) &&
-            !g_hash_table_contains(stepper->continuing, ID_KEY(finding->diagnostic->id)))
+            !g_hash_table_contains(stepper->listed_diagnostics, ID_KEY(finding->diagnostic->id)))
             add_regression(stepper, finding,
                            &(struct change){.match = {.after = finding->diagnostic}});
     }
@@ -269,8 +274,8 @@ static void add_new_regressions(struct stepper *stepper)
         const struct change *change = &g_array_index(comparison->changes, struct change, i);
         if (!change->match.after)
             continue;
-        const struct finding *cause = change_cause(
-            change, g_hash_table_contains(stepper->continuing, ID_KEY(change->match.after->id)));
+        const struct finding *cause =
+            change_cause(change, listed_budgets_of(stepper, change->match.after));
         if (cause)
             add_regression(stepper, cause, change);
     }
@@ -304,7 +309,8 @@ static void update_regressions(const struct index_writer *writer, int64_t positi
 {
     struct assessor *assessor = verdict->comparison->assessor;
     g_autoptr(GHashTable) outcomes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) continuing = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) listed_diagnostics = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) listed_budgets = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) state_if_diagnostic_absent = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) timed_changes = collect_timed_changes(verdict->comparison);
     g_autoptr(acceptances_t) acceptances =
@@ -319,7 +325,8 @@ static void update_regressions(const struct index_writer *writer, int64_t positi
                               .assessor = assessor,
                               .verdict = verdict,
                               .outcomes = outcomes,
-                              .continuing = continuing,
+                              .listed_diagnostics = listed_diagnostics,
+                              .listed_budgets = listed_budgets,
                               .state_if_diagnostic_absent = state_if_diagnostic_absent,
                               .timed_changes = timed_changes,
                               .acceptances = acceptances};

@@ -12,20 +12,16 @@ struct suspect {
     bool removed;
 };
 
-/* Returns the position at which a worsening of `runs[index]` ends, or 0. Adds the runs in which it
- * lasts by a budget to `over_budget`, unless that is NULL. */
+/* Returns the position at which a worsening of `runs[index]` ends, or 0. Adds the budgets that it
+ * breaks in each run to that run's place in `budgets`, unless that is NULL. */
 static int find_end(struct lineage *lineage, const GPtrArray *runs, size_t index,
-                    const struct worsening *worsening, struct assessor *assessor,
-                    GHashTable *over_budget)
+                    const struct worsening *worsening, struct assessor *assessor, uint32_t *budgets)
 {
     while (++index < runs->len) {
         const struct run *run = runs->pdata[index];
         lineage_set_scene(lineage, run, assessor);
-        enum persistence persistence = worsening_persists(worsening, run->record, assessor);
-        if (persistence == PERSISTS_NOT)
+        if (!worsening_persists(worsening, run->record, assessor, budgets ? &budgets[index] : NULL))
             return run->first;
-        if (persistence == PERSISTS_BY_BUDGET && over_budget)
-            g_hash_table_add(over_budget, (void *)run);
     }
     return lineage_removal(lineage, runs->pdata[runs->len - 1]);
 }
@@ -45,13 +41,12 @@ static bool has_grown(const struct run *run)
 static void add_suspects(GArray *suspects, struct lineage *lineage, const struct run *end)
 {
     g_autoptr(GPtrArray) runs = run_list_to(end);
-    g_autoptr(GHashTable) over_budget = g_hash_table_new(NULL, NULL);
+    g_autofree uint32_t *listed_budgets = g_new0(uint32_t, runs->len);
     size_t count_before = suspects->len;
     struct suspect last_growth = {0};
     for (size_t i = 0; i < runs->len; i++) {
         const struct run *run = runs->pdata[i];
-        struct suspect suspect = {
-            run, lineage_cause(lineage, run, g_hash_table_contains(over_budget, run))};
+        struct suspect suspect = {run, lineage_cause(lineage, run, listed_budgets[i])};
         /* Only an index follows measurements. */
         if (suspect.cause && finding_is_of(suspect.cause, RULE_TIME))
             continue;
@@ -59,7 +54,7 @@ static void add_suspects(GArray *suspects, struct lineage *lineage, const struct
             struct worsening worsening = {lineage_judged_against(lineage, run), run->record,
                                           suspect.cause->severity};
             suspect.end_position =
-                find_end(lineage, runs, i, &worsening, lineage->judge, over_budget);
+                find_end(lineage, runs, i, &worsening, lineage->judge, listed_budgets);
             suspect.removed = suspect.end_position > end->last;
             g_array_append_val(suspects, suspect);
         } else if (has_grown(run)) {
@@ -284,6 +279,12 @@ static void add_other_culprits(GArray *culprits, struct session *session,
     }
 }
 
+GArray *culprit_findings(const struct culprit *culprit, struct assessor *assessor)
+{
+    struct worsening worsening = {culprit->before, culprit->after, culprit->severity};
+    return worsening_findings(&worsening, culprit->now ? culprit->now : culprit->after, assessor);
+}
+
 void culprit_set_now(struct culprit *culprit, const struct record *now, struct assessor *assessor,
                      struct facts *memory)
 {
@@ -292,9 +293,8 @@ void culprit_set_now(struct culprit *culprit, const struct record *now, struct a
     culprit->now = now;
     if (regression_is_of_time(culprit->regression))
         return;
-    g_autofree char *today = judge_today();
-    g_autoptr(GArray) findings = judge_pair(assessor, today, culprit->before, now);
-    const struct finding *cause = regression_cause(findings, false);
+    g_autoptr(GArray) findings = culprit_findings(culprit, assessor);
+    const struct finding *cause = regression_cause(findings, 0);
     culprit->advice = cause ? facts_text(memory, cause->message, -1) : NULL;
 }
 

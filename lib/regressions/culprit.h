@@ -18,7 +18,7 @@ struct culprit {
     double cost;                /* for blame: as a finding's */
     /* How it stands today. */
     const struct record *now; /* while it lasts: the kernel in the newest build, or NULL */
-    const char *advice;       /* the judge's message on that against `before`, or NULL */
+    const char *advice;       /* the worst finding that is left in that, or NULL */
     bool arch_dropped;        /* it was removed, but the kernel stays for another architecture */
 };
 
@@ -50,6 +50,9 @@ GArray *culprits_to_blame(struct session *session, const struct series_context *
                           struct facts *memory);
 /* Positive if `left` hurts more than `right`, however old either is. */
 int culprit_compare_harm(const struct culprit *left, const struct culprit *right);
+
+/* What is left today of one that is no diagnostic, as worsening_findings has it. Free it. */
+GArray *culprit_findings(const struct culprit *culprit, struct assessor *assessor);
 
 /* Sets `now` and `advice` for one that lasts. `memory` gets the text. */
 void culprit_set_now(struct culprit *culprit, const struct record *now, struct assessor *assessor,

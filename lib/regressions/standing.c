@@ -106,7 +106,7 @@ static bool lasts_on_branch(struct standings *standings, struct culprit *culprit
     const struct record *now = find_now(standings, culprit, memory);
     struct worsening worsening = {culprit->before, culprit->after, culprit->severity};
     if (!now || (now->id != culprit->after->id && !regression_is_of_time(culprit->regression) &&
-                 !worsening_persists(&worsening, now, standings->assessor)))
+                 !worsening_persists(&worsening, now, standings->assessor, NULL)))
         return false;
     culprit->ended_id = culprit->removed = 0;
     set_now(standings, culprit, now, memory);

@@ -19,7 +19,7 @@ static void put_link(json_t *point, const struct run *run, struct lineage *linea
         json_put_text(renamed, "from", before->name->short_name);
         json_put(point, "renamed", renamed);
     }
-    const struct finding *cause = lineage_cause(lineage, run, false);
+    const struct finding *cause = lineage_cause(lineage, run, 0);
     if (cause)
         json_put(point, "regression",
                  json_pack("{ssso}", "severity", verdict_name(cause->severity), "message",

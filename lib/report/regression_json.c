@@ -6,7 +6,6 @@
 #include "lib/store/rows.h"
 #include "lib/store/source_lines.h"
 #include "lib/store/triage.h"
-#include "lib/verdict/judge.h"
 
 static void put_trail(json_t *object, struct session *session, int64_t triage_id)
 {
@@ -59,13 +58,10 @@ static json_t *findings_json(const struct culprit *culprit, struct assessor *ass
     json_t *array = json_pack("[o]", finding_json(rule, culprit->severity, message));
     if (culprit->after->kind == RECORD_DIAGNOSTIC)
         return array;
-    g_autofree char *today = judge_today();
-    g_autoptr(GArray) findings =
-        judge_pair(assessor, today, culprit->before, culprit->now ? culprit->now : culprit->after);
+    g_autoptr(GArray) findings = culprit_findings(culprit, assessor);
     for (size_t i = 0; i < findings->len; i++) {
         const struct finding *finding = finding_at(findings, i);
-        if (finding_is_regression(finding) && !g_str_equal(finding->rule, rule) &&
-            !g_str_equal(finding->message, message))
+        if (!g_str_equal(finding->rule, rule) && !g_str_equal(finding->message, message))
             json_array_append_new(array, finding_json(finding->rule,
                                                       MIN(finding->severity, culprit->severity),
                                                       finding->message));

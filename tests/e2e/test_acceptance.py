@@ -96,6 +96,29 @@ def test_every_step_since_the_baseline_must_be_accepted(work):
     assert "only part of this was accepted" in work.project.text("check", status=1)
 
 
+@pytest.mark.parametrize("cost", [{"stack": 512}, {"smem": 45000}])
+def test_a_step_that_was_undone_needs_no_acceptance(project, cli, cost):
+    (cli.folder / ".ptxtrack").write_text("block_size = 256\n")
+    project.ingest("c1", log_of(k=32))
+    project.ingest("t1", log_of(k=64), parent="c1", branch="topic")
+    project.ingest("t2", kernel_log("_Z1kv", 64, **cost), parent="t1", branch="topic")
+    newest = project.json("regressions", "--branch", "topic")["regressions"][0]
+    project.json("accept", "--note", "meant", newest["id"])
+    assert project.check("t2")["verdict"] == "fail"
+    project.ingest("t3", kernel_log("_Z1kv", 32, **cost), parent="t2", branch="topic")
+    assert project.check("t3")["verdict"] == "warn"
+
+
+def test_an_undone_step_between_two_accepted_ones_needs_none_either(project):
+    project.ingest("t0", log_of(k=32))
+    for number, (registers, stack) in enumerate([(64, 0), (64, 512), (128, 512), (128, 0)], 1):
+        project.ingest(f"t{number}", kernel_log("_Z1kv", registers, stack=stack),
+                       parent=f"t{number - 1}", branch="topic")
+    for each in project.json("regressions", "--branch", "topic", "--status", "open")["regressions"]:
+        project.json("accept", "--note", "meant", each["id"])
+    assert [project.check(commit)["verdict"] for commit in ("t3", "t4")] == ["fail", "warn"]
+
+
 def test_it_ends_with_its_regression(work):
     work.start_topic()
     work.commit("revert", 32, {"a.cu": "start"})

@@ -1,6 +1,8 @@
 """A kernel's code and measured time through the builds."""
 import json
 
+import pytest
+
 from builds import log_of
 from coded import facts, kernel, row
 from profiles import profile_text
@@ -33,6 +35,19 @@ def test_a_regression_in_the_instructions_lasts_until_code_shows_it_gone(project
     project.ingest("c5", kernel(4), parent="c4")
     assert project.regressions() == [("k", "c2", "fixed")]
     assert project.json("blame", "k")["culprits"][0]["fixed"]["commit"] == "c5"
+
+
+@pytest.mark.parametrize("counts, status", [({}, "fixed"), ({"hot_loop_swaps": 8}, "open")])
+def test_a_regression_in_the_instructions_answers_for_its_own_rule(project, counts, status):
+    project.ingest_line(kernel(1), kernel(2, hot_loop_swaps=8),
+                        kernel(3, {"registers": 128}, **counts))
+    assert project.regressions()[-1] == ("k", "c2", status)
+
+
+def test_more_work_is_not_fixed_by_a_finding_that_hides_it(project):
+    project.ingest_line(kernel(1), kernel(2, hot_work=4000),
+                        kernel(3, hot_work=4000, hot_loop_swaps=32))
+    assert project.regressions() == [("k", "c3", "open"), ("k", "c2", "open")]
 
 
 def test_a_kernel_in_unread_code_is_not_removed(project):

@@ -2,6 +2,8 @@
 import csv
 import io
 
+import pytest
+
 from builds import building, log_of
 from harness import kernel_log
 from profiles import profile_text
@@ -124,6 +126,49 @@ def test_a_regression_is_fixed_only_when_all_of_it_is_undone(project):
     assert (fixed["status"], fixed["fixed"]["commit"]) == ("fixed", "c5")
     project.json("delete", "--commit", "c5")
     assert project.regressions() == [("a", "c2", "open")]
+
+
+def statuses(project):
+    """By commit, where `regressions`, `blame` and `history` must agree."""
+    listed, blamed, charted = (
+        {each["introduced"]["commit"]: each["status"] for each in rows}
+        for rows in (project.json("regressions")["regressions"],
+                     project.json("blame", "k")["culprits"],
+                     project.json("history", "k")["series"][0]["regressions"]))
+    assert listed == blamed == charted
+    return listed
+
+
+@pytest.mark.parametrize("cost", [{"stack": 512}, {"stack": 96, "spills": 96}, {"smem": 45000}])
+def test_a_regression_is_fixed_though_a_later_one_lasts(project, cli, cost):
+    (cli.folder / ".ptxtrack").write_text("block_size = 256\n")
+    project.ingest_line(log_of(k=32), log_of(k=64), kernel_log("_Z1kv", 64, **cost))
+    assert statuses(project) == {"c2": "open", "c3": "open"}
+    first = project.json("regressions")["regressions"][1]
+    assert [each["rule"] for each in first["findings"]] == ["occupancy"]
+    assert "32 -> 64 registers" in first["advice"]
+    project.ingest("c4", kernel_log("_Z1kv", 32, **cost), parent="c3")
+    assert statuses(project) == {"c2": "fixed", "c3": "open"}
+
+
+@pytest.mark.parametrize("registers, smem", [(32, 80000), (255, 0)])
+def test_a_regression_lasts_where_its_cost_only_takes_another_form(project, cli, registers, smem):
+    (cli.folder / ".ptxtrack").write_text("block_size = 512\n")
+    project.ingest_line(log_of(k=32), log_of(k=128), kernel_log("_Z1kv", registers, smem=smem))
+    assert statuses(project)["c2"] == "open"
+
+
+def test_each_budget_has_its_own_regression(project, cli):
+    (cli.folder / ".ptxtrack").write_text("max_registers = 20\nmax_smem = 100\n")
+    project.ingest_line(log_of(k=20), log_of(k=24), kernel_log("_Z1kv", 24, smem=128),
+                        kernel_log("_Z1kv", 20, smem=128))
+    assert statuses(project) == {"c2": "fixed", "c3": "open"}
+
+
+def test_a_budget_that_broke_with_a_rule_stays_with_that_commit(project, cli):
+    (cli.folder / ".ptxtrack").write_text("max_registers = 20\n")
+    project.ingest_line(log_of(k=20), log_of(k=64), log_of(k=62), log_of(k=24))
+    assert statuses(project) == {"c2": "open"}
 
 
 def test_blame_holds_a_kernel_to_the_relative_that_it_was_judged_against(project):
