@@ -46,9 +46,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lineage_t, lineage_free)
  */
 const GArray *lineage_findings(struct lineage *lineage, const struct run *run);
 
-/* The one of those that makes it a regression, as change_cause has it; or NULL. */
+/* The earlier record that those compare it with, or NULL. For a kernel that begins there, the judge
+ * may take a likely relative, which is no part of its line. */
+const struct record *lineage_judged_against(struct lineage *lineage, const struct run *run);
+
+/* The finding that makes it a regression, as change_cause has it; or NULL. */
 const struct finding *lineage_cause(struct lineage *lineage, const struct run *run,
-                                    bool has_budget_regression);
+                                    uint32_t listed_budgets);
 
 /* The profile that the build at this position is judged with, or NULL. The lineage keeps it. */
 const struct profile *lineage_profile(const struct lineage *lineage, int position);
