@@ -5,6 +5,8 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#define CHECK_GOAL_MS 150
+#define CHECK_GOAL_RECORDS 20000
 #define SEED 7
 #define OTHER_BYTES_PER_RECORD 3000
 #define TEMPLATE_MEMBERS 5000
@@ -138,8 +140,9 @@ void bench_check(const struct bench *bench, const struct history *history)
     }
     report_heading("A verdict on %d records", bench->records);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        report_ratio(cases[i].name, samples_median(&checks[i]), "parse --summary",
-                     samples_median(&summary), "ms", 2);
+        report_value(cases[i].name, samples_median(&checks[i]), "ms",
+                     bench->records == CHECK_GOAL_RECORDS ? CHECK_GOAL_MS : 0);
+    report_value("parse --summary", samples_median(&summary), "ms", 0);
     report_value("parse, with names and occupancy", samples_median(&parse), "ms", 0);
 }
 

@@ -33,6 +33,15 @@ static void run_rederiving(const struct bench *bench)
 
 const struct suite rederive_suite = {"rederive", run_rederiving, .is_part_of_another = true};
 
+static void run_check(const struct bench *bench)
+{
+    struct history history = history_generate(bench, bench->builds, false, WORLD_NO_CODE);
+    bench_check(bench, &history);
+    world_free(history.world);
+}
+
+const struct suite check_suite = {"check", run_check, .is_part_of_another = true};
+
 static void run_code(const struct bench *bench)
 {
     for (enum world_code code = WORLD_FINGERPRINTS_CHANGE; code <= WORLD_COUNTS_CHANGE; code++) {

@@ -4,6 +4,7 @@
 extern const struct suite advice_suite;
 extern const struct suite binaries_suite;
 extern const struct suite branch_suite;
+extern const struct suite check_suite;
 extern const struct suite code_suite;
 extern const struct suite large_suite;
 extern const struct suite rename_suite;
@@ -25,6 +26,7 @@ const struct suite *const *suites_all(void)
         &rename_suite,
         &launcher_suite,
         &history_suite,
+        &check_suite,
         &code_suite,
         &rederive_suite,
         &profile_suite,
