@@ -163,7 +163,8 @@ static void put_flags(GString *out, const struct record *record)
 static void put_code(GString *out, const struct packed_code *code)
 {
     g_autofree char *text = g_base64_encode(code->bytes, code->length);
-    g_string_append(g_string_append(out, " code="), text);
+    g_string_append(out, " code=");
+    g_string_append(out, text);
 }
 
 static void put_record(GString *out, const struct record *record)
@@ -202,7 +203,8 @@ static bool write_gaps(struct writer *writer, const struct facts *facts, GError 
     for (size_t i = 0; i < facts->gaps->len; i++) {
         g_autoptr(json_t) gap = gap_json(facts_gap_at(facts, i));
         g_autofree char *text = json_dumps(gap, JSON_COMPACT | JSON_ENSURE_ASCII);
-        g_string_append(g_string_append(writer->text, "gap "), text);
+        g_string_append(writer->text, "gap ");
+        g_string_append(writer->text, text);
         if (!end_row(writer, error))
             return false;
     }
