@@ -22,15 +22,17 @@ static char *run(const char *folder, const char *const *arguments, GSpawnChildSe
                  GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "git", "--no-optional-locks", NULL);
+    g_strv_builder_add_many(builder, "git", "-C", folder, "--no-optional-locks", NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autofree char *output = NULL;
     g_autofree char *messages = NULL;
     g_autoptr(GError) cause = NULL;
     int status;
-    if (!g_spawn_sync(folder, argv, NULL, G_SPAWN_SEARCH_PATH, prepare, NULL, &output, &messages,
-                      &status, &cause))
+    /* With nothing to do in the child, GLib need not copy this process for each question. */
+    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | (prepare ? 0 : G_SPAWN_LEAVE_DESCRIPTORS_OPEN);
+    if (!g_spawn_sync(NULL, argv, NULL, flags | G_SPAWN_CLOEXEC_PIPES, prepare, NULL, &output,
+                      &messages, &status, &cause))
         return fail_null(error, ERROR_IO, "cannot run git: %s", cause->message);
     if (status == 0)
         return g_strstrip(g_steal_pointer(&output));
