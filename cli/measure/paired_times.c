@@ -94,14 +94,15 @@ static double sum_times(struct run_times *times, const struct grouping *grouping
     return whole_ns;
 }
 
-static double find_own_part(const GArray *const *series, int runs)
+static double find_own_part(const struct side *side, const struct record *kernel)
 {
     double most = 0;
-    for (int run = 0; run < runs; run++) {
+    for (int run = 0; run < (int)side->runs->len; run++) {
+        const GArray *samples = side_samples(side, run, kernel);
         double own_ns = 1, whole_ns = 1;
-        for (guint i = 0; i < series[run]->len; i++) {
-            own_ns += g_array_index(series[run], struct sample, i).own_ns;
-            whole_ns += g_array_index(series[run], struct sample, i).duration_ns;
+        for (guint i = 0; i < samples->len; i++) {
+            own_ns += g_array_index(samples, struct sample, i).own_ns;
+            whole_ns += g_array_index(samples, struct sample, i).duration_ns;
         }
         most = fmax(most, own_ns / whole_ns);
     }
@@ -136,8 +137,8 @@ struct paired_times paired_times_of(const struct side sides[2], const struct mat
         paired.counts_differ |= ((struct group *)groups->pdata[i])->is_uneven;
     for (int s = 0; s < 2 * runs; s++)
         paired.counts_vary |= s % runs && series[s]->len != series[s - 1]->len;
-    paired.own_part[0] = find_own_part(series, runs);
-    paired.own_part[1] = find_own_part(series + runs, runs);
+    paired.own_part[0] = find_own_part(&sides[0], pair->before);
+    paired.own_part[1] = find_own_part(&sides[1], pair->after);
     paired.whole_ns[0] = sum_times(&paired.times[0], &grouping, &sides[0], pair->before, count);
     paired.whole_ns[1] = sum_times(&paired.times[1], &grouping, &sides[1], pair->after, count);
     return paired;
