@@ -13,6 +13,8 @@ PATH="$root/build-tools/node/bin:$PATH"
 [ ! -d /usr/lib/ccache ] || export CC="${CC:-/usr/lib/ccache/gcc}"
 # So that another checkout finds what this one compiled.
 export CCACHE_BASEDIR="${CCACHE_BASEDIR:-$root}" CCACHE_NOHASHDIR=1
+# The compiler lists the headers anyway, so ccache need not preprocess each file first.
+export CCACHE_DEPEND=1
 
 # Usage: conda_install NAME [FLAG...] PACKAGE. Fails if there is no conda client.
 conda_install() {

@@ -7,6 +7,7 @@ import json
 import pytest
 
 from harness import ROOT, kernel_log
+from serving import make_token
 
 
 def occupancy(cli, gpu, registers, **options):
@@ -27,10 +28,17 @@ def reference_rows(corpus, name):
     return rows
 
 
-def test_every_launch_measured_on_an_h100_matches(daemon, corpus):
+@pytest.fixture
+def ask(cli, daemon):
+    """A token spares the daemon looking up who owns each of thousands of connections."""
+    headers = {"Authorization": "Bearer " + make_token(cli, daemon, "read")}
+    return lambda **query: daemon.call("GET", "occupancy", headers=headers, **query)
+
+
+def test_every_launch_measured_on_an_h100_matches(ask, corpus):
     inputs = ("registers", "smem", "barriers", "max_threads", "block_size", "dynamic_smem")
     for row in reference_rows(corpus, "h100.csv"):
-        answer = daemon.call("GET", "occupancy", gpu="H100", **{key: row[key] for key in inputs})
+        answer = ask(gpu="H100", **{key: row[key] for key in inputs})
         assert answer["blocks_per_sm"] == int(row["resident_blocks"]), row
 
 
@@ -38,10 +46,10 @@ def test_every_launch_measured_on_an_h100_matches(daemon, corpus):
 REGISTERS_PER_BLOCK = {"sm_52": "65536", "sm_62": "32768"}
 
 
-def test_every_answer_of_nsight_compute_matches(daemon, corpus):
+def test_every_answer_of_nsight_compute_matches(ask, corpus):
     for row in reference_rows(corpus, "nsight.csv"):
         inputs = {key: row[key] for key in ("registers", "smem", "block_size")}
-        answer = daemon.call("GET", "occupancy", gpu=row["arch"], barriers=1, **inputs)
+        answer = ask(gpu=row["arch"], barriers=1, **inputs)
         percent = float(row["occupancy_percent"])
         if row["arch"] in REGISTERS_PER_BLOCK and 0 in (percent, answer["occupancy"]):
             continue
