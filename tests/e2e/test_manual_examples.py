@@ -84,10 +84,12 @@ def prepare_history(cli):
 
 
 def prepare_measuring(cli):
-    compile_both(cli, "k", DAMPED, ("0.01f", "0.02f"), "-arch=sm_90")
+    fill = 'extern "C" __global__ void fill(float *p) { *p = 1; }\n'
+    compile_both(cli, "k", fill + DAMPED, ("0.01f", "0.02f"), "-arch=sm_90")
     stand_in = build_stand_in(cli.folder)
     for folder, side, ns in (("build-main", "old", 190000), ("build", "new", 330000)):
-        write(cli, {f"{side}.launches": f"shape 132 256 0 0 16 k\n0 1 {ns}\n1 1000000 {ns}\n",
+        write(cli, {f"{side}.launches": "shape 132 256 0 0 16 k\nshape 132 256 0 0 16 fill\n"
+                                        f"0 1 {10 * ns}\n1 10000000 88000\n",
                     f"{folder}/app": f"#!/bin/sh\nexec ./program replay {side}.launches"
                                      f" {side}.cubin\n"})
         (cli.folder / folder / "app").chmod(0o755)
@@ -137,7 +139,7 @@ def plain(page, text):
     """Hashes, dates, tokens and times differ from run to run, and so may columns' widths."""
     text = re.sub(r"\b[0-9a-f]{10,12}\b|\b\d{4}-\d\d-\d\d\b|\bptx_\w+", "X", text)
     if page == "measuring.md":
-        text = re.sub(r"Measured on [^,]*|[\d.]+", "X", text)
+        text = re.sub(r"Measured on [^,]*|[-+]?[\d.]+", "X", text)
     return re.sub(r" +", " ", text)
 
 
