@@ -82,7 +82,6 @@ struct settings policy_settings(const struct policy *policy, const struct record
         overlay(settings.severities, own->severities, RULES_MAX);
         overlay(&settings.minor_severity, &own->minor_severity, 1);
     }
-    /* A linker's log lists it, and so may a stored build. */
     settings.ignore |= record_is_of_device_runtime(record);
     return settings;
 }

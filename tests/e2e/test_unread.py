@@ -328,12 +328,15 @@ def test_the_device_runtime_s_functions_are_not_the_project_s(cli):
     assert cli.json("parse", str(spilling_function(cli, "__cudaCDP2Call")))["functions"] == []
 
 
-def test_the_device_runtime_s_kernels_are_not_the_project_s(cli):
+def test_the_device_runtime_s_kernels_are_counted_and_not_judged(cli):
     names = ["__nv_static_52__f4510a67_22_cuda_device_runtime_cu_3ecce0c0_2317245__Z4copyv", "own"]
     entries = "".join(f".visible .entry {name}() {{ ret; }}\n" for name in names)
     write(cli, {"k.ptx": ".version 7.0\n.target sm_80\n.address_size 64\n" + entries})
     tool(cli, "ptxas", "-arch=sm_80", "k.ptx", "-o", "k.cubin")
-    assert [each["name"] for each in cli.json("parse", "k.cubin")["kernels"]] == ["own"]
+    assert cli.json("parse", "k.cubin")["kernel_count"] == 2
+    write(cli, {".ptxtrack": "max_registers = 1"})
+    changes = cli.json("diff", "k.cubin", "k.cubin", status=1)["changes"]
+    assert [each["name"] for each in changes] == ["own"]
 
 
 def test_the_offered_lines_leave_out_all_of_a_library(cli, built):

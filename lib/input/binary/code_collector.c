@@ -42,7 +42,8 @@ static bool add_records(struct code_collector *collector, const struct code_job 
         if (collector->current_file != file)
             file->first[kind] = facts_count(found, kind);
         for (size_t i = 0; i < facts_count(job->facts, kind); i++) {
-            if (record_is_of_device_runtime(facts_at(job->facts, kind, i)))
+            if (kind == RECORD_FUNCTION &&
+                record_is_of_device_runtime(facts_at(job->facts, kind, i)))
                 continue;
             struct record *record = facts_add_copy(found, facts_at(job->facts, kind, i));
             record->source = job->code.source;
