@@ -186,8 +186,7 @@ uint64_t code_fingerprint(const struct packed_code *code)
     return read_fingerprint(code->bytes);
 }
 
-/* Whether the fingerprint covers all that the function runs. */
-static bool is_whole(const struct packed_code *code)
+bool code_is_whole(const struct packed_code *code)
 {
     if (!code)
         return false;
@@ -203,14 +202,14 @@ enum code_change code_change_between(const struct record *before, const struct r
         return CODE_UNKNOWN;
     if (code_fingerprint(before->code) != code_fingerprint(after->code))
         return CODE_CHANGED;
-    return is_whole(after->code) ? CODE_SAME : CODE_UNKNOWN;
+    return code_is_whole(after->code) ? CODE_SAME : CODE_UNKNOWN;
 }
 
 size_t facts_count_with_code(const struct facts *facts)
 {
     size_t count = 0;
     for (size_t i = 0; i < facts_count(facts, RECORD_KERNEL); i++)
-        count += is_whole(facts_at(facts, RECORD_KERNEL, i)->code);
+        count += code_is_whole(facts_at(facts, RECORD_KERNEL, i)->code);
     return count;
 }
 

@@ -16,6 +16,8 @@ const struct packed_code *code_from_bytes(struct facts *facts, const void *bytes
 /* For NULL, false and a summary in which everything is unknown. */
 bool code_unpack(const struct packed_code *code, struct code_summary *summary);
 uint64_t code_fingerprint(const struct packed_code *code);
+/* Whether the fingerprint covers all that the function runs. False for NULL. */
+bool code_is_whole(const struct packed_code *code);
 
 #define CODE_PATCH_BYTES_MAX UINT8_MAX
 

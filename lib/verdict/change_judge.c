@@ -56,20 +56,13 @@ static GHashTable *collect_spilling_keys(const struct facts *facts)
     return keys;
 }
 
-static bool awaits_link(const struct record *record)
-{
-    struct code_summary code;
-    if (record->code)
-        code_unpack(record->code, &code);
-    return record->code && code.flags[COMPILED_INCOMPLETE] == FLAG_ON;
-}
-
 /* A link that fails removes its program, and leaves objects whose figures look no worse. */
 static void judge_lost_link(const struct kernel_check *check)
 {
-    const struct record *before = check->before;
-    if (before && check->after->kind == RECORD_KERNEL && awaits_link(check->after) &&
-        !awaits_link(before) && (before->code || before->tool == TOOL_LINKER))
+    const struct record *before = check->before, *after = check->after;
+    bool was_final =
+        before && (before->code ? code_is_whole(before->code) : before->tool == TOOL_LINKER);
+    if (was_final && after->kind == RECORD_KERNEL && after->code && !code_is_whole(after->code))
         findings_add(check->findings, RULE_NOT_JUDGED, check->settings.severities[RULE_NOT_JUDGED],
                      "this build has no device link of it, so its figures lack what it calls");
 }
