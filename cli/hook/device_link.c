@@ -6,9 +6,14 @@
 
 #include <unistd.h>
 
+static bool has_linked(const struct record_file *file)
+{
+    return file->link.links && !file->facts->failed;
+}
+
 static bool includes(const struct record_file *link, const struct record_file *object)
 {
-    return link->link.links && !link->facts->failed && link_may_include(&link->link, &object->link);
+    return has_linked(link) && link_may_include(&link->link, &object->link);
 }
 
 static GPtrArray *find_unlinked(const GPtrArray *files)
@@ -97,12 +102,11 @@ static void drop_accounted(struct record_file *link, GHashTable *compiled, bool 
 
 static void list_kernels(struct linking *linking, const struct record_file *file)
 {
-    bool is_link = file->link.links && !file->facts->failed;
-    if (is_link)
+    if (has_linked(file))
         linking_add_file(linking, &file->link);
     for (size_t i = 0; i < facts_count(file->facts, RECORD_KERNEL); i++) {
         struct record *kernel = facts_at(file->facts, RECORD_KERNEL, i);
-        if (is_link && kernel->tool == TOOL_LINKER)
+        if (has_linked(file) && kernel->tool == TOOL_LINKER)
             linking_add_result(linking, kernel, &file->link);
         else if (file->link.relocatable && !file->link.links)
             linking_add_part(linking, kernel, &file->link);

@@ -126,6 +126,15 @@ static bool take_if_new(GHashTable *taken, const struct record *result)
            g_hash_table_add(taken, g_memdup2(&sourceless, sizeof sourceless));
 }
 
+/* One that no other part has taken, or else the first. */
+static const struct record *choose_result(const GPtrArray *results, GHashTable *taken)
+{
+    for (guint i = 0; i < results->len; i++)
+        if (take_if_new(taken, results->pdata[i]))
+            return results->pdata[i];
+    return results->pdata[0];
+}
+
 static void take_by_evidence(struct linking *linking, struct members parts, struct members results)
 {
     g_autoptr(GArray) choices = g_array_new(false, false, sizeof(struct choice));
@@ -138,13 +147,9 @@ static void take_by_evidence(struct linking *linking, struct members parts, stru
     g_array_sort(choices, compare_choices);
     const struct choice *first = (void *)choices->data, *end = first + choices->len;
     GHashTable *taken = record_table_new();
-    for (const struct choice *choice = first; choice < end; choice++) {
-        guint i = 0, count = choice->results->len;
-        while (i < count && !take_if_new(taken, choice->results->pdata[i]))
-            i++;
-        if (count)
-            take_figures(choice->part, choice->results->pdata[i % count]);
-    }
+    for (const struct choice *choice = first; choice < end; choice++)
+        if (choice->results->len)
+            take_figures(choice->part, choose_result(choice->results, taken));
     for (const struct choice *choice = first; choice < end; choice++) {
         for (guint i = 0; i < choice->results->len; i++) {
             struct record *result = choice->results->pdata[i];

@@ -37,7 +37,6 @@ static bool add_records(struct code_collector *collector, const struct code_job 
                         struct code_file *file, GError **error)
 {
     struct facts *found = collector->found;
-    guint8 relocatable = job->code.relocatable;
     for (int kind = 0; kind < RECORD_KIND_COUNT; kind++) {
         if (collector->current_file != file)
             file->first[kind] = facts_count(found, kind);
@@ -48,8 +47,6 @@ static bool add_records(struct code_collector *collector, const struct code_job 
             struct record *record = facts_add_copy(found, facts_at(job->facts, kind, i));
             record->source = job->code.source;
             collector->names_bytes += record->symbol ? strlen(record->symbol) : 0;
-            if (kind == RECORD_KERNEL)
-                g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
         }
         file->end[kind] = facts_count(found, kind);
         if (file->end[kind] > LIMIT_RECORDS || collector->names_bytes > MAX_NAMES_BYTES)
@@ -58,7 +55,10 @@ static bool add_records(struct code_collector *collector, const struct code_job 
                         (int)(MAX_NAMES_BYTES >> 20));
     }
     collector->current_file = file;
+    guint8 relocatable = job->code.relocatable;
     file->link.relocatable |= relocatable;
+    for (size_t i = 0; i < facts_count(job->facts, RECORD_KERNEL); i++)
+        g_byte_array_append(file->relocatable_kernels, &relocatable, 1);
     file->toolkit = facts_label(found, toolkit_newer(file->toolkit, job->facts->toolkit));
     return true;
 }
