@@ -87,9 +87,10 @@ def prepare_measuring(cli):
     fill = 'extern "C" __global__ void fill(float *p) { *p = 1; }\n'
     compile_both(cli, "k", fill + DAMPED, ("0.01f", "0.02f"), "-arch=sm_90")
     stand_in = build_stand_in(cli.folder)
-    for folder, side, ns in (("build-main", "old", 190000), ("build", "new", 330000)):
+    for folder, side, ns, fill_ns in (("build-main", "old", 1900000, 88000),
+                                      ("build", "new", 3300000, 87900)):
         write(cli, {f"{side}.launches": "shape 132 256 0 0 16 k\nshape 132 256 0 0 16 fill\n"
-                                        f"0 1 {10 * ns}\n1 10000000 88000\n",
+                                        f"0 1 {ns}\n1 10000000 {fill_ns}\n",
                     f"{folder}/app": f"#!/bin/sh\nexec ./program replay {side}.launches"
                                      f" {side}.cubin\n"})
         (cli.folder / folder / "app").chmod(0o755)
@@ -139,7 +140,7 @@ def plain(page, text):
     """Hashes, dates, tokens and times differ from run to run, and so may columns' widths."""
     text = re.sub(r"\b[0-9a-f]{10,12}\b|\b\d{4}-\d\d-\d\d\b|\bptx_\w+", "X", text)
     if page == "measuring.md":
-        text = re.sub(r"Measured on [^,]*|[-+]?[\d.]+", "X", text)
+        text = re.sub(r"Measured on [^,]*|[\d.]+", "X", text)
     return re.sub(r" +", " ", text)
 
 
